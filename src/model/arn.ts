@@ -1,0 +1,65 @@
+export interface Arn {
+  partition: string;
+  service: string;
+  region: string;
+  account: string;
+  resource: string;
+}
+
+/** An IAM role or user. */
+export interface Principal {
+  partition: string;
+  account: string;
+  type: "role" | "user";
+  /** Starts and ends with a slash. */
+  path: string;
+  name: string;
+}
+
+export function parseArn(text: string): Arn | undefined {
+  const [prefix, partition, service, region = "", account = "", ...rest] = text.split(":");
+  const resource = rest.join(":");
+  if (prefix !== "arn" || !partition || !service || !resource) return undefined;
+  return { partition, service, region, account, resource };
+}
+
+/** Reads a role, user or assumed-role ARN. An assumed-role ARN does not show its role's path. */
+export function parsePrincipal(text: string): Principal | undefined {
+  const arn = parseArn(text);
+  if (!arn) return undefined;
+  const { partition, account } = arn;
+  const [type, ...parts] = arn.resource.split("/");
+  if (arn.service === "sts" && type === "assumed-role" && parts[0]) {
+    return { partition, account, type: "role", path: "/", name: parts[0] };
+  }
+  const name = parts.pop();
+  if (arn.service !== "iam" || (type !== "role" && type !== "user") || !name) return undefined;
+  return { partition, account, type, path: ["", ...parts, ""].join("/"), name };
+}
+
+/** The form in which aws-auth matches a principal: a role without its path, anything else as it is. */
+export function withoutRolePath(text: string): string {
+  const principal = parsePrincipal(text);
+  if (principal?.type !== "role") return text;
+  return `arn:${principal.partition}:iam::${principal.account}:role/${principal.name}`;
+}
+
+/** Equal for every spelling of one principal, as IAM names are unique whatever their path or case. */
+export function principalKey(text: string): string {
+  const principal = parsePrincipal(text);
+  if (!principal) return text.toLowerCase();
+  return `${principal.account}/${principal.type}/${principal.name.toLowerCase()}`;
+}
+
+export function samePrincipal(left: string | undefined, right: string | undefined): boolean {
+  return left !== undefined && right !== undefined && principalKey(left) === principalKey(right);
+}
+
+/** The last part of an ARN: the name of a role, user or policy. */
+export function nameInArn(text: string): string {
+  return text.slice(text.lastIndexOf("/") + 1);
+}
+
+export function isServiceLinkedRole(text: string): boolean {
+  return text.includes(":role/aws-service-role/") || text.includes(":role/AWSServiceRoleFor");
+}

@@ -1,0 +1,13 @@
+import type { AccessEntryConfig, AuthenticationMode } from "./config.ts";
+
+/** What a migration made true, in terms of the user's file. */
+export type ConfigEdit =
+  /** Moves the entry from `iam.serviceAccounts` if it is there, else adds one that names the role. */
+  | { type: "use-pod-identity"; namespace: string; name: string; roleArn: string }
+  /** Turns a listed add-on's IRSA fields into one association. */
+  | { type: "addon-pod-identity"; addon: string; namespace: string; name: string; roleArn: string }
+  | { type: "list-addon"; addon: string }
+  | { type: "set-authentication-mode"; mode: AuthenticationMode }
+  | { type: "add-access-entry"; entry: Omit<AccessEntryConfig, "at"> }
+  /** Removes every mapping for this principal, however its ARN is spelled, or for this account. */
+  | { type: "remove-mapping"; principalOrAccount: string };

@@ -1,0 +1,137 @@
+import type { JsonObject, StringMap } from "./json.ts";
+import type { Declared, Finding, Position } from "./plan.ts";
+
+/*
+ * A validated ClusterConfig, reduced to identity. An optional field is undefined when the file omits it
+ * or gives null, which differs from an empty list or string.
+ */
+
+export type WellKnownPolicy =
+  | "imageBuilder"
+  | "autoScaler"
+  | "awsLoadBalancerController"
+  | "externalDNS"
+  | "certManager"
+  | "ebsCSIController"
+  | "efsCSIController";
+
+export type AuthenticationMode = "CONFIG_MAP" | "API_AND_CONFIG_MAP" | "API";
+
+/** A role that the file asks to have made. */
+export interface RoleConfig {
+  policyArns: string[];
+  /** As written. It may hold CloudFormation functions such as `Fn::Sub`. */
+  policy?: JsonObject;
+  policyName?: string;
+  wellKnown: WellKnownPolicy[];
+  roleName?: string;
+  boundary?: string;
+}
+
+/** An existing role by its ARN, or one to make. */
+export type RoleChoice = { arn: string } | { make: RoleConfig };
+
+export interface ServiceAccountConfig {
+  at: Position;
+  namespace: string;
+  name: string;
+  labels: StringMap;
+  annotations: StringMap;
+  role: RoleChoice;
+  roleOnly: boolean;
+  subjectPattern?: string;
+  tags: StringMap;
+}
+
+export interface AssociationConfig {
+  at: Position;
+  namespace: string;
+  name: string;
+  role: RoleChoice;
+  createServiceAccount: boolean;
+  tags: StringMap;
+  targetRoleArn?: string;
+  disableSessionTags?: boolean;
+  /** The session policy as JSON text. */
+  sessionPolicy?: string;
+}
+
+export interface AccessPolicy {
+  policyArn: string;
+  /** Undefined for cluster scope. */
+  namespaces?: string[];
+}
+
+export interface AccessEntryConfig {
+  at: Position;
+  principalArn: string;
+  type?: string;
+  groups?: string[];
+  username?: string;
+  policies?: AccessPolicy[];
+}
+
+export type MappingConfig = { at: Position } & (
+  | { type: "principal"; arn: string; username?: string; groups?: string[] }
+  | { type: "account"; account: string }
+  | { type: "emr-containers"; namespace: string }
+);
+
+export interface AddonConfig {
+  at: Position;
+  /** As typed: eksctl uses this spelling in stack names. */
+  name: string;
+  version?: string;
+  configurationValues?: string;
+  irsaRole?: RoleChoice;
+  associations?: AssociationConfig[];
+  useDefaultAssociations: boolean;
+}
+
+export interface ClusterConfig {
+  /** Where the cluster's first document starts. */
+  at: Position;
+  name: string;
+  region: string;
+  tags: StringMap;
+  /** From the annotation `idrecon/assume-role-arn`. */
+  assumeRoleArn?: string;
+  /** From the annotation `idrecon/account`. */
+  expectAccount?: string;
+  withOidc: boolean;
+  serviceAccounts?: ServiceAccountConfig[];
+  associations?: AssociationConfig[];
+  authenticationMode?: AuthenticationMode;
+  accessEntries?: AccessEntryConfig[];
+  mappings?: MappingConfig[];
+  addons?: AddonConfig[];
+  autoApplyAssociations: boolean;
+  managedNodeGroups: string[];
+  fargateProfiles: string[];
+  /** What the loader noticed and accepted. */
+  findings: Finding[];
+}
+
+export function countDeclared(config: ClusterConfig): Declared {
+  return {
+    serviceAccounts: config.serviceAccounts?.length ?? 0,
+    podIdentityAssociations: config.associations?.length ?? 0,
+    accessEntries: config.accessEntries?.length ?? 0,
+    iamIdentityMappings: config.mappings?.length ?? 0,
+  };
+}
+
+/** Stands in for a file when a command is given `--cluster`. */
+export function emptyConfig(name: string, region: string): ClusterConfig {
+  return {
+    at: { file: "--cluster", line: 1, column: 1 },
+    name,
+    region,
+    tags: {},
+    withOidc: false,
+    autoApplyAssociations: false,
+    managedNodeGroups: [],
+    fargateProfiles: [],
+    findings: [],
+  };
+}

@@ -1,0 +1,95 @@
+import type { Address } from "./address.ts";
+import type { Json } from "./json.ts";
+
+export type Action = "none" | "create" | "update" | "replace" | "delete";
+export type Result = "applied" | "adopted" | "failed" | "skipped";
+export type Severity = "info" | "warning" | "error";
+
+export interface Position {
+  file: string;
+  line: number;
+  column: number;
+}
+
+/** A fault in the input, or one that ends a whole cluster's run. */
+export interface RunError extends Partial<Position> {
+  code: string;
+  message: string;
+}
+
+export interface Finding {
+  code: string;
+  severity: Severity;
+  address?: Address;
+  message: string;
+  fix?: string;
+}
+
+/** Stands for the ARN of a role that does not exist yet. */
+export type Ref = { ref: Address };
+
+/** One differing field. Lists are sets, shown whole on both sides; `null` is unset. */
+export interface Field {
+  path: string;
+  from: Json;
+  to: Json;
+  /** The role change that `to` comes from, once its ARN is known. */
+  source?: Address;
+  /** Values that the field takes on the way from `from` to `to`. */
+  via?: Json[];
+}
+
+export interface Blocked {
+  code: string;
+  message: string;
+}
+
+export interface Change {
+  address: Address;
+  action: Action;
+  reason: string;
+  fields: Field[];
+  blocked?: Blocked;
+  result?: Result;
+  error?: string;
+}
+
+export type Risk = "cluster-admin" | "wildcard-action" | "replacement" | "one-way";
+
+/** What one change means for who can do what. */
+export interface AccessNote {
+  address: Address;
+  /** A principal's ARN, an account, `<namespace>/<name>`, an add-on or the cluster. */
+  subject: string;
+  direction: "gains" | "loses";
+  what: string;
+  risks: Risk[];
+}
+
+export interface Declared {
+  serviceAccounts: number;
+  podIdentityAssociations: number;
+  accessEntries: number;
+  iamIdentityMappings: number;
+}
+
+/** Changes by action, how many of them are blocked, and, after a run that writes, by result. */
+export type Summary = Record<Action | "blocked", number> & Partial<Record<Result, number>>;
+
+export interface ClusterReport {
+  name: string;
+  region: string;
+  account?: string;
+  declared: Declared;
+  access: AccessNote[];
+  changes: Change[];
+  findings: Finding[];
+  summary: Summary;
+}
+
+/** The document that `-o json` prints, and from which text and Markdown are drawn. */
+export interface Report {
+  formatVersion: 1;
+  errors: RunError[];
+  clusters: ClusterReport[];
+}
