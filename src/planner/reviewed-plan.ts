@@ -1,0 +1,114 @@
+import { isJsonObject, type Json } from "../model/json.ts";
+import type { Action, Change, Field } from "../model/plan.ts";
+import { elementText } from "../report/change-lines.ts";
+import { difference, elements, isRef, isSetField, isUnreadable, valueText } from "../report/field-values.ts";
+import { isDeny } from "../report/statements.ts";
+import { accessNotes } from "./access-notes.ts";
+
+/** The reviewed actions of which each fresh action can be the whole, or what is left. */
+const COVERED_BY: Record<Exclude<Action, "none">, Action[]> = {
+  create: ["create", "replace"],
+  update: ["update", "create", "replace", "delete"],
+  replace: ["replace"],
+  delete: ["delete"],
+};
+
+/** Fields that allow more when they are unset. */
+const LIMITS = new Set(["permissionsBoundary", "policy"]);
+
+/** Equality, except that a reviewed `{ ref }` also stands for the ARN that has since come from there. */
+function standsFor(reviewed: Json | undefined, fresh: Json | undefined, source?: string): boolean {
+  if (isRef(reviewed) && typeof fresh === "string") return reviewed.ref === source;
+  if (Array.isArray(reviewed) && Array.isArray(fresh)) {
+    return (
+      reviewed.length === fresh.length && reviewed.every((item, at) => standsFor(item, fresh[at], source))
+    );
+  }
+  if (isJsonObject(reviewed) && isJsonObject(fresh)) {
+    const keys = [...Object.keys(reviewed), ...Object.keys(fresh)];
+    return keys.every((key) => standsFor(reviewed[key], fresh[key], source));
+  }
+  return reviewed === fresh;
+}
+
+function isUnset(value: Json): boolean {
+  return value === null || value === false;
+}
+
+function makesAnew({ action }: Change): boolean {
+  return action === "create" || action === "replace";
+}
+
+function uncoveredElements(reviewed: Change, shown: Field, fresh: Change, field: Field): string[] {
+  const mayAdd = makesAnew(reviewed) ? elements(shown.to) : difference(shown.to, shown.from);
+  const adds = makesAnew(fresh) ? elements(field.to) : difference(field.to, field.from);
+  const added = difference(adds, mayAdd).filter(
+    (element) => !mayAdd.some((allowed) => standsFor(allowed, element, field.source)),
+  );
+  const removed = difference(difference(field.from, field.to), difference(shown.from, shown.to));
+  return [
+    ...added.map((element) => `add ${elementText(element)} to ${field.path}`),
+    ...removed.map((element) => `remove ${elementText(element)} from ${field.path}`),
+  ];
+}
+
+function coversScalar(reviewed: Change, shown: Field, field: Field): boolean {
+  const route = [shown.from, ...(shown.via ?? []), shown.to];
+  const startsEmpty = isUnset(field.from) && (makesAnew(reviewed) || isUnset(shown.from));
+  let position = startsEmpty ? 0 : route.findIndex((value) => standsFor(value, field.from));
+  for (const step of [...(field.via ?? []), field.to]) {
+    if (position < 0) return false;
+    const reached = position;
+    position = route.findIndex((value, at) => at > reached && standsFor(value, step, field.source));
+  }
+  return position >= 0;
+}
+
+function uncoveredInField(reviewed: Change, fresh: Change, field: Field): string[] {
+  const { path, from, to } = field;
+  const shown = reviewed.fields.find((candidate) => candidate.path === path) ?? {
+    path,
+    from: null,
+    to: null,
+  };
+  if (isSetField(field)) return uncoveredElements(reviewed, shown, fresh, field);
+  if ((isUnset(from) && isUnset(to)) || coversScalar(reviewed, shown, field)) return [];
+  return [`change ${path} from ${valueText(from)} to ${valueText(to)}`];
+}
+
+/** Doing less than was reviewed can grant more: the same role, but without its boundary or its Deny. */
+function droppedLimits(reviewed: Change, fresh: Change): string[] {
+  return reviewed.fields.flatMap(({ path, from, to }) => {
+    const field = fresh.fields.find((candidate) => candidate.path === path);
+    // An update lists only what differs, so a limit that it does not list may be in place already.
+    if (!field && !makesAnew(fresh)) return [];
+    const after = field?.to ?? null;
+    if (LIMITS.has(path) && to !== null && after === null) return [`leave ${path} unset`];
+    const promised = makesAnew(reviewed) ? elements(to) : difference(to, from);
+    return difference(promised.filter(isDeny), after).map(
+      (deny) => `leave ${elementText(deny)} out of ${path}`,
+    );
+  });
+}
+
+function coversAction(reviewed: Change, fresh: Change, allowed: Action[]): boolean {
+  if (isUnreadable(reviewed) || !allowed.includes(reviewed.action)) return false;
+  if (reviewed.action !== "delete" || fresh.action === "delete") return true;
+  // Taking a limit off an object that stays is a grant, not a part of deleting it.
+  return accessNotes([fresh]).every(({ direction }) => direction === "loses");
+}
+
+/**
+ * What the fresh change would do that the reviewed one did not show, each as a phrase that follows
+ * "it would". Empty when it is covered, as is whatever a partial failure leaves of the reviewed change.
+ */
+export function uncovered(reviewed: Change | undefined, fresh: Change): string[] {
+  if (fresh.action === "none" || isUnreadable(fresh)) return [];
+  if (!reviewed || !coversAction(reviewed, fresh, COVERED_BY[fresh.action])) {
+    return [`${fresh.action} ${fresh.address}`];
+  }
+  return [
+    ...fresh.fields.flatMap((field) => uncoveredInField(reviewed, fresh, field)),
+    ...droppedLimits(reviewed, fresh),
+  ];
+}

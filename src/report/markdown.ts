@@ -1,0 +1,89 @@
+import type { Action, Change, ClusterReport, Report, Severity } from "../model/plan.ts";
+import { type AccessRow, accessBySubject } from "./access-rows.ts";
+import { causeOf, type DetailLine, detailLines, outcomeText } from "./change-lines.ts";
+import { markdownBlock, markdownCode, markdownText } from "./escape.ts";
+import { isUnreadable } from "./field-values.ts";
+import { errorMarkdown, findingMarkdown, markdownMessage } from "./findings.ts";
+import { type Chapter, fitMarkdown, type Section } from "./markdown-fit.ts";
+import { clusterCounts, clusterPlace, hasResults, isPending, verdictOf } from "./summary.ts";
+
+const COMMENT_LIMIT = 65_000;
+const CUT_NOTE = "> **This report was cut to fit a comment.** `-o text` and `-o json` show all of it.";
+const RANK = { vital: 0, notable: 1, detail: 2, aside: 3 };
+const LONGEST_OPEN_LIST = 25;
+
+// A diff block colours a line by its first character, and knows `!` for a changed one.
+const DIFF_MARKS: Record<Action, string> = { none: " ", create: "+", update: "!", replace: "!", delete: "-" };
+
+function accessItem({ subject, direction, what, risks, held }: AccessRow): string {
+  const marks = risks.map((risk) => `**[${risk}]** `).join("");
+  return `- ${marks}${markdownCode(subject)} **${direction}** ${markdownMessage(what)}${held ? ` *(${held})*` : ""}`;
+}
+
+function causeItem(change: Change): string {
+  const code = change.blocked ? ` (${markdownCode(change.blocked.code)})` : "";
+  const cause = causeOf(change);
+  return `- ${markdownCode(change.address)} ${outcomeText(change)}${code}.${cause ? ` ${markdownMessage(cause)}` : ""}`;
+}
+
+function diffLine({ sign, depth, text, continues }: DetailLine): string {
+  return `${sign === "~" ? "!" : sign}${" ".repeat(3 + 4 * depth + (continues ? 2 : 0))}${text}`;
+}
+
+function changeBlock(change: Change): string {
+  const headline = `${DIFF_MARKS[change.action]} ${change.address} ${outcomeText(change)}`;
+  return markdownBlock([headline, ...detailLines(change).map(diffLine)], "diff");
+}
+
+function listSection(title: string, rank: number, items: string[]): Section {
+  return { title, rank, items, folded: rank !== RANK.vital && items.length > LONGEST_OPEN_LIST };
+}
+
+function clusterName(cluster: ClusterReport): string {
+  return `${markdownCode(cluster.name)} (${markdownText(clusterPlace(cluster))})`;
+}
+
+function clusterChapter(cluster: ClusterReport): Chapter {
+  const access = accessBySubject(cluster).flatMap(([, rows]) => rows);
+  const risky = access.filter(({ risks }) => risks.length > 0);
+  const ordinary = access.filter(({ risks }) => risks.length === 0);
+  const blocked = cluster.changes.filter((change) => change.blocked);
+  const waiting = blocked.filter((change) => change.blocked?.code === "dependency");
+  const causes = blocked.filter((change) => change.blocked?.code !== "dependency");
+  const ended = (result: string): string[] =>
+    cluster.changes.filter((change) => !change.blocked && change.result === result).map(causeItem);
+  const findings = (severity: Severity): string[] =>
+    cluster.findings.filter((finding) => finding.severity === severity).map(findingMarkdown);
+  const details = cluster.changes.filter((change) => isPending(change) && !isUnreadable(change));
+  return {
+    heading: `### Cluster ${clusterName(cluster)}`,
+    sections: [
+      listSection("Access that needs a close look", RANK.vital, risky.map(accessItem)),
+      listSection(risky.length > 0 ? "Other access" : "Access", RANK.notable, ordinary.map(accessItem)),
+      listSection("Blocked", RANK.vital, [...causes, ...waiting].map(causeItem)),
+      listSection("Failed", RANK.vital, ended("failed")),
+      listSection("Skipped", RANK.notable, ended("skipped")),
+      listSection("Errors", RANK.vital, findings("error")),
+      listSection("Warnings", RANK.notable, findings("warning")),
+      { title: "Changes", rank: RANK.detail, items: details.map(changeBlock), folded: true, blocks: true },
+      { title: "Notes", rank: RANK.aside, items: findings("info"), folded: true },
+    ],
+  };
+}
+
+/** A plan or a result as a pull-request comment of under 65,000 characters. */
+export function renderMarkdown(report: Report): string {
+  const applied = hasResults(report);
+  const { title, detail } = verdictOf(report, applied);
+  const fleet = report.clusters.length > 1 ? report.clusters : [];
+  const counts = fleet.map((cluster) => `- ${clusterName(cluster)}: ${clusterCounts(cluster, applied)}`);
+  const overview: Chapter = {
+    heading: "",
+    sections: [
+      listSection("Errors", RANK.vital, report.errors.map(errorMarkdown)),
+      listSection("Clusters", RANK.vital, counts),
+    ],
+  };
+  const opening = `## idrecon ${applied ? "result" : "plan"}\n\n**${title}** ${detail}`;
+  return fitMarkdown(opening, [overview, ...report.clusters.map(clusterChapter)], CUT_NOTE, COMMENT_LIMIT);
+}

@@ -1,0 +1,140 @@
+import * as z from "zod";
+import { Failure, messageOf } from "../model/failure.ts";
+import { isJsonObject, type Json } from "../model/json.ts";
+import type { Report } from "../model/plan.ts";
+
+const FORMAT_VERSION = 1;
+const DEEPEST_NESTING = 64;
+
+// Built on demand, as most runs read no saved plan.
+function reportSchema(): z.ZodType<Report> {
+  const count = z.int().nonnegative();
+  const value: z.ZodType<Json> = z
+    .union([
+      z.string(),
+      z.number(),
+      z.boolean(),
+      z.null(),
+      z.array(z.lazy(() => value)),
+      z.record(
+        z.string(),
+        z.lazy(() => value),
+      ),
+    ])
+    .meta({ id: "value" });
+  const address = z.string().describe("Names one object of the cluster, such as pod-identity/apps/web.");
+  const field = z.object({
+    path: z.string(),
+    from: value,
+    to: value,
+    source: z.string().optional().describe("The address that `to` comes from, once its ARN is known."),
+    via: z.array(value).optional().describe("Values that the field takes between `from` and `to`."),
+  });
+  const change = z.object({
+    address,
+    action: z.enum(["none", "create", "update", "replace", "delete"]),
+    reason: z.string(),
+    fields: z
+      .array(field)
+      .describe('Lists are sets, null is unset, and { "ref": address } is an unknown ARN.'),
+    blocked: z.object({ code: z.string(), message: z.string() }).optional(),
+    result: z.enum(["applied", "adopted", "failed", "skipped"]).optional(),
+    error: z.string().optional(),
+  });
+  const accessNote = z.object({
+    address,
+    subject: z.string(),
+    direction: z.enum(["gains", "loses"]),
+    what: z.string(),
+    risks: z.array(z.enum(["cluster-admin", "wildcard-action", "replacement", "one-way"])),
+  });
+  const finding = z.object({
+    code: z.string(),
+    severity: z.enum(["info", "warning", "error"]),
+    address: address.optional(),
+    message: z.string(),
+    fix: z.string().optional(),
+  });
+  const summary = z.object({
+    none: count,
+    create: count,
+    update: count,
+    replace: count,
+    delete: count,
+    blocked: count,
+    applied: count.optional(),
+    adopted: count.optional(),
+    failed: count.optional(),
+    skipped: count.optional(),
+  });
+  const cluster = z.object({
+    name: z.string(),
+    region: z.string(),
+    account: z.string().optional(),
+    declared: z.object({
+      serviceAccounts: count,
+      podIdentityAssociations: count,
+      accessEntries: count,
+      iamIdentityMappings: count,
+    }),
+    access: z.array(accessNote).describe("Who gains and who loses access."),
+    changes: z.array(change),
+    findings: z.array(finding),
+    summary,
+  });
+  const error = z.object({
+    code: z.string(),
+    message: z.string(),
+    file: z.string().optional(),
+    line: count.optional(),
+    column: count.optional(),
+  });
+  return z
+    .object({
+      formatVersion: z.literal(FORMAT_VERSION),
+      errors: z.array(error).describe("Faults in the input, and faults that end a whole cluster's run."),
+      clusters: z.array(cluster),
+    })
+    .meta({ title: "idrecon plan", description: "What plan, apply, delete and migrate print with -o json." });
+}
+
+function notAPlan(file: string, cause: string): Failure {
+  const advice = `Make one with "idrecon plan -o json".`;
+  return new Failure("bad-plan-file", `${file} is not a saved plan: ${cause}. ${advice}`);
+}
+
+function isTooDeep(value: unknown, depth = 0): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return depth > DEEPEST_NESTING || Object.values(value).some((item) => isTooDeep(item, depth + 1));
+}
+
+function parseJson(text: string, file: string): unknown {
+  if (text.trim() === "") throw notAPlan(file, "it is empty");
+  try {
+    return JSON.parse(text.replace(/^\uFEFF/, ""));
+  } catch (error) {
+    throw notAPlan(file, `it is not JSON (${messageOf(error)})`);
+  }
+}
+
+/** Reads the output of `plan -o json`. Keys that this version does not know are dropped. */
+export function parseSavedPlan(text: string, file: string): Report {
+  const document = parseJson(text, file);
+  const version = isJsonObject(document) ? document.formatVersion : undefined;
+  if (typeof version === "number" && version > FORMAT_VERSION) {
+    throw new Failure(
+      "bad-plan-file",
+      `${file} has formatVersion ${version}, and this idrecon reads ${FORMAT_VERSION}. Upgrade idrecon, or plan again with this one.`,
+    );
+  }
+  if (isTooDeep(document)) throw notAPlan(file, `it is nested more than ${DEEPEST_NESTING} levels deep`);
+  const parsed = reportSchema().safeParse(document);
+  if (parsed.success) return parsed.data;
+  const [issue] = parsed.error.issues;
+  throw notAPlan(file, `${z.core.toDotPath(issue?.path ?? []) || "the document"}: ${issue?.message}`);
+}
+
+/** The JSON Schema of the plan document. It allows further keys, as later versions may add some. */
+export function planJsonSchema(): Record<string, unknown> {
+  return z.toJSONSchema(reportSchema(), { io: "input" });
+}

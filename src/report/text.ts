@@ -1,0 +1,143 @@
+import type { Action, Change, ClusterReport, Report } from "../model/plan.ts";
+import { type AccessRow, accessBySubject } from "./access-rows.ts";
+import { causeOf, type DetailLine, detailLines, outcomeText, type Sign } from "./change-lines.ts";
+import { terminalText } from "./escape.ts";
+import { isUnreadable } from "./field-values.ts";
+import { renderErrorsText, renderFindingsText, type TextOptions } from "./findings.ts";
+import { type Paint, painter, type Style } from "./paint.ts";
+import { clusterCounts, clusterPlace, isPending, isUnfinished, verdictOf } from "./summary.ts";
+
+type Mark = [symbol: string, style: Style];
+
+const ACTION_MARKS: Record<Action, Mark> = {
+  none: ["=", "dim"],
+  create: ["+", "green"],
+  update: ["~", "yellow"],
+  replace: ["-/+", "magenta"],
+  delete: ["-", "red"],
+};
+const SIGN_STYLES: Record<Sign, Style> = { "+": "green", "-": "red", "~": "yellow", "#": "dim" };
+
+function paragraphs(parts: string[]): string {
+  return parts.filter(Boolean).join("\n\n");
+}
+
+function section(title: string, body: string, paint: Paint): string {
+  return body && `${paint("bold", title)}\n${body}`;
+}
+
+function accessLine({ direction, what, risks, held }: AccessRow, paint: Paint): string {
+  const verb = direction === "gains" ? paint("green", "+ gains") : paint("red", "- loses");
+  const marks = risks.map((risk) => ` ${paint(["bold", "red"], `[${risk}]`)}`).join("");
+  return `    ${verb} ${terminalText(what)}${marks}${held ? ` ${paint("yellow", `(${held})`)}` : ""}`;
+}
+
+function accessText(cluster: ClusterReport, paint: Paint): string {
+  return accessBySubject(cluster)
+    .flatMap(([subject, rows]) => [
+      `  ${terminalText(subject)}`,
+      ...rows.map((row) => accessLine(row, paint)),
+    ])
+    .join("\n");
+}
+
+function markOf(change: Change): Mark {
+  if (isUnreadable(change)) return ["?", "red"];
+  if (change.blocked || change.result === "failed") return ["!", "red"];
+  return change.result === "skipped" ? ["!", "yellow"] : ACTION_MARKS[change.action];
+}
+
+function detailText({ sign, depth, text, continues }: DetailLine, paint: Paint): string {
+  const indent = " ".repeat(6 + 4 * depth);
+  const safe = terminalText(text);
+  if (continues) return `${indent}  ${safe}`;
+  if (sign === "#") return indent + paint("dim", `# ${safe}`);
+  return `${indent}${paint(SIGN_STYLES[sign], sign)} ${safe}`;
+}
+
+function headlineAndCause(change: Change, paint: Paint): string {
+  const [symbol, style] = markOf(change);
+  const address = paint("bold", terminalText(change.address));
+  const code = change.blocked ? ` ${paint("dim", terminalText(`[${change.blocked.code}]`))}` : "";
+  const headline = `  ${paint(style, symbol)} ${address} ${outcomeText(change)}${code}`;
+  const cause = causeOf(change);
+  return cause ? `${headline}\n      ${paint(style, terminalText(cause))}` : headline;
+}
+
+function changeText(change: Change, paint: Paint): string {
+  const details = isUnreadable(change) ? [] : detailLines(change);
+  return [headlineAndCause(change, paint), ...details.map((line) => detailText(line, paint))].join("\n");
+}
+
+function planSections(cluster: ClusterReport, options: TextOptions): string[] {
+  const paint = painter(options.colour);
+  const listed = (test: (change: Change) => boolean): string =>
+    paragraphs(cluster.changes.filter(test).map((change) => changeText(change, paint)));
+  const unchanged = options.verbose ? cluster.changes.filter((change) => !isPending(change)) : [];
+  return [
+    section("Access", accessText(cluster, paint), paint),
+    section(
+      "Changes",
+      listed((change) => isPending(change) && !change.blocked),
+      paint,
+    ),
+    section("Unchanged", unchanged.map(({ address }) => `  = ${terminalText(address)}`).join("\n"), paint),
+    section(
+      "Blocked",
+      listed((change) => change.blocked !== undefined),
+      paint,
+    ),
+    section("Findings", renderFindingsText(cluster.findings, options).trimEnd(), paint),
+  ];
+}
+
+function resultSections(cluster: ClusterReport, options: TextOptions): string[] {
+  const paint = painter(options.colour);
+  const unfinished = cluster.changes.filter(isUnfinished);
+  const listed = (changes: Change[]): string =>
+    changes.map((change) => headlineAndCause(change, paint)).join("\n");
+  const findings = cluster.findings.filter(({ severity }) => options.verbose || severity !== "info");
+  return [
+    section("Failed", listed(unfinished.filter(({ result }) => result === "failed")), paint),
+    section("Skipped", listed(unfinished.filter(({ result }) => result !== "failed")), paint),
+    section("Findings", renderFindingsText(findings, options).trimEnd(), paint),
+  ];
+}
+
+function clusterTitle(cluster: ClusterReport): string {
+  return terminalText(`${cluster.name} (${clusterPlace(cluster)})`);
+}
+
+function fleetText(clusters: ClusterReport[], applied: boolean): string {
+  if (clusters.length < 2) return "";
+  const width = Math.max(...clusters.map((cluster) => clusterTitle(cluster).length));
+  return clusters
+    .map((cluster) => `  ${clusterTitle(cluster).padEnd(width)}  ${clusterCounts(cluster, applied)}`)
+    .join("\n");
+}
+
+function render(report: Report, options: TextOptions, applied: boolean): string {
+  const paint = painter(options.colour);
+  const clusters = report.clusters.map((cluster) => {
+    const body = paragraphs(applied ? resultSections(cluster, options) : planSections(cluster, options));
+    return body && paragraphs([paint(["bold", "cyan"], `Cluster ${clusterTitle(cluster)}`), body]);
+  });
+  const { complete, title, detail } = verdictOf(report, applied);
+  const text = paragraphs([
+    ...clusters,
+    renderErrorsText(report.errors, options).trimEnd(),
+    section("Clusters", fleetText(report.clusters, applied), paint),
+    `${paint(["bold", complete ? "green" : "red"], title)} ${detail}`,
+  ]);
+  return `${text}\n`;
+}
+
+/** The plan for a terminal: who gains and loses access, each change by field, and one summary. */
+export function renderPlanText(report: Report, options: TextOptions): string {
+  return render(report, options, false);
+}
+
+/** What closes a run whose plan was already shown: what did not happen and why, and the counts. */
+export function renderResultText(report: Report, options: TextOptions): string {
+  return render(report, options, true);
+}
