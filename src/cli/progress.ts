@@ -25,6 +25,8 @@ export interface ProgressOptions {
 
 const FRAME_MS = 100;
 const HEARTBEAT_MS = 30_000;
+// Line by line: on "erase to the end" from the top row, tmux moves the old frame into its scrollback.
+const ERASE_LINE_ABOVE = "\r\x1b[A\x1b[2K";
 
 /** Where lines go: a terminal that is redrawn, or a log that only grows. */
 interface Display {
@@ -55,7 +57,7 @@ function liveDisplay(stream: NodeJS.WriteStream, running: Map<string, Running>, 
     const screen = { columns: stream.columns || 80, rows: stream.rows || 24 };
     const lines = liveLines(running, performance.now(), screen);
     if (queued === "" && lines.join("") === drawn.join("")) return;
-    const erase = drawn.length > 0 ? `\r\x1b[${drawn.length}A\x1b[J` : "";
+    const erase = ERASE_LINE_ABOVE.repeat(drawn.length);
     stream.write(erase + queued + lines.map((line) => `${paint("cyan", line)}\n`).join(""));
     queued = "";
     drawn = lines;

@@ -26,6 +26,7 @@ const RESULT_STYLES: Record<Result, Style> = {
   skipped: "yellow",
 };
 const VERB_WIDTH = 9;
+const LEAST_MESSAGE_WIDTH = 10;
 const MOST_LIVE_LINES = 8;
 const NAMES_IN_HEARTBEAT = 3;
 const SPINNER = "|/-\\";
@@ -103,7 +104,11 @@ function liveLine({ name, action, since, message }: Running, now: number, column
   const lead = `${(action ? UNDER_WAY[action] : "waiting").padEnd(VERB_WIDTH)} `;
   const clock = ` ${spinner} ${elapsedText(now - since)}`;
   const address = shortened(terminalText(name), columns - lead.length - clock.length);
-  return `${lead}${address}${clock}${message ? `  ${terminalText(message)}` : ""}`;
+  const line = lead + address + clock;
+  const room = columns - columnsOf(line);
+  if (!message || room < LEAST_MESSAGE_WIDTH) return line;
+  const status = `  ${terminalText(message)}`;
+  return line + (columnsOf(status) <= room ? status : `${within(status, room - 3)}...`);
 }
 
 /** The longest-running changes, in lines that neither wrap nor scroll, so that they can be erased. */

@@ -17,12 +17,13 @@ function watch(live: boolean, size = { columns: 60, rows: 24 }) {
       progress.onEvent({ type: "waiting", ...about(address), message }),
     finish: (address: string, error?: string) =>
       progress.onEvent({ type: "finished", ...about(address), result: error ? "failed" : "applied", error }),
-    /** What a terminal shows once it has obeyed each "up N lines and erase". */
+    /** What a terminal shows once it has obeyed each "erase the line above". */
     screen(): string[] {
       const lines: string[] = [];
       for (const write of writes) {
-        const [, up = "0", text = ""] = /^(?:\r\p{Cc}\[(\d+)A\p{Cc}\[J)?([^]*)$/u.exec(write) ?? [];
-        lines.splice(lines.length - Number(up), Infinity, ...text.split("\n").slice(0, -1));
+        const erased = write.split("\r\x1b[A\x1b[2K");
+        const text = erased.pop() ?? "";
+        lines.splice(lines.length - erased.length, Infinity, ...text.split("\n").slice(0, -1));
       }
       return lines;
     },
@@ -53,9 +54,11 @@ it("writes plain lines with a heartbeat, and each wait once", () => {
 it("keeps finished lines above live ones, and leaves only them", () => {
   const run = watch(true);
   run.start("namespace/apps");
-  run.start(`access-entry/arn:aws:iam::111122223333:role/${"long/".repeat(9)}ops`);
+  const longAddress = `access-entry/arn:aws:iam::111122223333:role/${"long/".repeat(9)}ops`;
+  run.start(longAddress);
   run.start("role/irsa/apps/web");
   run.wait("role/irsa/apps/web", "the stack is CREATE_IN_PROGRESS");
+  run.wait(longAddress, "no room is left for this");
   vi.advanceTimersByTime(2000);
   run.finish("namespace/apps");
   run.progress.log("a warning");
@@ -64,7 +67,7 @@ it("keeps finished lines above live ones, and leaves only them", () => {
     "created   namespace/apps (2s)
     a warning
     creating  access-entry/...long/long/long/long/long/ops \\ 3s
-    creating  role/irsa/apps/web \\ 3s  the stack is CREATE_IN_P"
+    creating  role/irsa/apps/web \\ 3s  the stack is CREATE_I..."
   `);
   run.progress.close();
   expect(run.screen()).toEqual(["created   namespace/apps (2s)", "a warning"]);
