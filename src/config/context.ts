@@ -1,0 +1,54 @@
+import type { Position } from "../model/plan.ts";
+import type { ConfigCode } from "./codes.ts";
+import { expand, type Native } from "./placeholders.ts";
+import type { Problems } from "./problems.ts";
+import type { Environment } from "./source.ts";
+import type { Locate } from "./text/positions.ts";
+import { entryOf, type Node, type ScalarNode } from "./text/tree.ts";
+
+export interface SourceText {
+  text: string;
+  locate: Locate;
+  env?: Environment;
+}
+
+/** What reading one document needs: where each value came from, and somewhere to report to. */
+export class Context {
+  readonly source: SourceText;
+  readonly problems: Problems;
+  readonly #origins = new Map<object, Node>();
+
+  constructor(source: SourceText, problems: Problems) {
+    this.source = source;
+    this.problems = problems;
+  }
+
+  remember(value: object, node: Node): void {
+    this.#origins.set(value, node);
+  }
+
+  /** Where a node is, or the node that a value was read from, or one of its keys. */
+  at(value: object, key?: string): Position {
+    const node = this.#origins.get(value) ?? (value as Node);
+    const keyNode = key === undefined ? undefined : entryOf(node, key)?.key;
+    return this.source.locate((keyNode ?? node).start);
+  }
+
+  error(code: ConfigCode, at: Position, message: string): void {
+    this.problems.error(code, at, message);
+  }
+
+  warn(code: ConfigCode, at: Position, message: string): void {
+    this.problems.warn(code, at, message);
+  }
+
+  /** A scalar's text with its variables filled in; undefined, and reported, if a placeholder is left. */
+  expanded(node: ScalarNode, native: Native, escapeValue?: (value: string) => string): string | undefined {
+    const { text, faults } = expand(node.text, native, this.source.env, escapeValue);
+    for (const { code, message, match } of faults.slice(0, 10)) {
+      const within = this.source.text.slice(node.start, node.end).indexOf(match);
+      this.error(code, this.source.locate(node.start + Math.max(within, 0)), message);
+    }
+    return faults.length === 0 ? text : undefined;
+  }
+}

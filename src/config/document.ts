@@ -1,0 +1,66 @@
+import type { AuthenticationMode, ClusterConfig } from "../model/config.ts";
+import type { Position } from "../model/plan.ts";
+import type { Context } from "./context.ts";
+import { readConfig } from "./schema/read.ts";
+import { toAccessEntry, toMapping } from "./sections/access.ts";
+import { toAddon } from "./sections/addons.ts";
+import { namesIn, warnOfStrays } from "./sections/other-sections.ts";
+import { checkedTags } from "./sections/roles.ts";
+import { toAssociation, toServiceAccount } from "./sections/workloads.ts";
+import type { MapNode } from "./text/tree.ts";
+
+/** A value that documents for one cluster must agree on. */
+export interface Stated<Value> {
+  value: Value;
+  at: Position;
+}
+
+type Lists = "serviceAccounts" | "associations" | "accessEntries" | "mappings" | "addons";
+
+/** What one document says. Its name or region is undefined if it could not be read. */
+export interface Part extends Pick<ClusterConfig, "at" | Lists | "managedNodeGroups" | "fargateProfiles"> {
+  name?: string;
+  region?: string;
+  tags: Map<string, Stated<string>>;
+  assumeRoleArn?: Stated<string>;
+  expectAccount?: Stated<string>;
+  withOidc?: Stated<boolean>;
+  authenticationMode?: Stated<AuthenticationMode>;
+  autoApplyAssociations?: Stated<boolean>;
+}
+
+export function readDocument(root: MapNode, context: Context): Part {
+  const { metadata, iam, accessConfig, iamIdentityMappings, addons, addonsConfig } = readConfig(
+    root,
+    context,
+  );
+  warnOfStrays(root, context);
+
+  function stated<Owner extends object, Key extends keyof Owner & string>(
+    owner: Owner | undefined,
+    key: Key,
+  ) {
+    const value = owner?.[key];
+    return owner && value !== undefined && value !== null ? { value, at: context.at(owner, key) } : undefined;
+  }
+  const tags = checkedTags(metadata?.tags, false, context);
+
+  return {
+    at: context.at(root),
+    name: metadata?.name,
+    region: metadata?.region,
+    tags: new Map(Object.entries(tags).map(([key, value]) => [key, { value, at: context.at(tags, key) }])),
+    assumeRoleArn: stated(metadata?.annotations, "idrecon/assume-role-arn"),
+    expectAccount: stated(metadata?.annotations, "idrecon/account"),
+    withOidc: stated(iam, "withOIDC"),
+    authenticationMode: stated(accessConfig, "authenticationMode"),
+    autoApplyAssociations: stated(addonsConfig, "autoApplyPodIdentityAssociations"),
+    serviceAccounts: iam?.serviceAccounts?.map((entry) => toServiceAccount(entry, context)),
+    associations: iam?.podIdentityAssociations?.map((entry) => toAssociation(entry, context)),
+    accessEntries: accessConfig?.accessEntries?.map((entry) => toAccessEntry(entry, context)),
+    mappings: iamIdentityMappings?.flatMap((entry) => toMapping(entry, context) ?? []),
+    addons: addons?.map((entry) => toAddon(entry, context)),
+    managedNodeGroups: namesIn(root, "managedNodeGroups", context),
+    fargateProfiles: namesIn(root, "fargateProfiles", context),
+  };
+}

@@ -1,0 +1,82 @@
+import type { ClusterConfig } from "../model/config.ts";
+import type { RunError } from "../model/plan.ts";
+import { MAX_ERRORS } from "./limits.ts";
+import { mergeParts } from "./merge.ts";
+import { Problems } from "./problems.ts";
+import { type Reading, readSource } from "./read-source.ts";
+import { API_VERSION, KIND } from "./schema/cluster-config.ts";
+import type { LoadOptions, Source } from "./source.ts";
+
+export type { LoadOptions, Source } from "./source.ts";
+
+export interface Loaded {
+  clusters: ClusterConfig[];
+  errors: RunError[];
+}
+
+function noClusterConfig(name: string): RunError {
+  const message = `${name} holds no ClusterConfig. Give a file with "apiVersion: ${API_VERSION}" and "kind: ${KIND}".`;
+  return { code: "no-cluster-config", message, file: name, line: 1, column: 1 };
+}
+
+/** Each input as the user named it, a file or a folder, must hold at least one ClusterConfig. */
+function readAll(sources: Source[], { env }: LoadOptions): { readings: Reading[]; errors: RunError[] } {
+  const empty = new Set(sources.map(({ name, folder }) => folder ?? name));
+  const readings = sources.flatMap((source) => {
+    const found = readSource(source, env);
+    if (found.length > 0) empty.delete(source.folder ?? source.name);
+    return found;
+  });
+  return { readings, errors: Array.from(empty, noClusterConfig) };
+}
+
+function byCluster(readings: Reading[]): Reading[][] {
+  const groups = new Map<string | Reading, Reading[]>();
+  for (const reading of readings) {
+    const key = reading.name && reading.region ? `${reading.name} ${reading.region}` : reading;
+    const group = groups.get(key) ?? [];
+    group.push(reading);
+    groups.set(key, group);
+  }
+  return [...groups.values()];
+}
+
+function inFileOrder(errors: RunError[], sources: Source[]): RunError[] {
+  const byFile = new Map<string | undefined, RunError[]>(sources.map(({ name }) => [name, []]));
+  for (const error of errors)
+    byFile
+      .set(error.file, byFile.get(error.file) ?? [])
+      .get(error.file)
+      ?.push(error);
+  return [...byFile.values()].flatMap((ofFile) => {
+    ofFile.sort(
+      (left, right) => (left.line ?? 0) - (right.line ?? 0) || (left.column ?? 0) - (right.column ?? 0),
+    );
+    const firstHidden = ofFile[MAX_ERRORS];
+    if (!firstHidden) return ofFile;
+    const message = `${ofFile.length - MAX_ERRORS} more errors are not listed. Correct those above and run again.`;
+    return [...ofFile.slice(0, MAX_ERRORS), { ...firstHidden, code: "too-many-errors", message }];
+  });
+}
+
+/** Reads every ClusterConfig in the sources. A cluster with an error in any of its documents is left out. */
+export function loadConfigs(sources: Source[], options: LoadOptions = {}): Loaded {
+  const { readings, errors: inputErrors } = readAll(sources, options);
+  const errors = [inputErrors];
+  const clusters: ClusterConfig[] = [];
+  // A document whose region is unreadable may belong to any cluster of its name.
+  const inDoubt = new Set(readings.filter(({ region }) => region === undefined).map(({ name }) => name));
+
+  for (const group of byCluster(readings)) {
+    const ofMerge = new Problems();
+    const [first, ...others] = group.flatMap(({ part }) => part ?? []);
+    const config = first && mergeParts([first, ...others], ofMerge);
+    const problems = [...group.map((reading) => reading.problems), ofMerge];
+    const found = problems.flatMap((each) => each.errors);
+    errors.push(found);
+    if (config && found.length === 0 && !inDoubt.has(config.name)) {
+      clusters.push({ ...config, findings: problems.flatMap((each) => each.findings) });
+    }
+  }
+  return { clusters, errors: inFileOrder(errors.flat(), sources) };
+}

@@ -1,0 +1,188 @@
+import { workloadKey } from "../model/address.ts";
+import { principalKey } from "../model/arn.ts";
+import type { AddonConfig, ClusterConfig, MappingConfig, RoleChoice } from "../model/config.ts";
+import { isJsonObject, stableJson } from "../model/json.ts";
+import type { Position } from "../model/plan.ts";
+import type { Part, Stated } from "./document.ts";
+import { MAX_ENTRIES, TOO_MANY_ENTRIES } from "./limits.ts";
+import { type Problems, quote, showPosition } from "./problems.ts";
+
+interface Placed {
+  at: Position;
+}
+
+interface Kind<Item> {
+  noun: string;
+  name: (item: Item) => string;
+  /** Equal for every spelling of one name. */
+  key?: (name: string) => string;
+  /** eksctl takes an exact repeat within a document. */
+  mayRepeat?: boolean;
+}
+
+function agreed<Value>(
+  label: string,
+  all: (Stated<Value> | undefined)[],
+  problems: Problems,
+): Value | undefined {
+  const [first, ...others] = all.filter((each) => each !== undefined);
+  if (!first) return undefined;
+  for (const { value, at } of others.filter((other) => other.value !== first.value)) {
+    const there = `${quote(String(first.value))} at ${showPosition(first.at)}`;
+    problems.error(
+      "conflict",
+      at,
+      `${label} is ${quote(String(value))} at ${showPosition(at)} but ${there}. Make them agree.`,
+    );
+  }
+  return first.value;
+}
+
+/** A value with no positions in it, and its lists of names in order. */
+function meaningOf(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map((item) => stableJson(meaningOf(item))).sort();
+  if (!isJsonObject(value)) return value;
+  const fields = Object.entries(value).filter(([key, field]) => key !== "at" || !isJsonObject(field));
+  return Object.fromEntries(fields.map(([key, field]) => [key, key === "policy" ? field : meaningOf(field)]));
+}
+
+function joined<Item extends Placed>(
+  lists: (Item[] | undefined)[],
+  kind: Kind<Item>,
+  problems: Problems,
+): Item[] | undefined {
+  if (lists.every((list) => list === undefined)) return undefined;
+  const byKey = new Map<string, { item: Item; document: number }>();
+  for (const [document, list] of lists.entries()) {
+    for (const item of list ?? []) {
+      const name = kind.name(item);
+      const key = kind.key?.(name) ?? name;
+      const first = byKey.get(key);
+      if (!first) {
+        byKey.set(key, { item, document });
+        continue;
+      }
+      const subject = `The ${kind.noun} ${name}`;
+      const places = `at ${showPosition(first.item.at)} and at ${showPosition(item.at)}`;
+      const isSame = stableJson(meaningOf(item)) === stableJson(meaningOf(first.item));
+      const twice = `${subject} is declared twice, ${places}. Keep one.`;
+      if (isSame && (kind.mayRepeat || first.document !== document)) {
+        if (first.document === document) problems.warn("duplicate-entry", item.at, twice);
+      } else if (first.document === document) problems.error("duplicate-entry", item.at, twice);
+      else problems.error("conflict", item.at, `${subject} is declared differently ${places}. Keep one.`);
+    }
+  }
+  return Array.from(byKey.values(), ({ item }) => item);
+}
+
+function mappingName(mapping: MappingConfig): string {
+  if (mapping.type === "principal") return mapping.arn;
+  return mapping.type === "account" ? mapping.account : `${mapping.type} in ${mapping.namespace}`;
+}
+
+const workloadName = ({ namespace, name }: { namespace: string; name: string }) =>
+  workloadKey(namespace, name);
+
+const ADDON: Kind<AddonConfig> = {
+  noun: "add-on",
+  name: (addon) => addon.name,
+  key: (name) => name.toLowerCase(),
+  mayRepeat: true,
+};
+
+function hasIdentity({ irsaRole, associations, useDefaultAssociations }: AddonConfig): boolean {
+  return irsaRole !== undefined || associations !== undefined || useDefaultAssociations;
+}
+
+/** A cluster's own file may list an add-on whose identity another file gives. */
+function joinedAddons(parts: Part[], problems: Problems): AddonConfig[] | undefined {
+  const all = parts.flatMap((part) => part.addons ?? []);
+  const withIdentity = new Set(all.filter(hasIdentity).map((addon) => addon.name.toLowerCase()));
+  const speaks = (addon: AddonConfig) => hasIdentity(addon) || !withIdentity.has(addon.name.toLowerCase());
+  const lists = parts.map((part) => part.addons?.filter(speaks));
+  return joined(lists, ADDON, problems);
+}
+
+function mergedTags(parts: Part[], problems: Problems): ClusterConfig["tags"] {
+  const byKey = new Map<string, Stated<string>[]>();
+  for (const [key, tag] of parts.flatMap((part) => [...part.tags])) {
+    const tags = byKey.get(key) ?? [];
+    tags.push(tag);
+    byKey.set(key, tags);
+  }
+  return Object.fromEntries(
+    Array.from(byKey, ([key, tags]) => [key, agreed(`The tag ${quote(key)}`, tags, problems) ?? ""]),
+  );
+}
+
+function warnOfSharedRoleNames(entries: (Placed & { role: RoleChoice })[], problems: Problems): void {
+  const firstUse = new Map<string, Position>();
+  for (const { role, at } of entries) {
+    const name = "make" in role ? role.make.roleName : undefined;
+    if (name === undefined) continue;
+    const first = firstUse.get(name.toLowerCase());
+    if (first) {
+      const message = `The role name ${name} is also asked for at ${showPosition(first)}, and only one entry can make it. Rename one, or give the role's ARN.`;
+      problems.warn("shared-role-name", at, message);
+    } else firstUse.set(name.toLowerCase(), at);
+  }
+}
+
+function checkWhole(config: ClusterConfig, problems: Problems): void {
+  const { serviceAccounts = [], associations = [], accessEntries = [], mappings = [], addons = [] } = config;
+  const count = [serviceAccounts, associations, accessEntries, mappings, addons].flat().length;
+  if (count > MAX_ENTRIES) problems.error("too-many-entries", config.at, TOO_MANY_ENTRIES);
+
+  if (accessEntries[0] && config.authenticationMode === "CONFIG_MAP") {
+    const message =
+      "Access entries do not work with authenticationMode CONFIG_MAP. Use API_AND_CONFIG_MAP or API.";
+    problems.error("incompatible-fields", accessEntries[0].at, message);
+  }
+  if (serviceAccounts[0] && !config.withOidc) {
+    const message =
+      "iam.serviceAccounts needs an OIDC provider: none is made without iam.withOIDC: true, and eksctl refuses the file. Add it.";
+    problems.warn("oidc-not-enabled", serviceAccounts[0].at, message);
+  }
+  const ofAddons = addons.flatMap((addon) => addon.associations ?? []);
+  warnOfSharedRoleNames([...serviceAccounts, ...associations, ...ofAddons], problems);
+}
+
+/** Joins the documents of one cluster, and makes the checks that need them all. */
+export function mergeParts(parts: [Part, ...Part[]], problems: Problems): ClusterConfig {
+  const each = <Key extends keyof Part>(key: Key) => parts.map((part) => part[key]);
+  const { at, name = "", region = "" } = parts[0];
+  const config: ClusterConfig = {
+    at,
+    name,
+    region,
+    tags: mergedTags(parts, problems),
+    assumeRoleArn: agreed("idrecon/assume-role-arn", each("assumeRoleArn"), problems),
+    expectAccount: agreed("idrecon/account", each("expectAccount"), problems),
+    withOidc: agreed("iam.withOIDC", each("withOidc"), problems) ?? false,
+    authenticationMode: agreed("authenticationMode", each("authenticationMode"), problems),
+    autoApplyAssociations:
+      agreed("autoApplyPodIdentityAssociations", each("autoApplyAssociations"), problems) ?? false,
+    serviceAccounts: joined(
+      each("serviceAccounts"),
+      { noun: "service account", name: workloadName },
+      problems,
+    ),
+    associations: joined(each("associations"), { noun: "association for", name: workloadName }, problems),
+    accessEntries: joined(
+      each("accessEntries"),
+      { noun: "access entry for", name: (entry) => entry.principalArn, key: principalKey },
+      problems,
+    ),
+    mappings: joined(
+      each("mappings"),
+      { noun: "mapping for", name: mappingName, key: principalKey, mayRepeat: true },
+      problems,
+    ),
+    addons: joinedAddons(parts, problems),
+    managedNodeGroups: [...new Set(each("managedNodeGroups").flat())],
+    fargateProfiles: [...new Set(each("fargateProfiles").flat())],
+    findings: [],
+  };
+  checkWhole(config, problems);
+  return config;
+}

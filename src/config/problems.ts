@@ -1,0 +1,58 @@
+import type { Finding, Position, RunError } from "../model/plan.ts";
+import type { ConfigCode } from "./codes.ts";
+
+export interface Fault {
+  code: ConfigCode;
+  message: string;
+}
+
+/** A fault at an offset in the text, after which reading cannot go on. */
+export class Refusal extends Error {
+  readonly code: ConfigCode;
+  readonly offset: number;
+
+  constructor(code: ConfigCode, offset: number, message: string) {
+    super(message);
+    this.code = code;
+    this.offset = offset;
+  }
+}
+
+export class Problems {
+  readonly errors: RunError[] = [];
+  readonly findings: Finding[] = [];
+  /** Counts repeats too, so that a caller can tell whether a step went wrong. */
+  errorCount = 0;
+  // An alias repeats its anchor's faults.
+  readonly #seen = new Set<string>();
+
+  error(code: ConfigCode, at: Position, message: string): void {
+    this.errorCount += 1;
+    if (this.#isNew(at, message)) this.errors.push({ code, message, ...at });
+  }
+
+  warn(code: ConfigCode, at: Position, message: string): void {
+    if (!this.#isNew(at, message)) return;
+    this.findings.push({ code, severity: "warning", message: `${showPosition(at)}: ${message}` });
+  }
+
+  #isNew(at: Position, message: string): boolean {
+    const before = this.#seen.size;
+    return this.#seen.add(`${showPosition(at)} ${message}`).size > before;
+  }
+}
+
+export function showPosition({ file, line, column }: Position): string {
+  return `${file}:${line}:${column}`;
+}
+
+const LONGEST_QUOTE = 160;
+
+/** A user's text for a message: on one line, of bounded length, with invisible characters spelled out. */
+export function quote(text: string): string {
+  const shown = text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}...` : text;
+  return JSON.stringify(shown).replace(
+    /(?! )[\p{C}\p{Z}]/gu,
+    (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
+  );
+}

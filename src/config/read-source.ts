@@ -1,0 +1,90 @@
+import { Context, type SourceText } from "./context.ts";
+import { type Part, readDocument } from "./document.ts";
+import { MAX_BYTES, tooLargeMessage } from "./limits.ts";
+import { expand, inPlainText } from "./placeholders.ts";
+import { Problems, Refusal } from "./problems.ts";
+import { KIND } from "./schema/cluster-config.ts";
+import { closest } from "./schema/unknown-keys.ts";
+import type { Environment, Source } from "./source.ts";
+import { reportSyntax } from "./syntax-errors.ts";
+import { decode } from "./text/encoding.ts";
+import { type ParsedDocument, parseDocuments } from "./text/parse.ts";
+import { locator } from "./text/positions.ts";
+import { entryOf, type MapNode, type Node, textOf } from "./text/tree.ts";
+
+/** The outcome for one ClusterConfig, or for a whole source that could not be taken apart. */
+export interface Reading {
+  name?: string;
+  region?: string;
+  part?: Part;
+  problems: Problems;
+}
+
+const SECTIONS = ["iam", "accessConfig", "iamIdentityMappings", "addons"];
+const MENTIONS_CONFIG = /ClusterConfig|eksctl\.io\/v1/i;
+
+/** A document that is meant as a ClusterConfig must never be skipped for a slip in its heading. */
+export function isClusterConfig(root: Node | undefined): root is MapNode {
+  const apiVersion = textOf(root, "apiVersion") ?? "";
+  const kind = textOf(root, "kind");
+  if (/^eksctl/i.test(apiVersion)) return true;
+  if (kind === undefined) return SECTIONS.some((name) => entryOf(root, name));
+  const ofAnotherTool = apiVersion.includes("/") && !/eks/i.test(apiVersion);
+  return !ofAnotherTool && closest(kind, [KIND]) !== undefined;
+}
+
+export function clusterOf(
+  root: Node | undefined,
+  env: Environment | undefined,
+): Pick<Reading, "name" | "region"> {
+  const read = (key: string) => {
+    const { text, faults } = expand(textOf(entryOf(root, "metadata")?.value, key) ?? "", inPlainText, env);
+    return faults.length === 0 && /^[\w-]+$/.test(text.trim()) ? text.trim() : undefined;
+  };
+  return { name: read("name"), region: read("region") };
+}
+
+function readParsed(document: ParsedDocument, source: SourceText): Reading[] {
+  const { text, locate, env } = source;
+  const problems = new Problems();
+  if (document.faults.length > 0) {
+    const written = text.slice(document.start, document.end);
+    const isAnotherKind = /^kind: *\w/m.test(written);
+    if (isAnotherKind && !MENTIONS_CONFIG.test(written)) return [];
+    reportSyntax(text, document, { locate, problems, expanding: env !== undefined });
+    const cluster = clusterOf(document.root, env);
+    return [{ ...(cluster.name === undefined ? guessCluster(written) : cluster), problems }];
+  }
+  if (!isClusterConfig(document.root)) return [];
+  const part = readDocument(document.root, new Context(source, problems));
+  return [{ name: part.name, region: part.region, part, problems }];
+}
+
+/** One reading for each ClusterConfig in the source. Documents of other kinds give none. */
+export function readSource(source: Source, env: Environment | undefined): Reading[] {
+  const problems = new Problems();
+  if (source.bytes.length > MAX_BYTES) {
+    problems.error("too-large", { file: source.name, line: 1, column: 1 }, tooLargeMessage(source.name));
+    return [{ problems }];
+  }
+  const { text, fault } = decode(source.bytes);
+  const locate = locator(source.name, text);
+  try {
+    if (fault) throw new Refusal(fault.code, fault.offset, fault.message);
+    if (source.folder !== undefined && !MENTIONS_CONFIG.test(text)) return [];
+    const documents = parseDocuments(text, env !== undefined);
+    return documents.flatMap((document) => readParsed(document, { text, locate, env }));
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    problems.error(error.code, locate(error.offset), error.message);
+    return [{ ...guessCluster(text), problems }];
+  }
+}
+
+/** Which cluster a file that cannot be parsed is for, so that its other files are not taken for the whole. */
+function guessCluster(text: string): Pick<Reading, "name" | "region"> {
+  const [metadata = ""] = /^metadata:.*(?:\r?\n[ \t#].*){0,50}/m.exec(text) ?? [];
+  const read = (key: string) =>
+    new RegExp(`[\\s{,]${key}: +["']?([\\w-]+)["']?(?:[\\s,}]|$)`).exec(metadata)?.[1];
+  return { name: read("name"), region: read("region") };
+}

@@ -1,0 +1,61 @@
+import type { Json, JsonObject } from "../../model/json.ts";
+import type { Context } from "../context.ts";
+import { inPolicy, inSub, type Native } from "../placeholders.ts";
+import { quote } from "../problems.ts";
+import { booleanOf, isNull, type MapNode, type Node, type ScalarNode } from "../text/tree.ts";
+
+const SHORT_FORM = /^!(Ref|Sub|Join|GetAtt|ImportValue|Select|Split|If|FindInMap|Base64)$/;
+const ACCOUNT_DIGITS = 12;
+
+function scalarValue(node: ScalarNode, native: Native, context: Context): Json {
+  if (isNull(node)) return null;
+  const text = context.expanded(node, native) ?? "";
+  if (!node.plain || text !== node.text) return text.startsWith("arn:") ? text.trimEnd() : text;
+  // An account id, or a number whose spelling would be lost, stays text.
+  const isNumber = /^-?\d/.test(text) && text.length < ACCOUNT_DIGITS && String(Number(text)) === text;
+  return isNumber ? Number(text) : (booleanOf(text) ?? text);
+}
+
+function subArgument(node: Node, context: Context): Json {
+  const variables = node.kind === "list" ? node.items[1] : undefined;
+  const names = variables?.kind === "map" ? variables.entries.map(({ key }) => key.text) : [];
+  return untagged(node, inSub(new Set(names)), context);
+}
+
+function objectValue(node: MapNode, native: Native, context: Context): JsonObject {
+  const fields = new Map<string, Json>();
+  for (const { key, value } of node.entries) {
+    const name = context.expanded(key, native) ?? key.text;
+    if (fields.has(name)) {
+      context.error(
+        "duplicate-key",
+        context.at(key),
+        `${quote(name)} is here twice. Join the two, or remove one.`,
+      );
+    }
+    fields.set(name, name === "Fn::Sub" ? subArgument(value, context) : anyValue(value, native, context));
+  }
+  const object = Object.fromEntries(fields);
+  context.remember(object, node);
+  return object;
+}
+
+function untagged(node: Node, native: Native, context: Context): Json {
+  if (node.kind === "scalar") return scalarValue(node, native, context);
+  if (node.kind === "map") return objectValue(node, native, context);
+  return node.items.map((item) => anyValue(item, native, context));
+}
+
+function anyValue(node: Node, native: Native, context: Context): Json {
+  const [, name] = SHORT_FORM.exec(node.tag ?? "") ?? [];
+  if (name === undefined) return untagged(node, native, context);
+  const longForm = name === "Ref" ? name : `Fn::${name}`;
+  const message = `!${name} is read as ${longForm}, but eksctl drops the tag. Write "${longForm}:" to suit both.`;
+  context.warn("short-form-function", context.at(node), message);
+  return { [longForm]: name === "Sub" ? subArgument(node, context) : untagged(node, native, context) };
+}
+
+/** A free-form policy document as JSON. */
+export function readPolicy(node: MapNode, context: Context): JsonObject {
+  return objectValue(node, inPolicy, context);
+}

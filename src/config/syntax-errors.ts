@@ -1,0 +1,63 @@
+import { findPlaceholder, inAnyField, type Native, placeholderFault } from "./placeholders.ts";
+import type { Problems } from "./problems.ts";
+import type { ParsedDocument, SyntaxFault } from "./text/parse.ts";
+import type { Locate } from "./text/positions.ts";
+
+const IDENTITY_SECTION = /^(?:metadata|iam|accessConfig|iamIdentityMappings|addonsConfig)\s*:/i;
+const SHOWN_FAULTS = 3;
+
+interface Line {
+  offset: number;
+  number: number;
+  /** Without its comment. */
+  text: string;
+  inIdentity: boolean;
+}
+
+function* linesOf(text: string, { start, end }: ParsedDocument, locate: Locate): Generator<Line> {
+  let inIdentity = false;
+  for (const match of text.slice(start, end).matchAll(/[^\r\n]+/g)) {
+    if (/^\w/.test(match[0])) inIdentity = IDENTITY_SECTION.test(match[0]);
+    const offset = start + match.index;
+    yield { offset, number: locate(offset).line, text: match[0].replace(/(?:^|\s)#.*/, ""), inIdentity };
+  }
+}
+
+function explain(fault: SyntaxFault, text: string): string {
+  const nearby = text.slice(Math.max(fault.offset - 80, 0), fault.offset + 80);
+  if (/^(?:<{7}|>{7}) /m.test(text)) return "The file has merge conflict markers. Resolve the conflict.";
+  if (/^```/m.test(text)) return "The file has a Markdown code fence. Remove the lines with ```.";
+  if (/^ *[\u00a0\u3000]/m.test(nearby))
+    return "A line here is indented with no-break spaces. Use plain spaces.";
+  if (fault.message.endsWith(".")) return fault.message;
+  const cause = fault.message.replace(/\p{C}/gu, " ").slice(0, 200);
+  return `This is not well-formed YAML: ${cause}. Check the indentation, quotes and brackets here and just above.`;
+}
+
+/** Reports why a document does not parse. Where a template's placeholder is the cause, it is named instead. */
+export function reportSyntax(
+  text: string,
+  document: ParsedDocument,
+  { locate, problems, expanding }: { locate: Locate; problems: Problems; expanding: boolean },
+): void {
+  const native: Native = (match, after) =>
+    inAnyField(match, after) || (expanding && /^\$(?:\w|\{\w+[:}])/.test(match));
+  const faultLines = document.faults.map(({ offset }) => locate(offset).line);
+  let explained = false;
+
+  for (const line of linesOf(text, document, locate)) {
+    const standsAlone = /^\s*(?:\{[{%]|%\{)/.test(line.text);
+    const atFault = standsAlone || faultLines.includes(line.number);
+    const match = line.inIdentity || atFault ? findPlaceholder(line.text, native) : undefined;
+    if (!match) continue;
+    problems.error("placeholder", locate(line.offset + match.index), placeholderFault(match[0]).message);
+    const breaksYaml = /[{(]/.test(match[0]) || line.text.trim() === match[0];
+    explained ||= atFault && breaksYaml;
+  }
+  if (explained) return;
+
+  const firstOnEachLine = document.faults.filter((_, index) => faultLines[index] !== faultLines[index - 1]);
+  for (const fault of firstOnEachLine.slice(0, SHOWN_FAULTS)) {
+    problems.error("yaml-syntax", locate(fault.offset), explain(fault, text));
+  }
+}

@@ -1,0 +1,101 @@
+import { Composer, type CST, type Document, Lexer, Parser, type YAMLError } from "yaml";
+import { MAX_DEPTH, refuseOversized, tooDeep } from "../limits.ts";
+import { Refusal } from "../problems.ts";
+import { type Expansion, TreeBuilder } from "./build-tree.ts";
+import { lenientLexer } from "./lenient-lexer.ts";
+import { maskVariables } from "./mask.ts";
+import type { Node } from "./tree.ts";
+
+export interface SyntaxFault {
+  offset: number;
+  message: string;
+}
+
+export interface ParsedDocument {
+  start: number;
+  end: number;
+  /** As much as could be made out, when there are faults. */
+  root?: Node;
+  faults: SyntaxFault[];
+}
+
+// Later faults are nearly always echoes of the first.
+const MAX_SYNTAX_FAULTS = 20;
+
+function* tokens(text: string, lexer: Lexer): Generator<CST.Token> {
+  const parser = new Parser();
+  let strays = 0;
+  for (const lexeme of lexer.lex(text)) {
+    for (const token of parser.next(lexeme)) {
+      if (token.type === "error") strays += 1;
+      if (token.type !== "error" || strays <= MAX_SYNTAX_FAULTS) yield token;
+    }
+    // The stack also holds the document and the current scalar.
+    if (parser.stack.length > MAX_DEPTH + 2) throw tooDeep(parser.offset);
+  }
+  yield* parser.end();
+}
+
+/** Swaps what the parser would misread for text of the same length. */
+function prepare(text: string, withVariables: boolean): string {
+  const lines = text.replace(/\r(?!\n)/g, "\n");
+  return withVariables ? maskVariables(lines) : lines;
+}
+
+function isFault({ code, message }: YAMLError): boolean {
+  // eksctl takes `"text"# comment`, and drops tags that it cannot resolve.
+  return code !== "TAG_RESOLVE_FAILED" && !message.startsWith("Comments must be separated");
+}
+
+function* compose(text: string, lexer: Lexer): Generator<Document.Parsed> {
+  // Every scalar stays text, and the field decides what it means. The package's own check for
+  // repeated keys takes quadratic time.
+  const composer = new Composer({ schema: "failsafe", uniqueKeys: false, resolveKnownTags: false });
+  yield* composer.compose(tokens(text, lexer));
+}
+
+export interface Syntax {
+  document: Document.Parsed;
+  faults: SyntaxFault[];
+}
+
+function syntaxWith(text: string, lexer: Lexer): Syntax[] {
+  return Array.from(compose(text, lexer), (document) => ({
+    document,
+    faults: document.errors
+      .filter(isFault)
+      .map(({ pos, message }) => ({ offset: pos[0], message }))
+      .sort((left, right) => left.offset - right.offset)
+      .slice(0, MAX_SYNTAX_FAULTS),
+  }));
+}
+
+function countBroken(documents: Syntax[]): number {
+  return documents.filter(({ faults }) => faults.length > 0).length;
+}
+
+/** The documents as written, aliases unresolved. Throws a `Refusal` past a limit. */
+export function parseSyntax(original: string, withVariables: boolean): Syntax[] {
+  refuseOversized(original);
+  const text = prepare(original, withVariables);
+  const strict = syntaxWith(text, new Lexer());
+  if (countBroken(strict) === 0) return strict;
+  const lenient = syntaxWith(text, lenientLexer());
+  return countBroken(lenient) < countBroken(strict) && lenient.length === strict.length ? lenient : strict;
+}
+
+/** Throws a `Refusal` past a limit. */
+export function parseDocuments(text: string, withVariables: boolean): ParsedDocument[] {
+  const total: Expansion = { values: 0, characters: 0 };
+  return parseSyntax(text, withVariables).map(({ document, faults }, index, all) => {
+    const start = document.range[0];
+    const end = all[index + 1]?.document.range[0] ?? text.length;
+    try {
+      const root = document.contents ? new TreeBuilder(text, total).build(document.contents) : undefined;
+      return { start, end, root, faults };
+    } catch (error) {
+      if (!(error instanceof Refusal) || error.code !== "yaml-syntax") throw error;
+      return { start, end, faults: [...faults, { offset: error.offset, message: error.message }] };
+    }
+  });
+}
