@@ -2,7 +2,8 @@ const CODES = {
   "file-not-found": "A path does not exist.",
   "file-unreadable": "A file, a folder or standard input cannot be read.",
   "empty-folder": "A folder holds no .yaml, .yml or .json file.",
-  "too-large": "An input is over 16 MiB, or has more than a million lines or values.",
+  "too-large":
+    "An input is over 16 MiB, or has more than a million lines, a million values or 20,000 documents.",
   "too-many-entries": "A file or a cluster has more than 20,000 entries.",
   "too-deep": "Values are nested more than 64 levels deep.",
   "alias-expansion": "YAML aliases expand past the size limits, or one refers to itself.",

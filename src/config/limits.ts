@@ -22,6 +22,7 @@ export function tooDeep(offset: number): Refusal {
 const ENTRY_KEY =
   /^[ \t]*#.*|(?<![\w.:/-])(serviceAccountName|principalARN|metadata|arn|account|serviceName)["']?:(?=[\s"'{])/gim;
 const VALUE_MARK = /^[ \t]*#.*|([,[{]|[:?-](?=\s))/gm;
+const DOCUMENT_MARK = /^(---|\.\.\.)/gm;
 const LINE_BREAK = /(\n|\r(?!\n))/g;
 
 /** The offset of the first counted match beyond the limit. */
@@ -41,6 +42,11 @@ export function refuseOversized(text: string): void {
   const documents = text.match(/ClusterConfig/g)?.length ?? 0;
   const entry = firstBeyond(text, ENTRY_KEY, MAX_ENTRIES + Math.min(documents, MAX_ENTRIES));
   if (entry !== undefined) throw new Refusal("too-many-entries", entry, TOO_MANY_ENTRIES);
+
+  const document = firstBeyond(text, DOCUMENT_MARK, MAX_ENTRIES);
+  if (document !== undefined) {
+    throw new Refusal("too-large", document, "The file has more than 20,000 documents. Split it.");
+  }
 
   const value = firstBeyond(text, LINE_BREAK, MAX_VALUES) ?? firstBeyond(text, VALUE_MARK, MAX_VALUES);
   if (value === undefined) return;

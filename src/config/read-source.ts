@@ -8,7 +8,7 @@ import { closest } from "./schema/unknown-keys.ts";
 import type { Environment, Source } from "./source.ts";
 import { reportSyntax } from "./syntax-errors.ts";
 import { decode } from "./text/encoding.ts";
-import { type ParsedDocument, parseDocuments } from "./text/parse.ts";
+import { type ParsedDocument, parseSyntax, resolveDocuments } from "./text/parse.ts";
 import { locator } from "./text/positions.ts";
 import { entryOf, type MapNode, type Node, textOf } from "./text/tree.ts";
 
@@ -72,7 +72,7 @@ export function readSource(source: Source, env: Environment | undefined): Readin
   try {
     if (fault) throw new Refusal(fault.code, fault.offset, fault.message);
     if (source.folder !== undefined && !MENTIONS_CONFIG.test(text)) return [];
-    const documents = parseDocuments(text, env !== undefined);
+    const documents = resolveDocuments(text, parseSyntax(text, env !== undefined));
     return documents.flatMap((document) => readParsed(document, { text, locate, env }));
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;

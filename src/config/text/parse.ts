@@ -1,4 +1,4 @@
-import { Composer, type CST, type Document, Lexer, Parser, type YAMLError } from "yaml";
+import { Composer, CST, type Document, Lexer, Parser, type YAMLError } from "yaml";
 import { MAX_DEPTH, refuseOversized, tooDeep } from "../limits.ts";
 import { Refusal } from "../problems.ts";
 import { type Expansion, TreeBuilder } from "./build-tree.ts";
@@ -22,10 +22,21 @@ export interface ParsedDocument {
 // Later faults are nearly always echoes of the first.
 const MAX_SYNTAX_FAULTS = 20;
 
-function* tokens(text: string, lexer: Lexer): Generator<CST.Token> {
+// Well-formed YAML has few tokens between separators, and each stray one is costly to report.
+const SEPARATORS = new Set(["\n", "\r\n", ",", ":", "-"]);
+const LONGEST_RUN = 1000;
+const NOT_YAML = "This line is not YAML or JSON. Check that this is the right file.";
+
+function* tokens(text: string, lexer: Lexer, comments: number[]): Generator<CST.Token> {
   const parser = new Parser();
   let strays = 0;
+  let previous = "";
+  let run = 0;
   for (const lexeme of lexer.lex(text)) {
+    run = SEPARATORS.has(lexeme) ? 0 : run + 1;
+    if (run > LONGEST_RUN) throw new Refusal("yaml-syntax", parser.offset, NOT_YAML);
+    if (lexeme.startsWith("#") && previous !== CST.SCALAR) comments.push(parser.offset);
+    previous = lexeme;
     for (const token of parser.next(lexeme)) {
       if (token.type === "error") strays += 1;
       if (token.type !== "error" || strays <= MAX_SYNTAX_FAULTS) yield token;
@@ -47,20 +58,18 @@ function isFault({ code, message }: YAMLError): boolean {
   return code !== "TAG_RESOLVE_FAILED" && !message.startsWith("Comments must be separated");
 }
 
-function* compose(text: string, lexer: Lexer): Generator<Document.Parsed> {
+export interface Syntax {
+  documents: { document: Document.Parsed; faults: SyntaxFault[] }[];
+  /** The offset of each comment. */
+  comments: number[];
+}
+
+function syntaxWith(text: string, lexer: Lexer): Syntax {
   // Every scalar stays text, and the field decides what it means. The package's own check for
   // repeated keys takes quadratic time.
   const composer = new Composer({ schema: "failsafe", uniqueKeys: false, resolveKnownTags: false });
-  yield* composer.compose(tokens(text, lexer));
-}
-
-export interface Syntax {
-  document: Document.Parsed;
-  faults: SyntaxFault[];
-}
-
-function syntaxWith(text: string, lexer: Lexer): Syntax[] {
-  return Array.from(compose(text, lexer), (document) => ({
+  const comments: number[] = [];
+  const documents = Array.from(composer.compose(tokens(text, lexer, comments)), (document) => ({
     document,
     faults: document.errors
       .filter(isFault)
@@ -68,26 +77,28 @@ function syntaxWith(text: string, lexer: Lexer): Syntax[] {
       .sort((left, right) => left.offset - right.offset)
       .slice(0, MAX_SYNTAX_FAULTS),
   }));
+  return { documents, comments };
 }
 
-function countBroken(documents: Syntax[]): number {
+function countBroken({ documents }: Syntax): number {
   return documents.filter(({ faults }) => faults.length > 0).length;
 }
 
 /** The documents as written, aliases unresolved. Throws a `Refusal` past a limit. */
-export function parseSyntax(original: string, withVariables: boolean): Syntax[] {
+export function parseSyntax(original: string, withVariables: boolean): Syntax {
   refuseOversized(original);
   const text = prepare(original, withVariables);
   const strict = syntaxWith(text, new Lexer());
   if (countBroken(strict) === 0) return strict;
   const lenient = syntaxWith(text, lenientLexer());
-  return countBroken(lenient) < countBroken(strict) && lenient.length === strict.length ? lenient : strict;
+  const isBetter = countBroken(lenient) < countBroken(strict);
+  return isBetter && lenient.documents.length === strict.documents.length ? lenient : strict;
 }
 
 /** Throws a `Refusal` past a limit. */
-export function parseDocuments(text: string, withVariables: boolean): ParsedDocument[] {
+export function resolveDocuments(text: string, { documents }: Syntax): ParsedDocument[] {
   const total: Expansion = { values: 0, characters: 0 };
-  return parseSyntax(text, withVariables).map(({ document, faults }, index, all) => {
+  return documents.map(({ document, faults }, index, all) => {
     const start = document.range[0];
     const end = all[index + 1]?.document.range[0] ?? text.length;
     try {

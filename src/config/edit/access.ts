@@ -1,0 +1,60 @@
+import { principalKey } from "../../model/arn.ts";
+import type { AccessEntryConfig, AuthenticationMode } from "../../model/config.ts";
+import type { Operation } from "./editable-file.ts";
+import type { Item } from "./render.ts";
+import { firstWith, type Target } from "./target.ts";
+import { nodeOf } from "./values.ts";
+
+type NewEntry = Omit<AccessEntryConfig, "at">;
+
+export function setMode(
+  target: Target,
+  targets: Target[],
+  edits: { mode: AuthenticationMode }[],
+): Operation[] {
+  const mode = edits.at(-1)?.mode;
+  const stated = target.part.authenticationMode?.value;
+  const isItsPlace =
+    stated !== undefined || target === firstWith(targets, "authenticationMode", "accessEntries");
+  if (mode === undefined || mode === stated || !isItsPlace) return [];
+  return [{ type: "put", path: ["accessConfig", "authenticationMode"], content: nodeOf(mode) }];
+}
+
+function entryItem({ principalArn, type, username, groups, policies }: NewEntry): Item {
+  const accessPolicies = policies?.map(({ policyArn, namespaces }) => ({
+    policyARN: policyArn,
+    accessScope: { type: namespaces ? "namespace" : "cluster", namespaces },
+  }));
+  return {
+    node: nodeOf({
+      principalARN: principalArn,
+      type,
+      kubernetesUsername: username,
+      kubernetesGroups: groups,
+      accessPolicies,
+    }),
+  };
+}
+
+export function addEntries(target: Target, targets: Target[], edits: { entry: NewEntry }[]): Operation[] {
+  if (target !== firstWith(targets, "accessEntries", "authenticationMode")) return [];
+  const added = new Map(edits.map(({ entry }) => [principalKey(entry.principalArn), entry]));
+  for (const { principalArn } of targets.flatMap(({ part }) => part.accessEntries ?? [])) {
+    added.delete(principalKey(principalArn));
+  }
+  if (added.size === 0) return [];
+  return [
+    { type: "put", path: ["accessConfig", "accessEntries"], content: Array.from(added.values(), entryItem) },
+  ];
+}
+
+export function removeMappings({ part }: Target, edits: { principalOrAccount: string }[]): Operation[] {
+  const gone = new Set(edits.map(({ principalOrAccount }) => principalKey(principalOrAccount)));
+  const members = (part.mappings ?? []).flatMap((mapping, index) => {
+    if (mapping.type === "emr-containers") return [];
+    return gone.has(mapping.type === "account" ? mapping.account : principalKey(mapping.arn)) ? [index] : [];
+  });
+  return members.length > 0
+    ? [{ type: "remove", path: ["iamIdentityMappings"], members, moving: false }]
+    : [];
+}

@@ -1,0 +1,189 @@
+import { isCollection, isMap, isScalar, isSeq, type ParsedNode } from "yaml";
+import { type Json, stableJson } from "../../model/json.ts";
+import { Refusal } from "../problems.ts";
+import type { Source } from "../source.ts";
+import { decode, encode, type Encoding } from "../text/encoding.ts";
+import { type ParsedDocument, parseSyntax, resolveDocuments, type Syntax } from "../text/parse.ts";
+import type { MapNode } from "../text/tree.ts";
+import { carry } from "./carry.ts";
+import { type Collection, Layout, type Member, type WrittenPair } from "./layout.ts";
+import type { Item } from "./render.ts";
+import { type Addition, applySplices, nodeFor, type Splice, Splicer } from "./splices.ts";
+import { asObject, meaningOf, notEditable, spellingIn } from "./values.ts";
+
+/** Keys, in any letter case, and list positions. */
+export type Path = (string | number)[];
+
+export type Operation =
+  /** Appends items to the list at the path, or sets a scalar there. Missing keys are made. */
+  | { type: "put"; path: Path; content: Addition["content"] }
+  | { type: "remove"; path: Path; members: Path; moving: boolean };
+
+interface Parsed {
+  layout: Layout;
+  syntax: Syntax;
+  documents: ParsedDocument[];
+}
+
+/** How far a path exists in the text. */
+interface Reached {
+  node: ParsedNode | null;
+  owner?: { parent: Collection; pair: WrittenPair };
+  missing: string[];
+}
+
+function pairIn(node: ParsedNode | null, key: string): WrittenPair | undefined {
+  if (!isMap(node)) return undefined;
+  return node.items.find((pair) => isScalar(pair.key) && pair.key.source.toLowerCase() === key.toLowerCase());
+}
+
+function membersOf(collection: Collection, steps: Path): Member[] {
+  return steps.flatMap<Member>(
+    (step) => (typeof step === "number" ? collection.items[step] : pairIn(collection, step)) ?? [],
+  );
+}
+
+/** What an operation should do to a document's meaning. */
+function intend(value: Json | undefined, [step, ...rest]: Path, operation: Operation): Json {
+  const list = Array.isArray(value) ? value : [];
+  const object = asObject(value);
+  if (typeof step === "number") return list.with(step, intend(list[step], rest, operation));
+  if (step !== undefined) {
+    const key = spellingIn(object, step);
+    return { ...object, [key]: intend(object[key], rest, operation) };
+  }
+  if (operation.type === "put") {
+    const added = meaningOf(nodeFor({ keys: [], content: operation.content }));
+    return Array.isArray(added) ? [...list, ...added] : added;
+  }
+  if (Array.isArray(value)) return list.filter((_, index) => !operation.members.includes(index));
+  const gone = operation.members.map((key) => spellingIn(object, String(key)));
+  return Object.fromEntries(Object.entries(object).filter(([key]) => !gone.includes(key)));
+}
+
+/** A file that takes a change only if parsing the result shows just that change, and every comment. */
+export class EditableFile {
+  readonly source: Source;
+  readonly #encoding: Encoding;
+  readonly #withVariables: boolean;
+  readonly #breaksWithReturn: boolean;
+  readonly #endsOpen: boolean;
+  #parsed: Parsed;
+  isChanged = false;
+
+  constructor(source: Source, withVariables: boolean) {
+    const { text, encoding } = decode(source.bytes);
+    this.source = source;
+    this.#encoding = encoding;
+    this.#withVariables = withVariables;
+    this.#breaksWithReturn = text.includes("\r") && !text.includes("\n");
+    const lines = this.#breaksWithReturn ? text.replaceAll("\r", "\n") : text;
+    this.#endsOpen = !lines.endsWith("\n");
+    this.#parsed = this.#parse(this.#endsOpen ? lines + new Layout(lines, []).lineBreak : lines);
+  }
+
+  get text(): string {
+    return this.#parsed.layout.text;
+  }
+
+  get documents(): ParsedDocument[] {
+    return this.#parsed.documents;
+  }
+
+  toSource(): Source {
+    const text = this.#endsOpen ? this.text.replace(/\r?\n$/, "") : this.text;
+    const bytes = encode(this.#breaksWithReturn ? text.replaceAll("\n", "\r") : text, this.#encoding);
+    return { ...this.source, bytes };
+  }
+
+  /** A list item that holds `node` and the comments of the members that it replaces. */
+  carry(document: number, path: Path, members: Path, node: MapNode): Item {
+    const collection = this.#collectionAt(this.#reach(document, path));
+    return carry(this.#parsed.layout, collection, membersOf(collection, members), node);
+  }
+
+  /** The operations must touch different parts of the document. */
+  apply(document: number, operations: Operation[]): void {
+    if (operations.length === 0) return;
+    const before = this.#parsed;
+    const root = before.syntax.documents[document]?.document.contents;
+    const splicer = new Splicer(before.layout, /^\{\s*"/.test(this.text.slice(root?.range[0])));
+    const splices = operations.flatMap((operation) => this.#splices(splicer, document, operation));
+    const after = this.#parse(applySplices(this.text, splices));
+
+    const intended = before.documents.map(({ root }) => meaningOf(root));
+    for (const operation of operations)
+      intended[document] = intend(intended[document], operation.path, operation);
+    const isSound = after.documents.every(
+      ({ faults }, index) => faults.length <= (before.documents[index]?.faults.length ?? 0),
+    );
+    if (!isSound || stableJson(after.documents.map(({ root }) => meaningOf(root))) !== stableJson(intended)) {
+      throw notEditable(
+        this.source.name,
+        "the change would alter more than it should, as when entries share a YAML anchor",
+      );
+    }
+    if (after.layout.comments.length < before.layout.comments.length) {
+      throw notEditable(this.source.name, "the change would lose a comment");
+    }
+    this.#parsed = after;
+    this.isChanged = true;
+  }
+
+  #splices(splicer: Splicer, document: number, operation: Operation): Splice[] {
+    const reached = this.#reach(document, operation.path);
+    const { node, owner, missing } = reached;
+    if (operation.type === "remove") {
+      const collection = this.#collectionAt(reached);
+      return splicer.remove(
+        collection,
+        membersOf(collection, operation.members),
+        owner?.pair,
+        operation.moving,
+      );
+    }
+    const addition = { keys: missing, content: operation.content };
+    const isVacant = node === null || isScalar(node) || (isCollection(node) && this.#isBare(node));
+    if (owner && isVacant) return splicer.replace(owner.parent, owner.pair, addition);
+    return splicer.add(this.#collectionAt({ node, missing: [] }), addition);
+  }
+
+  #isBare({ items, range: [start, end] }: Collection): boolean {
+    return items.length === 0 && this.#parsed.layout.commentsIn({ start, end }).length === 0;
+  }
+
+  #reach(document: number, path: Path): Reached {
+    let node = this.#parsed.syntax.documents[document]?.document.contents ?? null;
+    let owner: Reached["owner"];
+    for (const [index, step] of path.entries()) {
+      if (typeof step === "number") {
+        node = isSeq(node) ? (node.items[step] ?? null) : null;
+        owner = undefined;
+        continue;
+      }
+      const pair = pairIn(node, step);
+      if (!pair || !isMap(node)) return { node, owner, missing: path.slice(index).map(String) };
+      owner = { parent: node, pair };
+      node = pair.value;
+    }
+    return { node, owner, missing: [] };
+  }
+
+  #collectionAt({ node, missing }: Reached): Collection {
+    if (missing.length === 0 && (isMap(node) || isSeq(node))) return node;
+    throw notEditable(
+      this.source.name,
+      "the part to change comes from a YAML anchor, which other parts may share",
+    );
+  }
+
+  #parse(text: string): Parsed {
+    try {
+      const syntax = parseSyntax(text, this.#withVariables);
+      return { syntax, layout: new Layout(text, syntax.comments), documents: resolveDocuments(text, syntax) };
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      throw notEditable(this.source.name, `it would be past a limit (${error.code})`);
+    }
+  }
+}
