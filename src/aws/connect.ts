@@ -1,0 +1,155 @@
+import { CloudFormationClient } from "@aws-sdk/client-cloudformation";
+import { EKSClient } from "@aws-sdk/client-eks";
+import { IAMClient } from "@aws-sdk/client-iam";
+import { AssumeRoleCommand, GetCallerIdentityCommand, STSClient } from "@aws-sdk/client-sts";
+import { parseArn } from "../model/arn.ts";
+import type { NetworkSettings } from "../net/agents.ts";
+import { type Call, callWithRetries } from "../net/caller.ts";
+import type { Lifetime } from "../net/lifetime.ts";
+import { Pacer } from "../net/pacer.ts";
+import { classifyAwsError } from "./errors.ts";
+import { createRequestHandler, type RequestHandler } from "./handler.ts";
+import { createTokenSource } from "./kube-token.ts";
+
+export interface Credentials {
+  accessKeyId: string;
+  secretAccessKey: string;
+  sessionToken?: string;
+  expiration?: Date;
+}
+
+export interface AwsSettings {
+  network: NetworkSettings;
+  lifetime: Lifetime;
+  /** The most calls in flight to one service in one account. */
+  concurrency: number;
+  profile?: string;
+  /** Stands in for every endpoint and credential that the environment names. */
+  sandbox?: { endpoint: string; credentials: Credentials };
+  trace?: (line: string) => void;
+}
+
+export interface Aws {
+  account: string;
+  callerArn: string;
+  eks: Pick<EKSClient, "send">;
+  iam: Pick<IAMClient, "send">;
+  cloudFormation: Pick<CloudFormationClient, "send">;
+  kubeToken(cluster: string, renew: boolean): Promise<string>;
+}
+
+type CredentialSource = Credentials | (() => Promise<Credentials>);
+
+interface SdkClient {
+  send(command: never, options: { abortSignal: AbortSignal }): Promise<unknown>;
+  config: { credentials: (options: { forceRefresh: boolean }) => Promise<unknown> };
+}
+
+/** Hands out clients. Clusters in one account and region share clients and pacing. */
+export class AwsConnector {
+  private readonly settings: AwsSettings;
+  private readonly handler: RequestHandler;
+  private readonly pacers = new Map<string, Pacer>();
+  private readonly connections = new Map<string, Promise<Aws>>();
+
+  constructor(settings: AwsSettings) {
+    this.settings = settings;
+    this.handler = createRequestHandler(settings.network);
+  }
+
+  connect(region: string, assumeRoleArn?: string): Promise<Aws> {
+    const key = `${region} ${assumeRoleArn ?? ""}`;
+    const connection = this.connections.get(key) ?? this.open(region, assumeRoleArn);
+    this.connections.set(key, connection);
+    return connection;
+  }
+
+  pacer(key: string): Pacer {
+    let pacer = this.pacers.get(key);
+    if (!pacer) {
+      const created = new Pacer(this.settings.concurrency);
+      this.settings.lifetime.onStop(() => created.close());
+      this.pacers.set(key, created);
+      pacer = created;
+    }
+    return pacer;
+  }
+
+  private async open(region: string, assumeRoleArn: string | undefined): Promise<Aws> {
+    const sts = new STSClient(this.clientConfig(region, assumeRoleArn && this.assume(region, assumeRoleArn)));
+    const stsScope = `${region} ${parseArn(assumeRoleArn ?? "")?.account ?? ""}`;
+    const identity = await this.paced(sts, "sts", stsScope).send(new GetCallerIdentityCommand({}));
+    const account = identity.Account ?? "";
+    // One provider for all, so that a profile's role is assumed, or its process run, only once.
+    const config = this.clientConfig(region, sts.config.credentials);
+    return {
+      account,
+      callerArn: identity.Arn ?? "",
+      eks: this.paced(new EKSClient(config), "eks", `${account} ${region}`),
+      iam: this.paced(new IAMClient(config), "iam", account),
+      cloudFormation: this.paced(new CloudFormationClient(config), "cloudformation", `${account} ${region}`),
+      kubeToken: createTokenSource(sts, region),
+    };
+  }
+
+  private assume(region: string, roleArn: string): CredentialSource {
+    const sts = this.paced(new STSClient(this.clientConfig(region, undefined)), "sts", `${region} source`);
+    return async () => {
+      const reply = await sts.send(new AssumeRoleCommand({ RoleArn: roleArn, RoleSessionName: "idrecon" }));
+      return {
+        accessKeyId: reply.Credentials?.AccessKeyId ?? "",
+        secretAccessKey: reply.Credentials?.SecretAccessKey ?? "",
+        sessionToken: reply.Credentials?.SessionToken,
+        expiration: reply.Credentials?.Expiration,
+      };
+    };
+  }
+
+  private clientConfig(region: string, credentials: CredentialSource | undefined | ""): object {
+    const { sandbox, profile } = this.settings;
+    return {
+      region,
+      credentials: credentials || sandbox?.credentials,
+      requestHandler: this.handler,
+      // The SDK's retry budget runs out under sustained throttling, so retries are ours.
+      maxAttempts: 1,
+      retryMode: "standard",
+      // "auto" would ask the instance metadata service.
+      defaultsMode: "standard",
+      cacheMiddleware: true,
+      ...(sandbox
+        ? { endpoint: sandbox.endpoint, useFipsEndpoint: false, useDualstackEndpoint: false }
+        : { profile }),
+    };
+  }
+
+  private paced<Client extends { send: unknown }>(
+    client: Client,
+    service: string,
+    scope: string,
+  ): Pick<Client, "send"> {
+    const { lifetime, trace } = this.settings;
+    const options = { lifetime, trace, pacer: this.pacer(`${service} ${scope}`) };
+    const send = (command: object): Promise<unknown> =>
+      callWithRetries(sdkCall(client as unknown as SdkClient, service, command), options);
+    return { send } as Pick<Client, "send">;
+  }
+}
+
+function sdkCall(client: SdkClient, service: string, command: object): Call<unknown> {
+  const operation = command.constructor.name.replace(/Command$/, "");
+  return {
+    name: `${service}:${operation}`,
+    limitMs: operation === "GetAccountAuthorizationDetails" ? 90_000 : undefined,
+    classify: (error) => classifyAwsError(error, service, operation),
+    async send(abortSignal) {
+      try {
+        return await client.send(command as never, { abortSignal });
+      } catch (error) {
+        if (!(error instanceof Error) || !error.name.startsWith("ExpiredToken")) throw error;
+        await client.config.credentials({ forceRefresh: true });
+        return client.send(command as never, { abortSignal });
+      }
+    },
+  };
+}

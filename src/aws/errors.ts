@@ -1,0 +1,51 @@
+import { messageOf } from "../model/failure.ts";
+import { CallError, type CallErrorKind, networkErrorKind, redact } from "../net/call-error.ts";
+
+const THROTTLED = /^(Throttling|ThrottlingException|TooManyRequestsException|RequestLimitExceeded)$/;
+const CREDENTIALS =
+  /^(CredentialsProviderError|TokenProviderError|ExpiredToken|InvalidClientTokenId|UnrecognizedClient|InvalidSignature|SignatureDoesNotMatch)/;
+const TAKEN = /^(AlreadyExistsException|TokenAlreadyExistsException)$/;
+const STACK_MOVED_ON =
+  /can ?not be (updated|deleted)|No updates are to be performed|_IN_PROGRESS|DELETE_COMPLETE/;
+const CLUSTER_MOVED_ON = /Unsupported authentication mode update|not in Active State/i;
+const NOT_VISIBLE_YET = /role.*does not exist|trust policy|invalid principal/i;
+
+const ADVICE: Partial<Record<CallErrorKind, string>> = {
+  denied: "Allow the call; `idrecon permissions -f FILE` prints the policy that a run needs.",
+  credentials: "Set or renew your AWS credentials (environment, --profile or SSO login), then run again.",
+  unreachable: "Check the network, the region, HTTPS_PROXY and AWS_ENDPOINT_URL.",
+};
+
+interface SdkError {
+  name?: string;
+  code?: string;
+  $metadata?: { httpStatusCode?: number };
+}
+
+export function classifyAwsError(error: unknown, service: string, operation: string): CallError {
+  if (error instanceof CallError) return error;
+  const { name = "Error", code } = error as SdkError;
+  const kind = networkErrorKind(error) ?? serviceErrorKind(error as SdkError, messageOf(error));
+  // A signature error goes on to quote the whole signed request.
+  const cause = redact(messageOf(error).split("\n")[0] || (code ?? "no message")).replace(/\.$/, "");
+  const label = name === "Error" ? "" : `${name}: `;
+  const message = `${service}:${operation} failed: ${label}${cause}. ${ADVICE[kind] ?? ""}`;
+  return new CallError(kind, service, message.trim());
+}
+
+function serviceErrorKind({ name = "", $metadata }: SdkError, message: string): CallErrorKind {
+  const status = $metadata?.httpStatusCode ?? 0;
+  if (status === 429 || THROTTLED.test(name)) return "throttled";
+  if (CREDENTIALS.test(name)) return "credentials";
+  // A reply that cannot be parsed has a good status too.
+  if (status >= 500 || status === 408 || status === 200) return "transient";
+  if (status === 403 || name.startsWith("AccessDenied")) return "denied";
+  if (status === 404) return /^(NoSuchEntity|ResourceNotFound|NotFound)/.test(name) ? "not-found" : "invalid";
+  if (TAKEN.test(name) || (status === 409 && !name.startsWith("LimitExceeded"))) return "conflict";
+  if (name === "ValidationError") {
+    if (/^Stack.*does not exist/.test(message)) return "not-found";
+    return STACK_MOVED_ON.test(message) ? "conflict" : "invalid";
+  }
+  if (CLUSTER_MOVED_ON.test(message)) return "conflict";
+  return name === "InvalidParameterException" && NOT_VISIBLE_YET.test(message) ? "propagating" : "invalid";
+}

@@ -1,0 +1,60 @@
+import type http from "node:http";
+import { agentFor, type NetworkSettings } from "../net/agents.ts";
+import { exchange } from "../net/exchange.ts";
+
+interface SignedRequest {
+  protocol: string;
+  hostname: string;
+  port?: number;
+  method: string;
+  path: string;
+  query?: Record<string, string | string[] | null>;
+  headers: Record<string, string>;
+  body?: string | Uint8Array;
+}
+
+export interface RequestHandler {
+  handle(
+    request: SignedRequest,
+    options?: { abortSignal?: AbortSignal },
+  ): Promise<{ response: { statusCode: number; headers: object; body: Uint8Array } }>;
+}
+
+/** The SDK's own handler reads neither the proxy variables nor a CA bundle, and picks no agent by host. */
+export function createRequestHandler(network: NetworkSettings): RequestHandler {
+  const agents = new Map<string, Promise<http.Agent>>();
+  const { caBundle } = network;
+
+  return {
+    async handle(request, options) {
+      const origin = `${request.protocol}//${request.hostname}${request.port ? `:${request.port}` : ""}`;
+      const agent =
+        agents.get(origin) ?? agentFor(origin, network.proxyFor(origin), { ca: caBundle }, caBundle);
+      agents.set(origin, agent);
+      const { method, headers, body } = request;
+      const path = request.path + queryString(request.query ?? {});
+      const reply = await exchange(
+        origin,
+        { method, path, headers, agent: await agent },
+        body,
+        options?.abortSignal,
+      );
+      return { response: { statusCode: reply.status, headers: reply.headers, body: reply.body } };
+    },
+  };
+}
+
+export function queryString(query: NonNullable<SignedRequest["query"]>): string {
+  const pairs = Object.entries(query).flatMap(([key, values]) =>
+    [values ?? ""].flat().map((value) => `${escapeUri(key)}=${escapeUri(value)}`),
+  );
+  return pairs.length > 0 ? `?${pairs.join("&")}` : "";
+}
+
+/** RFC 3986, as request signing has it. */
+function escapeUri(text: string): string {
+  return encodeURIComponent(text).replace(
+    /[!'()*]/g,
+    (sign) => `%${sign.charCodeAt(0).toString(16).toUpperCase()}`,
+  );
+}

@@ -1,0 +1,73 @@
+import { nameInArn, parseArn } from "./arn.ts";
+import type { AccessPolicy, AuthenticationMode } from "./config.ts";
+import type { StringMap } from "./json.ts";
+
+export const STANDARD = "STANDARD";
+export const MASTERS_GROUP = "system:masters";
+const CLUSTER_ADMIN_POLICY = "AmazonEKSClusterAdminPolicy";
+
+/**
+ * Set by a migration in the call that creates an administrator's entry. The entry shadows its aws-auth row
+ * at once, so a rerun that can no longer read the row learns from this tag which policy is missing.
+ */
+export const MIGRATED_ADMIN_TAG = "idrecon/migrated-admin";
+
+export interface EntryState {
+  type: string;
+  username?: string;
+  groups: string[];
+  policies: AccessPolicy[];
+  tags: StringMap;
+}
+
+export interface Row {
+  arn: string;
+  username?: string;
+  groups: string[];
+}
+
+/** The state that a change leaves; no `after` means that the object is gone. */
+export type AccessEffect =
+  | { type: "entry"; arn: string; after?: EntryState }
+  | { type: "row"; arn: string; after?: Row }
+  | { type: "account"; account: string; present: boolean }
+  | { type: "mode"; mode: AuthenticationMode };
+
+export function clusterAdminPolicy(principalArn: string): AccessPolicy {
+  const partition = parseArn(principalArn)?.partition ?? "aws";
+  return { policyArn: `arn:${partition}:eks::aws:cluster-access-policy/${CLUSTER_ADMIN_POLICY}` };
+}
+
+export function grantsClusterAdmin(policies: AccessPolicy[]): boolean {
+  return policies.some(
+    (policy) => !policy.namespaces && nameInArn(policy.policyArn) === CLUSTER_ADMIN_POLICY,
+  );
+}
+
+const NODE_GROUPS = ["system:bootstrappers", "system:nodes"];
+const WINDOWS_GROUP = "eks:kube-proxy-windows";
+const FARGATE_GROUP = "system:node-proxier";
+const EC2_USERNAME = "system:node:{{EC2PrivateDNSName}}";
+const SESSION_USERNAME = "system:node:{{SessionName}}";
+
+/** The entry type that does the job of a node's row, or undefined if the row is not a node's. */
+export function nodeTypeOf(row: Row): string | undefined {
+  if (!row.groups.includes("system:nodes")) return undefined;
+  if (row.username === EC2_USERNAME) return row.groups.includes(WINDOWS_GROUP) ? "EC2_WINDOWS" : "EC2_LINUX";
+  if (row.username !== SESSION_USERNAME) return undefined;
+  return row.groups.includes(FARGATE_GROUP) ? "FARGATE_LINUX" : "HYBRID_LINUX";
+}
+
+/** The row that EKS writes for nodes of an entry type. */
+export function nodeRow(arn: string, type: string): Row {
+  if (type === "FARGATE_LINUX") {
+    return { arn, username: SESSION_USERNAME, groups: [...NODE_GROUPS, FARGATE_GROUP] };
+  }
+  const groups = type === "EC2_WINDOWS" ? [...NODE_GROUPS, WINDOWS_GROUP] : NODE_GROUPS;
+  return { arn, username: type === "HYBRID_LINUX" ? SESSION_USERNAME : EC2_USERNAME, groups };
+}
+
+/** A Windows entry has all that a Linux one has, so it serves a role that both kinds of node share. */
+export function servesNodeType(actual: string | undefined, needed: string): boolean {
+  return actual === needed || (actual === "EC2_WINDOWS" && needed === "EC2_LINUX");
+}

@@ -1,0 +1,86 @@
+import type { AccessEffect } from "./access.ts";
+import type { Address } from "./address.ts";
+import type { Action, Blocked, Field, Finding } from "./plan.ts";
+import type { Fact, Snapshot } from "./snapshot.ts";
+
+/** One call, or one wait, as data. `op` names its handler. */
+export interface Write {
+  op: string;
+  /** It only waits for someone else's work. */
+  waits?: true;
+}
+
+/** What stands between the live world and one goal. */
+export interface Decision {
+  action: Action;
+  reason: string;
+  fields: Field[];
+  /** The next writes, in order. After them the goal is decided again, until nothing is left. */
+  writes: Write[];
+  findings: Finding[];
+  blocked?: Blocked;
+  /** Goals that must be reached first, where only the live state shows which they are. */
+  needs?: string[];
+  /** Another manager of the object, for the `foreign` guard. */
+  manager?: string;
+  /** What a replacement interrupts, for the `replace` guard. */
+  outage?: string;
+  /** How the writes change who may enter the cluster, for the other guards. */
+  effect?: AccessEffect;
+  /** Facts to read again just before writing, where the write has no version check of its own. */
+  recheck?: Fact[];
+}
+
+/** A node of the graph that the executor runs. Most changes have one; some have one for each stage. */
+export interface Goal {
+  address: Address;
+  /** Tells apart the earlier stages of one address. The last stage has none. */
+  stage?: string;
+  /** Ids of goals that must be reached first. An id that is not in the plan is ignored. */
+  needs: string[];
+  /** The facts that describe the object. They are read again after a conflict or a stale read. */
+  describedBy: Fact[];
+  /** How long to keep trying while another writer is in the way, if not the usual time. */
+  patienceMs?: number;
+  /** Goals of one lane take turns, so that each finishes soon after it starts. */
+  lane?: string;
+  /** `planning` is false once the goals that this one needs have run. */
+  decide(snapshot: Snapshot, planning: boolean): Decision;
+}
+
+export function goalId(goal: Pick<Goal, "address" | "stage">): string {
+  return goal.stage ? `${goal.address}#${goal.stage}` : goal.address;
+}
+
+/** The flags that shape what is wanted. */
+export interface Intent {
+  owner: string;
+  claim: boolean;
+  prune: boolean;
+  roles: "stack" | "iam";
+  updateWellKnownPolicies: boolean;
+}
+
+export function unchanged(reason: string, findings: Finding[] = []): Decision {
+  return { action: "none", reason, fields: [], writes: [], findings };
+}
+
+export function decided(action: Action, reason: string, rest: Partial<Decision>): Decision {
+  return { action, reason, fields: [], writes: [], findings: [], ...rest };
+}
+
+export function block(decision: Decision, blocked: Blocked | undefined): Decision {
+  if (!blocked) return decision;
+  const action = decision.action === "none" ? "update" : decision.action;
+  return { ...decision, action, writes: [], blocked };
+}
+
+/** A change that cannot be made and has no fields to show. */
+export function refused(action: Action, code: string, message: string): Decision {
+  return decided(action, "cannot be reconciled", { blocked: { code, message } });
+}
+
+/** A goal with nothing to read or write. */
+export function fixedGoal(address: Address, decision: Decision): Goal {
+  return { address, needs: [], describedBy: [], decide: () => decision };
+}

@@ -1,0 +1,14 @@
+import type { StringMap } from "./json.ts";
+
+export interface KubeObject {
+  metadata: {
+    name: string;
+    namespace?: string;
+    resourceVersion?: string;
+    creationTimestamp?: string;
+    deletionTimestamp?: string;
+    labels?: StringMap;
+    annotations?: StringMap;
+    ownerReferences?: { kind: string; name: string }[];
+  };
+}

@@ -1,0 +1,68 @@
+/*
+ * Pure code asks a snapshot for facts about the live world. A fact that nobody has read yet ends the
+ * attempt; the observer reads it and runs the code again. So a run reads only what its decisions use.
+ */
+
+/** One sort of question about the live world, whose answers have type T. */
+export interface Fact<T = unknown> {
+  readonly name: string;
+  /** Never set: it only carries the type. */
+  readonly answer?: T;
+}
+
+export function defineFact<T>(name: string): Fact<T> {
+  return { name };
+}
+
+export interface Snapshot {
+  /** Throws `Unreadable` if the read failed, so that a failed read is never mistaken for absence. */
+  get<T>(fact: Fact<T>, key?: string): T;
+  /** Says that a fact will be wanted, so that it is read along with the next missing one. */
+  expect(fact: Fact, key?: string): void;
+}
+
+export class Unreadable extends Error {
+  /** The read was refused, which trying again will not change. */
+  readonly denied: boolean;
+  readonly service: string;
+
+  constructor(message: string, options: { denied?: boolean; service?: string } = {}) {
+    super(message);
+    this.denied = options.denied ?? false;
+    this.service = options.service ?? "";
+  }
+}
+
+/** One shared instance, as a large plan throws it thousands of times. */
+export const UNOBSERVED: Error = new Error("a fact has not been read yet");
+
+/** For reads that the caller can do without. */
+export function attempt<T>(read: () => T): T | Unreadable {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof Unreadable) return error;
+    throw error;
+  }
+}
+
+export function attemptOr<T, Fallback>(read: () => T, fallback: Fallback): T | Fallback {
+  const value = attempt(read);
+  return value instanceof Unreadable ? fallback : value;
+}
+
+/** Like `map`, but lets every item ask for its facts, so that they are read together and not in turn. */
+export function mapTogether<Item, T>(items: Iterable<Item>, read: (item: Item) => T): T[] {
+  const results: T[] = [];
+  let incomplete = false;
+  for (const item of items) {
+    try {
+      results.push(read(item));
+    } catch (error) {
+      if (error !== UNOBSERVED) throw error;
+      incomplete = true;
+    }
+  }
+  if (incomplete) throw UNOBSERVED;
+  return results;
+}

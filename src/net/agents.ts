@@ -1,0 +1,36 @@
+import http from "node:http";
+import https from "node:https";
+
+export interface NetworkSettings {
+  /** The proxy for a URL, or the empty string. */
+  proxyFor(url: string): string;
+  /** PEM certificates that stand in for the system's when talking to AWS or to a proxy. */
+  caBundle?: string;
+}
+
+export interface TlsSettings {
+  ca?: string;
+  cert?: string;
+  key?: string;
+  servername?: string;
+  rejectUnauthorized?: boolean;
+}
+
+/** A keep-alive agent for one endpoint, through the proxy if that endpoint has one. */
+export async function agentFor(
+  url: string,
+  proxy: string,
+  tls: TlsSettings,
+  proxyCa?: string,
+): Promise<http.Agent> {
+  const secure = url.startsWith("https:");
+  if (!secure) return new http.Agent({ keepAlive: true });
+  if (!proxy) return new https.Agent({ keepAlive: true, ...tls });
+
+  const { HttpsProxyAgent } = await import("https-proxy-agent");
+  const agent = new HttpsProxyAgent(proxy, { keepAlive: true, ca: proxyCa });
+  // The agent's own options secure the hop to the proxy; the endpoint's go with each connection.
+  const connect = agent.connect.bind(agent);
+  agent.connect = (request, options) => connect(request, { ...options, ...tls });
+  return agent;
+}

@@ -1,0 +1,31 @@
+import http from "node:http";
+import https from "node:https";
+
+export interface Reply {
+  status: number;
+  headers: http.IncomingHttpHeaders;
+  body: Buffer;
+}
+
+/** One request and its whole reply, so that a time limit covers the body as well as the headers. */
+export function exchange(
+  origin: string,
+  options: http.RequestOptions,
+  body: string | Uint8Array | undefined,
+  signal: AbortSignal | undefined,
+): Promise<Reply> {
+  const transport = origin.startsWith("https:") ? https : http;
+  return new Promise((resolve, reject) => {
+    const request = transport.request(origin, options, (response) => {
+      const chunks: Buffer[] = [];
+      response.on("data", (chunk: Buffer) => chunks.push(chunk));
+      response.on("error", reject);
+      response.on("end", () => {
+        resolve({ status: response.statusCode ?? 0, headers: response.headers, body: Buffer.concat(chunks) });
+      });
+    });
+    signal?.addEventListener("abort", () => request.destroy());
+    request.on("error", reject);
+    request.end(body);
+  });
+}

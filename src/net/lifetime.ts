@@ -1,0 +1,69 @@
+import { setMaxListeners } from "node:events";
+import { setTimeout as delay } from "node:timers/promises";
+import { CallError } from "./call-error.ts";
+
+const GRACE_MS = 3000;
+
+/** The time that a run has: it ends at the deadline, or when the user interrupts. */
+export class Lifetime {
+  readonly timeoutMs: number;
+  private readonly stopping = new AbortController();
+  private readonly inFlight = new Set<AbortController>();
+  private reason = "";
+
+  constructor(timeoutMs: number) {
+    this.timeoutMs = timeoutMs;
+    setMaxListeners(0, this.stopping.signal);
+    const seconds = Math.round(timeoutMs / 1000);
+    setTimeout(() => this.stop(`--timeout (${seconds}s) ran out`, 0), timeoutMs).unref();
+  }
+
+  get stopped(): boolean {
+    return this.stopping.signal.aborted;
+  }
+
+  /** No call starts after this. Calls in flight have a moment to finish. */
+  stop(reason: string, graceMs: number = GRACE_MS): void {
+    if (!this.stopped) this.reason = reason;
+    this.stopping.abort();
+    setTimeout(() => {
+      for (const call of this.inFlight) call.abort();
+    }, graceMs).unref();
+  }
+
+  onStop(listener: () => void): void {
+    this.stopping.signal.addEventListener("abort", listener, { once: true });
+  }
+
+  stoppedError(doing?: string): CallError {
+    return new CallError("stopped", "", doing ? `${this.reason} during ${doing}` : this.reason);
+  }
+
+  async sleep(ms: number): Promise<void> {
+    try {
+      await delay(ms, undefined, { signal: this.stopping.signal });
+    } catch {
+      throw this.stoppedError();
+    }
+  }
+
+  /** Runs one attempt at a call, and gives up on it after `limitMs` even if it ignores its signal. */
+  async bound<T>(limitMs: number, call: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const controller = new AbortController();
+    const timer = setTimeout(() => controller.abort(), limitMs);
+    this.inFlight.add(controller);
+    try {
+      return await new Promise<T>((resolve, reject) => {
+        controller.signal.addEventListener("abort", () => reject(noAnswer(limitMs)));
+        call(controller.signal).then(resolve, reject);
+      });
+    } finally {
+      clearTimeout(timer);
+      this.inFlight.delete(controller);
+    }
+  }
+}
+
+function noAnswer(limitMs: number): Error {
+  return Object.assign(new Error(`no answer within ${Math.ceil(limitMs / 1000)}s`), { name: "TimeoutError" });
+}

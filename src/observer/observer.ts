@@ -1,0 +1,172 @@
+import { type Fact, type Snapshot, UNOBSERVED, Unreadable } from "../model/snapshot.ts";
+import { CallError } from "../net/call-error.ts";
+
+export interface Question {
+  fact: Fact;
+  key: string;
+}
+
+export interface ReadRequest {
+  key: string;
+  /** It may have changed during this run, so an earlier listing will not do. */
+  again: boolean;
+  /** How many keys of this fact were asked for at the same moment. */
+  alongside: number;
+}
+
+export interface Reader {
+  fact: Fact;
+  read(request: ReadRequest): Promise<unknown>;
+}
+
+export function reader<T>(fact: Fact<T>, read: (request: ReadRequest) => Promise<T>): Reader {
+  return { fact, read };
+}
+
+type Cell =
+  | { state: "queued" | "reading"; settled: Promise<void> }
+  | { state: "known"; value: unknown }
+  | { state: "failed"; error: unknown };
+
+interface Shelf {
+  reader: Reader;
+  cells: Map<string, Cell>;
+  forgotten: Set<string>;
+  queue?: { size: number; turn: Promise<void> };
+}
+
+/** Holds what has been read of one cluster, and reads what pure code turns out to need. */
+export class Observer {
+  private readonly shelves = new Map<Fact, Shelf>();
+  private listingsAreOld = false;
+
+  register(readers: Reader[]): void {
+    for (const item of readers) {
+      this.shelves.set(item.fact, { reader: item, cells: new Map(), forgotten: new Set() });
+    }
+  }
+
+  /** Runs `compute` until it has every fact that it asks for. `asked` is left holding its questions. */
+  async settle<T>(compute: (snapshot: Snapshot) => T, asked?: Question[]): Promise<T> {
+    for (;;) {
+      const missing: Question[] = [];
+      const expected: Question[] = [];
+      asked?.splice(0);
+      try {
+        return compute({
+          get: <Value>(fact: Fact<Value>, key = "") => {
+            asked?.push({ fact, key });
+            return this.answer({ fact, key }, missing) as Value;
+          },
+          expect: (fact, key = "") => void expected.push({ fact, key }),
+        });
+      } catch (error) {
+        if (error !== UNOBSERVED) throw error;
+      }
+      for (const question of expected) void this.load(question);
+      await Promise.all(missing.map((question) => this.load(question)));
+    }
+  }
+
+  read<T>(fact: Fact<T>, key = ""): Promise<T> {
+    return this.settle((snapshot) => snapshot.get(fact, key));
+  }
+
+  /** Whether a fact has been read, or is being read. */
+  has(fact: Fact, key = ""): boolean {
+    return this.shelf(fact).cells.has(key);
+  }
+
+  record<T>(fact: Fact<T>, key: string, value: T): void {
+    this.shelf(fact).cells.set(key, { state: "known", value });
+  }
+
+  forget(fact: Fact, key = ""): void {
+    const shelf = this.shelf(fact);
+    shelf.forgotten.add(key);
+    // A read that has not been sent yet is as fresh as a new one.
+    if (shelf.cells.get(key)?.state !== "queued") shelf.cells.delete(key);
+  }
+
+  /** Once writing starts, a listing made earlier no longer says what exists. */
+  distrustListings(): void {
+    this.listingsAreOld = true;
+  }
+
+  forgetEvery(fact: Fact): void {
+    for (const key of this.shelf(fact).cells.keys()) this.forget(fact, key);
+  }
+
+  /** Forgets the reads of one service that failed, and says whether there were any. */
+  forgetFailures(service: string): boolean {
+    let found = false;
+    for (const [fact, shelf] of this.shelves) {
+      for (const [key, cell] of shelf.cells) {
+        if (cell.state !== "failed") continue;
+        if (!(cell.error instanceof Unreadable) || cell.error.service !== service) continue;
+        this.forget(fact, key);
+        found = true;
+      }
+    }
+    return found;
+  }
+
+  private answer(question: Question, missing: Question[]): unknown {
+    const cell = this.shelf(question.fact).cells.get(question.key);
+    if (cell?.state === "known") return cell.value;
+    if (cell?.state === "failed") throw cell.error;
+    missing.push(question);
+    throw UNOBSERVED;
+  }
+
+  private load({ fact, key }: Question): Promise<void> {
+    const shelf = this.shelf(fact);
+    const existing = shelf.cells.get(key);
+    if (existing) return "settled" in existing ? existing.settled : Promise.resolve();
+
+    const queue = (shelf.queue ??= openQueue(shelf));
+    queue.size++;
+    const cell: Cell = {
+      state: "queued",
+      settled: queue.turn.then(async () => {
+        cell.state = "reading";
+        const request = {
+          key,
+          again: this.listingsAreOld || shelf.forgotten.has(key),
+          alongside: queue.size,
+        };
+        const outcome = await perform(shelf.reader, request);
+        if (shelf.cells.get(key) === cell) shelf.cells.set(key, outcome);
+      }),
+    };
+    shelf.cells.set(key, cell);
+    return cell.settled;
+  }
+
+  private shelf(fact: Fact): Shelf {
+    const shelf = this.shelves.get(fact);
+    if (!shelf) throw new Error(`no reader for the fact "${fact.name}"`);
+    return shelf;
+  }
+}
+
+/** Reads start on the next turn of the event loop, so that a reader can see how many are wanted. */
+function openQueue(shelf: Shelf): NonNullable<Shelf["queue"]> {
+  const turn = new Promise<void>((resolve) => {
+    setImmediate(() => {
+      shelf.queue = undefined;
+      resolve();
+    });
+  });
+  return { size: 0, turn };
+}
+
+async function perform(item: Reader, request: ReadRequest): Promise<Cell> {
+  try {
+    return { state: "known", value: await item.read(request) };
+  } catch (error) {
+    if (!(error instanceof CallError)) return { state: "failed", error };
+    const details = { denied: error.kind === "denied", service: error.service };
+    return { state: "failed", error: new Unreadable(error.message, details) };
+  }
+}

@@ -1,0 +1,33 @@
+import type { WorkloadKey } from "../../model/address.ts";
+import type { Blocked } from "../../model/plan.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { missingPodActions, PODS_SERVICE, podIdentityStatement } from "../../policy/trust.ts";
+import { clusterFact } from "../cluster/live.ts";
+import { lookUpNamedRole, missingRoleMessage } from "../role/resolve.ts";
+import type { RoleSource } from "../role/want.ts";
+
+/** Why a role that the file names by ARN cannot serve an association. Such a role is never edited. */
+export function unusableForPods(
+  source: RoleSource,
+  key: WorkloadKey,
+  sessionTags: boolean,
+  snapshot: Snapshot,
+): Blocked | undefined {
+  if ("want" in source) return undefined;
+  const cluster = snapshot.get(clusterFact);
+  const named = lookUpNamedRole(source, snapshot);
+  if (named.state === "missing") return { code: "missing-role", message: missingRoleMessage(source.arn) };
+  if (named.state === "elsewhere") {
+    return {
+      code: "cross-account-role",
+      message: `The role ${source.arn} is not in the cluster's account ${cluster.account}. Name a local role, and this one as targetRoleARN.`,
+    };
+  }
+  const missing =
+    named.state === "exists" ? missingPodActions(named.role.trust, cluster, key, sessionTags) : [];
+  if (missing.length === 0) return undefined;
+  return {
+    code: "trust-refuses-pods",
+    message: `The trust policy of ${source.arn} does not allow ${PODS_SERVICE} ${missing.join(" and ")}. Add this statement to it: ${JSON.stringify(podIdentityStatement())}`,
+  };
+}

@@ -1,0 +1,27 @@
+import type { Aws } from "../aws/connect.ts";
+import type { KubeClient } from "../kube/client.ts";
+import type { Write } from "../model/goal.ts";
+import type { Lifetime } from "../net/lifetime.ts";
+import type { Observer } from "../observer/observer.ts";
+
+/** What a kind's readers and writers use to reach one cluster. */
+export interface Cloud {
+  clusterName: string;
+  region: string;
+  aws: Aws;
+  kube: KubeClient;
+  observer: Observer;
+  lifetime: Lifetime;
+  cfnRoleArn?: string;
+}
+
+/**
+ * A function for each `op`. A handler has the observer forget what it changed, so that the next decision
+ * reads it back, and uses `say` to tell the user what it is waiting for.
+ */
+export type Handlers<Writes extends Write> = {
+  [Op in Writes["op"]]: (write: Extract<Writes, { op: Op }>, say: (message: string) => void) => Promise<void>;
+};
+
+/** The largest page that EKS gives. */
+export const EKS_PAGE = 100;

@@ -1,0 +1,54 @@
+import type { AuthenticationMode } from "../../model/config.ts";
+import { defineFact, type Fact, type Snapshot } from "../../model/snapshot.ts";
+
+export interface LiveCluster {
+  name: string;
+  arn: string;
+  partition: string;
+  account: string;
+  region: string;
+  status: string;
+  mode: AuthenticationMode;
+  /** The ARN that the cluster's OIDC provider has, or would have. Undefined if it has no issuer. */
+  providerArn?: string;
+  endpoint?: string;
+  certificateAuthority?: string;
+  autoMode: boolean;
+  autoModeNodeRoleArn?: string;
+  ipv6: boolean;
+}
+
+export interface FargateSelector {
+  namespace: string;
+  labels: Record<string, string>;
+}
+
+/** A managed node group or a Fargate profile. */
+export interface Compute {
+  kind: "node group" | "Fargate profile";
+  name: string;
+  roleArn: string;
+  /** The type of access entry that lets it join. */
+  entryType: string;
+  selectors: FargateSelector[];
+}
+
+export const clusterFact: Fact<LiveCluster> = defineFact("cluster");
+export const callerFact: Fact<string> = defineFact("caller");
+export const nodeGroupsFact: Fact<Compute[]> = defineFact("node groups");
+export const fargateProfilesFact: Fact<Compute[]> = defineFact("Fargate profiles");
+
+export function liveCompute(snapshot: Snapshot): Compute[] {
+  snapshot.expect(fargateProfilesFact);
+  return [...snapshot.get(nodeGroupsFact), ...snapshot.get(fargateProfilesFact)];
+}
+
+export const MODES: AuthenticationMode[] = ["CONFIG_MAP", "API_AND_CONFIG_MAP", "API"];
+
+/** The mode that a cluster ends in, as modes only go forward. */
+export function laterMode(
+  live: AuthenticationMode,
+  stated: AuthenticationMode | undefined,
+): AuthenticationMode {
+  return stated && MODES.indexOf(stated) > MODES.indexOf(live) ? stated : live;
+}

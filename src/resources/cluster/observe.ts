@@ -1,0 +1,101 @@
+import {
+  DescribeClusterCommand,
+  DescribeFargateProfileCommand,
+  DescribeNodegroupCommand,
+  ListFargateProfilesCommand,
+  ListNodegroupsCommand,
+} from "@aws-sdk/client-eks";
+import { parseArn } from "../../model/arn.ts";
+import { Failure } from "../../model/failure.ts";
+import { orAbsent } from "../../net/call-error.ts";
+import { allPages } from "../../net/caller.ts";
+import { type Reader, reader } from "../../observer/observer.ts";
+import { type Cloud, EKS_PAGE } from "../cloud.ts";
+import {
+  type Compute,
+  callerFact,
+  clusterFact,
+  fargateProfilesFact,
+  type LiveCluster,
+  nodeGroupsFact,
+} from "./live.ts";
+
+export function clusterReaders(cloud: Cloud): Reader[] {
+  return [
+    reader(callerFact, async () => cloud.aws.callerArn),
+    reader(clusterFact, () => readCluster(cloud)),
+    reader(nodeGroupsFact, () => readNodeGroups(cloud)),
+    reader(fargateProfilesFact, () => readFargateProfiles(cloud)),
+  ];
+}
+
+async function readCluster({ aws, clusterName: name, region }: Cloud): Promise<LiveCluster> {
+  const cluster = (await orAbsent(aws.eks.send(new DescribeClusterCommand({ name }))))?.cluster;
+  if (!cluster) {
+    throw new Failure(
+      "cluster-not-found",
+      `There is no cluster "${name}" in ${region} of account ${aws.account}. Check the name, the region and your credentials.`,
+    );
+  }
+  const { partition = "aws", account = aws.account } = parseArn(cluster.arn ?? "") ?? {};
+  const issuer = cluster.identity?.oidc?.issuer?.replace(/^https:\/\//, "").replace(/^([^/]+):443/, "$1");
+  return {
+    name,
+    arn: cluster.arn ?? "",
+    partition,
+    account,
+    region,
+    status: cluster.status ?? "",
+    mode: cluster.accessConfig?.authenticationMode ?? "CONFIG_MAP",
+    providerArn: issuer && `arn:${partition}:iam::${account}:oidc-provider/${issuer}`,
+    endpoint: cluster.endpoint,
+    certificateAuthority: cluster.certificateAuthority?.data,
+    autoMode: cluster.computeConfig?.enabled ?? false,
+    autoModeNodeRoleArn: cluster.computeConfig?.nodeRoleArn,
+    ipv6: cluster.kubernetesNetworkConfig?.ipFamily === "ipv6",
+  };
+}
+
+async function readNodeGroups({ aws, clusterName }: Cloud): Promise<Compute[]> {
+  const names = await allPages(async (nextToken) => {
+    const page = await aws.eks.send(
+      new ListNodegroupsCommand({ clusterName, nextToken, maxResults: EKS_PAGE }),
+    );
+    return [page.nodegroups, page.nextToken];
+  });
+  return describeEach(names, async (name) => {
+    const { nodegroup } = await aws.eks.send(
+      new DescribeNodegroupCommand({ clusterName, nodegroupName: name }),
+    );
+    const entryType = nodegroup?.amiType?.startsWith("WINDOWS") ? "EC2_WINDOWS" : "EC2_LINUX";
+    return { kind: "node group", name, roleArn: nodegroup?.nodeRole ?? "", entryType, selectors: [] };
+  });
+}
+
+async function readFargateProfiles({ aws, clusterName }: Cloud): Promise<Compute[]> {
+  const names = await allPages(async (nextToken) => {
+    const page = await aws.eks.send(
+      new ListFargateProfilesCommand({ clusterName, nextToken, maxResults: EKS_PAGE }),
+    );
+    return [page.fargateProfileNames, page.nextToken];
+  });
+  return describeEach(names, async (name) => {
+    const command = new DescribeFargateProfileCommand({ clusterName, fargateProfileName: name });
+    const { fargateProfile: profile } = await aws.eks.send(command);
+    return {
+      kind: "Fargate profile",
+      name,
+      roleArn: profile?.podExecutionRoleArn ?? "",
+      entryType: "FARGATE_LINUX",
+      selectors: (profile?.selectors ?? []).map(({ namespace = "", labels = {} }) => ({ namespace, labels })),
+    };
+  });
+}
+
+async function describeEach(
+  names: string[],
+  describe: (name: string) => Promise<Compute>,
+): Promise<Compute[]> {
+  const described = await Promise.all(names.toSorted().map((name) => orAbsent(describe(name))));
+  return described.filter((compute) => compute !== undefined);
+}

@@ -1,0 +1,94 @@
+import { parseArn } from "../../model/arn.ts";
+import type { Blocked, Finding } from "../../model/plan.ts";
+import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import { policyOf } from "../../policy/canonical.ts";
+import { subjectsIn, trustsProvider } from "../../policy/trust.ts";
+import { clusterFact } from "../cluster/live.ts";
+import { policyExistsFact } from "../iam/live.ts";
+import { oidcProviderFact } from "../oidc-provider/live.ts";
+import { type RoleContent, without } from "./content.ts";
+import { type RoleWant, roleAddress, usesOidc } from "./want.ts";
+
+const INLINE_LIMIT = 10_240;
+const USUAL_TRUST_LIMIT = 2048;
+export const USUAL_MANAGED_LIMIT = 10;
+
+/** Why IAM would refuse to take a role from `live` to `target`. */
+export function unattainable(
+  live: RoleContent | undefined,
+  target: RoleContent,
+  snapshot: Snapshot,
+): Blocked | undefined {
+  const { account, partition } = snapshot.get(clusterFact);
+  const referenced = (content?: RoleContent): string[] =>
+    content ? [...content.managed, ...(content.boundary ? [content.boundary] : [])] : [];
+  const missing = mapTogether(without(referenced(target), referenced(live)), (arn) => {
+    const parsed = parseArn(arn);
+    const reachable = parsed?.partition === partition && [account, "aws"].includes(parsed.account);
+    return reachable && snapshot.get(policyExistsFact, arn) ? [] : [arn];
+  }).flat();
+  if (missing.length > 0) {
+    return {
+      code: "missing-policy",
+      message: `There is no policy ${missing.join(", ")} in account ${account}. Create it, or correct its ARN in the file.`,
+    };
+  }
+
+  const size = Object.values(target.inline).reduce(
+    (sum, item) => sum + JSON.stringify(item).replace(/\s/g, "").length,
+    0,
+  );
+  if (size <= INLINE_LIMIT) return undefined;
+  return {
+    code: "policy-too-large",
+    message: `The role's inline policies come to ${size} characters, and IAM allows ${INLINE_LIMIT}. Move some to a managed policy.`,
+  };
+}
+
+export function missingProvider(want: RoleWant, snapshot: Snapshot): Blocked | undefined {
+  if (!usesOidc(want) || want.providerPlanned || snapshot.get(oidcProviderFact)) return undefined;
+  return {
+    code: "missing-oidc-provider",
+    message: "An IRSA role needs the cluster's IAM OIDC provider, and there is none. Set iam.withOIDC: true.",
+  };
+}
+
+export function contentFindings(
+  want: RoleWant,
+  target: RoleContent,
+  changing: boolean,
+  snapshot: Snapshot,
+): Finding[] {
+  const address = roleAddress(want);
+  const findings: Finding[] = [];
+  const overQuota = [
+    ...(target.managed.length > USUAL_MANAGED_LIMIT ? [`${USUAL_MANAGED_LIMIT} managed policies`] : []),
+    ...(JSON.stringify(policyOf(target.trust)).length > USUAL_TRUST_LIMIT
+      ? [`${USUAL_TRUST_LIMIT} characters of trust`]
+      : []),
+  ];
+  if (changing && overQuota.length > 0) {
+    findings.push({
+      code: "over-default-quota",
+      severity: "warning",
+      address,
+      message: `The role passes IAM's default quota of ${overQuota.join(" and ")}.`,
+      fix: "Have the account's quota raised, or the write will fail.",
+    });
+  }
+  const provider = snapshot.get(clusterFact).providerArn ?? "";
+  if (
+    target.trust.some(
+      (statement) => trustsProvider(statement, provider) && subjectsIn(statement).length === 0,
+    )
+  ) {
+    findings.push({
+      code: "trusts-every-service-account",
+      severity: "warning",
+      address,
+      message: "Every ServiceAccount in the cluster may assume this role, as its trust names no subject.",
+      fix: "Use pod identity for it, or name a role of your own that is limited to its ServiceAccount.",
+    });
+  }
+  return findings;
+}

@@ -1,0 +1,230 @@
+import { nameInArn } from "../../model/arn.ts";
+import { differingKeys, isEmpty, mapFields, scalarField } from "../../model/fields.ts";
+import {
+  block,
+  type Decision,
+  decided,
+  type Intent,
+  refused,
+  unchanged,
+  type Write,
+} from "../../model/goal.ts";
+import type { StringMap } from "../../model/json.ts";
+import { claimMark, isOurs, otherManager } from "../../model/ownership.ts";
+import type { Finding } from "../../model/plan.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { missingStatements, sameStatements } from "../../policy/canonical.ts";
+import { clusterFact, type LiveCluster } from "../cluster/live.ts";
+import { type LiveRole, roleFact, rolePoliciesFact } from "../iam/live.ts";
+import type { IamWrite } from "../iam/ops.ts";
+import type { LiveStack, StackWrite } from "../stack/live.ts";
+import { settlingWrite } from "../stack/status.ts";
+import { contentFindings, USUAL_MANAGED_LIMIT, unattainable } from "./checks.ts";
+import {
+  contentFields,
+  contentOf,
+  type Grants,
+  grantsOf,
+  type RoleContent,
+  sameContent,
+  without,
+} from "./content.ts";
+import { type EarlierForm, earlierFormIn } from "./earlier-forms.ts";
+import { templateRoleOf } from "./locate.ts";
+import { bare, iamWrites, planContent, withLiveWhereUnknown } from "./reconcile-content.ts";
+import { isRename, renameOutage, takenName } from "./rename.ts";
+import { type TemplateRole, withTrust, writeTemplate } from "./template.ts";
+import { isMigrated, planTrust } from "./trust-plan.ts";
+import { type RoleWant, roleAddress } from "./want.ts";
+
+export interface HeldInStack {
+  stack: LiveStack;
+  inherited?: boolean;
+}
+
+/** Compares the file with a usable stack's template and with the role as IAM has it. */
+export function diffStackRole(
+  want: RoleWant,
+  { stack, inherited = false }: HeldInStack,
+  intent: Intent,
+  snapshot: Snapshot,
+): Decision {
+  const cluster = snapshot.get(clusterFact);
+  const name = nameInArn(stack.roleArn ?? "");
+  if (name) {
+    snapshot.expect(roleFact, name);
+    snapshot.expect(rolePoliciesFact, name);
+  }
+  const current = templateRoleOf(stack, snapshot);
+  if (!current || !stack.roleArn) {
+    const message = `The stack ${stack.name} has no role and output named Role1 in a JSON template. Repair or delete the stack.`;
+    return refused("update", "stack-without-role", message);
+  }
+
+  const role = snapshot.get(roleFact, name);
+  const declared = contentOf(current.grants, current.trust, cluster, stack.name);
+  const live: RoleContent = role
+    ? { ...role, ...snapshot.get(rolePoliciesFact, name) }
+    : bare({ trust: current.trust });
+  const migrated = isMigrated(want, stack.roleArn, intent, snapshot);
+  const trust = planTrust(want, { live: live.trust, declared: current.trust, migrated, inherited }, snapshot);
+  const { grants, findings } = wantedGrants(want, current, intent, cluster);
+  const wanted = contentOf(grants, trust.target, cluster, stack.name);
+
+  const renamed = isRename(want, name);
+  const accounted = {
+    ...declared,
+    inlineNames: Object.keys(declared.inline),
+    hasBoundary: Boolean(declared.boundary),
+  };
+  const states = { live, declared: accounted, wanted, outsideTrust: trust.outside };
+  const plan = planContent(
+    roleAddress(want),
+    states,
+    renamed || (intent.prune && isOurs(stack.tags, intent)),
+  );
+  const templateDiffers =
+    renamed ||
+    trust.declarationOutdated ||
+    !sameContent({ ...wanted, trust: [] }, { ...declared, trust: [] });
+  const target = templateDiffers ? plan.target : withLiveWhereUnknown(plan.target, live);
+
+  const tags = { ...stackTags(want.tags), ...claimMark(intent) };
+  const stackOutdated = templateDiffers || !isEmpty(differingKeys(stack.tags, tags));
+  const fields = [
+    ...scalarField("roleName", name, renamed ? want.config.roleName : name),
+    ...contentFields(role && live, target, stack.name),
+    ...mapFields(
+      "tags",
+      stackOutdated || !role ? stack.tags : role.tags,
+      stackOutdated ? tags : stackTags(want.tags),
+    ),
+  ];
+  const settling = settlingWrite(stack);
+  const changing = stackOutdated || fields.length > 0 || settling !== undefined;
+  findings.push(...plan.findings, ...contentFindings(want, target, changing, snapshot));
+  if (!changing) return unchanged("matches", findings);
+
+  let writes: Write[];
+  if (settling) {
+    writes = [settling];
+  } else if (!role) {
+    writes = remakeRole(stack, name, target);
+  } else if (stackOutdated) {
+    const next = {
+      ...current,
+      grants,
+      trust: trust.target,
+      roleName: renamed ? want.config.roleName : current.roleName,
+    };
+    writes = [
+      nextUpdate(
+        stack,
+        { current, next, live, migrated: migrated || inherited },
+        { ...stack.tags, ...tags },
+        cluster,
+      ),
+    ];
+  } else {
+    writes = [...iamWrites(name, live, target), ...retag(role, stackTags(want.tags))];
+  }
+  const decision = decided(renamed ? "replace" : "update", reasonFor(stack, Boolean(role), stackOutdated), {
+    fields,
+    writes,
+    findings,
+    manager: otherManager(stack.tags, intent),
+    outage: renamed ? renameOutage(name) : undefined,
+    // Trust is written whole and has no version, so it is read once more first.
+    recheck: stackOutdated || !role || !sameStatements(live.trust, target.trust) ? [roleFact] : undefined,
+  });
+  return block(
+    decision,
+    unattainable(live, target, snapshot) ?? (renamed ? takenName(want, snapshot) : undefined),
+  );
+}
+
+/** CloudFormation refuses a tag with no value. */
+export function stackTags(tags: StringMap): StringMap {
+  return Object.fromEntries(Object.entries(tags).filter(([, value]) => value !== ""));
+}
+
+function reasonFor(stack: LiveStack, roleExists: boolean, stackOutdated: boolean): string {
+  if (settlingWrite(stack)) return `its stack is in ${stack.status}`;
+  if (!roleExists) return "the role was deleted behind its stack, and is made again under the same name";
+  return stackOutdated ? "its stack differs from the file" : "the role has drifted from its stack";
+}
+
+function wantedGrants(
+  want: RoleWant,
+  current: TemplateRole,
+  intent: Intent,
+  cluster: LiveCluster,
+): { grants: Grants; findings: Finding[] } {
+  const forms: Record<string, EarlierForm> = {};
+  for (const flag of intent.updateWellKnownPolicies ? [] : want.config.wellKnown) {
+    const form = earlierFormIn(current.grants, flag, cluster);
+    if (form) forms[flag] = form;
+  }
+  const findings = Object.entries(forms).map(
+    ([flag, form]): Finding => ({
+      code: "earlier-well-known-policy",
+      severity: "info",
+      address: roleAddress(want),
+      message: `The well-known policy ${flag} is as eksctl wrote it up to ${form.until}.`,
+      fix: "Pass --update-well-known-policies to bring it up to date.",
+    }),
+  );
+  return { grants: grantsOf(want.config, forms), findings };
+}
+
+/** The same name gives the same ARN, so the stack and everything that names the role are whole again. */
+function remakeRole(stack: LiveStack, role: string, target: RoleContent): IamWrite[] {
+  const { trust, boundary } = target;
+  return [
+    { op: "CreateRole", role, trust, boundary, tags: stack.tags },
+    ...iamWrites(role, bare(target), target),
+  ];
+}
+
+function retag(role: LiveRole, wanted: StringMap): IamWrite[] {
+  const tags = differingKeys(role.tags, wanted);
+  return isEmpty(tags) ? [] : [{ op: "TagRole", role: role.name, tags }];
+}
+
+/** Up to three updates lead to the wanted template, so that no moment and no rollback loses anything. */
+function nextUpdate(
+  stack: LiveStack,
+  {
+    current,
+    next,
+    live,
+    migrated,
+  }: { current: TemplateRole; next: TemplateRole; live: RoleContent; migrated: boolean },
+  tags: StringMap,
+  cluster: LiveCluster,
+): StackWrite {
+  const update = { op: "UpdateStack", stack: stack.name, id: stack.id } as const;
+  if (missingStatements(live.trust, current.trust).length > 0) {
+    // The first statement is known as the entry's own by its place, so it keeps that place.
+    const own = migrated ? [] : current.trust.slice(0, 1);
+    const carried = [...own, ...missingStatements(live.trust, own)];
+    return { ...update, template: withTrust(current.template, carried), tags: stack.tags };
+  }
+
+  // CloudFormation detaches before it attaches, so the new policies go on beside the old ones first.
+  const [before, after] = [current, next].map((item) => contentOf(item.grants, [], cluster, stack.name)) as [
+    RoleContent,
+    RoleContent,
+  ];
+  const attaching = without(after.managed, before.managed);
+  const granting = attaching.length > 0 || !sameContent({ ...before, inline: after.inline }, before);
+  const detaching = without(before.managed, after.managed).length > 0;
+  const fits = new Set([...live.managed, ...attaching]).size <= USUAL_MANAGED_LIMIT;
+  const overlapping = granting && detaching && fits && next.roleName === current.roleName;
+  const managed = overlapping ? [...next.grants.managed, ...current.grants.managed] : next.grants.managed;
+  return {
+    ...update,
+    template: writeTemplate({ ...next, grants: { ...next.grants, managed } }, cluster, stack.name),
+    tags,
+  };
+}

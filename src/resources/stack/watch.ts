@@ -1,0 +1,60 @@
+import { ListStacksCommand, type StackStatus } from "@aws-sdk/client-cloudformation";
+import { createBatcher } from "../../net/batcher.ts";
+import { isCallError } from "../../net/call-error.ts";
+import { allPages } from "../../net/caller.ts";
+import type { Cloud } from "../cloud.ts";
+import type { LiveStack } from "./live.ts";
+import { describeStack, toStack } from "./observe.ts";
+import { BUSY_STATUSES, isBusy } from "./status.ts";
+
+const FIRST_PAUSE_MS = 250;
+const LONGEST_PAUSE_MS = 2000;
+
+/** From this many stacks on, one listing of the busy ones is cheaper than asking after each. */
+const LIST_FROM = 3;
+
+/** Waits until a stack is at rest. Undefined means that it is gone. */
+export type StackWatcher = (id: string, say: (message: string) => void) => Promise<LiveStack | undefined>;
+
+export function createStackWatcher(cloud: Cloud): StackWatcher {
+  let mayList = true;
+  let newestStartedAt = 0;
+
+  // Everyone who waits shares one pause and one listing.
+  const nextRound = createBatcher(0, async (ids: string[]) => {
+    const waitedMs = performance.now() - newestStartedAt;
+    await cloud.lifetime.sleep(Math.min(FIRST_PAUSE_MS + waitedMs / 8, LONGEST_PAUSE_MS));
+    if (!mayList || ids.length < LIST_FROM) return undefined;
+    try {
+      return await listBusy(cloud);
+    } catch (error) {
+      if (!isCallError(error, "denied")) throw error;
+      mayList = false;
+      return undefined;
+    }
+  });
+
+  return async (id, say) => {
+    newestStartedAt = performance.now();
+    for (;;) {
+      let status = (await nextRound(id))?.get(id);
+      if (!status) {
+        const described = await describeStack(cloud, id);
+        if (!described || described.StackStatus === "DELETE_COMPLETE") return undefined;
+        const stack = toStack(described);
+        if (!isBusy(stack.status)) return stack;
+        status = stack.status;
+      }
+      say(`stack is in ${status}`);
+    }
+  };
+}
+
+async function listBusy({ aws }: Cloud): Promise<Map<string | undefined, string | undefined>> {
+  const StackStatusFilter = BUSY_STATUSES as StackStatus[];
+  const summaries = await allPages(async (NextToken) => {
+    const page = await aws.cloudFormation.send(new ListStacksCommand({ StackStatusFilter, NextToken }));
+    return [page.StackSummaries, page.NextToken];
+  });
+  return new Map(summaries.map((summary) => [summary.StackId, summary.StackStatus]));
+}

@@ -1,0 +1,124 @@
+import { randomUUID } from "node:crypto";
+import {
+  type Capability,
+  ContinueUpdateRollbackCommand,
+  CreateStackCommand,
+  DeleteStackCommand,
+  RollbackStackCommand,
+  UpdateStackCommand,
+  UpdateTerminationProtectionCommand,
+} from "@aws-sdk/client-cloudformation";
+import { toTagList } from "../../aws/tags.ts";
+import { nameInArn } from "../../model/arn.ts";
+import { Failure } from "../../model/failure.ts";
+import type { JsonObject } from "../../model/json.ts";
+import { CallError } from "../../net/call-error.ts";
+import type { Cloud, Handlers } from "../cloud.ts";
+import { roleFact, rolePoliciesFact } from "../iam/live.ts";
+import { type StackWrite, stackFact, templateFact, templateKey } from "./live.ts";
+import { describeStack } from "./observe.ts";
+import { rootCause } from "./root-cause.ts";
+import { createStackWatcher } from "./watch.ts";
+
+interface Operation {
+  stack: string;
+  id: string;
+  /** The statuses that mean success. Undefined: whatever it comes to will be decided on afresh. */
+  succeedsIn?: string[];
+  token?: string;
+}
+
+const GONE = "DELETE_COMPLETE";
+const UPDATED = ["CREATE_COMPLETE", "UPDATE_COMPLETE"];
+const ROLLED_BACK = ["UPDATE_ROLLBACK_COMPLETE", "UPDATE_COMPLETE"];
+
+export function stackHandlers(cloud: Cloud): Handlers<StackWrite> {
+  const { observer, cfnRoleArn: RoleARN } = cloud;
+  const { cloudFormation } = cloud.aws;
+  const watch = createStackWatcher(cloud);
+
+  async function finish(
+    { stack: name, id, succeedsIn, token = "" }: Operation,
+    say: (text: string) => void,
+  ): Promise<void> {
+    const stack = await watch(id, say);
+    if (stack) {
+      observer.record(stackFact, name, stack);
+      // Two updates can share a timestamp.
+      observer.forget(templateFact, templateKey(stack));
+      observer.forget(roleFact, nameInArn(stack.roleArn ?? ""));
+      observer.forget(rolePoliciesFact, nameInArn(stack.roleArn ?? ""));
+    } else {
+      observer.forget(stackFact, name);
+    }
+    if (!succeedsIn || succeedsIn.includes(stack?.status ?? GONE)) return;
+    if (!stack) throw new CallError("conflict", "cloudformation", `The stack ${name} was deleted meanwhile.`);
+    const cause = await rootCause(cloud, stack, token);
+    throw new Failure("stack-failed", `The stack ${name} ended in ${stack.status}. ${cause}`);
+  }
+
+  return {
+    async CreateStack({ stack, template, tags }, say) {
+      const token = randomUUID();
+      const command = new CreateStackCommand({
+        ...templateInput(template),
+        StackName: stack,
+        Tags: toTagList(tags),
+        EnableTerminationProtection: true,
+        ClientRequestToken: token,
+        RoleARN,
+      });
+      const { StackId: id = stack } = await cloudFormation.send(command);
+      await finish({ stack, id, token, succeedsIn: UPDATED }, say);
+    },
+
+    async UpdateStack({ stack, id, template, tags }, say) {
+      const token = randomUUID();
+      const input = { StackName: id, Tags: toTagList(tags), ClientRequestToken: token, RoleARN };
+      await cloudFormation.send(new UpdateStackCommand({ ...templateInput(template), ...input }));
+      await finish({ stack, id, token, succeedsIn: UPDATED }, say);
+    },
+
+    async DeleteStack({ stack, id }, say) {
+      const token = randomUUID();
+      // Only a stack described by itself shows its protection.
+      const live = await describeStack(cloud, id);
+      if (live && !live.StackStatus?.match(/^DELETE_(IN_PROGRESS|COMPLETE)$/)) {
+        if (live.EnableTerminationProtection) {
+          const input = { StackName: id, EnableTerminationProtection: false };
+          await cloudFormation.send(new UpdateTerminationProtectionCommand(input));
+        }
+        await cloudFormation.send(
+          new DeleteStackCommand({ StackName: id, ClientRequestToken: token, RoleARN }),
+        );
+      }
+      await finish({ stack, id, token, succeedsIn: [GONE] }, say);
+    },
+
+    async RollBackStack({ stack, id }, say) {
+      const token = randomUUID();
+      await cloudFormation.send(
+        new RollbackStackCommand({ StackName: id, ClientRequestToken: token, RoleARN }),
+      );
+      await finish({ stack, id, token, succeedsIn: ROLLED_BACK }, say);
+    },
+
+    async ContinueRollback({ stack, id }, say) {
+      const token = randomUUID();
+      await cloudFormation.send(
+        new ContinueUpdateRollbackCommand({ StackName: id, ClientRequestToken: token, RoleARN }),
+      );
+      await finish({ stack, id, token, succeedsIn: ROLLED_BACK }, say);
+    },
+
+    AwaitStack: ({ stack, id }, say) => finish({ stack, id }, say),
+  };
+}
+
+function templateInput(template: JsonObject): { TemplateBody: string; Capabilities: Capability[] } {
+  const TemplateBody = JSON.stringify(template);
+  return {
+    TemplateBody,
+    Capabilities: [TemplateBody.includes('"RoleName":') ? "CAPABILITY_NAMED_IAM" : "CAPABILITY_IAM"],
+  };
+}
