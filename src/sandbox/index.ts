@@ -12,13 +12,14 @@ import { type Snapshot, snapshotOf } from "./snapshot.ts";
 import { loadState, StateSaver } from "./state-file.ts";
 import type { Call } from "./wire/exchange.ts";
 
-export { SandboxError } from "./core/errors.ts";
+export { ApiError, SandboxError } from "./core/errors.ts";
 export type { Document } from "./core/state.ts";
 export { LEGACY_ADDON_VERSION, POD_IDENTITY_AGENT } from "./eks/catalogue.ts";
 export type { CallMatch, Fault } from "./faults.ts";
 export { ROLE_ANNOTATION } from "./kube/store.ts";
 export type { ClusterScene } from "./scene/cluster.ts";
 export { allowActions, podTrust, policyDocument, roleTemplate, serviceTrust } from "./scene/documents.ts";
+export { addMessyCluster, MESSY_CLUSTER } from "./scene/messy.ts";
 export type { ClusterSpec } from "./scene/scene.ts";
 export type { Access, Call, Credentials, Faults, Scene, Settings, Snapshot };
 

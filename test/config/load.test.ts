@@ -203,6 +203,16 @@ describe("files that cannot be read", () => {
     expect(codesOf(content)).toEqual([code]);
   });
 
+  it.each([
+    ["no-break", HEAD.replace("kind: ", "kind:\u00a0")],
+    ["tab", `${HEAD}iam:\n\twithOIDC: true\n`],
+    ["// or /* comment", `// ours\n${JSON.stringify(parse(HEAD), null, 2)}`],
+    ["code fence", `\`\`\`yaml\n${HEAD}\`\`\`\n`],
+    ["merge conflict", `${HEAD}<<<<<<< HEAD\niam: {}\n=======\n>>>>>>> main\n`],
+  ])("names the slip: %s", (words, text) => {
+    expect(errorsOf(text)[0]).toMatchObject({ code: "yaml-syntax", message: expect.stringContaining(words) });
+  });
+
   it("does not skip a section that a stray --- cut off", () => {
     expect(errorsOf(`${HEAD}---\niam: {withOIDC: true}\n`)[0]).toMatchObject({
       code: "missing-field",

@@ -191,7 +191,7 @@ function readObject(schema: z.ZodObject, node: Node, field: Field): object | und
       context.error(
         "missing-field",
         context.at(entry?.key ?? node),
-        `${child(field, name).path} is missing. Add it${example}.`,
+        `${child(field, name).path} is ${entry ? "empty" : "missing"}. Give it a value${example}.`,
       );
     }
   }

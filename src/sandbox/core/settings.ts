@@ -14,6 +14,8 @@ export interface Settings {
   iamPropagationMs: number;
   /** The quota of managed policies on one role, which AWS raises on request. */
   policiesPerRole: number;
+  /** The quota of characters in a trust policy, which AWS raises on request. */
+  trustPolicySize: number;
   /** A role name that is taken fails the stack before any resource is made. */
   earlyValidation: boolean;
   /** A stack cannot delete a role that has policies from outside the stack. */
@@ -49,6 +51,7 @@ export const DEFAULT_SETTINGS: Readonly<Settings> = {
   eksReadLagMs: 0,
   iamPropagationMs: 0,
   policiesPerRole: 10,
+  trustPolicySize: 2048,
   earlyValidation: true,
   outsidePoliciesBlockDelete: false,
   replayReturnsDeleted: true,

@@ -29,13 +29,13 @@ export function checkPermissionsPolicy(text: string): void {
   }
 }
 
-export function checkTrustPolicy(text: string): void {
+export function checkTrustPolicy(text: string, maxSize: number): void {
   for (const statement of checkedStatements(text)) {
     if (!statement.Principal) throw malformed("Missing required field Principal");
     if (statement.Resource) throw malformed("Has prohibited field Resource");
   }
-  if (sizeOf(text) > 2048)
-    throw new ApiError(409, "LimitExceeded", "Cannot exceed quota for ACLSizePerRole: 2048");
+  if (sizeOf(text) > maxSize)
+    throw new ApiError(409, "LimitExceeded", `Cannot exceed quota for ACLSizePerRole: ${maxSize}`);
 }
 
 /** Whether a trust policy lets any of the principals take the action. Conditions are not evaluated. */

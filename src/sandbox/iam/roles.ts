@@ -68,7 +68,7 @@ export function createRole(world: World, wanted: NewRole): Role {
   if (findRole(world, wanted.name)) {
     throw new ApiError(409, "EntityAlreadyExists", `Role with name ${wanted.name} already exists.`);
   }
-  checkTrustPolicy(wanted.trust);
+  checkTrustPolicy(wanted.trust, world.settings.trustPolicySize);
   const role: Role = {
     ...identity,
     trust: wanted.trust,
@@ -96,7 +96,7 @@ export function deleteRole(world: World, role: Role): void {
 }
 
 export function setTrust(world: World, role: Role, trust: string): void {
-  checkTrustPolicy(trust);
+  checkTrustPolicy(trust, world.settings.trustPolicySize);
   world.iamLag.changing(role);
   role.trust = trust;
 }

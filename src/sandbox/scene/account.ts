@@ -2,7 +2,7 @@ import { recordEvent } from "../cfn/events.ts";
 import { enterStatus } from "../cfn/lifecycle.ts";
 import { findStack } from "../cfn/lookup.ts";
 import { neededCapability, parseTemplate } from "../cfn/template.ts";
-import type { Document, Role, Stack, State, Tags } from "../core/state.ts";
+import type { AddonOffer, Document, Role, Stack, State, Tags } from "../core/state.ts";
 import { lastSegment, tagList } from "../core/values.ts";
 import type { World } from "../core/world.ts";
 import { extendOffer, type OfferSpec } from "../eks/catalogue.ts";
@@ -134,8 +134,8 @@ export class AccountScene {
   }
 
   /** Adds an add-on, a version or ServiceAccounts to what EKS offers. */
-  offerAddon(name: string, spec: OfferSpec = {}): void {
-    this.change(() => extendOffer(this.world, name, spec));
+  offerAddon(name: string, spec: OfferSpec = {}): AddonOffer {
+    return this.change(() => extendOffer(this.world, name, spec));
   }
 
   /** Creates a stack and runs it to its end, which is a rollback if its template cannot work. */

@@ -1,0 +1,211 @@
+import { type Principal, parseArn, parsePrincipal } from "../model/arn.ts";
+import type { AddonConfig, ClusterConfig, RoleChoice } from "../model/config.ts";
+import { Failure } from "../model/failure.ts";
+import {
+  ApiError,
+  addMessyCluster,
+  type ClusterScene,
+  type Credentials,
+  DEFAULT_ACCOUNT,
+  type Document,
+  MESSY_CLUSTER,
+  POD_IDENTITY_AGENT,
+  podTrust,
+  SandboxError,
+  type Scene,
+  startSandbox,
+} from "../sandbox/index.ts";
+
+export interface SandboxSession {
+  endpoint: string;
+  credentials: Credentials;
+  close(): Promise<void>;
+}
+
+/** What the files refer to and do not make. */
+interface References {
+  policies: Set<string>;
+  /** Role and user ARNs, with the trust statements that their uses need. */
+  principals: Map<string, Document[]>;
+}
+
+const PARTITIONS: [prefix: string, partition: string][] = [
+  ["us-gov-", "aws-us-gov"],
+  ["cn-", "aws-cn"],
+  ["us-iso-", "aws-iso"],
+  ["us-isob-", "aws-iso-b"],
+  ["eu-isoe-", "aws-iso-e"],
+  ["us-isof-", "aws-iso-f"],
+];
+
+function partitionOf(region = ""): string {
+  return PARTITIONS.find(([prefix]) => region.startsWith(prefix))?.[1] ?? "aws";
+}
+
+function workloadRoles(config: ClusterConfig): RoleChoice[] {
+  const addons = config.addons ?? [];
+  const holders = [config.serviceAccounts, config.associations, ...addons.map((addon) => addon.associations)];
+  return [
+    ...holders.flatMap((list) => list?.map(({ role }) => role) ?? []),
+    ...addons.flatMap((addon) => addon.irsaRole ?? []),
+  ];
+}
+
+function policiesOf(role: RoleChoice): string[] {
+  if ("arn" in role) return [];
+  return role.make.boundary ? [...role.make.policyArns, role.make.boundary] : role.make.policyArns;
+}
+
+function principalsOf(config: ClusterConfig): string[] {
+  return [
+    ...(config.assumeRoleArn ? [config.assumeRoleArn] : []),
+    ...(config.accessEntries ?? []).map((entry) => entry.principalArn),
+    ...(config.mappings ?? []).flatMap((mapping) => (mapping.type === "principal" ? mapping.arn : [])),
+  ];
+}
+
+/** The account that a file says it expects, or else the one that most ARNs name. */
+function accountOf(configs: ClusterConfig[]): string {
+  const arns = configs.flatMap((config) => [
+    ...workloadRoles(config).flatMap((role) => ("arn" in role ? role.arn : policiesOf(role))),
+    ...principalsOf(config),
+  ]);
+  const votes = new Map<string, number>();
+  for (const arn of arns) {
+    const account = parseArn(arn)?.account ?? "";
+    if (/^\d{12}$/.test(account)) votes.set(account, (votes.get(account) ?? 0) + 1);
+  }
+  const [commonest] = [...votes].sort(([, left], [, right]) => right - left);
+  return configs.find((config) => config.expectAccount)?.expectAccount ?? commonest?.[0] ?? DEFAULT_ACCOUNT;
+}
+
+function provideCluster(scene: Scene, config: ClusterConfig): ClusterScene {
+  const { name, region } = config;
+  if (scene.hasCluster(name, region)) return scene.cluster(name, region);
+  if (name === MESSY_CLUSTER) return addMessyCluster(scene, region);
+  return scene.addCluster(name, {
+    region,
+    mode: config.authenticationMode === "CONFIG_MAP" ? "CONFIG_MAP" : "API_AND_CONFIG_MAP",
+    agent: !config.addons?.some((addon) => addon.name.toLowerCase() === POD_IDENTITY_AGENT),
+    creatorArn: config.assumeRoleArn,
+  });
+}
+
+/** Returns the workloads that the add-on's IRSA role serves. */
+function provideAddon(scene: Scene, cluster: ClusterScene, addon: AddonConfig): string[] {
+  const name = addon.name.toLowerCase();
+  const associations = addon.associations ?? [];
+  const version = /^v\d+\.\d+\.\d+-eksbuild\.\d+$/.test(addon.version ?? "") ? addon.version : undefined;
+  if (!cluster.addon(name)) {
+    const known = Object.keys(scene.offerAddon(name).serviceAccounts);
+    const needsAccount = known.length === 0 && associations.length === 0 && addon.irsaRole !== undefined;
+    const serviceAccounts = needsAccount ? [name] : associations.map((association) => association.name);
+    scene.offerAddon(name, { version, serviceAccounts, namespace: associations[0]?.namespace || undefined });
+    if (name !== POD_IDENTITY_AGENT)
+      cluster.addAddon(name, { version, configurationValues: addon.configurationValues });
+  }
+  const { namespace, serviceAccounts } = scene.offerAddon(name);
+  return Object.keys(serviceAccounts).map((account) => `${namespace}/${account}`);
+}
+
+function provideClusterParts(scene: Scene, config: ClusterConfig, references: References): void {
+  const cluster = provideCluster(scene, config);
+  const trustIn = (role: RoleChoice, statement: Document) => {
+    if ("arn" in role)
+      references.principals.set(role.arn, [...(references.principals.get(role.arn) ?? []), statement]);
+  };
+  for (const name of config.managedNodeGroups)
+    if (!cluster.state.nodeGroups.has(name)) cluster.addNodeGroup(name);
+  for (const name of config.fargateProfiles)
+    if (!cluster.state.fargateProfiles.has(name)) cluster.addFargateProfile(name);
+  for (const { role, namespace, name } of config.serviceAccounts ?? [])
+    trustIn(role, cluster.irsaTrust(`${namespace}/${name}`));
+  for (const { role } of config.associations ?? []) trustIn(role, podTrust());
+  for (const addon of config.addons ?? []) {
+    const workloads = provideAddon(scene, cluster, addon);
+    for (const { role } of addon.associations ?? []) trustIn(role, podTrust());
+    if (addon.irsaRole)
+      for (const workload of workloads) trustIn(addon.irsaRole, cluster.irsaTrust(workload));
+  }
+
+  const usesIrsa = config.serviceAccounts?.length || config.addons?.some((addon) => addon.irsaRole);
+  if (usesIrsa && !config.withOidc) cluster.addOidcProvider();
+  for (const policy of workloadRoles(config).flatMap(policiesOf)) references.policies.add(policy);
+  for (const arn of principalsOf(config))
+    if (!references.principals.has(arn)) references.principals.set(arn, []);
+}
+
+/** IAM refuses some of what a file can name. That stays missing, for the plan to report. */
+function unlessRefused(provide: () => void): void {
+  try {
+    provide();
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+  }
+}
+
+function providePrincipal(scene: Scene, { type, name, path }: Principal, statements: Document[]): void {
+  if (type === "user") {
+    if (!scene.state.users.has(name.toLowerCase())) scene.addUser(name, path);
+    return;
+  }
+  if (scene.role(name)) return;
+  const trust = [...new Map(statements.map((statement) => [JSON.stringify(statement), statement])).values()];
+  scene.addRole(name, { path, trust: trust.length > 0 ? trust : undefined });
+}
+
+function provideReferences(scene: Scene, configs: ClusterConfig[], references: References): void {
+  const prefix = scene.arn("policy/");
+  for (const arn of references.policies) {
+    if (!arn.startsWith(prefix) || scene.state.policies.has(arn)) continue;
+    const nameAt = arn.lastIndexOf("/") + 1;
+    unlessRefused(() => scene.addPolicy(arn.slice(nameAt), { path: arn.slice(prefix.length - 1, nameAt) }));
+  }
+  // A role that a file has idrecon make must not be there already.
+  const made = configs
+    .flatMap(workloadRoles)
+    .flatMap((role) => ("make" in role ? (role.make.roleName ?? []) : []));
+  // Longest first, so that of two spellings of one role the one with its path decides.
+  for (const [arn, statements] of [...references.principals].sort(
+    ([left], [right]) => right.length - left.length,
+  )) {
+    const principal = parsePrincipal(arn);
+    if (
+      principal?.account !== scene.state.account ||
+      (principal.type === "role" && made.includes(principal.name))
+    )
+      continue;
+    unlessRefused(() => providePrincipal(scene, principal, statements));
+  }
+}
+
+function rethrow(error: unknown): never {
+  throw error instanceof SandboxError ? new Failure(error.code, error.message) : error;
+}
+
+/** Starts a sandbox that has each file's cluster and whatever the files refer to without making it. */
+export async function openSandbox(
+  configs: ClusterConfig[],
+  stateFile: string | undefined,
+  port?: number,
+): Promise<SandboxSession> {
+  const sandbox = await startSandbox({
+    account: accountOf(configs),
+    partition: partitionOf(configs[0]?.region),
+    // A file may rely on quotas that its real account has had raised.
+    settings: { policiesPerRole: 20, trustPolicySize: 8192 },
+    logCalls: false,
+    stateFile,
+    port,
+  }).catch(rethrow);
+  const close = () => sandbox.close().catch(rethrow);
+  try {
+    const references: References = { policies: new Set(), principals: new Map() };
+    for (const config of configs) provideClusterParts(sandbox.scene, config, references);
+    provideReferences(sandbox.scene, configs, references);
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  return { endpoint: sandbox.endpoint, credentials: sandbox.credentials, close };
+}
