@@ -2,7 +2,7 @@ import type { Address } from "../../model/address.ts";
 import { nameInArn, principalKey, samePrincipal } from "../../model/arn.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { trustsProvider } from "../../policy/trust.ts";
-import { entryIndexFact } from "../access-entry/live.ts";
+import { entryIndex } from "../access-entry/live.ts";
 import { liveAddons } from "../addon/live.ts";
 import { liveAssociations } from "../association/live.ts";
 import { clusterFact } from "../cluster/live.ts";
@@ -12,7 +12,6 @@ import { type LiveStack, stackRolesFact } from "../stack/live.ts";
 
 /** The addresses of the objects in this cluster that name a role. */
 export function usersOfRole(role: LiveRole, snapshot: Snapshot): Address[] {
-  snapshot.expect(entryIndexFact);
   const isIt = (arn: string | undefined): boolean =>
     Boolean(arn?.endsWith(role.name)) && samePrincipal(arn, role.arn);
   const users = liveAssociations(snapshot)
@@ -20,9 +19,7 @@ export function usersOfRole(role: LiveRole, snapshot: Snapshot): Address[] {
     .map((association) =>
       association.addon ? `addon/${association.addon}` : `pod-identity/${association.key}`,
     );
-  users.push(
-    ...(snapshot.get(entryIndexFact).get(principalKey(role.arn)) ?? []).map((arn) => `access-entry/${arn}`),
-  );
+  users.push(...(entryIndex(snapshot).get(principalKey(role.arn)) ?? []).map((arn) => `access-entry/${arn}`));
 
   const provider = snapshot.get(clusterFact).providerArn ?? "";
   if (role.trust.some((statement) => trustsProvider(statement, provider))) {

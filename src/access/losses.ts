@@ -1,0 +1,44 @@
+import { servesNodeType } from "../model/access.ts";
+import { nameInArn } from "../model/arn.ts";
+import type { AccessPolicy } from "../model/config.ts";
+import { matchesGlob } from "../model/glob.ts";
+import type { Access } from "./world.ts";
+
+/** What a principal has with `before` and not with `after`, in words. */
+export function losses(before: Access | undefined, after: Access | undefined): string[] {
+  if (!before) return [];
+  if (!after) return [before.admin ? "cluster admin, and all other access" : "all access"];
+  if (before.nodeType && !servesNodeType(after.nodeType, before.nodeType))
+    return ["the right to join as a node"];
+  if (after.admin) return [];
+  if (before.admin) return ["cluster admin"];
+
+  const policies = before.policies.flatMap((policy) => lostScope(policy, after.policies));
+  // EKS decides the groups and username of a node.
+  if (before.nodeType) return policies;
+  const groups = before.groups
+    .filter((group) => !after.groups.includes(group))
+    .map((group) => `the group ${group}`);
+  // RBAC can bind a username, which matters where nothing else grants anything.
+  const onlyUsername = before.groups.length === 0 && before.policies.length === 0;
+  const renamed = onlyUsername && before.username !== undefined && before.username !== after.username;
+  return [...policies, ...groups, ...(renamed ? [`the username ${before.username}`] : [])];
+}
+
+/** The policies for people, each of which allows all that those after it allow. */
+const WIDEST_FIRST = ["ClusterAdmin", "Admin", "Edit", "View"].map((name) => `AmazonEKS${name}Policy`);
+
+function includesPolicy(wider: string, narrower: string): boolean {
+  const rank = WIDEST_FIRST.indexOf(wider);
+  return wider === narrower || (rank >= 0 && WIDEST_FIRST.indexOf(narrower) > rank);
+}
+
+function lostScope({ policyArn, namespaces }: AccessPolicy, remaining: AccessPolicy[]): string[] {
+  const name = nameInArn(policyArn);
+  const covering = remaining.filter((policy) => includesPolicy(nameInArn(policy.policyArn), name));
+  if (covering.some((policy) => !policy.namespaces)) return [];
+  if (!namespaces) return [`${name} on the cluster`];
+  const patterns = covering.flatMap((policy) => policy.namespaces ?? []);
+  const lost = namespaces.filter((namespace) => !patterns.some((pattern) => matchesGlob(pattern, namespace)));
+  return lost.length > 0 ? [`${name} in ${lost.join(", ")}`] : [];
+}

@@ -1,0 +1,89 @@
+import {
+  DescribeAccessEntryCommand,
+  ListAccessEntriesCommand,
+  ListAccessPoliciesCommand,
+  ListAssociatedAccessPoliciesCommand,
+} from "@aws-sdk/client-eks";
+import { STANDARD } from "../../model/access.ts";
+import { principalKey } from "../../model/arn.ts";
+import type { AccessPolicy } from "../../model/config.ts";
+import { orAbsent } from "../../net/call-error.ts";
+import { allPages } from "../../net/caller.ts";
+import { type Reader, type ReadRequest, reader } from "../../observer/observer.ts";
+import { type Cloud, EKS_PAGE } from "../cloud.ts";
+import {
+  accessPolicyArnsFact,
+  entryFact,
+  entryIndexFact,
+  entryPoliciesFact,
+  policyHoldersFact,
+} from "./live.ts";
+
+/** Up to this many entries are asked for by name without first listing which exist. */
+const FEW = 3;
+
+export function entryReaders(cloud: Cloud): Reader[] {
+  const { observer, clusterName } = cloud;
+  const { eks } = cloud.aws;
+
+  async function isListedAbsent({ key, again, alongside }: ReadRequest): Promise<boolean> {
+    if (again || (alongside <= FEW && !observer.has(entryIndexFact))) return false;
+    return !(await observer.read(entryIndexFact)).get(principalKey(key))?.includes(key);
+  }
+
+  return [
+    reader(entryIndexFact, async () => {
+      const index = new Map<string, string[]>();
+      for (const arn of await listPrincipals(cloud)) {
+        index.set(principalKey(arn), [...(index.get(principalKey(arn)) ?? []), arn]);
+      }
+      return index;
+    }),
+    reader(policyHoldersFact, ({ key }) => listPrincipals(cloud, key)),
+    reader(entryFact, async (request) => {
+      if (await isListedAbsent(request)) return undefined;
+      const command = new DescribeAccessEntryCommand({ clusterName, principalArn: request.key });
+      const entry = (await orAbsent(eks.send(command)))?.accessEntry;
+      if (!entry) return undefined;
+      return {
+        principalArn: request.key,
+        arn: entry.accessEntryArn ?? "",
+        type: entry.type ?? STANDARD,
+        username: entry.username,
+        groups: entry.kubernetesGroups ?? [],
+        tags: entry.tags ?? {},
+        createdAt: entry.createdAt?.getTime() ?? 0,
+      };
+    }),
+    reader(entryPoliciesFact, async (request) => {
+      if (await isListedAbsent(request)) return [];
+      return (await orAbsent(listPolicies(cloud, request.key))) ?? [];
+    }),
+    reader(accessPolicyArnsFact, () =>
+      allPages(async (nextToken) => {
+        const page = await eks.send(new ListAccessPoliciesCommand({ nextToken, maxResults: EKS_PAGE }));
+        return [page.accessPolicies?.map((policy) => policy.arn ?? ""), page.nextToken];
+      }),
+    ),
+  ];
+}
+
+function listPrincipals({ aws, clusterName }: Cloud, associatedPolicyArn?: string): Promise<string[]> {
+  return allPages(async (nextToken) => {
+    const input = { clusterName, associatedPolicyArn, nextToken, maxResults: EKS_PAGE };
+    const page = await aws.eks.send(new ListAccessEntriesCommand(input));
+    return [page.accessEntries, page.nextToken];
+  });
+}
+
+function listPolicies({ aws, clusterName }: Cloud, principalArn: string): Promise<AccessPolicy[]> {
+  return allPages(async (nextToken) => {
+    const input = { clusterName, principalArn, nextToken, maxResults: EKS_PAGE };
+    const page = await aws.eks.send(new ListAssociatedAccessPoliciesCommand(input));
+    const policies = page.associatedAccessPolicies?.map(({ policyArn = "", accessScope }) => ({
+      policyArn,
+      namespaces: accessScope?.type === "namespace" ? (accessScope.namespaces ?? []) : undefined,
+    }));
+    return [policies, page.nextToken];
+  });
+}

@@ -1,0 +1,85 @@
+import type { WorkloadKey } from "../../model/address.ts";
+import type { StringMap } from "../../model/json.ts";
+import { defineFact, type Fact, mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import { clusterFact } from "../cluster/live.ts";
+
+export const AGENT = "eks-pod-identity-agent";
+
+export interface AddonAssociation {
+  key: WorkloadKey;
+  roleArn: string;
+}
+
+export interface LiveAddon {
+  name: string;
+  version: string;
+  status: string;
+  namespace?: string;
+  configurationValues?: string;
+  irsaRoleArn?: string;
+  associations: AddonAssociation[];
+  tags: StringMap;
+}
+
+/** A ServiceAccount to which one version of an add-on can give pod identity. */
+export interface SupportedAccount {
+  name: string;
+  recommendedPolicies: string[];
+}
+
+/** Keyed by the name in lower case. */
+export const addonFact: Fact<LiveAddon | undefined> = defineFact("add-on");
+export const addonNamesFact: Fact<string[]> = defineFact("add-on names");
+
+/** Keyed by `<name> <version>`. */
+export const addonSupportFact: Fact<SupportedAccount[]> = defineFact("add-on's pod identity support");
+
+export function liveAddons(snapshot: Snapshot): LiveAddon[] {
+  return mapTogether(snapshot.get(addonNamesFact), (name) => snapshot.get(addonFact, name)).filter(
+    (addon) => addon !== undefined,
+  );
+}
+
+/** Empty if the installed version has no support for pod identity. */
+export function supportedAccounts({ name, version }: LiveAddon, snapshot: Snapshot): SupportedAccount[] {
+  return snapshot.get(addonSupportFact, `${name} ${version}`);
+}
+
+/** Auto Mode has the agent built in. */
+export function hasAgent(snapshot: Snapshot): boolean {
+  return snapshot.get(clusterFact).autoMode || snapshot.get(addonFact, AGENT) !== undefined;
+}
+
+export function isAddonBusy({ status }: LiveAddon): boolean {
+  return status === "CREATING" || status === "UPDATING" || status === "DELETING";
+}
+
+/** EKS does not say which ServiceAccounts an add-on's IRSA role is for. */
+const KNOWN_ACCOUNTS = new Map([
+  ["vpc-cni", { namespace: "kube-system", names: ["aws-node"] }],
+  ["aws-ebs-csi-driver", { namespace: "kube-system", names: ["ebs-csi-controller-sa"] }],
+  ["aws-efs-csi-driver", { namespace: "kube-system", names: ["efs-csi-controller-sa", "efs-csi-node-sa"] }],
+  ["amazon-cloudwatch-observability", { namespace: "amazon-cloudwatch", names: ["cloudwatch-agent"] }],
+]);
+
+export function addonNamespace(name: string, live: LiveAddon | undefined): string {
+  return live?.namespace ?? KNOWN_ACCOUNTS.get(name)?.namespace ?? "kube-system";
+}
+
+/** The ServiceAccounts that get the add-on's IRSA role, where they are known. */
+export function knownIrsaAccounts(name: string, live: LiveAddon | undefined): WorkloadKey[] {
+  return (KNOWN_ACCOUNTS.get(name)?.names ?? []).map((account) => `${addonNamespace(name, live)}/${account}`);
+}
+
+export type AddonWrite = { addon: string } & (
+  | { op: "CreateAddon"; version?: string; configurationValues?: string; tags: StringMap }
+  /** An undefined role is dropped; undefined associations are kept. */
+  | {
+      op: "UpdateAddon";
+      version: string;
+      configurationValues?: string;
+      irsaRoleArn?: string;
+      associations?: AddonAssociation[];
+    }
+  | { op: "AwaitAddon"; waits: true }
+);

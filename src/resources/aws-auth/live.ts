@@ -1,0 +1,68 @@
+import type { Row } from "../../model/access.ts";
+import { parseArn, withoutRolePath } from "../../model/arn.ts";
+import type { StringMap } from "../../model/json.ts";
+import type { KubeObject } from "../../model/kube-object.ts";
+import { defineFact, type Fact } from "../../model/snapshot.ts";
+
+/** An annotation on the ConfigMap: a JSON object of owners by `rowKey` or account. */
+export const OWNERS_MARK = "idrecon/owners";
+
+export interface ConfigMap extends KubeObject {
+  data?: StringMap;
+}
+
+export interface LiveAwsAuth {
+  /** Undefined if the ConfigMap does not exist. */
+  object?: ConfigMap;
+  /** Every row of a principal by `rowKey`, in order, those that cannot work included. */
+  rows: Map<string, Row[]>;
+  accounts: string[];
+  owners: Map<string, string>;
+  /** Why parts of it cannot be parsed. EKS ignores such a part whole. */
+  faults: string[];
+}
+
+export const awsAuthFact: Fact<LiveAwsAuth> = defineFact("aws-auth");
+
+/** Equal for the spellings of one principal, with a role's path or without. */
+export function rowKey(arn: string): string {
+  return withoutRolePath(arn).toLowerCase();
+}
+
+/** EKS matches a caller as `role/<name>`, so a row with a role's path or a session never matches. */
+export function canMatch(row: Row): boolean {
+  return parseArn(row.arn) !== undefined && withoutRolePath(row.arn) === row.arn;
+}
+
+export function rowsOf(awsAuth: LiveAwsAuth, arn: string): Row[] {
+  return awsAuth.rows.get(rowKey(arn)) ?? [];
+}
+
+/** Of duplicates the last wins. */
+export function effectiveRow(awsAuth: LiveAwsAuth, arn: string): Row | undefined {
+  return rowsOf(awsAuth, arn).findLast(canMatch);
+}
+
+export function effectiveRows(awsAuth: LiveAwsAuth): Row[] {
+  return [...awsAuth.rows.values()].flatMap((rows) => rows.findLast(canMatch) ?? []);
+}
+
+/** `key` is a `rowKey` or an account. An undefined `owner` leaves the record as it is. */
+export type AwsAuthEdit = { key: string; owner?: string } & (
+  | { type: "put-row"; row: Row }
+  | { type: "put-account" }
+  | { type: "remove" }
+);
+
+/** All that an edit of one key depends on. */
+export function stateOfKey(awsAuth: LiveAwsAuth, key: string): string {
+  const { rows, accounts, owners, faults } = awsAuth;
+  return JSON.stringify([rows.get(key), accounts.includes(key), owners.get(key), faults.length]);
+}
+
+export interface AwsAuthWrite {
+  op: "EditAwsAuth";
+  edit: AwsAuthEdit;
+  /** The `stateOfKey` on which the edit was decided. */
+  expected: string;
+}
