@@ -8,6 +8,7 @@ const TAKEN = /^(AlreadyExistsException|TokenAlreadyExistsException)$/;
 const STACK_MOVED_ON =
   /can ?not be (updated|deleted)|No updates are to be performed|_IN_PROGRESS|DELETE_COMPLETE/;
 const CLUSTER_MOVED_ON = /Unsupported authentication mode update|not in Active State/i;
+const MODE_NOT_VISIBLE_YET = /authentication mode must be set/;
 const NOT_VISIBLE_YET = /role.*does not exist|trust policy|invalid principal/i;
 
 const ADVICE: Partial<Record<CallErrorKind, string>> = {
@@ -47,5 +48,6 @@ function serviceErrorKind({ name = "", $metadata }: SdkError, message: string): 
     return STACK_MOVED_ON.test(message) ? "conflict" : "invalid";
   }
   if (CLUSTER_MOVED_ON.test(message)) return "conflict";
+  if (MODE_NOT_VISIBLE_YET.test(message)) return "propagating";
   return name === "InvalidParameterException" && NOT_VISIBLE_YET.test(message) ? "propagating" : "invalid";
 }

@@ -5,6 +5,10 @@ export type Address = string;
 export type WorkloadKey = string;
 
 export const AUTH_MODE: Address = "auth-mode";
+
+/** The id of the stage of `auth-mode` that comes before the access entries. */
+export const AUTH_MODE_FOR_ENTRIES = "auth-mode#entries";
+
 export const OIDC_PROVIDER: Address = "oidc-provider";
 
 export function workloadKey(namespace: string, name: string): WorkloadKey {

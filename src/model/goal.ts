@@ -38,6 +38,14 @@ export interface Goal {
   stage?: string;
   /** Ids of goals that must be reached first. An id that is not in the plan is ignored. */
   needs: string[];
+  /** Ids of goals that go first, whether or not they succeed. */
+  after?: string[];
+  /** It takes something away, so it waits for the goals that grant. */
+  removes?: boolean;
+  /** It is in no file, so a plan shows it only when there is something to do. */
+  incidental?: boolean;
+  /** Other addresses by which `--include` selects it. */
+  aliases?: Address[];
   /** The facts that describe the object. They are read again after a conflict or a stale read. */
   describedBy: Fact[];
   /** How long to keep trying while another writer is in the way, if not the usual time. */
@@ -50,6 +58,18 @@ export interface Goal {
 
 export function goalId(goal: Pick<Goal, "address" | "stage">): string {
   return goal.stage ? `${goal.address}#${goal.stage}` : goal.address;
+}
+
+/** What a command wants of one cluster. */
+export interface Desire {
+  goals: Goal[];
+  findings: Finding[];
+  /** A look at the rest of the cluster, which is read while the goals are being decided. */
+  survey?(snapshot: Snapshot): Desire;
+}
+
+export function joinDesires(parts: Desire[]): Desire {
+  return { goals: parts.flatMap((part) => part.goals), findings: parts.flatMap((part) => part.findings) };
 }
 
 /** The flags that shape what is wanted. */
@@ -78,6 +98,12 @@ export function block(decision: Decision, blocked: Blocked | undefined): Decisio
 /** A change that cannot be made and has no fields to show. */
 export function refused(action: Action, code: string, message: string): Decision {
   return decided(action, "cannot be reconciled", { blocked: { code, message } });
+}
+
+export const UNREADABLE = "unreadable";
+
+export function unreadable(message: string): Decision {
+  return decided("update", "could not be read", { blocked: { code: UNREADABLE, message } });
 }
 
 /** A goal with nothing to read or write. */

@@ -34,6 +34,9 @@ export const addonNamesFact: Fact<string[]> = defineFact("add-on names");
 /** Keyed by `<name> <version>`. */
 export const addonSupportFact: Fact<SupportedAccount[]> = defineFact("add-on's pod identity support");
 
+/** Whether a version needs IAM permissions at all. Keyed by `<name> <version>`. */
+export const addonNeedsIamFact: Fact<boolean> = defineFact("add-on's need of IAM");
+
 export function liveAddons(snapshot: Snapshot): LiveAddon[] {
   return mapTogether(snapshot.get(addonNamesFact), (name) => snapshot.get(addonFact, name)).filter(
     (addon) => addon !== undefined,
@@ -83,3 +86,7 @@ export type AddonWrite = { addon: string } & (
     }
   | { op: "AwaitAddon"; waits: true }
 );
+
+export function notInstalled(name: string): string {
+  return `The add-on ${name} is not installed, and idrecon manages only its identity. Install it, then run again.`;
+}

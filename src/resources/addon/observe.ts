@@ -1,6 +1,7 @@
 import {
   DescribeAddonCommand,
   DescribeAddonConfigurationCommand,
+  DescribeAddonVersionsCommand,
   DescribePodIdentityAssociationCommand,
   ListAddonsCommand,
 } from "@aws-sdk/client-eks";
@@ -14,6 +15,7 @@ import {
   type AddonAssociation,
   addonFact,
   addonNamesFact,
+  addonNeedsIamFact,
   addonSupportFact,
   type LiveAddon,
 } from "./live.ts";
@@ -29,6 +31,14 @@ export function addonReaders(cloud: Cloud): Reader[] {
         return [page.addons, page.nextToken];
       }),
     ),
+    reader(addonNeedsIamFact, async ({ key }) => {
+      const [addonName, version] = key.split(" ");
+      const versions = await allPages(async (nextToken) => {
+        const page = await eks.send(new DescribeAddonVersionsCommand({ addonName, nextToken }));
+        return [page.addons?.flatMap((addon) => addon.addonVersions ?? []), page.nextToken];
+      });
+      return versions.find((item) => item.addonVersion === version)?.requiresIamPermissions ?? true;
+    }),
     reader(addonSupportFact, async ({ key }) => {
       const [addonName, addonVersion] = key.split(" ");
       const reply = await eks.send(new DescribeAddonConfigurationCommand({ addonName, addonVersion }));

@@ -8,7 +8,7 @@ import type { Blocked, Field } from "../../model/plan.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { meaningOf, parsePolicy, statementsField } from "../../policy/canonical.ts";
 import { roleFact } from "../iam/live.ts";
-import { lookUpNamedRole, type ResolvedRole, resolveRole, roleField } from "../role/resolve.ts";
+import { type ResolvedRole, resolveRole, roleField } from "../role/resolve.ts";
 import { type RoleSource, roleNeeds } from "../role/want.ts";
 import {
   type AssociationSettings,
@@ -44,6 +44,7 @@ export function associationRemovalGoal(key: WorkloadKey, reason: string, intent:
   return {
     address: `pod-identity/${key}`,
     needs: [],
+    removes: true,
     describedBy: [associationFact],
     lane: "associations",
     decide(snapshot) {
@@ -63,7 +64,7 @@ export function associationRemovalGoal(key: WorkloadKey, reason: string, intent:
 
 function diffAssociation(want: AssociationWant, intent: Intent, snapshot: Snapshot): Decision {
   snapshot.expect(associationFact, want.key);
-  const role = withFullArn(want.role, snapshot);
+  const role = resolveRole(want.role, snapshot);
   const live = snapshot.get(associationFact, want.key);
   const kept = live && (want.migrating || !isOurs(live.tags, intent)) ? live : undefined;
   const sessionPolicy = (want.sessionPolicy ?? kept?.sessionPolicy) || undefined;
@@ -81,12 +82,6 @@ function diffAssociation(want: AssociationWant, intent: Intent, snapshot: Snapsh
     ? undefined
     : unusableForPods(want.role, want.key, !extras.disableSessionTags, snapshot);
   return block(decision, owned ?? unusable ?? policyNeedsFlag(extras));
-}
-
-/** The file may leave out the path of a role that has one. */
-function withFullArn(source: RoleSource, snapshot: Snapshot): ResolvedRole {
-  const named = "arn" in source ? lookUpNamedRole(source, snapshot) : undefined;
-  return named?.state === "exists" ? { arn: named.role.arn } : resolveRole(source, snapshot);
 }
 
 function create({ key, tags, marks }: AssociationWant, role: ResolvedRole, extras: Extras): Decision {

@@ -3,7 +3,7 @@ import type { Blocked } from "../../model/plan.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { missingPodActions, PODS_SERVICE, podIdentityStatement } from "../../policy/trust.ts";
 import { clusterFact } from "../cluster/live.ts";
-import { lookUpNamedRole, missingRoleMessage } from "../role/resolve.ts";
+import { lookUpNamedRole, missingRole } from "../role/resolve.ts";
 import type { RoleSource } from "../role/want.ts";
 
 /** Why a role that the file names by ARN cannot serve an association. Such a role is never edited. */
@@ -16,7 +16,7 @@ export function unusableForPods(
   if ("want" in source) return undefined;
   const cluster = snapshot.get(clusterFact);
   const named = lookUpNamedRole(source, snapshot);
-  if (named.state === "missing") return { code: "missing-role", message: missingRoleMessage(source.arn) };
+  if (named.state === "missing") return missingRole(source, snapshot);
   if (named.state === "elsewhere") {
     return {
       code: "cross-account-role",

@@ -19,6 +19,7 @@ import { type LiveRole, roleFact, rolePoliciesFact } from "../iam/live.ts";
 import type { IamWrite } from "../iam/ops.ts";
 import type { LiveStack, StackWrite } from "../stack/live.ts";
 import { settlingWrite } from "../stack/status.ts";
+import { carryTrustIn } from "./carry-trust.ts";
 import { contentFindings, USUAL_MANAGED_LIMIT, unattainable } from "./checks.ts";
 import {
   contentFields,
@@ -33,7 +34,7 @@ import { type EarlierForm, earlierFormIn } from "./earlier-forms.ts";
 import { templateRoleOf } from "./locate.ts";
 import { bare, iamWrites, planContent, withLiveWhereUnknown } from "./reconcile-content.ts";
 import { isRename, renameOutage, takenName } from "./rename.ts";
-import { type TemplateRole, withTrust, writeTemplate } from "./template.ts";
+import { type TemplateRole, writeTemplate } from "./template.ts";
 import { isMigrated, planTrust } from "./trust-plan.ts";
 import { type RoleWant, roleAddress } from "./want.ts";
 
@@ -203,13 +204,8 @@ function nextUpdate(
   tags: StringMap,
   cluster: LiveCluster,
 ): StackWrite {
-  const update = { op: "UpdateStack", stack: stack.name, id: stack.id } as const;
-  if (missingStatements(live.trust, current.trust).length > 0) {
-    // The first statement is known as the entry's own by its place, so it keeps that place.
-    const own = migrated ? [] : current.trust.slice(0, 1);
-    const carried = [...own, ...missingStatements(live.trust, own)];
-    return { ...update, template: withTrust(current.template, carried), tags: stack.tags };
-  }
+  const carrying = carryTrustIn(stack, current, live.trust, !migrated);
+  if (carrying) return carrying;
 
   // CloudFormation detaches before it attaches, so the new policies go on beside the old ones first.
   const [before, after] = [current, next].map((item) => contentOf(item.grants, [], cluster, stack.name)) as [
@@ -223,7 +219,10 @@ function nextUpdate(
   const overlapping = granting && detaching && fits && next.roleName === current.roleName;
   const managed = overlapping ? [...next.grants.managed, ...current.grants.managed] : next.grants.managed;
   return {
-    ...update,
+    op: "UpdateStack",
+    stack: stack.name,
+    id: stack.id,
+    dropsTrust: missingStatements(live.trust, next.trust),
     template: writeTemplate({ ...next, grants: { ...next.grants, managed } }, cluster, stack.name),
     tags,
   };

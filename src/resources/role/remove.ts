@@ -42,6 +42,7 @@ export function roleRemovalGoal(removal: RoleRemoval, intent: Intent): Goal {
   return {
     address: removal.address,
     needs: [],
+    removes: true,
     describedBy: ROLE_FACTS,
     decide(snapshot, planning) {
       const location = removal.locate(snapshot);

@@ -1,6 +1,6 @@
 import type { Address } from "../../model/address.ts";
 import { nameInArn, samePrincipal } from "../../model/arn.ts";
-import type { Field, Ref } from "../../model/plan.ts";
+import type { Blocked, Field, Ref } from "../../model/plan.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { isLocalPrincipal, type LiveRole, roleFact } from "../iam/live.ts";
 import { holdsRole } from "../stack/status.ts";
@@ -18,7 +18,9 @@ export interface ResolvedRole {
 
 export function resolveRole(source: RoleSource, snapshot: Snapshot): ResolvedRole {
   if ("want" in source) return { arn: currentArn(source.want, snapshot), source: roleAddress(source.want) };
-  return { arn: source.arn };
+  // The file may leave out the path of a role that has one.
+  const named = lookUpNamedRole(source, snapshot);
+  return { arn: named.state === "exists" ? named.role.arn : source.arn };
 }
 
 /** The ARN that a declared role has and will keep. */
@@ -50,6 +52,10 @@ export function lookUpNamedRole(source: Extract<RoleSource, { arn: string }>, sn
   return { state: source.madeBy ? "to be made" : "missing" };
 }
 
-export function missingRoleMessage(arn: string): string {
-  return `There is no role ${arn}. Create it, or correct its ARN in the file.`;
+export function missingRole(source: RoleSource, snapshot: Snapshot): Blocked | undefined {
+  if ("want" in source || lookUpNamedRole(source, snapshot).state !== "missing") return undefined;
+  return {
+    code: "missing-role",
+    message: `There is no role ${source.arn}. Create it, or correct its ARN in the file.`,
+  };
 }

@@ -4,6 +4,7 @@ import { OWNER_MARK } from "../../model/ownership.ts";
 import { defineFact, type Fact, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 
 export const ROLE_ANNOTATION = "eks.amazonaws.com/role-arn";
+export const ROLE_FIELD: string = `annotations.${ROLE_ANNOTATION}`;
 export const MANAGED_BY = "app.kubernetes.io/managed-by";
 export const EKSCTL = "eksctl";
 

@@ -45,7 +45,8 @@ export function clusterOfStack(stack: LiveStack): string | undefined {
 /** `stack` is the name and `id` the stack id: only the id still answers once a stack is deleted. */
 export type StackWrite = { stack: string } & (
   | { op: "CreateStack"; template: JsonObject; tags: StringMap }
-  | { op: "UpdateStack"; id: string; template: JsonObject; tags: StringMap }
+  /** `dropsTrust` holds the statements that the role loses by it. */
+  | { op: "UpdateStack"; id: string; template: JsonObject; tags: StringMap; dropsTrust?: JsonObject[] }
   | { op: "DeleteStack"; id: string }
   | { op: "RollBackStack"; id: string }
   | { op: "ContinueRollback"; id: string }

@@ -15,6 +15,7 @@ import type { JsonObject } from "../../model/json.ts";
 import { CallError } from "../../net/call-error.ts";
 import type { Cloud, Handlers } from "../cloud.ts";
 import { roleFact, rolePoliciesFact } from "../iam/live.ts";
+import { awaitRole } from "./await-role.ts";
 import { type StackWrite, stackFact, templateFact, templateKey } from "./live.ts";
 import { describeStack } from "./observe.ts";
 import { rootCause } from "./root-cause.ts";
@@ -70,13 +71,15 @@ export function stackHandlers(cloud: Cloud): Handlers<StackWrite> {
       });
       const { StackId: id = stack } = await cloudFormation.send(command);
       await finish({ stack, id, token, succeedsIn: UPDATED }, say);
+      await awaitRole(cloud, stack, []);
     },
 
-    async UpdateStack({ stack, id, template, tags }, say) {
+    async UpdateStack({ stack, id, template, tags, dropsTrust = [] }, say) {
       const token = randomUUID();
       const input = { StackName: id, Tags: toTagList(tags), ClientRequestToken: token, RoleARN };
       await cloudFormation.send(new UpdateStackCommand({ ...templateInput(template), ...input }));
       await finish({ stack, id, token, succeedsIn: UPDATED }, say);
+      await awaitRole(cloud, stack, dropsTrust);
     },
 
     async DeleteStack({ stack, id }, say) {

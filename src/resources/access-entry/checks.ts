@@ -1,0 +1,45 @@
+import type { EntryState } from "../../model/access.ts";
+import { nameInArn } from "../../model/arn.ts";
+import type { Blocked } from "../../model/plan.ts";
+import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
+import { ssoRolesFact } from "../iam/live.ts";
+import { accessPolicyArnsFact } from "./live.ts";
+
+const SSO_ROLE = /^(AWSReservedSSO_.+_)[^_]+$/;
+
+export function missingPrincipal(arn: string, snapshot: Snapshot): Blocked {
+  // IAM Identity Center gives a permission set's role a new suffix each time that it makes it.
+  const prefix = SSO_ROLE.exec(nameInArn(arn))?.[1];
+  const successors = prefix
+    ? attemptOr(() => snapshot.get(ssoRolesFact), []).filter((role) => nameInArn(role).startsWith(prefix))
+    : [];
+  const advice =
+    successors.length > 0
+      ? `That permission set's role is now ${successors.join(", ")}; name it in the file.`
+      : "Create it, or correct its ARN in the file.";
+  return { code: "missing-principal", message: `There is no ${arn} in IAM. ${advice}` };
+}
+
+/** An entry that is made without its policy would shadow a working aws-auth row, so this is checked first. */
+export function unknownPolicy(
+  live: EntryState | undefined,
+  target: EntryState,
+  snapshot: Snapshot,
+): Blocked | undefined {
+  const added = target.policies
+    .map(({ policyArn }) => policyArn)
+    .filter((arn) => !live?.policies.some(({ policyArn }) => policyArn === arn));
+  const offered = added.length > 0 ? attemptOr(() => snapshot.get(accessPolicyArnsFact), added) : [];
+  const unknown = added.filter((arn) => !offered.includes(arn));
+  if (unknown.length === 0) return undefined;
+  return {
+    code: "missing-policy",
+    message: `EKS has no access policy ${unknown.join(", ")}. \`aws eks list-access-policies\` shows those that it has.`,
+  };
+}
+
+export const NO_ENTRY_API: Blocked = {
+  code: "config-map-mode",
+  message:
+    "The cluster's authentication mode is CONFIG_MAP, which has no access entries. Set accessConfig.authenticationMode: API_AND_CONFIG_MAP.",
+};

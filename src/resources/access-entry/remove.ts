@@ -1,0 +1,70 @@
+import { createHash } from "node:crypto";
+import { principalKey } from "../../model/arn.ts";
+import { decided, type Goal, type Intent, unchanged, type Write } from "../../model/goal.ts";
+import { scalarField } from "../../model/fields.ts";
+import { otherManager } from "../../model/ownership.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { clusterFact } from "../cluster/live.ts";
+import { type LiveStack, stackFact } from "../stack/live.ts";
+import { deletingWrite } from "../stack/status.ts";
+import {
+  type EntryWrite,
+  entryFact,
+  entryIndex,
+  entryPoliciesFact,
+  type LiveEntry,
+  liveEntry,
+  stackNameOfEntry,
+} from "./live.ts";
+import { entryFields } from "./state.ts";
+
+export function entryRemovalGoal(principalArn: string, reason: string, intent: Intent): Goal {
+  return {
+    address: `access-entry/${principalArn}`,
+    needs: [],
+    removes: true,
+    describedBy: [entryFact, entryPoliciesFact, stackFact],
+    lane: "entries",
+    decide(snapshot) {
+      // The principal may be gone, so its path comes from the entries and not from IAM.
+      const spellings = entryIndex(snapshot).get(principalKey(principalArn)) ?? [];
+      const arn = spellings.includes(principalArn) ? principalArn : (spellings[0] ?? principalArn);
+      const live = liveEntry(arn, snapshot);
+      if (live) {
+        return decided("delete", reason, {
+          fields: entryFields(arn, live, undefined),
+          writes: deletionWrites(live, snapshot),
+          manager: otherManager(live.tags, intent),
+          effect: { type: "entry", arn },
+        });
+      }
+      const stack = snapshot.get(stackFact, eksctlStackName(arn, snapshot));
+      if (!stack) return unchanged("does not exist");
+      const fields = scalarField("stack", stack.name, undefined);
+      return decided("delete", "only its eksctl stack is left", { fields, writes: [deletingWrite(stack)] });
+    },
+  };
+}
+
+/** An entry that an eksctl stack holds goes through that stack, which would otherwise be left behind. */
+export function deletionWrites(live: LiveEntry, snapshot: Snapshot): Write[] {
+  const { principalArn } = live;
+  const stack = holdingStack(live, snapshot);
+  const direct: EntryWrite = { op: "DeleteEntry", principalArn };
+  const reread: EntryWrite = { op: "RereadEntry", principalArn, waits: true };
+  return stack ? [deletingWrite(stack), reread] : [direct];
+}
+
+function holdingStack(live: LiveEntry, snapshot: Snapshot): LiveStack | undefined {
+  const name = stackNameOfEntry(live);
+  return name === eksctlStackName(live.principalArn, snapshot) ? snapshot.get(stackFact, name) : undefined;
+}
+
+const BASE32 = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567";
+
+function eksctlStackName(principalArn: string, snapshot: Snapshot): string {
+  const digest = createHash("sha1").update(principalArn).digest();
+  const bits = [...digest].map((byte) => byte.toString(2).padStart(8, "0")).join("");
+  const hash = bits.replace(/.{5}/g, (digit) => BASE32.charAt(Number.parseInt(digit, 2)));
+  return `eksctl-${snapshot.get(clusterFact).name}-accessentry-${hash}`;
+}

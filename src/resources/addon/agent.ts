@@ -1,0 +1,41 @@
+import type { AddonConfig } from "../../model/config.ts";
+import { scalarField } from "../../model/fields.ts";
+import { decided, type Goal, refused, unchanged } from "../../model/goal.ts";
+import type { StringMap } from "../../model/json.ts";
+import { clusterFact } from "../cluster/live.ts";
+import { awaitAddon } from "./diff.ts";
+import { AGENT, type AddonWrite, addonFact } from "./live.ts";
+
+/** EKS takes only a whole version; for `latest` or a prefix it is left to choose. */
+const WHOLE_VERSION = /^v\d+\.\d+\.\d+-eksbuild\.\d+$/;
+
+/** The one add-on that is installed, as associations do nothing without it. An installed one is left alone. */
+export function agentGoal(
+  config: Pick<AddonConfig, "version" | "configurationValues">,
+  tags: StringMap,
+): Goal {
+  return {
+    address: `addon/${AGENT}`,
+    needs: [],
+    describedBy: [addonFact],
+    decide(snapshot) {
+      if (snapshot.get(clusterFact).autoMode) return unchanged("is built into Auto Mode");
+      const live = snapshot.get(addonFact, AGENT);
+      if (live?.status === "CREATE_FAILED") {
+        const message = `The add-on ${AGENT} is in CREATE_FAILED. See why with \`aws eks describe-addon\`, delete it, and run again.`;
+        return refused("update", "addon-failed", message);
+      }
+      if (live?.status === "CREATING" || live?.status === "DELETING") return awaitAddon(live);
+      if (live) return unchanged("is installed");
+
+      const version = WHOLE_VERSION.test(config.version ?? "") ? config.version : undefined;
+      const { configurationValues } = config;
+      const write: AddonWrite = { op: "CreateAddon", addon: AGENT, version, configurationValues, tags };
+      const fields = [
+        ...scalarField("version", undefined, version),
+        ...scalarField("configurationValues", undefined, configurationValues),
+      ];
+      return decided("create", "is not installed", { fields, writes: [write] });
+    },
+  };
+}

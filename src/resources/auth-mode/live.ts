@@ -1,0 +1,6 @@
+import type { AuthenticationMode } from "../../model/config.ts";
+
+export interface ModeWrite {
+  op: "SetAuthenticationMode";
+  mode: AuthenticationMode;
+}
