@@ -24,6 +24,8 @@ export interface AwsSettings {
   /** The most calls in flight to one service in one account. */
   concurrency: number;
   profile?: string;
+  /** Keys that take the place of the SDK's own search for credentials. */
+  credentials?: Credentials;
   /** Stands in for every endpoint and credential that the environment names. */
   sandbox?: { endpoint: string; credentials: Credentials };
   trace?: (line: string) => void;
@@ -109,7 +111,7 @@ export class AwsConnector {
     const { sandbox, profile } = this.settings;
     return {
       region,
-      credentials: credentials || sandbox?.credentials,
+      credentials: credentials || (sandbox?.credentials ?? this.settings.credentials),
       requestHandler: this.handler,
       // The SDK's retry budget runs out under sustained throttling, so retries are ours.
       maxAttempts: 1,

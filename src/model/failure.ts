@@ -1,3 +1,5 @@
+import { Unreadable } from "./snapshot.ts";
+
 /** An expected fault: its message is for the user, and no stack trace is shown. */
 export class Failure extends Error {
   readonly code: string;
@@ -10,4 +12,14 @@ export class Failure extends Error {
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
+}
+
+/** Any other error is a fault of ours, and is reported as one, without its stack trace. */
+export function asFailure(error: unknown): Failure {
+  if (error instanceof Failure) return error;
+  if (error instanceof Unreadable) return new Failure("unreadable", error.message);
+  return new Failure(
+    "internal-error",
+    `idrecon met a fault of its own: ${messageOf(error)}. Please report it.`,
+  );
 }

@@ -1,5 +1,6 @@
 import type { AccessEffect } from "./access.ts";
 import type { Address } from "./address.ts";
+import type { ConfigEdit } from "./config-edit.ts";
 import type { Action, Blocked, Field, Finding } from "./plan.ts";
 import type { Fact, Snapshot } from "./snapshot.ts";
 
@@ -65,7 +66,9 @@ export interface Desire {
   goals: Goal[];
   findings: Finding[];
   /** A look at the rest of the cluster, which is read while the goals are being decided. */
-  survey?(snapshot: Snapshot): Desire;
+  survey?: (snapshot: Snapshot) => Desire;
+  /** What the user's file should say once a migration has run. */
+  edits?: (snapshot: Snapshot) => ConfigEdit[];
 }
 
 export function joinDesires(parts: Desire[]): Desire {

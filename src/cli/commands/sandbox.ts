@@ -1,5 +1,13 @@
-import { type ClusterConfig, emptyConfig } from "../../model/config.ts";
+import { emptyConfig } from "../../model/config.ts";
+import { EXIT } from "../exit-codes.ts";
+import type { InputFlags } from "../flags.ts";
+import { readConfigFiles } from "../input.ts";
+import { printErrors } from "../print.ts";
 import { openSandbox, type SandboxSession } from "../sandbox-session.ts";
+
+export interface SandboxFlags extends InputFlags {
+  port?: number;
+}
 
 const DEFAULT_REGION = "us-west-2";
 const DEFAULT_CLUSTERS = ["demo", "messy"];
@@ -39,24 +47,26 @@ function untilStopped(): Promise<void> {
 }
 
 /** Serves the sandbox to other clients. A signal is how it is meant to end, so that gives exit code 0. */
-export async function sandboxCommand(options: {
-  configs: ClusterConfig[];
-  stateFile?: string;
-  port?: number;
-}): Promise<number> {
+export async function sandboxCommand(flags: SandboxFlags, stateFile: string | undefined): Promise<number> {
   const defaults = DEFAULT_CLUSTERS.map((name) => emptyConfig(name, DEFAULT_REGION));
-  const configs = options.configs.length > 0 ? options.configs : defaults;
-  const session = await openSandbox(configs, options.stateFile, options.port);
+  const { configs, errors } = flags.configFile
+    ? await readConfigFiles(flags)
+    : { configs: defaults, errors: [] };
+  if (errors.length > 0) {
+    printErrors(errors, "text");
+    return EXIT.failed;
+  }
+  const session = await openSandbox(configs, stateFile, flags.port);
   const stopped = untilStopped();
   const notice = [
     `Sandbox at ${session.endpoint}. This is a simulation on this machine, not AWS.`,
     `Clusters: ${configs.map(({ name, region }) => `${name} (${region})`).join(", ")}`,
-    options.stateFile ? `Its state is kept in ${options.stateFile}.` : "Its state is lost when it stops.",
+    stateFile ? `Its state is kept in ${stateFile}.` : "Its state is lost when it stops.",
     "Paste these lines into another shell to use it. Stop it with Ctrl-C.",
   ];
   process.stderr.write(`${notice.join("\n")}\n\n`);
   process.stdout.write(shellLines(session, configs[0]?.region ?? DEFAULT_REGION));
   await stopped;
   await session.close();
-  return 0;
+  return EXIT.ok;
 }

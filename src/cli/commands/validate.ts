@@ -1,0 +1,28 @@
+import { countDeclared } from "../../model/config.ts";
+import type { ClusterReport, Report } from "../../model/plan.ts";
+import { renderValidationMarkdown, renderValidationText } from "../../report/validation.ts";
+import { summarize } from "../../report/summary.ts";
+import { EXIT } from "../exit-codes.ts";
+import type { InputFlags, OutputFlags } from "../flags.ts";
+import { readConfigFiles } from "../input.ts";
+import { printJson, textOptions } from "../print.ts";
+
+export async function validateCommand(flags: InputFlags & OutputFlags): Promise<number> {
+  const { configs, errors } = await readConfigFiles(flags);
+  const clusters = configs.map(
+    (config): ClusterReport => ({
+      name: config.name,
+      region: config.region,
+      declared: countDeclared(config),
+      access: [],
+      changes: [],
+      findings: config.findings,
+      summary: summarize([], false),
+    }),
+  );
+  const report: Report = { formatVersion: 1, errors, clusters };
+  if (flags.output === "json") printJson(report);
+  else if (flags.output === "markdown") process.stdout.write(renderValidationMarkdown(report));
+  else process.stdout.write(renderValidationText(report, textOptions(flags)));
+  return errors.length > 0 ? EXIT.failed : EXIT.ok;
+}

@@ -1,0 +1,64 @@
+import type { Command } from "commander";
+import {
+  type ApplyFlags,
+  addApprovalFlags,
+  addChangeFlags,
+  addClusterFlags,
+  addConnectionFlags,
+  addDesireFlags,
+  addExamples,
+  addFileFlags,
+  addOutputFlags,
+  type Bind,
+  type ChangeFlags,
+  type InputFlags,
+  type OutputFlags,
+} from "../flags.ts";
+
+/** The flags of every command that plans, in the order in which its help lists them. */
+export function planningCommand(command: Command): Command {
+  return addConnectionFlags(addOutputFlags(addChangeFlags(addClusterFlags(command))));
+}
+
+export function defineChangeCommands(program: Command, bind: Bind): void {
+  const validate = program.command("validate").description("check files, with no network");
+  addExamples(addOutputFlags(addFileFlags(validate)), [
+    "validate -f cluster.yaml",
+    "validate -f clusters/ -o json",
+  ]);
+  bind<InputFlags & OutputFlags>(validate, async (flags) =>
+    (await import("../commands/validate.ts")).validateCommand(flags),
+  );
+
+  const plan = program.command("plan").description("show what apply would do");
+  addDesireFlags(planningCommand(plan))
+    .optionsGroup("Output:")
+    .option("--detailed-exitcode", "exit with 2 if there are changes");
+  addExamples(plan, [
+    "plan -f cluster.yaml",
+    "plan -f clusters/ -o markdown > comment.md",
+    "plan -f cluster.yaml -o json > plan.json",
+    "plan -f cluster.yaml --include 'payments/*' --detailed-exitcode",
+  ]);
+  bind<ApplyFlags>(plan, async (flags) => (await import("../commands/apply.ts")).planCommand(flags));
+
+  const apply = program.command("apply").description("make the cluster match the file");
+  addExamples(
+    addApprovalFlags(addDesireFlags(planningCommand(apply))),
+    [
+      "apply -f cluster.yaml --approve",
+      "apply -f cluster.yaml --approve --plan plan.json",
+      "apply -f cluster.yaml --approve --prune --owner platform",
+    ],
+    "Without --approve it asks on a terminal; elsewhere it shows the plan and exits with 2.\nAfter a failure or an interruption, run the same command again.",
+  );
+  bind<ApplyFlags>(apply, async (flags) => (await import("../commands/apply.ts")).applyCommand(flags));
+
+  const remove = program.command("delete").description("remove what the file declares");
+  addExamples(
+    addApprovalFlags(planningCommand(remove)),
+    ["delete -f cluster.yaml --include 'staging/*'", "delete -f cluster.yaml --approve"],
+    "Namespaces, add-ons, the OIDC provider and roles that others made or use all stay.",
+  );
+  bind<ChangeFlags>(remove, async (flags) => (await import("../commands/delete.ts")).deleteCommand(flags));
+}

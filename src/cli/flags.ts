@@ -1,0 +1,195 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { GUARDS } from "../planner/guards/force.ts";
+
+export type Format = "text" | "json" | "markdown";
+
+export interface InputFlags {
+  configFile?: string[];
+  expandEnv?: boolean;
+  cluster?: string;
+  region?: string;
+}
+
+export interface OutputFlags {
+  output: Format;
+  verbose?: boolean;
+}
+
+export interface ConnectionFlags {
+  profile?: string;
+  assumeRoleArn?: string;
+  expectAccount?: string;
+  kubeconfig?: string;
+  context?: string;
+  timeout: number;
+  concurrency: number;
+  sandbox?: string | true;
+  cfnRoleArn?: string;
+}
+
+export type SessionFlags = InputFlags & OutputFlags & ConnectionFlags;
+
+export interface ChangeFlags extends SessionFlags {
+  include?: string[];
+  exclude?: string[];
+  force?: string[];
+  owner?: string;
+  approve?: boolean;
+  plan?: string;
+  writeConfig?: boolean;
+}
+
+export interface ApplyFlags extends ChangeFlags {
+  prune?: boolean;
+  claim?: boolean;
+  roles: "stack" | "iam";
+  updateWellKnownPolicies?: boolean;
+  overrideExistingServiceaccounts?: boolean;
+  detailedExitcode?: boolean;
+}
+
+const DEFAULT_TIMEOUT_MS = 25 * 60_000;
+const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
+const DEFAULT_CONCURRENCY = 100;
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+
+function parseDuration(text: string): number {
+  const parts = [...text.matchAll(/(\d+(?:\.\d+)?)(ms|s|m|h)/g)];
+  const total = parts.reduce((sum, [, count, unit = ""]) => sum + Number(count) * (UNIT_MS[unit] ?? 0), 0);
+  if (total > 0 && parts.map(([part]) => part).join("") === text) return Math.min(total, LONGEST_TIMEOUT_MS);
+  throw new InvalidArgumentError("Give a duration such as 90s, 25m or 1h30m.");
+}
+
+export function matching(pattern: RegExp, advice: string): (text: string) => string {
+  return (text) => {
+    if (!pattern.test(text)) throw new InvalidArgumentError(advice);
+    return text;
+  };
+}
+
+export function wholeNumber(least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+  };
+}
+
+function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+/** An empty value is refused: from an unset variable in a pipeline, it would otherwise select everything. */
+function collectGlobs(value: string, earlier: string[] = []): string[] {
+  const globs = value.split(",").map((glob) => glob.trim());
+  if (globs.every((glob) => glob === "")) throw new InvalidArgumentError("Give a glob.");
+  return [...earlier, ...globs.filter(Boolean)];
+}
+
+const roleArn = matching(/^arn:[\w-]+:iam::\d{12}:role\/.+$/, "Give a role's ARN.");
+
+export function addFileFlags(command: Command): Command {
+  return command
+    .optionsGroup("Input:")
+    .option(
+      "-f, --config-file <path>",
+      "a ClusterConfig file, a folder or - for standard input (repeats)",
+      collect,
+    )
+    .option("--expand-env", "replace $VAR, ${VAR} and ${VAR:-default} from the environment");
+}
+
+export function addClusterFlags(command: Command): Command {
+  return addFileFlags(command)
+    .option("-c, --cluster <name>", "the cluster; with -f, only this one of the files' clusters")
+    .option(
+      "-r, --region <region>",
+      "its region",
+      matching(/^[a-z]+(-[a-z]+)+-\d+$/, "Give one such as us-west-2."),
+    );
+}
+
+export function addOutputFlags(command: Command, formats: Format[] = ["text", "json", "markdown"]): Command {
+  return command
+    .optionsGroup("Output:")
+    .addOption(
+      new Option("-o, --output <format>", "how to print the result").choices(formats).default("text"),
+    )
+    .option("-v, --verbose", "show more detail, and each call on standard error");
+}
+
+export function addConnectionFlags(command: Command): Command {
+  return command
+    .optionsGroup("Connection:")
+    .option("-p, --profile <name>", "the AWS profile")
+    .option("--assume-role-arn <arn>", "a role to assume, for clusters that do not name their own", roleArn)
+    .option(
+      "--expect-account <id>",
+      "stop if the account is another",
+      matching(/^\d{12}$/, "Give 12 digits."),
+    )
+    .option("--kubeconfig <file>", "reach Kubernetes through this file, as for a tunnel")
+    .option("--context <name>", "the kubeconfig's context, if not its current one")
+    .addOption(
+      new Option("--timeout <duration>", "the most that the whole run may take")
+        .argParser(parseDuration)
+        .default(DEFAULT_TIMEOUT_MS, "25m"),
+    )
+    .option(
+      "--concurrency <count>",
+      "the most calls in flight to one service",
+      wholeNumber(1, 1000),
+      DEFAULT_CONCURRENCY,
+    )
+    .option("--sandbox [state-file]", "run against a built-in simulation, and not AWS");
+}
+
+export function addChangeFlags(command: Command): Command {
+  const owner = matching(
+    /^[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?$/,
+    "Use up to 63 letters, digits, dots, dashes and underscores, with a letter or digit at each end.",
+  );
+  return command
+    .optionsGroup("Changes:")
+    .option(
+      "--include <globs>",
+      "only changes whose address or namespace/name matches (repeats)",
+      collectGlobs,
+    )
+    .option("--exclude <globs>", "leave out changes that match (repeats)", collectGlobs)
+    .option(
+      "--force <[guard:]glob>",
+      `pass a guard (${GUARDS.join(", ")}) where the address matches`,
+      collect,
+    )
+    .option("--owner <name>", 'whose mark objects get and are known by (default: "default")', owner)
+    .option("--cfn-role-arn <arn>", "the role that CloudFormation acts as", roleArn);
+}
+
+export function addApprovalFlags(command: Command): Command {
+  return command
+    .optionsGroup("Approval:")
+    .option("--approve", "make the changes without asking")
+    .option("--plan <file>", "write nothing that this saved plan (-o json) does not show");
+}
+
+export function addDesireFlags(command: Command): Command {
+  return command
+    .optionsGroup("Changes:")
+    .option("--prune", "remove what has the mark of --owner and is no longer in the file")
+    .option("--claim", "put the mark on declared objects that lack it")
+    .addOption(
+      new Option("--roles <form>", "make new roles in a stack, as eksctl does, or directly in IAM")
+        .choices(["stack", "iam"])
+        .default("stack"),
+    )
+    .option("--update-well-known-policies", "bring well-known policies from an earlier eksctl up to date")
+    .option("--override-existing-serviceaccounts", "the same as --force 'foreign:service-account/*'");
+}
+
+export function addExamples(command: Command, examples: string[], closing = ""): Command {
+  const lines = examples.map((example) => `  idrecon ${example}`).join("\n");
+  return command.addHelpText("after", `\nExamples:\n${lines}\n${closing && `\n${closing}\n`}`);
+}
+
+/** Gives a command its work. It is loaded only then, so that `--help` stays quick. */
+export type Bind = <Flags>(command: Command, run: (flags: Flags, args: string[]) => Promise<number>) => void;

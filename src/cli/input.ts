@@ -1,0 +1,45 @@
+import { type LoadOptions, loadConfigs, type Source } from "../config/load.ts";
+import { type ClusterConfig, emptyConfig } from "../model/config.ts";
+import { Failure } from "../model/failure.ts";
+import type { RunError } from "../model/plan.ts";
+import type { InputFlags } from "./flags.ts";
+import { readSources } from "./read-sources.ts";
+
+export interface Input {
+  /** The clusters whose documents have no error. */
+  configs: ClusterConfig[];
+  errors: RunError[];
+  sources: Source[];
+  options: LoadOptions;
+}
+
+/** Reads `-f`, and keeps the clusters that `--cluster` and `--region` pick. */
+export async function readConfigFiles(flags: InputFlags): Promise<Input> {
+  const { configFile: paths, cluster, region } = flags;
+  if (!paths) throw new Failure("usage", "Name a ClusterConfig with -f FILE. See --help.");
+  const options = flags.expandEnv ? { env: process.env } : {};
+  const { sources, errors: unread } = await readSources(paths);
+  const loaded = loadConfigs(sources, options);
+  const errors = [...unread, ...loaded.errors];
+  const configs = loaded.clusters.filter(
+    (config) => config.name === (cluster ?? config.name) && config.region === (region ?? config.region),
+  );
+  if (configs.length === 0 && errors.length === 0) {
+    const held = loaded.clusters.map((config) => `${config.name} (${config.region})`).join(", ");
+    throw new Failure("usage", `--cluster and --region match no cluster of the files, which hold ${held}.`);
+  }
+  return { configs, errors, sources, options };
+}
+
+/** For a command that can do without a file. */
+export async function readClusters(
+  flags: InputFlags,
+  defaultRegion: () => Promise<string | undefined>,
+): Promise<Input> {
+  if (flags.configFile) return readConfigFiles(flags);
+  if (!flags.cluster) throw new Failure("usage", "Name the cluster with --cluster NAME, or with -f FILE.");
+  const region = flags.region ?? (await defaultRegion());
+  if (!region)
+    throw new Failure("usage", "Name the cluster's region with --region, AWS_REGION or a profile.");
+  return { configs: [emptyConfig(flags.cluster, region)], errors: [], sources: [], options: {} };
+}

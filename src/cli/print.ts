@@ -1,0 +1,32 @@
+import type { Report, RunError } from "../model/plan.ts";
+import { renderErrorsText, type TextOptions } from "../report/findings.ts";
+import { renderMarkdown } from "../report/markdown.ts";
+import { renderPlanText, renderResultText } from "../report/text.ts";
+import type { Format, OutputFlags } from "./flags.ts";
+import { wantsColour } from "./streams.ts";
+
+export function printJson(document: unknown): void {
+  process.stdout.write(`${JSON.stringify(document, null, 2)}\n`);
+}
+
+export function textOptions(flags: OutputFlags, stream: NodeJS.WriteStream = process.stdout): TextOptions {
+  return { colour: wantsColour(stream), verbose: flags.verbose ?? false };
+}
+
+/** For a run that ends with nothing else to show. */
+export function printErrors(errors: RunError[], format: Format): void {
+  const report: Report = { formatVersion: 1, errors, clusters: [] };
+  if (format === "json") printJson(report);
+  if (format === "markdown") process.stdout.write(renderMarkdown(report));
+  process.stderr.write(renderErrorsText(errors, { colour: wantsColour(process.stderr) }));
+}
+
+/** As text, a `result` leaves out what the plan before it has shown. */
+export function printReport(report: Report, flags: OutputFlags, stage: "plan" | "result"): void {
+  if (report.clusters.length === 0) return printErrors(report.errors, flags.output);
+  if (flags.output === "json") return printJson(report);
+  const renderText = stage === "plan" ? renderPlanText : renderResultText;
+  process.stdout.write(
+    flags.output === "markdown" ? renderMarkdown(report) : renderText(report, textOptions(flags)),
+  );
+}

@@ -1,0 +1,134 @@
+import { AwsConnector } from "../aws/connect.ts";
+import type { Reach } from "../engine/open-cloud.ts";
+import type { KubeconfigConnection } from "../kube/kubeconfig.ts";
+import type { ClusterConfig } from "../model/config.ts";
+import { asFailure, Failure } from "../model/failure.ts";
+import type { RunError } from "../model/plan.ts";
+import { Lifetime } from "../net/lifetime.ts";
+import { keysFromEnvironment, networkFromEnvironment, regionFromEnvironment } from "./environment.ts";
+import { EXIT } from "./exit-codes.ts";
+import type { SessionFlags } from "./flags.ts";
+import { type Input, readClusters, readConfigFiles } from "./input.ts";
+import { printErrors } from "./print.ts";
+import { createProgress, type Progress } from "./progress.ts";
+import type { SandboxSession } from "./sandbox-session.ts";
+import { wantsColour } from "./streams.ts";
+
+const SIGNALS = ["SIGINT", "SIGTERM"] as const;
+const SANDBOX_REGION = "us-west-2";
+
+/** One run of a command that talks to clusters. */
+export interface Session {
+  input: Input;
+  reach: Reach;
+  progress: Progress;
+}
+
+/** Reads the input, connects, and runs `work`, whose exit code stands unless a signal came. */
+export async function withSession(
+  flags: SessionFlags,
+  needs: "files" | "files or cluster",
+  work: (session: Session) => Promise<number>,
+): Promise<number> {
+  const defaultRegion = async (): Promise<string | undefined> =>
+    flags.sandbox !== undefined ? SANDBOX_REGION : regionFromEnvironment(flags.profile);
+  const input = await (needs === "files" ? readConfigFiles(flags) : readClusters(flags, defaultRegion));
+  if (input.configs.length === 0) {
+    printErrors(input.errors, flags.output);
+    return EXIT.failed;
+  }
+
+  const lifetime = new Lifetime(flags.timeout);
+  const progress = createProgress(process.stderr, {
+    live: Boolean(process.stderr.isTTY) && !process.env.CI && process.env.TERM !== "dumb",
+    colour: wantsColour(process.stderr),
+    manyClusters: input.configs.length > 1,
+  });
+  const interruption = listenForSignals(lifetime, progress);
+  const kubeconfig = await kubeconfigOf(flags, input.configs);
+  const sandbox = await sandboxOf(flags, input.configs, progress);
+  try {
+    const { profile, concurrency, assumeRoleArn, expectAccount, cfnRoleArn } = flags;
+    const network = sandbox ? { proxyFor: () => "" } : await networkFromEnvironment(profile);
+    const trace = flags.verbose ? (line: string) => progress.log(line) : undefined;
+    const credentials = keysFromEnvironment(profile);
+    const connector = new AwsConnector({
+      network,
+      lifetime,
+      concurrency,
+      profile,
+      credentials,
+      sandbox,
+      trace,
+    });
+    const reach = {
+      connector,
+      network,
+      lifetime,
+      assumeRoleArn,
+      expectAccount,
+      cfnRoleArn,
+      kubeconfig,
+      trace,
+    };
+    const exitCode = await work({ input, reach, progress });
+    return interruption() ?? exitCode;
+  } finally {
+    progress.close();
+    await sandbox?.close();
+  }
+}
+
+/** The first signal lets calls in flight finish and be reported; a second ends the process at once. */
+function listenForSignals(lifetime: Lifetime, progress: Progress): () => number | undefined {
+  let exitCode: number | undefined;
+  for (const signal of SIGNALS) {
+    process.on(signal, () => {
+      if (exitCode !== undefined) process.exit(exitCode);
+      exitCode = EXIT[signal];
+      progress.log("Interrupted. Nothing new is started; run the same command again to finish.");
+      lifetime.stop("The run was interrupted");
+    });
+  }
+  return () => exitCode;
+}
+
+async function kubeconfigOf(
+  flags: SessionFlags,
+  configs: ClusterConfig[],
+): Promise<KubeconfigConnection | undefined> {
+  const { kubeconfig: file, context } = flags;
+  if (file === undefined && context !== undefined)
+    throw new Failure("usage", "--context needs --kubeconfig.");
+  if (file === undefined) return undefined;
+  if (flags.sandbox !== undefined)
+    throw new Failure("usage", "--sandbox reaches no real cluster, so it takes no --kubeconfig.");
+  if (configs.length > 1) {
+    throw new Failure(
+      "usage",
+      "--kubeconfig leads to one cluster, and the files hold several. Pick it with --cluster.",
+    );
+  }
+  const { loadKubeconfig } = await import("../kube/kubeconfig.ts");
+  return loadKubeconfig({ file, context, env: process.env });
+}
+
+async function sandboxOf(
+  { sandbox }: SessionFlags,
+  configs: ClusterConfig[],
+  progress: Progress,
+): Promise<SandboxSession | undefined> {
+  if (sandbox === undefined) return undefined;
+  const stateFile = sandbox === true || sandbox === "" ? undefined : sandbox;
+  const { openSandbox } = await import("./sandbox-session.ts");
+  const session = await openSandbox(configs, stateFile);
+  const kept = stateFile ? `Its state is kept in ${stateFile}.` : "Its state is lost when the command ends.";
+  progress.log(`Sandbox: this is a simulation on this machine, not AWS. ${kept}`);
+  return session;
+}
+
+/** A fault that ends one cluster's run, and no other's. */
+export function clusterError(config: ClusterConfig, error: unknown): RunError {
+  const { code, message } = asFailure(error);
+  return { code, message: `Cluster ${config.name} (${config.region}): ${message}` };
+}

@@ -1,0 +1,44 @@
+import { chmod, open, readFile, realpath, rename, rm, stat } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import { editSources } from "../config/edit-targets.ts";
+import type { Source } from "../config/source.ts";
+import type { ClusterConfig } from "../model/config.ts";
+import type { ConfigEdit } from "../model/config-edit.ts";
+import { Failure, messageOf } from "../model/failure.ts";
+import type { Input } from "./input.ts";
+
+/** Makes one cluster's edits in the user's files, and gives the names of those that changed. */
+export async function writeConfig(
+  input: Input,
+  config: ClusterConfig,
+  edits: ConfigEdit[],
+): Promise<string[]> {
+  const edited = editSources(input.sources, config, edits, input.options);
+  for (const { name, bytes } of edited) {
+    const source = input.sources.find((candidate) => candidate.name === name);
+    if (!source) continue;
+    await replaceFile(source, bytes).catch((error: unknown) => {
+      throw new Failure("config-not-editable", `${name} was left as it is: ${messageOf(error)}`);
+    });
+    // The next cluster's edits start from these.
+    source.bytes = bytes;
+  }
+  return edited.map(({ name }) => name);
+}
+
+async function replaceFile(source: Source, bytes: Uint8Array): Promise<void> {
+  const path = await realpath(source.name);
+  if (!(await readFile(path)).equals(source.bytes)) throw new Error("it changed during the run. Run again.");
+  const temporary = join(dirname(path), `.${basename(path)}.${process.pid}.tmp`);
+  try {
+    const file = await open(temporary, "wx", 0o600);
+    await file
+      .writeFile(bytes)
+      .then(() => file.sync())
+      .finally(() => file.close());
+    await chmod(temporary, (await stat(path)).mode);
+    await rename(temporary, path);
+  } finally {
+    await rm(temporary, { force: true });
+  }
+}

@@ -1,0 +1,136 @@
+import { execute } from "../executor/execute.ts";
+import { KUBERNETES } from "../kube/client.ts";
+import type { ConfigEdit } from "../model/config-edit.ts";
+import { asFailure } from "../model/failure.ts";
+import { block, type Decision, UNREADABLE } from "../model/goal.ts";
+import { compareText } from "../model/json.ts";
+import type { Change, Finding } from "../model/plan.ts";
+import type { ProgressEvent } from "../model/progress.ts";
+import { attempt, type Snapshot, Unreadable } from "../model/snapshot.ts";
+import { hasWork, type Outcome, type Step } from "../model/step.ts";
+import { samePrincipal } from "../model/arn.ts";
+import { changeOf, changesOf } from "../planner/changes.ts";
+import { guard } from "../planner/guards/guards.ts";
+import { decideGoal, plannedEffects } from "../planner/plan-steps.ts";
+import { uncovered } from "../planner/reviewed-plan.ts";
+import { isPending } from "../report/summary.ts";
+import { awsAuthFact } from "../resources/aws-auth/live.ts";
+import type { Cloud } from "../resources/cloud.ts";
+import { createWriter } from "../resources/registry.ts";
+import { type ClusterPlan, type PlanRequest, planCluster } from "./plan-cluster.ts";
+
+export interface ApplyRequest extends PlanRequest {
+  /** The changes that somebody has reviewed, by address. Nothing else may be written. */
+  reviewed?: Map<string, Change>;
+  laneWidth: number;
+  onEvent: (event: ProgressEvent) => void;
+  /** Connects again, with nothing observed. */
+  reopen(): Promise<Cloud>;
+}
+
+export interface Applied {
+  changes: Change[];
+  findings: Finding[];
+  /** What the user's file should say now. */
+  edits(): Promise<ConfigEdit[]>;
+}
+
+const NEW_ACCESS_PATIENCE_MS = 20_000;
+
+export async function applyCluster(cloud: Cloud, plan: ClusterPlan, request: ApplyRequest): Promise<Applied> {
+  const outcomes = await executePlan(cloud, plan, request);
+  const first = {
+    changes: changesOf(plan.steps, outcomes),
+    findings: plan.findings,
+    edits: editsOf(cloud, plan),
+  };
+  if (!mayNowSeeMore(cloud, plan, outcomes)) return first;
+
+  await awaitKubernetes(cloud);
+  if (cloud.lifetime.stopped) return first;
+  try {
+    return await applyTheRest(first, request);
+  } catch (error) {
+    const message = `What the caller's new access brings into view was not planned. ${asFailure(error).message}`;
+    return { ...first, findings: [...first.findings, { code: "not-checked", severity: "error", message }] };
+  }
+}
+
+async function applyTheRest(first: Applied, request: ApplyRequest): Promise<Applied> {
+  const fresh = await request.reopen();
+  const rest = await planCluster(fresh.observer, request);
+  const changes = new Map(first.changes.map((change) => [change.address, change]));
+  for (const change of changesOf(rest.steps, await executePlan(fresh, rest, request))) {
+    const earlier = changes.get(change.address)?.result;
+    const madeEarlier = (earlier === "applied" || earlier === "adopted") && !isPending(change);
+    if (!madeEarlier) changes.set(change.address, change);
+  }
+  for (const { goal, decision } of rest.steps) {
+    const resolved = goal.incidental && decision.action === "none" && changes.get(goal.address)?.blocked;
+    if (resolved) changes.delete(goal.address);
+  }
+  return {
+    changes: [...changes.values()].sort((left, right) => compareText(left.address, right.address)),
+    findings: rest.findings,
+    edits: editsOf(fresh, rest),
+  };
+}
+
+function editsOf({ observer }: Cloud, { edits }: ClusterPlan): Applied["edits"] {
+  return async () => (edits ? observer.settle(edits) : []);
+}
+
+/** What a step would do that the reviewed changes do not show, each as a phrase that follows "it would". */
+export function unreviewed(address: string, decision: Decision, reviewed: Map<string, Change>): string[] {
+  return hasWork(decision) ? uncovered(reviewed.get(address), changeOf(address, decision)) : [];
+}
+
+function executePlan(
+  cloud: Cloud,
+  { steps }: ClusterPlan,
+  request: ApplyRequest,
+): Promise<Map<string, Outcome>> {
+  const { force, reviewed, laneWidth, onEvent } = request;
+  const planned = plannedEffects(steps);
+  function judge({ goal }: Step, snapshot: Snapshot): Decision {
+    const prospect = { snapshot, planned, planning: false };
+    const { decision } = guard(goal.address, decideGoal(goal, snapshot, false), force, prospect);
+    const beyond = reviewed ? unreviewed(goal.address, decision, reviewed) : [];
+    if (beyond.length === 0) return decision;
+    const message = `It would ${beyond.join(", and ")}, which the reviewed plan does not show. Plan again.`;
+    return block(decision, { code: "not-reviewed", message });
+  }
+  const { observer, lifetime, clusterName: cluster } = cloud;
+  return execute(steps, {
+    observer,
+    lifetime,
+    cluster,
+    judge,
+    perform: createWriter(cloud),
+    laneWidth,
+    onEvent,
+  });
+}
+
+/** Whether the run has just let the caller in, after Kubernetes had refused it something that it needs. */
+function mayNowSeeMore({ aws, observer }: Cloud, plan: ClusterPlan, outcomes: Map<string, Outcome>): boolean {
+  const admitted = plan.steps.some(({ id, decision: { effect } }) => {
+    const granted = effect?.type === "entry" && effect.after && samePrincipal(effect.arn, aws.callerArn);
+    return granted && outcomes.get(id)?.state === "reached";
+  });
+  const lacking =
+    plan.steps.some(({ decision }) => [UNREADABLE, "one-way"].includes(decision.blocked?.code ?? "")) ||
+    plan.findings.some(({ severity }) => severity === "error");
+  return admitted && lacking && observer.forgetFailures(KUBERNETES);
+}
+
+/** A new entry takes a few seconds to reach the API server. */
+async function awaitKubernetes({ observer, lifetime }: Cloud): Promise<void> {
+  const deadline = performance.now() + NEW_ACCESS_PATIENCE_MS;
+  while (performance.now() < deadline && !lifetime.stopped) {
+    const answer = await observer.settle((snapshot) => attempt(() => snapshot.get(awsAuthFact)));
+    if (!(answer instanceof Unreadable) || !answer.denied) return;
+    await lifetime.sleep(1000).catch(() => {});
+    observer.forget(awsAuthFact);
+  }
+}

@@ -1,0 +1,74 @@
+import { type Desire, type Goal, goalId } from "../model/goal.ts";
+import type { Finding } from "../model/plan.ts";
+import type { Snapshot } from "../model/snapshot.ts";
+import type { Step } from "../model/step.ts";
+import type { Observer } from "../observer/observer.ts";
+import { restartNotice } from "../planner/changes.ts";
+import type { ForceRule } from "../planner/guards/force.ts";
+import type { Decided } from "../planner/order.ts";
+import { decideGoal, planSteps } from "../planner/plan-steps.ts";
+import { chosenGoals, isExcluded, isSelected, type Selection } from "../planner/selection.ts";
+
+export interface PlanRequest {
+  desire: (snapshot: Snapshot) => Desire;
+  selection: Selection;
+  force: ForceRule[];
+}
+
+export interface ClusterPlan {
+  steps: Step[];
+  findings: Finding[];
+  edits?: Desire["edits"];
+}
+
+/** Feeds the pure planner with the facts that it asks for. Only selected goals and their needs are read. */
+export async function planCluster(observer: Observer, request: PlanRequest): Promise<ClusterPlan> {
+  const { selection, force } = request;
+  const known = new Map<string, Goal>();
+  const deciding = new Map<string, Promise<Decided>>();
+  const excluded = new Set<string>();
+
+  function decideWithNeeds(goal: Goal | undefined): void {
+    if (!goal || deciding.has(goalId(goal))) return;
+    const follow = (needs: string[] = []): void => {
+      if (excluded.has(goalId(goal))) return;
+      for (const id of needs) decideWithNeeds(known.get(id));
+    };
+    if (isExcluded(selection, goal.address)) excluded.add(goalId(goal));
+    const decided = observer
+      .settle((snapshot) => decideGoal(goal, snapshot, true))
+      .then((decision) => {
+        follow(decision.needs);
+        return { goal, decision };
+      });
+    // It is awaited below, perhaps after it has failed.
+    decided.catch(() => {});
+    deciding.set(goalId(goal), decided);
+    follow(goal.needs);
+  }
+
+  function pursue({ goals }: Desire): void {
+    for (const goal of goals) known.set(goalId(goal), goal);
+    for (const goal of chosenGoals(selection, goals)) decideWithNeeds(goal);
+  }
+
+  const desire = await observer.settle(request.desire);
+  pursue(desire);
+  const surveyed = desire.survey ? await observer.settle(desire.survey) : { goals: [], findings: [] };
+  pursue(surveyed);
+
+  // A decision may add to the map while it is being walked.
+  const decided: Decided[] = [];
+  for (const pending of deciding.values()) decided.push(await pending);
+  const steps = await observer.settle((snapshot) => planSteps(decided, excluded, force, snapshot));
+
+  const shown = new Set(steps.map((step) => step.goal.address));
+  const general = [...desire.findings, ...surveyed.findings].filter(
+    ({ address }) => address === undefined || shown.has(address) || isSelected(selection, address),
+  );
+  return {
+    steps,
+    edits: desire.edits,
+    findings: [...general, ...steps.flatMap((step) => step.decision.findings), ...restartNotice(steps)],
+  };
+}

@@ -1,0 +1,116 @@
+import { type WorkloadKey, workloadKey } from "../model/address.ts";
+import { nameInArn, parsePrincipal, samePrincipal } from "../model/arn.ts";
+import { mapTogether, type Snapshot } from "../model/snapshot.ts";
+import { admitsIrsa, namesSubject } from "../policy/trust.ts";
+import { accountName } from "../resources/addon/diff.ts";
+import { addonNamespace, type LiveAddon, liveAddons, supportedAccounts } from "../resources/addon/live.ts";
+import { associationFact, associationIndexFact, liveAssociations } from "../resources/association/live.ts";
+import { clusterFact, fargateProfilesFact } from "../resources/cluster/live.ts";
+import { isLocalPrincipal, roleFact } from "../resources/iam/live.ts";
+import {
+  annotatedRole,
+  type LiveServiceAccount,
+  liveServiceAccounts,
+  serviceAccountFact,
+  serviceAccountIndexFact,
+} from "../resources/service-account/live.ts";
+import { fargateProfilesCovering, podsOf, windowsPods } from "../resources/workload/live.ts";
+
+const AUDIENCE_ANNOTATION = "eks.amazonaws.com/audience";
+
+/** A ServiceAccount that uses IRSA, or that has begun to leave it. */
+export interface Candidate {
+  /** Empty for an add-on whose ServiceAccounts are not known. */
+  key: WorkloadKey;
+  roleArn: string;
+  addon?: string;
+  /** Why it cannot move, where that is known from how it was found. */
+  obstacle?: string;
+}
+
+/** `declared` holds the file's IRSA ServiceAccounts, which count even when nothing of IRSA is left on them. */
+export function findCandidates(declared: Set<string>, snapshot: Snapshot): Candidate[] {
+  for (const fact of [serviceAccountIndexFact, associationIndexFact, fargateProfilesFact])
+    snapshot.expect(fact);
+  const addons = liveAddons(snapshot);
+  const annotated = liveServiceAccounts(snapshot).filter((account) => annotatedRole(account));
+  const ofAddons = mapTogether(addons, (addon) => addonCandidates(addon, annotated, snapshot)).flat();
+  const taken = new Set([
+    ...ofAddons.map(({ key }) => key),
+    ...addons.flatMap((addon) => addon.associations.map(({ key }) => key)),
+  ]);
+
+  const byAnnotation = annotated
+    .filter(({ key }) => !taken.has(key))
+    .map((account): Candidate => {
+      const roleArn = annotatedRole(account)?.trim() ?? "";
+      const sharer = addons.find((addon) => samePrincipal(addon.irsaRoleArn, roleArn));
+      const obstacle =
+        sharer && `it has the role of the add-on ${sharer.name}, which cannot give it an association`;
+      return { key: account.key, roleArn, obstacle };
+    });
+  for (const { key } of byAnnotation) taken.add(key);
+
+  const byAssociation = mapTogether(liveAssociations(snapshot), ({ key, roleArn, addon }) => {
+    const isNew = addon ? !ofAddons.some((other) => other.key === key) : !taken.has(key);
+    const begun = isNew && (declared.has(addon ?? key) || stillTrustsIrsa(key, roleArn, snapshot));
+    return begun ? [{ key, roleArn, addon }] : [];
+  });
+  return [...ofAddons, ...byAnnotation, ...byAssociation.flat()];
+}
+
+function stillTrustsIrsa(key: WorkloadKey, roleArn: string, snapshot: Snapshot): boolean {
+  const trust = snapshot.get(roleFact, nameInArn(roleArn))?.trust ?? [];
+  return namesSubject(trust, snapshot.get(clusterFact).providerArn ?? "", key);
+}
+
+function addonCandidates(addon: LiveAddon, annotated: LiveServiceAccount[], snapshot: Snapshot): Candidate[] {
+  const { name, irsaRoleArn: roleArn } = addon;
+  if (!roleArn) return [];
+  const names = supportedAccounts(addon, snapshot).map((account) => account.name);
+  if (names.length === 0) {
+    return [
+      { key: "", roleArn, addon: name, obstacle: `its version, ${addon.version}, has no support for it` },
+    ];
+  }
+  const namespace = addonNamespace(name, addon);
+  const carrying = annotated
+    .filter((account) => samePrincipal(annotatedRole(account), roleArn))
+    .map((account) => account.key);
+  const keys = names.flatMap((account) => {
+    const usual = workloadKey(namespace, account);
+    const found = carrying.includes(usual) ? usual : carrying.find((key) => accountName(key) === account);
+    return found ?? (carrying.length === 0 ? usual : []);
+  });
+  if (keys.length > 0) return keys.map((key) => ({ key, roleArn, addon: name }));
+  return [{ key: "", roleArn, addon: name, obstacle: `it supports that only for ${names.join(", ")}` }];
+}
+
+/** Why a candidate has to stay with IRSA, if it has to. */
+export function obstacleTo({ key, roleArn, obstacle }: Candidate, snapshot: Snapshot): string | undefined {
+  if (obstacle) return obstacle;
+  if (parsePrincipal(roleArn)?.type !== "role") return `its annotation, "${roleArn}", is not a role's ARN`;
+  if (!isLocalPrincipal(roleArn, snapshot)) {
+    return `its role, ${roleArn}, is in another account, and an association needs one in the cluster's`;
+  }
+  const [profile] = fargateProfilesCovering(key, snapshot);
+  if (profile)
+    return `the Fargate profile ${profile.name} covers its namespace, and Fargate has no pod identity`;
+
+  snapshot.expect(associationFact, key);
+  snapshot.expect(roleFact, nameInArn(roleArn));
+  const [onWindows] = windowsPods(podsOf(key, snapshot), snapshot);
+  if (onWindows) return `its pod ${onWindows.name} runs on Windows, which has no pod identity`;
+  const association = snapshot.get(associationFact, key);
+  if (association && !samePrincipal(association.roleArn, roleArn)) {
+    return `it already has an association with another role, ${association.roleArn}`;
+  }
+  const role = snapshot.get(roleFact, nameInArn(roleArn));
+  if (!role) return `its role, ${roleArn}, does not exist`;
+  if (association) return undefined;
+
+  // Anybody who can edit a ServiceAccount can name any role in its annotation.
+  const audience = snapshot.get(serviceAccountFact, key)?.annotations[AUDIENCE_ANNOTATION];
+  if (admitsIrsa(role.trust, snapshot.get(clusterFact).providerArn ?? "", key, audience)) return undefined;
+  return `the trust of ${roleArn} does not admit it today, so an association would be new access`;
+}

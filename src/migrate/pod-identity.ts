@@ -1,0 +1,180 @@
+import { type Address, splitWorkloadKey, workloadKey } from "../model/address.ts";
+import { principalKey, samePrincipal } from "../model/arn.ts";
+import type { ClusterConfig } from "../model/config.ts";
+import type { ConfigEdit } from "../model/config-edit.ts";
+import { type Desire, type Goal, goalId, type Intent, refused, unchanged } from "../model/goal.ts";
+import type { Finding } from "../model/plan.ts";
+import { mapTogether, type Snapshot } from "../model/snapshot.ts";
+import { isExcluded, isSelected, type Selection } from "../planner/selection.ts";
+import { agentGoal } from "../resources/addon/agent.ts";
+import { type AddonIdentity, changeIdentity, identityOf } from "../resources/addon/diff.ts";
+import { AGENT, addonFact, type LiveAddon, notInstalled } from "../resources/addon/live.ts";
+import { associationGoal } from "../resources/association/diff.ts";
+import { associationFact } from "../resources/association/live.ts";
+import { resolveRole } from "../resources/role/resolve.ts";
+import { annotatedRole, MANAGED_BY, serviceAccountFact } from "../resources/service-account/live.ts";
+import { withoutRole } from "../resources/service-account/remove.ts";
+import { type Candidate, findCandidates, obstacleTo } from "./candidates.ts";
+import { trustGoals, unlessPodsUseIrsa } from "./role-trust.ts";
+
+export interface PodIdentityMigration {
+  config: ClusterConfig;
+  intent: Intent;
+  selection: Selection;
+  /** The annotation and the OIDC trust go too. */
+  removeIrsa: boolean;
+}
+
+/** What `migrate pod-identity` wants: agent, trust, association, and only then the end of IRSA. */
+export function podIdentityMigration(migration: PodIdentityMigration, snapshot: Snapshot): Desire {
+  const { config, selection } = migration;
+  const declared = new Set([
+    ...(config.serviceAccounts ?? []).map(({ namespace, name }) => workloadKey(namespace, name)),
+    ...(config.addons ?? []).flatMap((addon) => (addon.irsaRole ? [addon.name.toLowerCase()] : [])),
+  ]);
+  const candidates = findCandidates(declared, snapshot);
+  const judged = mapTogether(
+    candidates.filter((candidate) => isChosen(candidate, selection)),
+    (candidate) => ({ ...candidate, obstacle: obstacleTo(candidate, snapshot) }),
+  );
+  const moving = judged.filter(({ obstacle }) => !obstacle);
+  const findings = judged.flatMap((candidate) => (candidate.obstacle ? [skipped(candidate)] : []));
+  if (moving.length === 0) return { goals: [], findings };
+
+  const movingKeys = new Set(moving.map(({ key }) => key));
+  const staying = candidates.filter(({ key }) => !movingKeys.has(key));
+  const agent = config.addons?.find((addon) => addon.name.toLowerCase() === AGENT);
+  const ofRoles = mapTogether(
+    groupBy(moving, ({ roleArn }) => principalKey(roleArn)),
+    (users) => goalsOfRole(users, staying, migration, snapshot),
+  );
+  return {
+    goals: [agentGoal(agent ?? {}, {}), ...ofRoles.flat()],
+    findings: [...findings, SESSION_TAGS_NOTICE],
+    edits: (now) => podIdentityEdits(moving, now),
+  };
+}
+
+const SESSION_TAGS_NOTICE: Finding = {
+  code: "session-tags",
+  severity: "info",
+  message:
+    "Pod identity adds session tags, so any role that these roles go on to assume has to allow sts:TagSession.",
+};
+
+function groupBy(candidates: Candidate[], keyOf: (candidate: Candidate) => string): Candidate[][] {
+  const groups = new Map<string, Candidate[]>();
+  for (const item of candidates) groups.set(keyOf(item), [...(groups.get(keyOf(item)) ?? []), item]);
+  return [...groups.values()];
+}
+
+function addressOf({ key, addon }: Candidate): Address {
+  return addon ? `addon/${addon}` : `pod-identity/${key}`;
+}
+
+function isChosen(candidate: Candidate, selection: Selection): boolean {
+  const association = `pod-identity/${candidate.key}`;
+  const aliases = [association, `service-account/${candidate.key}`, `role/irsa/${candidate.key}`];
+  return isSelected(selection, addressOf(candidate), aliases) && !isExcluded(selection, association);
+}
+
+function skipped(candidate: Candidate): Finding {
+  const { key, addon, obstacle } = candidate;
+  return {
+    code: "migration-skipped",
+    severity: "warning",
+    address: addressOf(candidate),
+    message: `${addon ? `The add-on ${addon}` : key} does not move to pod identity: ${obstacle}.`,
+  };
+}
+
+function goalsOfRole(
+  users: Candidate[],
+  staying: Candidate[],
+  { config, intent, removeIrsa }: PodIdentityMigration,
+  snapshot: Snapshot,
+): Goal[] {
+  const own = users.filter(({ addon }) => !addon);
+  const ofAddons = groupBy(
+    users.filter(({ addon }) => addon),
+    ({ addon = "" }) => addon,
+  );
+  // An add-on has one IRSA role for all its ServiceAccounts, so it keeps it while any of them needs it.
+  const neededByOthers = staying.some(({ roleArn }) => samePrincipal(roleArn, users[0]?.roleArn));
+  const removes = removeIrsa && !(neededByOthers && ofAddons.length > 0);
+
+  const removals = removes ? own.map((user) => annotationRemovalGoal(user, intent)) : [];
+  const removalNeeds = [...removals.map(goalId), ...users.map(addressOf)];
+  const trust = trustGoals(users, removes ? removalNeeds : undefined, intent, snapshot);
+  const associations = own.map(({ key, roleArn }) => {
+    const entry = config.serviceAccounts?.find(({ namespace, name }) => workloadKey(namespace, name) === key);
+    const want = { key, role: { arn: roleArn }, tags: entry?.tags ?? {}, marks: {}, migrating: true };
+    return associationGoal(want, intent, [trust.ready]);
+  });
+  const addons = ofAddons.flatMap((accounts) => addonGoals(accounts, trust.ready, removes));
+  return [...trust.goals, ...associations, ...addons, ...removals];
+}
+
+function annotationRemovalGoal({ key, roleArn }: Candidate, intent: Intent): Goal {
+  const address = `service-account/${key}`;
+  return {
+    address,
+    needs: [`pod-identity/${key}`],
+    describedBy: [serviceAccountFact],
+    decide(snapshot) {
+      const live = snapshot.get(serviceAccountFact, key);
+      if (!live || !samePrincipal(annotatedRole(live)?.trim(), roleArn))
+        return unchanged("has no annotation");
+      const decision = withoutRole(live, "gets its role from its association", intent);
+      if (live.labels[MANAGED_BY] === "Helm") {
+        const message = "Helm manages this ServiceAccount, and may put the annotation back.";
+        const fix = "Remove it from the chart's values.";
+        decision.findings.push({ code: "helm-managed", severity: "warning", address, message, fix });
+      }
+      return unlessPodsUseIrsa(decision, [key], snapshot);
+    },
+  };
+}
+
+function addonGoals(accounts: Candidate[], trustReady: string, removeIrsa: boolean): Goal[] {
+  const name = accounts[0]?.addon ?? "";
+  const stage = (needs: string[], dropsRole: boolean): Goal => ({
+    address: `addon/${name}`,
+    needs,
+    describedBy: [addonFact],
+    decide(snapshot) {
+      const live = snapshot.get(addonFact, name);
+      if (!live) return refused("update", "missing-addon", notInstalled(name));
+      const identity = withAssociations(live, accounts, snapshot);
+      if (!dropsRole) return changeIdentity(live, identity, "moves to pod identity");
+      const decision = changeIdentity(live, { ...identity, irsaRole: undefined }, "moves to pod identity");
+      return unlessPodsUseIrsa(decision, live.irsaRoleArn ? accounts.map(({ key }) => key) : [], snapshot);
+    },
+  });
+  const adding = stage([trustReady], false);
+  if (!removeIrsa) return [adding];
+  const first = { ...adding, stage: "pods" };
+  return [first, stage([goalId(first)], true)];
+}
+
+function withAssociations(live: LiveAddon, accounts: Candidate[], snapshot: Snapshot): AddonIdentity {
+  const identity = identityOf(live);
+  const missing = accounts.filter(
+    ({ key }) => !live.associations.some((item) => item.key === key) && !snapshot.get(associationFact, key),
+  );
+  const added = missing.map(({ key, roleArn }) => ({ key, role: resolveRole({ arn: roleArn }, snapshot) }));
+  return { ...identity, associations: [...identity.associations, ...added] };
+}
+
+function podIdentityEdits(moving: Candidate[], snapshot: Snapshot): ConfigEdit[] {
+  const moved = mapTogether(moving, ({ key, roleArn, addon }): ConfigEdit[] => {
+    const live = snapshot.get(associationFact, key);
+    if (!live || !samePrincipal(live.roleArn, roleArn)) return [];
+    const account = { ...splitWorkloadKey(key), roleArn: live.roleArn };
+    return [
+      addon ? { type: "addon-pod-identity", addon, ...account } : { type: "use-pod-identity", ...account },
+    ];
+  }).flat();
+  const hasAgentAddon = moved.length > 0 && snapshot.get(addonFact, AGENT) !== undefined;
+  return hasAgentAddon ? [...moved, { type: "list-addon", addon: AGENT }] : moved;
+}

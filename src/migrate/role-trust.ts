@@ -1,0 +1,112 @@
+import type { Address, WorkloadKey } from "../model/address.ts";
+import { nameInArn, samePrincipal } from "../model/arn.ts";
+import { block, type Decision, type Goal, goalId, type Intent } from "../model/goal.ts";
+import type { JsonObject } from "../model/json.ts";
+import type { Finding } from "../model/plan.ts";
+import { mapTogether, type Snapshot } from "../model/snapshot.ts";
+import { missingStatements } from "../policy/canonical.ts";
+import { admitsIrsa, missingPodActions, podIdentityStatement, withoutSubjects } from "../policy/trust.ts";
+import { AGENT } from "../resources/addon/live.ts";
+import { clusterFact } from "../resources/cluster/live.ts";
+import { roleFact } from "../resources/iam/live.ts";
+import { ROLE_FACTS } from "../resources/role/diff.ts";
+import { eksctlStackName, identityOfStack } from "../resources/role/names.ts";
+import { type RoleIdentity, roleAddress } from "../resources/role/want.ts";
+import { clusterOfStack, clusterStacksFact } from "../resources/stack/live.ts";
+import { holdsRole } from "../resources/stack/status.ts";
+import { diffTrust } from "../resources/trust/diff.ts";
+import { podsFact, podsOf, workloadsOf } from "../resources/workload/live.ts";
+import type { Candidate } from "./candidates.ts";
+
+export interface TrustGoals {
+  /** The id of the goal after which the role can be given to pods. */
+  ready: string;
+  goals: Goal[];
+}
+
+/**
+ * The edits of one role's trust for all the ServiceAccounts that share it. `removalNeeds` is given if their
+ * OIDC trust is to go, and names the goals that take the role off them first.
+ */
+export function trustGoals(
+  users: Candidate[],
+  removalNeeds: string[] | undefined,
+  intent: Intent,
+  snapshot: Snapshot,
+): TrustGoals {
+  const cluster = snapshot.get(clusterFact);
+  const named = users[0]?.roleArn ?? "";
+  const roleArn = snapshot.get(roleFact, nameInArn(named))?.arn ?? named;
+  const keys = users.map(({ key }) => key);
+  const provider = cluster.providerArn ?? "";
+  const target = { ...holderOf(roleArn, users, snapshot), roleArn };
+
+  const trustingPods = (trust: JsonObject[]): JsonObject[] => {
+    const suffices = keys.every((key) => missingPodActions(trust, cluster, key).length === 0);
+    return suffices ? trust : [...trust, ...missingStatements([podIdentityStatement()], trust)];
+  };
+  const adding: Goal = {
+    address: target.address,
+    stage: removalNeeds && "pods",
+    needs: [`addon/${AGENT}`],
+    describedBy: ROLE_FACTS,
+    decide: (now) =>
+      diffTrust({ ...target, reason: "has to trust pod identity", edit: trustingPods }, intent, now),
+  };
+  if (!removalNeeds) return { ready: goalId(adding), goals: [adding] };
+
+  const edit = (trust: JsonObject[]): JsonObject[] => withoutSubjects(trustingPods(trust), provider, keys);
+  const removing: Goal = {
+    address: target.address,
+    needs: [goalId(adding), ...removalNeeds],
+    describedBy: ROLE_FACTS,
+    decide(now) {
+      const decision = diffTrust({ ...target, reason: "moves from IRSA to pod identity", edit }, intent, now);
+      const trust = now.get(roleFact, nameInArn(roleArn))?.trust ?? [];
+      const stillAdmitted = keys.filter((key) => admitsIrsa(edit(trust), provider, key));
+      const losing = keys.filter((key) => admitsIrsa(trust, provider, key) && !stillAdmitted.includes(key));
+      decision.findings.push(...wildcardNotice(target.address, stillAdmitted));
+      return unlessPodsUseIrsa(decision, losing, now);
+    },
+  };
+  return { ready: goalId(adding), goals: [adding, removing] };
+}
+
+/** eksctl's own migration spoils a stack's tags, so its name counts too. */
+function holderOf(
+  roleArn: string,
+  users: Candidate[],
+  snapshot: Snapshot,
+): { address: Address; stackName?: string } {
+  const cluster = snapshot.get(clusterFact).name;
+  const identities = users.map(
+    ({ key, addon }): RoleIdentity =>
+      addon ? { purpose: "addon-irsa", key: "", addon } : { purpose: "irsa", key },
+  );
+  for (const stack of snapshot.get(clusterStacksFact)) {
+    if (!samePrincipal(stack.roleArn, roleArn) || !holdsRole(stack.status)) continue;
+    const tagged = clusterOfStack(stack) === cluster ? identityOfStack(stack) : undefined;
+    const identity = identities.find((item) => eksctlStackName(cluster, item) === stack.name) ?? tagged;
+    if (identity) return { address: roleAddress(identity), stackName: stack.name };
+  }
+  return { address: `trust/${roleArn}` };
+}
+
+function wildcardNotice(address: Address, keys: WorkloadKey[]): Finding[] {
+  if (keys.length === 0) return [];
+  const message = `The role's OIDC trust is wider than ${keys.join(", ")}, so it stays: others may rely on it.`;
+  return [{ code: "wildcard-trust-stays", severity: "info", address, message }];
+}
+
+/** Only a pod that was started with pod identity, and without IRSA, is known not to need IRSA. */
+export function unlessPodsUseIrsa(decision: Decision, keys: WorkloadKey[], snapshot: Snapshot): Decision {
+  if (decision.action === "none" || decision.blocked) return decision;
+  const users = mapTogether(keys, (key) => {
+    const workloads = workloadsOf(podsOf(key, snapshot).filter((pod) => pod.hasIrsa || !pod.hasPodIdentity));
+    return workloads.length > 0 ? [`${workloads.join(", ")} (${key})`] : [];
+  }).flat();
+  const checked = { ...decision, recheck: [...(decision.recheck ?? []), podsFact] };
+  if (users.length === 0) return checked;
+  const message = `Running pods still use IRSA: ${users.join("; ")}. Restart them once the association exists, then run again.`;
+  return block(checked, { code: "pods-use-irsa", message });
+}

@@ -1,0 +1,82 @@
+import type { Address } from "../model/address.ts";
+import type { Decision } from "../model/goal.ts";
+import { compareText, stableJson } from "../model/json.ts";
+import type { Change, Finding, Result } from "../model/plan.ts";
+import { hasWork, type Outcome, type Step } from "../model/step.ts";
+
+export function changeOf(address: Address, { action, reason, fields, blocked }: Decision): Change {
+  return { address, action, reason, fields, ...(blocked && { blocked }) };
+}
+
+/** One change for each address, sorted. `outcomes` is given after a run that writes. */
+export function changesOf(steps: Step[], outcomes?: Map<string, Outcome>): Change[] {
+  const stagesByAddress = new Map<Address, Step[]>();
+  for (const step of steps) {
+    const decision = outcomes?.get(step.id)?.decision ?? step.decision;
+    const stages = stagesByAddress.get(step.goal.address) ?? [];
+    stagesByAddress.set(step.goal.address, [...stages, { ...step, decision }]);
+  }
+  return [...stagesByAddress]
+    .filter(([, stages]) =>
+      stages.some(({ goal, decision }) => !goal.incidental || decision.action !== "none"),
+    )
+    .map(([address, stages]) => ({
+      ...joinStages(address, stages),
+      ...(outcomes && resultOf(stages, outcomes)),
+    }))
+    .sort((left, right) => compareText(left.address, right.address));
+}
+
+/** The last stage's fields cover those of the earlier ones. */
+function joinStages(address: Address, stages: Step[]): Change {
+  const decisions = stages.map((stage) => stage.decision);
+  const shown = decisions.findLast(({ action }) => action !== "none") ?? decisions.at(-1);
+  if (!shown) throw new Error(`${address} has no step`);
+  const blocked = decisions.find((decision) => decision.blocked)?.blocked;
+  const earlier = blocked && decisions.find(hasWork);
+  if (!blocked || !earlier) return changeOf(address, { ...shown, blocked });
+  const part = earlier.fields.map(({ path, to }) => (typeof to === "string" ? `${path} to ${to}` : path));
+  const message = `Only its first step is made (${part.join(", ")}). ${blocked.message}`;
+  return changeOf(address, { ...shown, blocked: { ...blocked, message } });
+}
+
+function resultOf(stages: Step[], outcomes: Map<string, Outcome>): Pick<Change, "result" | "error"> {
+  const ended = stages
+    .filter(({ decision }) => decision.action !== "none")
+    .flatMap(({ id }) => outcomes.get(id) ?? []);
+  if (ended.length === 0) return {};
+  const unfinished =
+    ended.find(({ state }) => state === "failed") ?? ended.find(({ state }) => state === "skipped");
+  if (!unfinished) return { result: ended.every(({ adopted }) => adopted) ? "adopted" : "applied" };
+  const result: Result = unfinished.state === "failed" ? "failed" : "skipped";
+  return unfinished.error === undefined ? { result } : { result, error: unfinished.error };
+}
+
+/** Sorted, and each only once. */
+export function tidyFindings(findings: Finding[]): Finding[] {
+  const unique = new Map(findings.map((finding) => [stableJson(finding), finding]));
+  const sortKey = ({ address = "", code, message }: Finding): string => `${address}\n${code}\n${message}`;
+  return [...unique.values()].sort((left, right) => compareText(sortKey(left), sortKey(right)));
+}
+
+const NAMES_SHOWN = 5;
+
+/** Pods get their credentials when they start, so a changed association reaches only new ones. */
+export function restartNotice(steps: Step[]): Finding[] {
+  const prefix = "pod-identity/";
+  const keys = steps
+    .filter(({ goal, decision }) => goal.address.startsWith(prefix) && decision.action === "create")
+    .filter(({ decision }) => hasWork(decision))
+    .map(({ goal }) => goal.address.slice(prefix.length))
+    .sort(compareText);
+  if (keys.length === 0) return [];
+  const more = keys.length > NAMES_SHOWN ? ` and ${keys.length - NAMES_SHOWN} more` : "";
+  return [
+    {
+      code: "restart-needed",
+      severity: "info",
+      message: `A new association reaches only pods that start after it: ${keys.slice(0, NAMES_SHOWN).join(", ")}${more}.`,
+      fix: "Restart any that are running, a few seconds after the change is made.",
+    },
+  ];
+}

@@ -1,0 +1,160 @@
+import { type WorkloadKey, workloadKey } from "../../model/address.ts";
+import { samePrincipal } from "../../model/arn.ts";
+import type { AddonConfig, ClusterConfig, RoleChoice, RoleConfig } from "../../model/config.ts";
+import { type Decision, refused, unchanged, unreadable } from "../../model/goal.ts";
+import type { StringMap } from "../../model/json.ts";
+import { attempt, type Snapshot, Unreadable } from "../../model/snapshot.ts";
+import { ipv6CniPolicy } from "../../policy/ipv6-cni.ts";
+import { type AddonWant, accountName } from "../../resources/addon/diff.ts";
+import {
+  addonFact,
+  addonNamespace,
+  addonNeedsIamFact,
+  knownIrsaAccounts,
+  type LiveAddon,
+  notInstalled,
+  type SupportedAccount,
+  supportedAccounts,
+} from "../../resources/addon/live.ts";
+import { clusterFact } from "../../resources/cluster/live.ts";
+import { currentArn } from "../../resources/role/resolve.ts";
+import type { RoleSource } from "../../resources/role/want.ts";
+import { roleSource } from "./role-wants.ts";
+
+type Association = { key: WorkloadKey; role: RoleSource };
+
+export interface AddonPlan {
+  want: AddonWant;
+  live?: LiveAddon;
+  /** Set if there is nothing to compare: the add-on is left as it is, or is blocked along with its roles. */
+  verdict?: Decision;
+  /** Associations that the file does not declare, and that stay. */
+  kept: Association[];
+}
+
+export function addonPlan(addon: AddonConfig, config: ClusterConfig, snapshot: Snapshot): AddonPlan {
+  const name = addon.name.toLowerCase();
+  const statesIdentity = addon.irsaRole ?? addon.associations ?? addon.useDefaultAssociations;
+  if (!statesIdentity && !config.autoApplyAssociations) {
+    return { want: { name }, kept: [], verdict: unchanged("has no identity settings") };
+  }
+  const plan = attempt(() => planFromLive(addon, config, snapshot));
+  if (!(plan instanceof Unreadable)) return plan;
+  return { want: statedWant(addon, config, undefined), kept: [], verdict: unreadable(plan.message) };
+}
+
+function planFromLive(addon: AddonConfig, config: ClusterConfig, snapshot: Snapshot): AddonPlan {
+  const live = snapshot.get(addonFact, addon.name.toLowerCase());
+  const want = statedWant(addon, config, live);
+  const plan: AddonPlan = { want, live, kept: [] };
+  if (!live) {
+    const needed = want.irsaRole ?? (want.associations?.length || addon.useDefaultAssociations);
+    const verdict = needed
+      ? refused("update", "missing-addon", notInstalled(want.name))
+      : unchanged("is not installed");
+    return { ...plan, verdict };
+  }
+  if (want.associations?.length) return { ...plan, verdict: unsupported(want.associations, live, snapshot) };
+  if (want.irsaRole || !(addon.useDefaultAssociations || config.autoApplyAssociations)) return plan;
+
+  const supported = supportedAccounts(live, snapshot);
+  if (supported.length === 0) return { ...plan, verdict: withoutSupport(addon, live, snapshot) };
+  const defaults = supported.map((account) => {
+    const key = workloadKey(addonNamespace(live.name, live), account.name);
+    return association(addon, config, key, { make: defaultRole(live, account, snapshot) }, {});
+  });
+  // A switch for all add-ons is no reason to take away a role that somebody chose for one.
+  const kept = addon.useDefaultAssociations ? [] : chosenElsewhere(live, defaults, snapshot);
+  const keptNames = kept.map(({ key }) => accountName(key));
+  const associations = defaults.filter(({ key }) => !keptNames.includes(accountName(key)));
+  return { want: { ...want, associations }, live, kept };
+}
+
+function statedWant(addon: AddonConfig, config: ClusterConfig, live: LiveAddon | undefined): AddonWant {
+  const name = addon.name.toLowerCase();
+  const users = knownIrsaAccounts(name, live);
+  return {
+    name,
+    irsaRole:
+      addon.irsaRole &&
+      roleSource(addon.irsaRole, config, {
+        purpose: "addon-irsa",
+        key: "",
+        addon: addon.name,
+        users,
+        tags: {},
+      }),
+    associations: addon.associations?.map((item) =>
+      association(addon, config, workloadKey(item.namespace, item.name), item.role, item.tags),
+    ),
+  };
+}
+
+function association(
+  addon: AddonConfig,
+  config: ClusterConfig,
+  key: WorkloadKey,
+  choice: RoleChoice,
+  tags: StringMap,
+): Association {
+  const role = roleSource(choice, config, {
+    purpose: "addon-pod-identity",
+    key,
+    addon: addon.name,
+    users: [key],
+    tags,
+    mayInherit: true,
+  });
+  return { key, role };
+}
+
+function defaultRole(live: LiveAddon, account: SupportedAccount, snapshot: Snapshot): RoleConfig {
+  const { ipv6, partition } = snapshot.get(clusterFact);
+  if (ipv6 && live.name === "vpc-cni")
+    return { policyArns: [], policy: ipv6CniPolicy(partition), wellKnown: [] };
+  return { policyArns: account.recommendedPolicies, wellKnown: [] };
+}
+
+function chosenElsewhere(live: LiveAddon, defaults: Association[], snapshot: Snapshot): Association[] {
+  const hasDefaultRole = (key: WorkloadKey, roleArn: string): boolean =>
+    defaults.some(
+      ({ key: other, role }) =>
+        accountName(other) === accountName(key) &&
+        "want" in role &&
+        samePrincipal(currentArn(role.want, snapshot), roleArn),
+    );
+  return live.associations
+    .filter(({ key, roleArn }) => !hasDefaultRole(key, roleArn))
+    .map(({ key, roleArn }) => ({ key, role: { arn: roleArn } }));
+}
+
+function noSupport({ name, version }: LiveAddon): string {
+  return `Version ${version} of the add-on ${name} does not support pod identity.`;
+}
+
+function unsupported(associations: Association[], live: LiveAddon, snapshot: Snapshot): Decision | undefined {
+  const names = supportedAccounts(live, snapshot).map((account) => account.name);
+  const unknown = associations.map(({ key }) => accountName(key)).filter((name) => !names.includes(name));
+  if (unknown.length === 0) return undefined;
+  const message =
+    names.length === 0
+      ? `${noSupport(live)} Upgrade it, or give it an IRSA role.`
+      : `The add-on ${live.name} has no ServiceAccount ${unknown.join(", ")} for pod identity. It has ${names.join(", ")}.`;
+  return refused("update", "addon-unsupported", message);
+}
+
+function withoutSupport(addon: AddonConfig, live: LiveAddon, snapshot: Snapshot): Decision {
+  if (!addon.useDefaultAssociations) return unchanged("has no use for pod identity");
+  if (snapshot.get(addonNeedsIamFact, `${live.name} ${live.version}`)) {
+    return refused("update", "addon-unsupported", `${noSupport(live)} Upgrade it, or give it an IRSA role.`);
+  }
+  return unchanged("needs no IAM permissions", [
+    {
+      code: "ignored-field",
+      severity: "warning",
+      address: `addon/${live.name}`,
+      message: "The add-on needs no IAM permissions, so useDefaultPodIdentityAssociations has no effect.",
+      fix: "Remove the field.",
+    },
+  ]);
+}

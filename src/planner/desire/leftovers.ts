@@ -1,0 +1,231 @@
+import { STANDARD } from "../../model/access.ts";
+import { isServiceLinkedRole, principalKey } from "../../model/arn.ts";
+import type { ClusterConfig } from "../../model/config.ts";
+import { type Goal, type Intent, unchanged } from "../../model/goal.ts";
+import { OWNER_MARK } from "../../model/ownership.ts";
+import type { Finding } from "../../model/plan.ts";
+import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import { entryFact, entryIndex } from "../../resources/access-entry/live.ts";
+import { entryRemovalGoal } from "../../resources/access-entry/remove.ts";
+import { associationRemovalGoal } from "../../resources/association/diff.ts";
+import { associationFact, associationIndexFact } from "../../resources/association/live.ts";
+import { mappingRemovalGoal } from "../../resources/aws-auth/diff.ts";
+import { awsAuthFact, rowKey } from "../../resources/aws-auth/live.ts";
+import { rbacAddress, rbacRemovalGoal } from "../../resources/rbac/diff.ts";
+import { markedRbacFact } from "../../resources/rbac/live.ts";
+import { locateRole } from "../../resources/role/locate.ts";
+import { lastingAssociation } from "../../resources/role/trust-plan.ts";
+import { type MarkedRole, markedDirectRoles, markedStacks } from "../../resources/role/undeclared.ts";
+import { formerIdentity, type RoleSource, roleAddress } from "../../resources/role/want.ts";
+import { hasSupersededRole, shedRole } from "../../resources/service-account/diff.ts";
+import {
+  annotatedRole,
+  type LiveServiceAccount,
+  serviceAccountFact,
+  serviceAccountIndexFact,
+} from "../../resources/service-account/live.ts";
+import { serviceAccountRemovalGoal } from "../../resources/service-account/remove.ts";
+import { wantsAmong } from "./role-wants.ts";
+import type { Wants } from "./wants.ts";
+
+export const NOT_DECLARED = "is no longer in the file";
+
+export interface Survey {
+  config: ClusterConfig;
+  wants: Wants;
+  intent: Intent;
+  /** The goals of what the file declares. */
+  goals: Goal[];
+}
+
+/** An undeclared object with our mark. */
+export interface Leftover {
+  /** The goal that removes it. */
+  goal: Goal;
+  section: string;
+  /** The file has that section, so a prune may take it. */
+  inFile: boolean;
+}
+
+export interface Scan {
+  what: string;
+  inFile: boolean;
+  /** When it is worth its reads. */
+  reach: "always" | "its section" | "pruning";
+  find(snapshot: Snapshot): { leftovers: Leftover[]; findings?: Finding[] };
+}
+
+const SECTIONS = {
+  serviceAccounts: "iam.serviceAccounts",
+  associations: "iam.podIdentityAssociations",
+  accessEntries: "accessConfig.accessEntries",
+  mappings: "iamIdentityMappings",
+  addons: "addons",
+};
+
+function leftover(goal: Goal, section: keyof typeof SECTIONS, config: ClusterConfig): Leftover {
+  return { goal, section: SECTIONS[section], inFile: config[section] !== undefined };
+}
+
+function subjectsUnder(prefix: string, { goals }: Survey): string[] {
+  return goals.flatMap(({ address }) => (address.startsWith(prefix) ? [address.slice(prefix.length)] : []));
+}
+
+export function objectScans(survey: Survey): Scan[] {
+  const { config, wants } = survey;
+  const mapped = config.mappings !== undefined;
+  const prunesAccounts = survey.intent.prune && config.associations !== undefined;
+  const scan = (
+    what: string,
+    inFile: boolean,
+    reach: Scan["reach"],
+    find: (survey: Survey, snapshot: Snapshot) => ReturnType<Scan["find"]>,
+  ): Scan => ({ what, inFile, reach, find: (snapshot) => find(survey, snapshot) });
+  const usesAccounts = config.serviceAccounts !== undefined || wants.accounts.size > 0 || prunesAccounts;
+  return [
+    scan("associations", config.associations !== undefined, "always", leftoverAssociations),
+    scan("access entries", config.accessEntries !== undefined, "always", leftoverEntries),
+    scan("ServiceAccounts", usesAccounts, "its section", leftoverAccounts),
+    scan("aws-auth rows", mapped, "its section", leftoverMappings),
+    scan("RBAC objects", mapped, "pruning", leftoverRbac),
+  ];
+}
+
+function leftoverAssociations(
+  { config, wants, intent }: Survey,
+  snapshot: Snapshot,
+): { leftovers: Leftover[] } {
+  const keys = [...snapshot.get(associationIndexFact).keys()].filter(
+    (key) => !wants.associations.has(key) && !wants.yielded.has(key),
+  );
+  const leftovers = mapTogether(keys, (key) => {
+    const live = snapshot.get(associationFact, key);
+    if (live?.tags[OWNER_MARK] !== intent.owner || live.addon) return [];
+    return [leftover(associationRemovalGoal(key, NOT_DECLARED, intent), "associations", config)];
+  });
+  return { leftovers: leftovers.flat() };
+}
+
+function leftoverEntries(survey: Survey, snapshot: Snapshot): ReturnType<Scan["find"]> {
+  const { config, intent } = survey;
+  const declared = new Set(subjectsUnder("access-entry/", survey).map(principalKey));
+  const arns = [...entryIndex(snapshot)].flatMap(([key, spellings]) => (declared.has(key) ? [] : spellings));
+  const entries = mapTogether(arns, (arn) => snapshot.get(entryFact, arn) ?? []).flat();
+  const unmanaged = entries.filter(
+    ({ type, tags, principalArn }) =>
+      config.accessEntries &&
+      type === STANDARD &&
+      !(OWNER_MARK in tags) &&
+      !isServiceLinkedRole(principalArn),
+  );
+  return {
+    leftovers: entries
+      .filter(({ tags }) => tags[OWNER_MARK] === intent.owner)
+      .map(({ principalArn }) =>
+        leftover(entryRemovalGoal(principalArn, NOT_DECLARED, intent), "accessEntries", config),
+      ),
+    findings: unmanaged.map(({ principalArn }) => ({
+      code: "unmanaged",
+      severity: "info",
+      address: `access-entry/${principalArn}`,
+      message: "The cluster has this entry, and the file does not. It is left alone.",
+    })),
+  };
+}
+
+function leftoverAccounts(survey: Survey, snapshot: Snapshot): { leftovers: Leftover[] } {
+  const { wants, intent } = survey;
+  const marked = [...snapshot.get(serviceAccountIndexFact).values()].filter(
+    ({ key, labels }) =>
+      labels[OWNER_MARK] === intent.owner && !wants.accounts.has(key) && !wants.irsaRoles.has(key),
+  );
+  return { leftovers: mapTogether(marked, (live) => leftoverAccount(live, survey, snapshot) ?? []).flat() };
+}
+
+function leftoverAccount(live: LiveServiceAccount, survey: Survey, snapshot: Snapshot): Leftover | undefined {
+  const { config, wants, intent } = survey;
+  const { key } = live;
+  const declared = wants.associations.get(key);
+  if (declared) {
+    if (!hasSupersededRole(live, declared.role, intent, snapshot)) return undefined;
+    return leftover(sheddingGoal(key, declared.role, intent), "serviceAccounts", config);
+  }
+  if (wants.yielded.has(key)) return undefined;
+  const goal = serviceAccountRemovalGoal({ key, reason: NOT_DECLARED }, intent);
+  if (annotatedRole(live)) return leftover(goal, "serviceAccounts", config);
+  // With no annotation, it may be a migrated one from a file that has only iam.serviceAccounts.
+  const served = !config.serviceAccounts && lastingAssociation(key, true, intent, snapshot);
+  return leftover(goal, served ? "serviceAccounts" : "associations", config);
+}
+
+function sheddingGoal(key: string, role: RoleSource, intent: Intent): Goal {
+  return {
+    address: `service-account/${key}`,
+    needs: [],
+    removes: true,
+    describedBy: [serviceAccountFact],
+    decide(snapshot) {
+      const live = snapshot.get(serviceAccountFact, key);
+      return live && hasSupersededRole(live, role, intent, snapshot)
+        ? shedRole(live, intent)
+        : unchanged("matches");
+    },
+  };
+}
+
+function leftoverMappings(survey: Survey, snapshot: Snapshot): { leftovers: Leftover[] } {
+  const { config, intent } = survey;
+  const declared = new Set(subjectsUnder("aws-auth/", survey).map(rowKey));
+  const { owners, rows, accounts } = snapshot.get(awsAuthFact);
+  const leftovers = [...owners].flatMap(([key, owner]) => {
+    const subject = rows.get(key)?.at(-1)?.arn ?? accounts.find((account) => account === key);
+    if (!subject || owner !== intent.owner || declared.has(key)) return [];
+    return [leftover(mappingRemovalGoal(subject, NOT_DECLARED, intent), "mappings", config)];
+  });
+  return { leftovers };
+}
+
+function leftoverRbac({ config, intent, goals }: Survey, snapshot: Snapshot): { leftovers: Leftover[] } {
+  const leftovers = snapshot
+    .get(markedRbacFact, intent.owner)
+    .filter((namespace) => !goals.some(({ address }) => address === rbacAddress(namespace)))
+    .map((namespace) => leftover(rbacRemovalGoal(namespace, NOT_DECLARED, intent), "mappings", config));
+  return { leftovers };
+}
+
+const ROLE_SECTIONS = {
+  irsa: "serviceAccounts",
+  "pod-identity": "associations",
+  "addon-irsa": "addons",
+  "addon-pod-identity": "addons",
+} as const;
+
+export function leftoverRoles(survey: Survey, removalOf: (role: MarkedRole) => Goal): Scan[] {
+  const { config, wants, intent } = survey;
+  const roles = wantsAmong(wants.sources);
+  const declared = new Set(roles.map(roleAddress));
+  // The roles that a blocked add-on would use by default are not known.
+  const inDoubt = wants.addons.filter(({ verdict }) => verdict?.blocked).map(({ want }) => want.name);
+  const isInherited = (address: string, snapshot: Snapshot): boolean =>
+    roles.some((want) => {
+      if (!want.mayInherit || roleAddress(formerIdentity(want)) !== address) return false;
+      const location = locateRole(want, snapshot);
+      return "inherited" in location && location.inherited;
+    });
+
+  const among = (marked: MarkedRole[], snapshot: Snapshot): { leftovers: Leftover[] } => ({
+    leftovers: mapTogether(marked, (role) => {
+      const { addon = "", purpose } = role.identity;
+      const address = roleAddress(role.identity);
+      if (declared.has(address) || inDoubt.includes(addon.toLowerCase())) return [];
+      return isInherited(address, snapshot)
+        ? []
+        : [leftover(removalOf(role), ROLE_SECTIONS[purpose], config)];
+    }).flat(),
+  });
+  const inFile = Boolean(config.serviceAccounts ?? config.associations ?? config.addons);
+  return [
+    { what: "role stacks", inFile, reach: "always", find: (now) => among(markedStacks(intent, now), now) },
+    { what: "roles", inFile, reach: "pruning", find: (now) => among(markedDirectRoles(intent, now), now) },
+  ];
+}

@@ -1,0 +1,144 @@
+import { nodeRow, nodeTypeOf, servesNodeType } from "../../model/access.ts";
+import { AUTH_MODE } from "../../model/address.ts";
+import { principalKey, withoutRolePath } from "../../model/arn.ts";
+import type { AuthenticationMode, ClusterConfig } from "../../model/config.ts";
+import { type Decision, type Desire, decided, type Goal, type Intent, unchanged } from "../../model/goal.ts";
+import { sortedSet } from "../../model/json.ts";
+import type { Finding } from "../../model/plan.ts";
+import { attempt, attemptOr, type Snapshot, Unreadable } from "../../model/snapshot.ts";
+import { diffEntry, type EntryWant, entryGoal } from "../../resources/access-entry/diff.ts";
+import { liveEntry, resolvePrincipal } from "../../resources/access-entry/live.ts";
+import { awsAuthGoal, editWrite, rowFields } from "../../resources/aws-auth/diff.ts";
+import { awsAuthFact, effectiveRow, rowKey } from "../../resources/aws-auth/live.ts";
+import {
+  type Compute,
+  clusterFact,
+  fargateProfilesFact,
+  laterMode,
+  liveCompute,
+  nodeGroupsFact,
+} from "../../resources/cluster/live.ts";
+
+type Scope = Pick<ClusterConfig, "authenticationMode" | "managedNodeGroups" | "fargateProfiles">;
+
+/** The repairs that let the roles of node groups and Fargate profiles join. They are in no file, so unmarked. */
+export function nodeAccess(scope: Scope, intent: Intent, snapshot: Snapshot): Desire {
+  const { mode } = snapshot.get(clusterFact);
+  const finalMode = laterMode(mode, scope.authenticationMode);
+  const switching = finalMode !== mode;
+  const isNamed = ({ kind, name }: Compute): boolean =>
+    (kind === "node group" ? scope.managedNodeGroups : scope.fargateProfiles).includes(name);
+
+  const compute = attempt(() => computeInScope(scope, snapshot));
+  if (compute instanceof Unreadable) {
+    const required = switching || scope.managedNodeGroups.length + scope.fargateProfiles.length > 0;
+    const message = `Whether node groups and Fargate profiles can join was not checked. ${compute.message}`;
+    return {
+      goals: [],
+      findings: [{ code: "not-checked", severity: required ? "error" : "warning", message }],
+    };
+  }
+
+  const desire: Desire = { goals: [], findings: [] };
+  for (const users of byRole(compute)) {
+    const required = switching || users.some(isNamed);
+    // A run that stopped just after the switch leaves no trace of it but the mode in the file.
+    if (!required && (!scope.authenticationMode || finalMode === "CONFIG_MAP")) continue;
+    const { goals, findings } = accessOfRole(users, finalMode, required, intent);
+    desire.goals.push(...goals.map((goal) => ({ ...goal, incidental: true, aliases: [AUTH_MODE] })));
+    desire.findings.push(...findings);
+  }
+  return desire;
+}
+
+function computeInScope(scope: Scope, snapshot: Snapshot): Compute[] {
+  const { authenticationMode, managedNodeGroups, fargateProfiles } = scope;
+  if (authenticationMode || (managedNodeGroups.length > 0 && fargateProfiles.length > 0)) {
+    return liveCompute(snapshot);
+  }
+  if (managedNodeGroups.length > 0) return snapshot.get(nodeGroupsFact);
+  return fargateProfiles.length > 0 ? snapshot.get(fargateProfilesFact) : [];
+}
+
+function byRole(compute: Compute[]): Compute[][] {
+  const groups = new Map<string, Compute[]>();
+  for (const item of compute.filter(({ roleArn }) => roleArn)) {
+    const key = principalKey(item.roleArn);
+    groups.set(key, [...(groups.get(key) ?? []), item]);
+  }
+  return [...groups.values()];
+}
+
+function accessOfRole(users: Compute[], mode: AuthenticationMode, required: boolean, intent: Intent): Desire {
+  const arn = users[0]?.roleArn ?? "";
+  const who = users.map(({ kind, name }) => `the ${kind} ${name}`).join(" and ");
+  const type = users
+    .map(({ entryType }) => entryType)
+    .find((candidate) => users.every(({ entryType }) => servesNodeType(candidate, entryType)));
+  if (!type) {
+    const message = `The role ${arn} serves ${who}, which need entries of different types. A role can have only one.`;
+    const fix = "Give the Fargate profile a role of its own.";
+    return { goals: [], findings: [{ code: "cannot-join", severity: "warning", message, fix }] };
+  }
+  const needsRow = mode === "CONFIG_MAP" || (mode === "API_AND_CONFIG_MAP" && type === "FARGATE_LINUX");
+  const goals = [
+    ...(mode === "CONFIG_MAP" ? [] : [nodeEntryGoal({ arn, type, who }, required, intent)]),
+    ...(needsRow && required ? [nodeRowGoal({ arn, type, who })] : []),
+  ];
+  return { goals, findings: [] };
+}
+
+interface NodeRole {
+  arn: string;
+  type: string;
+  who: string;
+}
+
+function nodeEntryGoal(role: NodeRole, required: boolean, intent: Intent): Goal {
+  const want: EntryWant = { principalArn: role.arn, type: role.type, marks: {}, modePlanned: true };
+  const unclaimed = { ...intent, claim: false };
+  return {
+    ...entryGoal(want, unclaimed),
+    decide(snapshot): Decision {
+      const live = liveEntry(resolvePrincipal(role.arn, snapshot).arn, snapshot);
+      const type = entryTypeFor(role, live?.type, snapshot);
+      const decision = diffEntry({ ...want, type }, unclaimed, snapshot);
+      if (decision.action === "none") return unchanged("matches");
+      if (!required && (live || decision.blocked)) return unchanged("is left as it is", [cannotJoin(role)]);
+      return { ...decision, reason: `${decision.reason}; ${role.who} needs it to join` };
+    },
+  };
+}
+
+function entryTypeFor(role: NodeRole, liveType: string | undefined, snapshot: Snapshot): string {
+  if (liveType) return servesNodeType(liveType, role.type) ? liveType : role.type;
+  // A custom image hides from EKS that the nodes run Windows, but their row shows it.
+  const readsRows = role.type === "EC2_LINUX" && snapshot.get(clusterFact).mode !== "API";
+  const row = readsRows && attemptOr(() => effectiveRow(snapshot.get(awsAuthFact), role.arn), undefined);
+  return row && nodeTypeOf(row) === "EC2_WINDOWS" ? "EC2_WINDOWS" : role.type;
+}
+
+function cannotJoin({ arn, type, who }: NodeRole): Finding {
+  return {
+    code: "cannot-join",
+    severity: "warning",
+    address: `access-entry/${arn}`,
+    message: `The role of ${who} has no working ${type} entry.`,
+    fix: "Name the node group or the Fargate profile in the file to have the repair planned.",
+  };
+}
+
+function nodeRowGoal({ arn, type, who }: NodeRole): Goal {
+  return awsAuthGoal(arn, (live) => {
+    const row = effectiveRow(live, arn);
+    const needed = nodeRow(row?.arn ?? withoutRolePath(arn), type);
+    const hasGroups = needed.groups.every((group) => row?.groups.includes(group));
+    if (row && hasGroups && row.username === needed.username) return unchanged("matches");
+    const target = { ...needed, groups: sortedSet([...(row?.groups ?? []), ...needed.groups]) };
+    return decided(row ? "update" : "create", `${who} needs it to join`, {
+      fields: rowFields(row, target),
+      writes: [editWrite(live, { type: "put-row", key: rowKey(arn), row: target })],
+      effect: { type: "row", arn: target.arn, after: target },
+    });
+  });
+}

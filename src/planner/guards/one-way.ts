@@ -1,0 +1,82 @@
+import { whyDormant } from "../../access/dormant.ts";
+import { losses } from "../../access/losses.ts";
+import { accessOf, type World } from "../../access/world.ts";
+import { grantsClusterAdmin, MIGRATED_ADMIN_TAG, nodeTypeOf, servesNodeType } from "../../model/access.ts";
+import { attempt, mapTogether, Unreadable } from "../../model/snapshot.ts";
+import { awsAuthFact, effectiveRows } from "../../resources/aws-auth/live.ts";
+import { callerFact, clusterFact, liveCompute } from "../../resources/cluster/live.ts";
+import type { Refusal } from "./force.ts";
+import { callerIsCreator, comingWorld, hasDeadEntry, keepsAnAdmin, type Prospect } from "./prospect.ts";
+
+/** The `one-way` and `lock-out` guards for the switch to API, after which aws-auth counts for nothing. */
+export function refuseSwitch(prospect: Prospect): Refusal[] {
+  const world = comingWorld(prospect);
+  const stranded = attempt(() => strandedBySwitch(world, prospect));
+  if (stranded instanceof Unreadable) {
+    const message = `The switch to API cannot be undone, and who would lose access is not known. ${stranded.message}`;
+    return [{ guard: "one-way", message }];
+  }
+  const refusals: Refusal[] = [];
+  if (stranded.length > 0) {
+    const message = `The switch to API cannot be undone, and would shut out: ${stranded.join("; ")}. Give each an access entry; \`idrecon migrate access-entries\` does that.`;
+    refusals.push({ guard: "one-way", message });
+  }
+  const lockOut = lockedOutBySwitch(world, prospect);
+  return lockOut ? [...refusals, { guard: "lock-out", message: lockOut }] : refusals;
+}
+
+function strandedBySwitch(world: World, prospect: Prospect): string[] {
+  const { snapshot } = prospect;
+  snapshot.expect(awsAuthFact);
+  const compute = liveCompute(snapshot);
+  const awsAuth = snapshot.get(awsAuthFact);
+  const rows = mapTogether(effectiveRows(awsAuth), ({ arn }) => {
+    const row = world.row(arn);
+    if (!row || whyDormant(row, snapshot)) return [];
+    const gap = entryGap(arn, nodeTypeOf(row), world, prospect);
+    return gap ? [`${arn}, ${gap}`] : [];
+  });
+  const nodes = mapTogether(compute, ({ kind, name, roleArn, entryType }) => {
+    const gap = entryGap(roleArn, entryType, world, prospect);
+    return gap ? [`the ${kind} ${name} with the role ${roleArn}, ${gap}`] : [];
+  });
+  return [
+    ...rows.flat(),
+    ...nodes.flat(),
+    ...awsAuth.accounts.filter((id) => world.hasAccount(id)).map((id) => `the account ${id} in mapAccounts`),
+    ...awsAuth.faults.map((fault) => `whoever is in a part of aws-auth that cannot be parsed (${fault})`),
+  ];
+}
+
+function entryGap(
+  arn: string,
+  nodeType: string | undefined,
+  world: World,
+  { snapshot, planning }: Prospect,
+): string | undefined {
+  const entry = world.entry(arn);
+  if (!entry) return "which has no entry";
+  if (nodeType && !servesNodeType(entry.type, nodeType))
+    return `whose entry is ${entry.type} and not ${nodeType}`;
+  if (MIGRATED_ADMIN_TAG in entry.tags && !grantsClusterAdmin(entry.policies))
+    return "whose entry still lacks its policy";
+  // A live entry has its time of creation; one that this plan will make has none.
+  const isLive = !planning || "createdAt" in entry;
+  return isLive && hasDeadEntry(arn, snapshot) ? "whose entry is older than the principal" : undefined;
+}
+
+function lockedOutBySwitch(world: World, prospect: Prospect): string | undefined {
+  const { snapshot } = prospect;
+  const caller = snapshot.get(callerFact);
+  const switched: World = { ...world, mode: "API" };
+  const after = accessOf(switched, caller);
+  if (!after && callerIsCreator(prospect)) {
+    // EKS makes the creator's entry at the first switch, and this is judged again after it.
+    if (snapshot.get(clusterFact).mode === "CONFIG_MAP") return undefined;
+    return `The caller, ${caller}, gets in as the cluster's creator and has no access entry.`;
+  }
+  const lost = losses(accessOf(world, caller), after);
+  if (lost.length > 0) return `The caller, ${caller}, would lose ${lost.join(", ")}.`;
+  const losesAdmins = !keepsAnAdmin(switched, prospect) && keepsAnAdmin(world, prospect);
+  return losesAdmins ? "No cluster admin would be left." : undefined;
+}

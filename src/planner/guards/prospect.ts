@@ -1,0 +1,98 @@
+import {
+  type Access,
+  accessOf,
+  type EffectIndex,
+  effectKey,
+  indexEffects,
+  liveWorld,
+  type World,
+  withEffects,
+} from "../../access/world.ts";
+import { type AccessEffect, MASTERS_GROUP } from "../../model/access.ts";
+import { isServiceLinkedRole, samePrincipal } from "../../model/arn.ts";
+import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
+import {
+  adminPolicyHolders,
+  entryFact,
+  outlivedPrincipal,
+  resolvePrincipal,
+} from "../../resources/access-entry/live.ts";
+import { awsAuthFact, effectiveRows } from "../../resources/aws-auth/live.ts";
+import { callerFact, clusterFact } from "../../resources/cluster/live.ts";
+
+/** What the guards know of the rest of a run. */
+export interface Prospect {
+  snapshot: Snapshot;
+  /** The effects of the changes that are not blocked, the switch to API aside. */
+  planned: EffectIndex;
+  /** False once the run is writing: what was to come first has then happened, or has failed. */
+  planning: boolean;
+}
+
+export const CREATOR_ACCESS: Access = { via: "entry", groups: [], policies: [], admin: true };
+
+/** The live world. An entry is only ever planned for a mode that has entries, so they count here. */
+export function presentWorld({ snapshot, planned }: Prospect): World {
+  const live = liveWorld(snapshot);
+  return {
+    ...live,
+    mode: live.mode === "CONFIG_MAP" ? "API_AND_CONFIG_MAP" : live.mode,
+    entry(arn) {
+      // The first listing does not have the entries of this run, whose ARNs may have a path.
+      const effect = planned.get(effectKey({ type: "entry", arn }));
+      return live.entry(effect?.type === "entry" ? effect.arn : arn);
+    },
+  };
+}
+
+/** The world once the other changes are made. While writing, a planned grant counts only if it is live. */
+export function comingWorld(prospect: Prospect): World {
+  const present = presentWorld(prospect);
+  return prospect.planning ? withEffects(present, prospect.planned) : present;
+}
+
+export function isCaller(arn: string, snapshot: Snapshot): boolean {
+  return samePrincipal(arn, snapshot.get(callerFact));
+}
+
+/** Whoever can read aws-auth with no entry and no row is the cluster's creator. */
+export function callerIsCreator(prospect: Prospect): boolean {
+  const { snapshot } = prospect;
+  if (snapshot.get(clusterFact).mode === "API") return false;
+  return attemptOr(() => accessOf(presentWorld(prospect), snapshot.get(callerFact)) === undefined, false);
+}
+
+/** Whether somebody who can sign in is an admin in `world`, and stays one when the run has ended. */
+export function keepsAnAdmin(world: World, prospect: Prospect): boolean {
+  const { snapshot, planned } = prospect;
+  const finalWorld = withEffects(world, planned);
+  const isAdmin = (arn: string): boolean =>
+    attemptOr(() => Boolean(accessOf(world, arn)?.admin && accessOf(finalWorld, arn)?.admin), false);
+  const caller = snapshot.get(callerFact);
+  if (isAdmin(caller)) return true;
+
+  const rows = world.mode === "API" ? [] : attemptOr(() => effectiveRows(snapshot.get(awsAuthFact)), []);
+  const candidates = [
+    ...[...planned.values()].flatMap((effect) => ("arn" in effect && effect.after ? [effect.arn] : [])),
+    ...rows.filter((row) => row.groups.includes(MASTERS_GROUP)).map((row) => row.arn),
+    ...adminPolicyHolders(snapshot),
+  ];
+  return candidates.some((arn) => !isServiceLinkedRole(arn) && isAdmin(arn) && canSignIn(arn, snapshot));
+}
+
+function canSignIn(arn: string, snapshot: Snapshot): boolean {
+  const principal = resolvePrincipal(arn, snapshot);
+  return !principal.missing && !hasDeadEntry(arn, snapshot);
+}
+
+/** Whether a principal's entry is bound to an earlier principal of the same name. */
+export function hasDeadEntry(arn: string, snapshot: Snapshot): boolean {
+  if (snapshot.get(clusterFact).mode === "CONFIG_MAP") return false;
+  const principal = resolvePrincipal(arn, snapshot);
+  const entry = snapshot.get(entryFact, principal.arn);
+  return entry !== undefined && outlivedPrincipal(entry, principal.live);
+}
+
+export function withEffect(world: World, ...effects: AccessEffect[]): World {
+  return withEffects(world, indexEffects(effects));
+}

@@ -1,0 +1,87 @@
+import { effectKey } from "../access/world.ts";
+import { block, type Decision, type Goal, goalId } from "../model/goal.ts";
+import { hasWork, type Step } from "../model/step.ts";
+import type { Guarded } from "./guards/guards.ts";
+
+export interface Decided extends Guarded {
+  goal: Goal;
+}
+
+/*
+ * Grants come before revocations, and whatever touches the caller comes late, as the run needs its access.
+ */
+const PHASES = { usual: 0, caller: 1, removal: 2, callersLoss: 3, oneWay: 4 };
+
+function ownPhase({ goal, decision, stake }: Decided): number {
+  if (decision.effect?.type === "mode") return PHASES.oneWay;
+  if (stake === "caller's loss") return PHASES.callersLoss;
+  if (goal.removes || stake === "an admin's loss") return PHASES.removal;
+  return stake === "caller" && decision.effect?.type === "entry" ? PHASES.caller : PHASES.usual;
+}
+
+/** A row changes once its principal's entry is ready, and an entry goes once the row that it hides is ready. */
+function principalNeeds({ goal, decision: { effect } }: Decided, byEffect: Map<string, Decided>): string[] {
+  if (effect?.type === "row" && !(goal.incidental && !goal.removes)) {
+    const entry = byEffect.get(effectKey({ type: "entry", arn: effect.arn }));
+    return entry && !entry.goal.removes ? [goalId(entry.goal)] : [];
+  }
+  const row =
+    effect?.type === "entry" && goal.removes && byEffect.get(effectKey({ type: "row", arn: effect.arn }));
+  return row ? [goalId(row.goal)] : [];
+}
+
+/**
+ * Gives each goal its place, in an order that has every step after those that it waits for, and blocks the
+ * changes that need one that is blocked or in `excluded`.
+ */
+export function orderSteps(all: Decided[], excluded: Set<string>): Step[] {
+  const byId = new Map(all.map((item) => [goalId(item.goal), item]));
+  const byEffect = new Map(
+    all.flatMap((item) => (item.decision.effect ? [[effectKey(item.decision.effect), item] as const] : [])),
+  );
+  const steps = new Map<string, Step>();
+  /** For each step that cannot be reached, the step at the root of that, in words. */
+  const obstacles = new Map<string, string>();
+  const entered = new Set<string>();
+
+  function place(id: string): Step | undefined {
+    const item = byId.get(id);
+    if (!item || steps.has(id)) return steps.get(id);
+    if (entered.has(id)) throw new Error(`the step ${id} depends on itself`);
+    entered.add(id);
+    const { goal, decision } = item;
+    if (excluded.has(id)) {
+      if (decision.action !== "none") obstacles.set(id, `${goal.address}, which --exclude leaves out`);
+      byId.delete(id);
+      return undefined;
+    }
+
+    const wanted = [
+      ...new Set([...goal.needs, ...(decision.needs ?? []), ...principalNeeds(item, byEffect)]),
+    ];
+    const needs = wanted.flatMap((need) => place(need) ?? []);
+    const after = (goal.after ?? []).flatMap((earlier) => place(earlier) ?? []);
+    const inherited = wanted.map((need) => obstacles.get(need)).find(Boolean);
+    const obstacle = decision.blocked ? `${goal.address}, which is blocked` : inherited;
+    if (obstacle) obstacles.set(id, obstacle);
+
+    const step: Step = {
+      id,
+      goal,
+      decision: waitingFor(inherited, decision),
+      needs: needs.map((need) => need.id),
+      after: after.map((earlier) => earlier.id),
+      phase: [...needs, ...after].reduce((phase, other) => Math.max(phase, other.phase), ownPhase(item)),
+    };
+    steps.set(id, step);
+    return step;
+  }
+
+  for (const { goal } of all) place(goalId(goal));
+  return [...steps.values()];
+}
+
+function waitingFor(obstacle: string | undefined, decision: Decision): Decision {
+  if (!obstacle || !hasWork(decision)) return decision;
+  return block(decision, { code: "dependency", message: `It needs ${obstacle}.` });
+}

@@ -1,0 +1,43 @@
+import { type EffectIndex, indexEffects } from "../access/world.ts";
+import { type Decision, type Goal, goalId, unreadable } from "../model/goal.ts";
+import { attempt, mapTogether, type Snapshot, Unreadable } from "../model/snapshot.ts";
+import { hasWork, type Step } from "../model/step.ts";
+import type { ForceRule } from "./guards/force.ts";
+import { guard } from "./guards/guards.ts";
+import { type Decided, orderSteps } from "./order.ts";
+
+/** A goal whose facts cannot be read is blocked, and never taken to be absent or unchanged. */
+export function decideGoal(goal: Goal, snapshot: Snapshot, planning: boolean): Decision {
+  const decision = attempt(() => goal.decide(snapshot, planning));
+  return decision instanceof Unreadable ? unreadable(decision.message) : decision;
+}
+
+export function plannedEffects(steps: Step[]): EffectIndex {
+  const effects = steps.flatMap(({ decision }) => (hasWork(decision) ? (decision.effect ?? []) : []));
+  return indexEffects(effects.filter((effect) => effect.type !== "mode"));
+}
+
+/**
+ * Guards and orders the decided goals. A guard counts on the other changes, so when one of those is blocked
+ * the rest are judged again without it.
+ */
+export function planSteps(
+  decided: Decided[],
+  excluded: Set<string>,
+  force: ForceRule[],
+  snapshot: Snapshot,
+): Step[] {
+  let standing = decided;
+  for (;;) {
+    const steps = orderSteps(standing, excluded);
+    const prospect = { snapshot, planned: plannedEffects(steps), planning: true };
+    const live = new Set(steps.filter((step) => hasWork(step.decision)).map((step) => step.id));
+    const judged = mapTogether(standing, (item): Decided => {
+      const { goal, decision } = item;
+      return live.has(goalId(goal)) ? { goal, ...guard(goal.address, decision, force, prospect) } : item;
+    });
+    const newlyBlocked = judged.some((item, at) => item.decision.blocked !== standing[at]?.decision.blocked);
+    if (!newlyBlocked) return orderSteps(judged, excluded);
+    standing = judged.map((item, at) => (item.decision.blocked ? item : (standing[at] ?? item)));
+  }
+}

@@ -1,0 +1,34 @@
+import { type Address, workloadInAddress } from "../model/address.ts";
+import { matchesGlob } from "../model/glob.ts";
+import type { Goal } from "../model/goal.ts";
+
+/** The globs of `--include` and `--exclude`. */
+export interface Selection {
+  include: string[];
+  exclude: string[];
+}
+
+export const EVERYTHING: Selection = { include: [], exclude: [] };
+
+function matchesAny(globs: string[], address: Address): boolean {
+  const workload = workloadInAddress(address);
+  return globs.some((glob) => matchesGlob(glob, address) || (workload && matchesGlob(glob, workload)));
+}
+
+export function isExcluded({ exclude }: Selection, address: Address): boolean {
+  return matchesAny(exclude, address);
+}
+
+/** Whether any of the names of one thing is included, and its first name not excluded. */
+export function isSelected(selection: Selection, address: Address, aliases: Address[] = []): boolean {
+  const { include } = selection;
+  const included = include.length === 0 || [address, ...aliases].some((name) => matchesAny(include, name));
+  return included && !isExcluded(selection, address);
+}
+
+/** A namespace is made only for the sake of what goes in it, unless it is asked for by name. */
+export function chosenGoals(selection: Selection, goals: Goal[]): Goal[] {
+  const comesAlong = ({ address }: Goal): boolean =>
+    selection.include.length === 0 && address.startsWith("namespace/");
+  return goals.filter((goal) => !comesAlong(goal) && isSelected(selection, goal.address, goal.aliases));
+}
