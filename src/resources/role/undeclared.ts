@@ -12,7 +12,7 @@ export interface MarkedRole {
   identity: RoleIdentity;
   /** The stack's name, or the role's if it has no stack. */
   holderName: string;
-  locate(snapshot: Snapshot): Holder | undefined;
+  locate: (snapshot: Snapshot) => Holder | undefined;
 }
 
 export function markedStacks(intent: Intent, snapshot: Snapshot): MarkedRole[] {
