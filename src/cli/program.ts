@@ -2,7 +2,9 @@ import { Command, CommanderError } from "commander";
 import { asFailure } from "../model/failure.ts";
 import type { RunError } from "../model/plan.ts";
 import { defineChangeCommands } from "./definitions/changes.ts";
+import { defineInspections } from "./definitions/inspect.ts";
 import { defineMigrations } from "./definitions/migrations.ts";
+import { definePermissions } from "./definitions/permissions.ts";
 import { defineTools } from "./definitions/tools.ts";
 import { EXIT } from "./exit-codes.ts";
 import { addExamples, type Bind, type Format } from "./flags.ts";
@@ -28,6 +30,8 @@ export async function runProgram(args: string[]): Promise<number> {
     .exitOverride();
   defineChangeCommands(program, bind);
   defineMigrations(program, bind);
+  defineInspections(program, bind);
+  definePermissions(program, bind);
   defineTools(program, bind);
   const examples = [
     "plan -f cluster.yaml",
