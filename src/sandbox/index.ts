@@ -1,6 +1,6 @@
 import type { AddressInfo } from "node:net";
 import { DEFAULT_SETTINGS, type Settings } from "./core/settings.ts";
-import { emptyState } from "./core/state.ts";
+import { emptyState, type State } from "./core/state.ts";
 import { World } from "./core/world.ts";
 import { Faults } from "./faults.ts";
 import { type Credentials, DEFAULT_CALLER_ROLE, DEFAULT_CREDENTIALS } from "./iam/sts.ts";
@@ -21,7 +21,7 @@ export type { ClusterScene } from "./scene/cluster.ts";
 export { allowActions, podTrust, policyDocument, roleTemplate, serviceTrust } from "./scene/documents.ts";
 export { addMessyCluster, MESSY_CLUSTER } from "./scene/messy.ts";
 export type { ClusterSpec } from "./scene/scene.ts";
-export type { Access, Call, Credentials, Faults, Scene, Settings, Snapshot };
+export type { Access, Call, Credentials, Faults, Scene, Settings, Snapshot, State };
 
 export const DEFAULT_ACCOUNT = "111122223333";
 
@@ -33,6 +33,8 @@ export interface SandboxOptions {
   port?: number;
   settings?: Partial<Settings>;
   stateFile?: string;
+  /** A state to start from, such as a copy of another sandbox's. The sandbox changes it in place. */
+  state?: State;
   /** Set to false for a server that runs for long, as the call log only grows. */
   logCalls?: boolean;
 }
@@ -59,7 +61,7 @@ export interface Sandbox {
 
 export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
   const { stateFile, account = DEFAULT_ACCOUNT, partition = "aws", logCalls = true } = options;
-  const saved = stateFile === undefined ? undefined : loadState(stateFile);
+  const saved = stateFile === undefined ? options.state : loadState(stateFile);
   const world = new World(saved ?? emptyState(account, partition), {
     ...DEFAULT_SETTINGS,
     ...options.settings,

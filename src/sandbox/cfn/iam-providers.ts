@@ -86,7 +86,7 @@ export const ROLE_PROVIDER: Provider = {
   update(context, name, before, after) {
     const { world } = context;
     authorize(context, "iam:GetRole");
-    const role = roles.getRole(world, name);
+    const role = roles.editRole(world, name);
     const trust = documentText(after, "AssumeRolePolicyDocument");
     if (differs(before, after, "AssumeRolePolicyDocument") && role.trust !== trust) {
       authorize(context, "iam:UpdateAssumeRolePolicy");
@@ -143,7 +143,7 @@ export const POLICY_PROVIDER: Provider = {
     const wanted = after.texts("Roles") ?? [];
     for (const name of wanted) {
       const previous = inlinePolicies(had.includes(name) ? [before] : []);
-      updateInline(context, roles.getRole(context.world, name), previous, inlinePolicies([after]));
+      updateInline(context, roles.editRole(context.world, name), previous, inlinePolicies([after]));
     }
     const dropped = had.filter((name) => !wanted.includes(name));
     removePolicy(context, dropped, before);

@@ -12,6 +12,8 @@ export interface Settings {
   eksReadLagMs: number;
   /** How long EKS takes to see a new role or trust policy. */
   iamPropagationMs: number;
+  /** How long IAM's own reads show a role as it was before it was made or changed. */
+  iamReadLagMs: number;
   /** The quota of managed policies on one role, which AWS raises on request. */
   policiesPerRole: number;
   /** The quota of characters in a trust policy, which AWS raises on request. */
@@ -50,6 +52,7 @@ export const DEFAULT_SETTINGS: Readonly<Settings> = {
   tokenLifetimeMs: 15 * 60_000,
   eksReadLagMs: 0,
   iamPropagationMs: 0,
+  iamReadLagMs: 0,
   policiesPerRole: 10,
   trustPolicySize: 2048,
   earlyValidation: true,

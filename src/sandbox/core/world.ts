@@ -11,6 +11,7 @@ export class World {
   readonly pager: Pager = new Pager();
   readonly eksLag: Lag = new Lag(() => (this.#direct ? 0 : this.settings.eksReadLagMs));
   readonly iamLag: Lag = new Lag(() => (this.#direct ? 0 : this.settings.iamPropagationMs));
+  readonly iamReadLag: Lag = new Lag(() => (this.#direct ? 0 : this.settings.iamReadLagMs));
   /** IAM actions that stacks with no service role have used, with their caller's rights. */
   readonly stackActions: Set<string> = new Set();
   endpoint = "";

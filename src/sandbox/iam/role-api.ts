@@ -65,7 +65,15 @@ function detailView(world: World, role: Role): Document {
 }
 
 function named({ world, params }: ApiRequest): Role {
-  return roles.getRole(world, params.text("RoleName"));
+  return roles.readRole(world, params.text("RoleName"));
+}
+
+function visibleRoles(world: World): Map<string, Role> {
+  const pairs = [...world.state.roles].flatMap(([key, role]) => {
+    const shown = world.iamReadLag.view(role);
+    return shown ? [[key, shown] as const] : [];
+  });
+  return new Map(pairs);
 }
 
 function inlinePolicy(role: Role, name: string): string {
@@ -77,7 +85,7 @@ function inlinePolicy(role: Role, name: string): string {
 /** An operation that changes the named role and has no result. */
 function edit(change: (role: Role, request: ApiRequest) => void): (request: ApiRequest) => Document {
   return (request) => {
-    const role = named(request);
+    const role = roles.editRole(request.world, request.params.text("RoleName"));
     if (role.path.startsWith("/aws-service-role/")) {
       const message = `Cannot perform the operation on the protected role '${role.name}' - this role is only modifiable by AWS`;
       throw new ApiError(400, "UnmodifiableEntity", message);
@@ -90,7 +98,7 @@ function edit(change: (role: Role, request: ApiRequest) => void): (request: ApiR
 export const ROLE_OPERATIONS: Operations = {
   GetRole: (request) => ({ Role: fullView(named(request)) }),
   ListRoles: (request) =>
-    iamPage(request, "Roles", () => underPath(request, request.world.state.roles), listedView),
+    iamPage(request, "Roles", () => underPath(request, visibleRoles(request.world)), listedView),
   GetAccountAuthorizationDetails(request) {
     const { world, params } = request;
     if (params.texts("Filter")?.join() !== "Role") {
@@ -100,7 +108,7 @@ export const ROLE_OPERATIONS: Operations = {
         "The sandbox answers GetAccountAuthorizationDetails only for Filter Role.",
       );
     }
-    const list = () => world.state.roles.values();
+    const list = () => visibleRoles(world).values();
     const page = iamPage(request, "RoleDetailList", list, (role) => detailView(world, role));
     return { UserDetailList: [], GroupDetailList: [], Policies: [], ...page };
   },

@@ -29,9 +29,24 @@ export function findRole(world: World, name: string): Role | undefined {
   return world.state.roles.get(name.toLowerCase());
 }
 
-export function getRole(world: World, name: string): Role {
-  const role = findRole(world, name);
+function required(role: Role | undefined, name: string): Role {
   if (!role) throw noSuchEntity(`The role with name ${name} cannot be found.`);
+  return role;
+}
+
+export function getRole(world: World, name: string): Role {
+  return required(findRole(world, name), name);
+}
+
+/** The role as IAM's reads show it. */
+export function readRole(world: World, name: string): Role {
+  return required(world.iamReadLag.view(findRole(world, name)), name);
+}
+
+/** Call before changing the role. Reads go on showing it as it is now. */
+export function editRole(world: World, name: string): Role {
+  const role = getRole(world, name);
+  world.iamReadLag.changing(role);
   return role;
 }
 
@@ -83,6 +98,7 @@ export function createRole(world: World, wanted: NewRole): Role {
   tagRole(role, wanted.tags ?? {});
   world.state.roles.set(role.name.toLowerCase(), role);
   world.iamLag.created(role);
+  world.iamReadLag.created(role);
   return role;
 }
 

@@ -82,6 +82,7 @@ export class AccountScene {
     advance(this.world, Number.POSITIVE_INFINITY);
     this.world.eksLag.catchUp();
     this.world.iamLag.catchUp();
+    this.world.iamReadLag.catchUp();
   }
 
   /** Returns the role's ARN. */
