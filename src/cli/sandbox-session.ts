@@ -1,4 +1,4 @@
-import { type Principal, parseArn, parsePrincipal } from "../model/arn.ts";
+import { type Principal, parseArn, parsePrincipal, partitionOfRegion } from "../model/arn.ts";
 import type { AddonConfig, ClusterConfig, RoleChoice } from "../model/config.ts";
 import { Failure } from "../model/failure.ts";
 import {
@@ -27,19 +27,6 @@ interface References {
   policies: Set<string>;
   /** Role and user ARNs, with the trust statements that their uses need. */
   principals: Map<string, Document[]>;
-}
-
-const PARTITIONS: [prefix: string, partition: string][] = [
-  ["us-gov-", "aws-us-gov"],
-  ["cn-", "aws-cn"],
-  ["us-iso-", "aws-iso"],
-  ["us-isob-", "aws-iso-b"],
-  ["eu-isoe-", "aws-iso-e"],
-  ["us-isof-", "aws-iso-f"],
-];
-
-function partitionOf(region = ""): string {
-  return PARTITIONS.find(([prefix]) => region.startsWith(prefix))?.[1] ?? "aws";
 }
 
 function workloadRoles(config: ClusterConfig): RoleChoice[] {
@@ -191,7 +178,7 @@ export async function openSandbox(
 ): Promise<SandboxSession> {
   const sandbox = await startSandbox({
     account: accountOf(configs),
-    partition: partitionOf(configs[0]?.region),
+    partition: partitionOfRegion(configs[0]?.region ?? ""),
     // A file may rely on quotas that its real account has had raised.
     settings: { policiesPerRole: 20, trustPolicySize: 8192 },
     logCalls: false,

@@ -63,3 +63,16 @@ export function nameInArn(text: string): string {
 export function isServiceLinkedRole(text: string): boolean {
   return text.includes(":role/aws-service-role/") || text.includes(":role/AWSServiceRoleFor");
 }
+
+const PARTITIONS: [prefix: string, partition: string][] = [
+  ["us-gov-", "aws-us-gov"],
+  ["cn-", "aws-cn"],
+  ["us-iso-", "aws-iso"],
+  ["us-isob-", "aws-iso-b"],
+  ["eu-isoe-", "aws-iso-e"],
+  ["us-isof-", "aws-iso-f"],
+];
+
+export function partitionOfRegion(region: string): string {
+  return PARTITIONS.find(([prefix]) => region.startsWith(prefix))?.[1] ?? "aws";
+}
