@@ -8,7 +8,7 @@ import { type Call, callWithRetries } from "../net/caller.ts";
 import type { Lifetime } from "../net/lifetime.ts";
 import { Pacer } from "../net/pacer.ts";
 import { classifyAwsError } from "./errors.ts";
-import { createRequestHandler, type RequestHandler } from "./handler.ts";
+import { abortSignals, carrySignal, createRequestHandler, type RequestHandler } from "./handler.ts";
 import { createTokenSource } from "./kube-token.ts";
 
 export interface Credentials {
@@ -42,8 +42,15 @@ export interface Aws {
 
 type CredentialSource = Credentials | (() => Promise<Credentials>);
 
+const UNUSED_MIDDLEWARE = ["loggerMiddleware", "recursionDetectionMiddleware"];
+
+interface Command {
+  input: object;
+}
+
 interface SdkClient {
-  send(command: never, options: { abortSignal: AbortSignal }): Promise<unknown>;
+  send(command: never): Promise<unknown>;
+  middlewareStack: { add(middleware: unknown, options: object): void; remove(name: string): void };
   config: { credentials: (options: { forceRefresh: boolean }) => Promise<unknown> };
 }
 
@@ -132,25 +139,40 @@ export class AwsConnector {
   ): Pick<Client, "send"> {
     const { lifetime, trace } = this.settings;
     const options = { lifetime, trace, pacer: this.pacer(`${service} ${scope}`) };
-    const send = (command: object): Promise<unknown> =>
-      callWithRetries(sdkCall(client as unknown as SdkClient, service, command), options);
+    const sdk = client as unknown as SdkClient;
+    for (const name of UNUSED_MIDDLEWARE) sdk.middlewareStack.remove(name);
+    // Signing takes its place from the retry step, so that step is emptied and not removed.
+    sdk.middlewareStack.add((next: unknown) => next, {
+      name: "retryMiddleware",
+      step: "finalizeRequest",
+      priority: "high",
+      override: true,
+    });
+    sdk.middlewareStack.add(carrySignal, { step: "deserialize", priority: "low" });
+    const send = (command: Command): Promise<unknown> =>
+      callWithRetries(sdkCall(sdk, service, command), options);
     return { send } as Pick<Client, "send">;
   }
 }
 
-function sdkCall(client: SdkClient, service: string, command: object): Call<unknown> {
+function sdkCall(client: SdkClient, service: string, command: Command): Call<unknown> {
   const operation = command.constructor.name.replace(/Command$/, "");
   return {
     name: `${service}:${operation}`,
     limitMs: operation === "GetAccountAuthorizationDetails" ? 90_000 : undefined,
     classify: (error) => classifyAwsError(error, service, operation),
-    async send(abortSignal) {
+    async send(signal) {
+      // Each attempt has an input of its own, by which its signal is found.
+      const attempt = Object.create(command, {
+        input: { value: { ...command.input }, enumerable: true },
+      }) as Command;
+      abortSignals.set(attempt.input, signal);
       try {
-        return await client.send(command as never, { abortSignal });
+        return await client.send(attempt as never);
       } catch (error) {
         if (!(error instanceof Error) || !error.name.startsWith("ExpiredToken")) throw error;
         await client.config.credentials({ forceRefresh: true });
-        return client.send(command as never, { abortSignal });
+        return client.send(attempt as never);
       }
     },
   };

@@ -16,8 +16,27 @@ interface SignedRequest {
 export interface RequestHandler {
   handle(
     request: SignedRequest,
-    options?: { abortSignal?: AbortSignal },
   ): Promise<{ response: { statusCode: number; headers: object; body: Uint8Array } }>;
+}
+
+/**
+ * The signal that ends a call, by the call's input and then by its request. Passed as an option of `send`,
+ * it would have the SDK build its middleware afresh for every call.
+ */
+export const abortSignals: WeakMap<object, AbortSignal> = new WeakMap();
+
+interface Passing {
+  input: object;
+  request: object;
+}
+
+/** Middleware for the last step before the handler. */
+export function carrySignal<Reply>(next: (passing: Passing) => Reply): (passing: Passing) => Reply {
+  return (passing) => {
+    const signal = abortSignals.get(passing.input);
+    if (signal) abortSignals.set(passing.request, signal);
+    return next(passing);
+  };
 }
 
 /** The SDK's own handler reads neither the proxy variables nor a CA bundle, and picks no agent by host. */
@@ -26,7 +45,7 @@ export function createRequestHandler(network: NetworkSettings): RequestHandler {
   const { caBundle } = network;
 
   return {
-    async handle(request, options) {
+    async handle(request) {
       const origin = `${request.protocol}//${request.hostname}${request.port ? `:${request.port}` : ""}`;
       const agent =
         agents.get(origin) ?? agentFor(origin, network.proxyFor(origin), { ca: caBundle }, caBundle);
@@ -37,7 +56,7 @@ export function createRequestHandler(network: NetworkSettings): RequestHandler {
         origin,
         { method, path, headers, agent: await agent },
         body,
-        options?.abortSignal,
+        abortSignals.get(request),
       );
       return { response: { statusCode: reply.status, headers: reply.headers, body: reply.body } };
     },

@@ -16,6 +16,8 @@ export function exchange(
 ): Promise<Reply> {
   const transport = origin.startsWith("https:") ? https : http;
   return new Promise((resolve, reject) => {
+    // Fetching credentials may have outlasted the attempt, and a write that was given up on must not be sent.
+    signal?.throwIfAborted();
     const request = transport.request(origin, options, (response) => {
       const chunks: Buffer[] = [];
       response.on("data", (chunk: Buffer) => chunks.push(chunk));

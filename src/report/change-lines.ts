@@ -103,7 +103,9 @@ function fieldLines(field: Field): DetailLine[] {
 }
 
 export function detailLines(change: Change): DetailLine[] {
-  const reason: DetailLine[] = change.reason ? [{ sign: "#", depth: 0, text: change.reason }] : [];
+  const saysNothingNew = change.action === "create" && change.reason === "does not exist";
+  const reason: DetailLine[] =
+    change.reason && !saysNothingNew ? [{ sign: "#", depth: 0, text: change.reason }] : [];
   return [...reason, ...change.fields.flatMap(fieldLines)];
 }
 
