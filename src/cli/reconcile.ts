@@ -10,7 +10,7 @@ import { accessNotes } from "../planner/access-notes.ts";
 import { changesOf, tidyFindings } from "../planner/changes.ts";
 import { parseForce } from "../planner/guards/force.ts";
 import type { Selection } from "../planner/selection.ts";
-import { summarize, verdictOf } from "../report/summary.ts";
+import { clusterPlace, summarize, verdictOf } from "../report/summary.ts";
 import { renderPlanText } from "../report/text.ts";
 import type { Cloud } from "../resources/cloud.ts";
 import { EXIT } from "./exit-codes.ts";
@@ -148,7 +148,7 @@ async function applyFleet(
         ...request,
         reviewed: reviewed && reviewedChanges(reviewed, report),
         laneWidth: flags.concurrency,
-        onEvent: (event) => progress.onEvent(event),
+        onEvent: (event) => progress.onEvent({ ...event, cluster: labelOf(report, fleet.report) }),
         reopen: () => openCloud(config, reach),
       });
       return {
@@ -165,6 +165,11 @@ async function applyFleet(
     );
   }
   return { formatVersion: 1, errors, clusters: results.map(({ report }) => report) };
+}
+
+function labelOf(cluster: ClusterReport, { clusters }: Report): string {
+  const hasNamesake = clusters.some((other) => other !== cluster && other.name === cluster.name);
+  return hasNamesake ? `${cluster.name} (${clusterPlace(cluster)})` : cluster.name;
 }
 
 async function recordInFile(

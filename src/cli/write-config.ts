@@ -13,6 +13,16 @@ export async function writeConfig(
   config: ClusterConfig,
   edits: ConfigEdit[],
 ): Promise<string[]> {
+  if (
+    input.configs.some(
+      (other) => other !== config && other.name === config.name && other.region === config.region,
+    )
+  ) {
+    throw new Failure(
+      "config-not-editable",
+      "The files hold this name and region in several accounts. Run again with this cluster's files alone.",
+    );
+  }
   const edited = editSources(input.sources, config, edits, input.options);
   for (const { name, bytes } of edited) {
     const source = input.sources.find((candidate) => candidate.name === name);

@@ -1,3 +1,4 @@
+import { parseArn } from "../model/arn.ts";
 import type { ClusterConfig } from "../model/config.ts";
 import type { RunError } from "../model/plan.ts";
 import { MAX_ERRORS } from "./limits.ts";
@@ -38,7 +39,16 @@ function byCluster(readings: Reading[]): Reading[][] {
     group.push(reading);
     groups.set(key, group);
   }
-  return [...groups.values()];
+  return [...groups.values()].flatMap(byAccount);
+}
+
+/** Clusters of one name and region are told apart by account only if every one of their documents says its own. */
+function byAccount(namesakes: Reading[]): Reading[][] {
+  const accountOf = ({ part }: Reading): string | undefined =>
+    part?.expectAccount?.value ?? parseArn(part?.assumeRoleArn?.value ?? "")?.account;
+  const accounts = new Set(namesakes.map(accountOf));
+  if (accounts.has(undefined)) return [namesakes];
+  return [...accounts].map((account) => namesakes.filter((reading) => accountOf(reading) === account));
 }
 
 function inFileOrder(errors: RunError[], sources: Source[]): RunError[] {

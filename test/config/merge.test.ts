@@ -60,3 +60,13 @@ it("skips other files in a folder, unless it has nothing else", () => {
   expect(loadConfigs([other, { ...source(APP), folder: "deploy" }], {}).errors).toEqual([]);
   expect(loadConfigs([other], {}).errors).toMatchObject([{ code: "no-cluster-config", file: "deploy" }]);
 });
+
+it("tells namesakes apart by account only when each document says its own", () => {
+  const inAccount = (account: string) => APP.replace("}", `, annotations: {idrecon/account: "${account}"}}`);
+  const [first, second] = [inAccount("111122223333"), inAccount("444455556666")];
+  expect(load(first, second, first).clusters.map(({ expectAccount }) => expectAccount)).toEqual([
+    "111122223333",
+    "444455556666",
+  ]);
+  expect(load(first, second, APP)).toMatchObject({ clusters: [], errors: [{ code: "conflict" }] });
+});
