@@ -12,6 +12,7 @@ import type { Cloud } from "./cloud.ts";
 import { clusterReaders } from "./cluster/observe.ts";
 import { iamReaders } from "./iam/observe.ts";
 import { iamHandlers } from "./iam/writes.ts";
+import { managedPolicyReaders } from "./managed-policy/observe.ts";
 import { namespaceHandlers, namespaceReaders } from "./namespace/io.ts";
 import { providerHandlers, providerReaders } from "./oidc-provider/io.ts";
 import { rbacHandlers, rbacReaders } from "./rbac/io.ts";
@@ -38,6 +39,7 @@ const KINDS: Kind[] = [
   { readers: awsAuthReaders, handlers: awsAuthHandlers },
   { readers: rbacReaders, handlers: rbacHandlers },
   { readers: workloadReaders },
+  { readers: managedPolicyReaders },
 ];
 
 export function allReaders(cloud: Cloud): Reader[] {

@@ -30,6 +30,12 @@ function policyView(arn: string, policy: Identity | undefined): Document {
   };
 }
 
+/** The sandbox does not know what AWS's own policies allow, but for the one that allows everything. */
+function standInDocument(arn: string): string {
+  const Action = lastSegment(arn) === "AdministratorAccess" ? "*" : "sts:GetCallerIdentity";
+  return JSON.stringify({ Version: "2012-10-17", Statement: [{ Effect: "Allow", Action, Resource: "*" }] });
+}
+
 function namedProvider({ world, params }: ApiRequest): OidcProvider {
   const arn = params.text("OpenIDConnectProviderArn");
   const provider = world.state.oidcProviders.get(arn);
@@ -53,6 +59,14 @@ export const ACCOUNT_OPERATIONS: Operations = {
     }
     if (!policyExists(world, arn)) throw noSuchEntity(`Policy ${arn} was not found.`);
     return { Policy: policyView(arn, world.state.policies.get(arn)) };
+  },
+  GetPolicyVersion({ world, params }) {
+    const arn = params.text("PolicyArn");
+    if (!policyExists(world, arn)) throw noSuchEntity(`Policy ${arn} was not found.`);
+    const document = world.state.policies.get(arn)?.document ?? standInDocument(arn);
+    return {
+      PolicyVersion: { Document: encodeURIComponent(document), VersionId: "v1", IsDefaultVersion: true },
+    };
   },
   CreatePolicy({ world, params }) {
     const identity = newIdentity(world, "policy", params.text("PolicyName"), params.optionalText("Path"));
