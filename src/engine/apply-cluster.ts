@@ -1,5 +1,5 @@
 import { execute } from "../executor/execute.ts";
-import { KUBERNETES } from "../kube/client.ts";
+import { Rereads } from "../executor/rereads.ts";
 import type { ConfigEdit } from "../model/config-edit.ts";
 import { asFailure } from "../model/failure.ts";
 import { block, type Decision, UNREADABLE } from "../model/goal.ts";
@@ -16,7 +16,7 @@ import { uncovered } from "../planner/reviewed-plan.ts";
 import { isPending } from "../report/summary.ts";
 import { awsAuthFact } from "../resources/aws-auth/live.ts";
 import type { Cloud } from "../resources/cloud.ts";
-import { createWriter } from "../resources/registry.ts";
+import { allReaders, createWriter } from "../resources/registry.ts";
 import { type ClusterPlan, type PlanRequest, planCluster } from "./plan-cluster.ts";
 
 export interface ApplyRequest extends PlanRequest {
@@ -38,6 +38,8 @@ export interface Applied {
 const NEW_ACCESS_PATIENCE_MS = 20_000;
 
 export async function applyCluster(cloud: Cloud, plan: ClusterPlan, request: ApplyRequest): Promise<Applied> {
+  // The plan may have waited at a prompt for any length of time.
+  if (request.reviewed) for (const { fact } of allReaders(cloud)) cloud.observer.forgetEvery(fact);
   const outcomes = await executePlan(cloud, plan, request);
   const first = {
     changes: changesOf(plan.steps, outcomes),
@@ -101,8 +103,10 @@ function executePlan(
     return block(decision, { code: "not-reviewed", message });
   }
   const { observer, lifetime, clusterName: cluster } = cloud;
+  if (steps.some((step) => changesWayIn(step, cloud.aws.callerArn))) cloud.kube.expectRefusals();
   return execute(steps, {
     observer,
+    rereads: new Rereads(observer),
     lifetime,
     cluster,
     judge,
@@ -112,8 +116,14 @@ function executePlan(
   });
 }
 
+function changesWayIn({ decision }: Step, callerArn: string): boolean {
+  const { effect } = decision;
+  if (!effect || !hasWork(decision)) return false;
+  return effect.type === "mode" || ("arn" in effect && samePrincipal(effect.arn, callerArn));
+}
+
 /** Whether the run has just let the caller in, after Kubernetes had refused it something that it needs. */
-function mayNowSeeMore({ aws, observer }: Cloud, plan: ClusterPlan, outcomes: Map<string, Outcome>): boolean {
+function mayNowSeeMore({ aws, kube }: Cloud, plan: ClusterPlan, outcomes: Map<string, Outcome>): boolean {
   const admitted = plan.steps.some(({ id, decision: { effect } }) => {
     const granted = effect?.type === "entry" && effect.after && samePrincipal(effect.arn, aws.callerArn);
     return granted && outcomes.get(id)?.state === "reached";
@@ -121,16 +131,16 @@ function mayNowSeeMore({ aws, observer }: Cloud, plan: ClusterPlan, outcomes: Ma
   const lacking =
     plan.steps.some(({ decision }) => [UNREADABLE, "one-way"].includes(decision.blocked?.code ?? "")) ||
     plan.findings.some(({ severity }) => severity === "error");
-  return admitted && lacking && observer.forgetFailures(KUBERNETES);
+  return admitted && lacking && kube.hasRefused;
 }
 
 /** A new entry takes a few seconds to reach the API server. */
 async function awaitKubernetes({ observer, lifetime }: Cloud): Promise<void> {
   const deadline = performance.now() + NEW_ACCESS_PATIENCE_MS;
   while (performance.now() < deadline && !lifetime.stopped) {
+    observer.forget(awsAuthFact);
     const answer = await observer.settle((snapshot) => attempt(() => snapshot.get(awsAuthFact)));
     if (!(answer instanceof Unreadable) || !answer.denied) return;
     await lifetime.sleep(1000).catch(() => {});
-    observer.forget(awsAuthFact);
   }
 }

@@ -1,15 +1,18 @@
 import { asFailure, Failure } from "../model/failure.ts";
 import { type Decision, UNREADABLE, type Write } from "../model/goal.ts";
 import { stableJson } from "../model/json.ts";
-import type { Fact, Snapshot } from "../model/snapshot.ts";
+import type { Snapshot } from "../model/snapshot.ts";
 import type { Outcome, Step } from "../model/step.ts";
-import { isCallError } from "../net/call-error.ts";
+import { type CallError, isCallError } from "../net/call-error.ts";
 import type { Lifetime } from "../net/lifetime.ts";
 import type { Observer, Question } from "../observer/observer.ts";
+import { Patience } from "./patience.ts";
+import type { Rereads } from "./rereads.ts";
 
 /** What the executor needs of the world. It knows no kind of object. */
 export interface Means {
   observer: Observer;
+  rereads: Rereads;
   lifetime: Lifetime;
   /** Decides a step afresh, with every guard. */
   judge: (step: Step, snapshot: Snapshot) => Decision;
@@ -27,7 +30,7 @@ const PROPAGATION_PATIENCE_MS = 120_000;
 const REWRITE_AFTER_MS = 12_000;
 const READ_BACK_PATIENCE_MS = 60_000;
 const MOST_ROUNDS = 20;
-const RECHECKS_OF_A_REFUSAL = 4;
+const DOUBTS_OF_A_REFUSAL = 4;
 
 /**
  * Takes one goal from wherever it stands to `none`: decide, write, read back, and decide again. A 409 and a
@@ -37,21 +40,24 @@ export class Convergence {
   private readonly step: Step;
   private readonly means: Means;
   private readonly voice: Voice;
+  private readonly patience: Patience;
   private readonly asked: Question[] = [];
   private readonly done = new Set<string>();
   private first: Decision | undefined;
+  /** A write that failed for good, unless a new look shows that it is no longer needed. */
+  private rejected: { write: string; error: CallError } | undefined;
   private wrote = false;
   private created = false;
-  private rechecks = 0;
+  private rechecked = false;
+  private doubts = 0;
   private rounds = 0;
-  private pauses = 0;
-  private stuckSince: number | undefined;
   private rewritten = false;
 
   constructor(step: Step, means: Means, voice: Voice) {
     this.step = step;
     this.means = means;
     this.voice = voice;
+    this.patience = new Patience(means.lifetime);
   }
 
   async run(): Promise<Outcome> {
@@ -64,15 +70,19 @@ export class Convergence {
   }
 
   private async loop(): Promise<Outcome> {
-    const { observer, judge } = this.means;
+    const { observer, judge, lifetime } = this.means;
     for (;;) {
       const decision = await observer.settle((snapshot) => judge(this.step, snapshot), this.asked);
-      if (await this.recheck(decision)) continue;
-      if (decision.blocked) return this.refused(decision);
+      this.upholdRejection(decision);
+      if (decision.blocked) {
+        if (await this.doubtRefusal(decision)) continue;
+        return this.refused(decision);
+      }
+      if (decision.action !== "none" && lifetime.stopped) throw lifetime.stoppedError();
+      if (this.recheck(decision)) continue;
       if (decision.action === "none") {
         return this.ended("reached", { adopted: this.step.decision.action === "create" && !this.created });
       }
-      if (this.means.lifetime.stopped) throw this.means.lifetime.stoppedError();
       if (!this.first) this.voice.started(decision);
       this.first ??= decision;
 
@@ -83,34 +93,48 @@ export class Convergence {
     }
   }
 
-  /** A refusal is read again a few times, as it may rest on something that EKS has only just made. */
-  private async recheck({ recheck, blocked }: Decision): Promise<boolean> {
-    if (!recheck || this.rechecks >= (blocked ? RECHECKS_OF_A_REFUSAL : 1)) return false;
-    if (this.rechecks > 0) await this.means.lifetime.sleep(1000 * this.rechecks);
-    this.rechecks++;
-    this.forget(recheck);
+  private upholdRejection({ writes, blocked }: Decision): void {
+    if (!this.rejected) return;
+    const { write, error } = this.rejected;
+    if (blocked || writes.some((other) => stableJson(other) === write)) throw error;
+  }
+
+  /** The plan foresaw no refusal, so this one may rest on a stale read or on another run's half-made change. */
+  private async doubtRefusal({ blocked }: Decision): Promise<boolean> {
+    const { lifetime, rereads } = this.means;
+    if (blocked?.code === UNREADABLE || this.doubts >= DOUBTS_OF_A_REFUSAL || lifetime.stopped) return false;
+    await lifetime.sleep(1000 * this.doubts++);
+    rereads.all(this.asked);
+    this.rechecked = true;
+    return true;
+  }
+
+  /** Reads again before a write that has no version check, or that would go by an old plan. A create has its 409. */
+  private recheck({ recheck = [], action }: Decision): boolean {
+    const { rereads } = this.means;
+    const outdated = rereads.planIsOld && !this.first && action !== "create" && action !== "none";
+    const facts = outdated ? [...recheck, ...this.step.goal.describedBy] : recheck;
+    if (this.rechecked || facts.length === 0) return false;
+    this.rechecked = true;
+    rereads.only(facts, this.asked);
     return true;
   }
 
   private async write(writes: Write[], decision: Decision): Promise<void> {
-    try {
-      for (const write of writes) {
+    for (const write of writes) {
+      try {
         await this.means.perform(write, this.voice.say);
-        if (write.waits) continue;
-        this.done.add(stableJson(write));
-        this.wrote = true;
-        this.created ||= decision.action === "create";
-        this.stuckSince = undefined;
+      } catch (error) {
+        return this.recover(write, error);
       }
-    } catch (error) {
-      if (!isCallError(error, "conflict", "not-found", "propagating")) throw error;
-      const usual = error.kind === "propagating" ? PROPAGATION_PATIENCE_MS : CONFLICT_PATIENCE_MS;
-      if (this.stuckFor() > Math.max(usual, this.step.goal.patienceMs ?? 0)) throw error;
-      this.rechecks = 0;
-      return this.pauseAndForget(error.message);
+      if (write.waits) continue;
+      this.done.add(stableJson(write));
+      this.wrote = true;
+      this.created ||= decision.action === "create";
+      this.patience.renew();
     }
-    this.pauses = 0;
-    this.rechecks = 1;
+    this.patience.renew();
+    this.rechecked = true;
     if (++this.rounds <= MOST_ROUNDS) return;
     throw new Failure(
       "not-converging",
@@ -118,38 +142,39 @@ export class Convergence {
     );
   }
 
+  private async recover(write: Write, error: unknown): Promise<void> {
+    // AWS words "that is done already" in many ways, and a call that got no answer may have worked.
+    if (isCallError(error, "invalid", "transient") && !this.rejected && !write.waits) {
+      this.rejected = { write: stableJson(write), error };
+    } else if (isCallError(error, "conflict", "not-found", "propagating")) {
+      const usual = error.kind === "propagating" ? PROPAGATION_PATIENCE_MS : CONFLICT_PATIENCE_MS;
+      if (this.patience.isOver(Math.max(usual, this.step.goal.patienceMs ?? 0))) throw error;
+    } else {
+      throw error;
+    }
+    this.rechecked = false;
+    await this.pauseAndForget(error.message);
+  }
+
   private async awaitReadBack(decision: Decision): Promise<void> {
-    const waited = this.stuckFor();
-    if (waited > READ_BACK_PATIENCE_MS) {
+    if (this.patience.isOver(READ_BACK_PATIENCE_MS)) {
       const paths = decision.fields.map((field) => field.path).join(", ");
       throw new Failure(
         "not-converging",
         `It does not read back as written (${paths || decision.reason}). Something else may be changing it; run again.`,
       );
     }
-    if (waited > REWRITE_AFTER_MS && !this.rewritten && decision.action !== "replace") {
+    if (this.patience.isOver(REWRITE_AFTER_MS) && !this.rewritten && decision.action !== "replace") {
       this.rewritten = true;
       this.done.clear();
     }
     await this.pauseAndForget("the change is not visible yet");
   }
 
-  private stuckFor(): number {
-    this.stuckSince ??= performance.now();
-    return performance.now() - this.stuckSince;
-  }
-
   private async pauseAndForget(why: string): Promise<void> {
-    if (this.pauses === 4) this.voice.say(why);
-    const pauseMs = Math.min(50 * 2 ** this.pauses++, 2000);
-    await this.means.lifetime.sleep(pauseMs * (0.75 + Math.random() / 2));
-    this.forget(this.step.goal.describedBy);
-  }
-
-  private forget(facts: Fact[]): void {
-    for (const { fact, key } of this.asked) {
-      if (facts.includes(fact)) this.means.observer.forget(fact, key);
-    }
+    if (this.patience.pauses === 4) this.voice.say(why);
+    await this.patience.pause();
+    this.means.rereads.only(this.step.goal.describedBy, this.asked);
   }
 
   private refused(decision: Decision): Outcome {

@@ -1,15 +1,17 @@
 import type http from "node:http";
 import { messageOf } from "../model/failure.ts";
 import { agentFor, type NetworkSettings, type TlsSettings } from "../net/agents.ts";
-import { CallError, type CallErrorKind, networkErrorKind, orAbsent, redact } from "../net/call-error.ts";
+import { CallError, isCallError, networkErrorKind, orAbsent, redact } from "../net/call-error.ts";
 import { allPages, type CallerOptions, callWithRetries } from "../net/caller.ts";
 import { exchange, type Reply } from "../net/exchange.ts";
 import type { KubeObject } from "../model/kube-object.ts";
+import { KUBERNETES, PassingRefusal, refusal } from "./refusals.ts";
 
-export const KUBERNETES = "kubernetes";
+export { KUBERNETES };
 
 /** A private endpoint drops packets, so until it has answered once, patience is short. */
 const FIRST_CONTACT_MS = 5000;
+const AUTHENTICATION_LIMIT_MS = 90_000;
 const PAGE_SIZE = 500;
 
 export interface KubeConnection {
@@ -19,20 +21,18 @@ export interface KubeConnection {
   authenticate(renew: boolean): Promise<{ token?: string; tls: TlsSettings }>;
 }
 
-const ADVICE: Partial<Record<CallErrorKind, string>> = {
-  denied:
-    "Give the caller access to the cluster; `idrecon permissions -f FILE` prints the RBAC that a run needs.",
-  unreachable: "If the endpoint is private, run from its network or pass --kubeconfig for a tunnel.",
-};
-
 /** The few Kubernetes verbs that identity needs. */
 export class KubeClient {
+  /** Whether a call has been denied. */
+  hasRefused = false;
   private readonly connect: () => Promise<KubeConnection>;
   private readonly network: NetworkSettings;
   private readonly options: CallerOptions;
   private connection: Promise<KubeConnection> | undefined;
   private agent: { cert?: string; agent: Promise<http.Agent> } | undefined;
   private hasAnswered = false;
+  private hasAdmitted = false;
+  private accessIsChanging = false;
   private unreachable: CallError | undefined;
 
   constructor(connect: () => Promise<KubeConnection>, network: NetworkSettings, options: CallerOptions) {
@@ -77,6 +77,11 @@ export class KubeClient {
     await orAbsent(this.request("DELETE", path, { preconditions: { resourceVersion } }));
   }
 
+  /** The caller's way in is changing, which the API server learns of late and not all at once. */
+  expectRefusals(): void {
+    this.accessIsChanging = true;
+  }
+
   private async request<T>(method: string, path: string, body?: object): Promise<T> {
     const connection = await (this.connection ??= this.connect());
     const name = `Kubernetes ${method} ${path.split("?")[0]}`;
@@ -84,18 +89,41 @@ export class KubeClient {
       if (this.unreachable) throw this.unreachable;
       let reply = await this.send(connection, { method, path, body, signal }, false);
       if (reply.status === 401) reply = await this.send(connection, { method, path, body, signal }, true);
+      const mayPass = reply.status === 401 || (reply.status === 403 && this.accessIsChanging);
+      if (mayPass && this.hasAdmitted) throw new PassingRefusal(refusal(name, reply));
+      this.hasAdmitted ||= reply.status < 300 || reply.status === 404;
       if (reply.status >= 300) throw refusal(name, reply);
       return JSON.parse(reply.body.toString()) as T;
     };
     const classify = (error: unknown): CallError => this.classify(error, name, connection.server);
     try {
       // An exec plugin's time is not the endpoint's.
-      await connection.authenticate(false);
+      await this.authenticate(connection, false);
       const limitMs = this.hasAnswered ? undefined : FIRST_CONTACT_MS;
       return await callWithRetries({ name, send, classify, limitMs }, this.options);
-    } catch (error) {
-      if (error instanceof CallError && error.kind === "unreachable") this.unreachable ??= error;
+    } catch (caught) {
+      const error = caught instanceof PassingRefusal ? caught.lasting : caught;
+      if (isCallError(error, "unreachable")) this.unreachable ??= error;
+      this.hasRefused ||= isCallError(error, "denied");
       throw error;
+    }
+  }
+
+  /** Ends with the run, even if a plugin or a credential process does not. */
+  private async authenticate(
+    connection: KubeConnection,
+    renew: boolean,
+  ): ReturnType<KubeConnection["authenticate"]> {
+    const { lifetime } = this.options;
+    if (lifetime.stopped) throw lifetime.stoppedError();
+    try {
+      return await lifetime.bound(AUTHENTICATION_LIMIT_MS, () => connection.authenticate(renew));
+    } catch (error) {
+      if (error instanceof CallError) throw error;
+      if (lifetime.stopped) throw lifetime.stoppedError("the making of a Kubernetes token");
+      const cause = redact(messageOf(error).split("\n")[0] ?? "").replace(/\.$/, "");
+      const message = `No Kubernetes token could be made: ${cause}. Renew your credentials, then run again.`;
+      throw new CallError("credentials", KUBERNETES, message);
     }
   }
 
@@ -104,7 +132,7 @@ export class KubeClient {
     { method, path, body, signal }: { method: string; path: string; body?: object; signal: AbortSignal },
     renew: boolean,
   ): Promise<Reply> {
-    const { token, tls } = await connection.authenticate(renew);
+    const { token, tls } = await this.authenticate(connection, renew);
     const { origin, pathname } = new URL(connection.server);
     if (!this.agent || this.agent.cert !== tls.cert) {
       const proxy = connection.proxy ?? this.network.proxyFor(origin);
@@ -136,36 +164,7 @@ export class KubeClient {
     if (this.hasAnswered || (broke && !silent)) {
       return new CallError("transient", KUBERNETES, `${name} failed: ${cause}.`);
     }
-    const message = `The Kubernetes API at ${redact(server)} is unreachable: ${cause}. ${ADVICE.unreachable}`;
+    const message = `The Kubernetes API at ${redact(server)} is unreachable: ${cause}. If the endpoint is private, run from its network or pass --kubeconfig for a tunnel.`;
     return new CallError("unreachable", KUBERNETES, message);
-  }
-}
-
-function refusal(name: string, reply: Reply): CallError {
-  const status = parseStatus(reply.body.toString());
-  const kind = refusalKind(reply.status, status !== undefined);
-  const cause = redact(status?.message ?? "the reply is not a Kubernetes status").replace(/\.$/, "");
-  return new CallError(
-    kind,
-    KUBERNETES,
-    `${name} failed: ${reply.status} ${cause}. ${ADVICE[kind] ?? ""}`.trim(),
-  );
-}
-
-function refusalKind(status: number, fromKubernetes: boolean): CallErrorKind {
-  if (status === 401 || status === 403) return "denied";
-  // A 404 from a proxy or the wrong server says nothing about the object.
-  if (status === 404 && fromKubernetes) return "not-found";
-  if (status === 409) return "conflict";
-  if (status === 429) return "throttled";
-  return status >= 500 ? "transient" : "invalid";
-}
-
-function parseStatus(text: string): { message?: string } | undefined {
-  try {
-    const body = JSON.parse(text) as { kind?: string; message?: string };
-    return body.kind === "Status" ? body : undefined;
-  } catch {
-    return undefined;
   }
 }

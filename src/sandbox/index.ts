@@ -45,6 +45,8 @@ export interface Sandbox {
   /** The default caller: the role `deployer`, which created every cluster unless a scene says otherwise. */
   credentials: Credentials;
   scene: Scene;
+  /** The state as it stands. Unlike `scene.state`, looking at it does none of the work that is due. */
+  rawState: State;
   settings: Settings;
   faults: Faults;
   /** Every request, in order of arrival. */
@@ -94,6 +96,7 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
     account: world.state.account,
     credentials: { ...DEFAULT_CREDENTIALS },
     scene,
+    rawState: world.state,
     settings: world.settings,
     faults,
     calls,
