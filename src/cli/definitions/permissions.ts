@@ -1,4 +1,44 @@
-import type { Command } from "commander";
-import type { Bind } from "../flags.ts";
+import { type Command, Option } from "commander";
+import { COMMANDS } from "../../permissions/footprint.ts";
+import type { PermissionsFlags } from "../commands/permissions.ts";
+import {
+  addChangeFlags,
+  addClusterFlags,
+  addConnectionFlags,
+  addDesireFlags,
+  addExamples,
+  addOutputFlags,
+  type Bind,
+} from "../flags.ts";
 
-export function definePermissions(_program: Command, _bind: Bind): void {}
+/** The flags of a run that bear on what it needs. */
+const RUN_FLAGS = ["prune", "claim", "owner", "roles", "cfn-role-arn", "assume-role-arn", "expect-account"];
+
+export function definePermissions(program: Command, bind: Bind): void {
+  const permissions = program
+    .command("permissions")
+    .description("print the IAM policy and the Kubernetes RBAC that a run needs, with no network");
+  addOutputFlags(addClusterFlags(permissions), ["text", "json"])
+    .optionsGroup("The run:")
+    .addOption(
+      new Option("--for <commands...>", "the commands")
+        .choices(COMMANDS)
+        .default(["plan", "apply"], "plan apply"),
+    );
+  const run = addConnectionFlags(addDesireFlags(addChangeFlags(program.createCommand())));
+  for (const option of run.options.filter((candidate) => RUN_FLAGS.includes(candidate.name()))) {
+    permissions.addOption(option.helpGroup("The run:"));
+  }
+  addExamples(
+    permissions,
+    [
+      "permissions -f cluster.yaml",
+      "permissions -f cluster.yaml --prune --owner platform -o json | jq '.clusters[0].apply.iam'",
+      "permissions --cluster prod --region us-west-2 --for audit",
+    ],
+    "Give it the flags that the run will have. The policy for apply includes the one for plan.",
+  );
+  bind<PermissionsFlags>(permissions, async (flags) =>
+    (await import("../commands/permissions.ts")).permissionsCommand(flags),
+  );
+}

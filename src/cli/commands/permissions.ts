@@ -1,0 +1,39 @@
+import { Failure } from "../../model/failure.ts";
+import type { CommandName } from "../../permissions/footprint.ts";
+import { clusterPermissions } from "../../permissions/permissions.ts";
+import { renderPermissions } from "../../permissions/render.ts";
+import { regionFromEnvironment } from "../environment.ts";
+import { EXIT } from "../exit-codes.ts";
+import type { ApplyFlags, InputFlags, OutputFlags } from "../flags.ts";
+import { readClusters } from "../input.ts";
+import { printErrors, printJson } from "../print.ts";
+
+export interface PermissionsFlags
+  extends InputFlags,
+    OutputFlags,
+    Pick<ApplyFlags, "prune" | "owner" | "roles" | "cfnRoleArn" | "assumeRoleArn" | "expectAccount"> {
+  for: CommandName[];
+}
+
+const NEED_A_FILE: CommandName[] = ["plan", "apply", "delete"];
+
+export async function permissionsCommand(flags: PermissionsFlags): Promise<number> {
+  if (!flags.configFile && flags.for.some((command) => NEED_A_FILE.includes(command))) {
+    throw new Failure("usage", "Name a ClusterConfig with -f FILE. See --help.");
+  }
+  const { configs, errors } = await readClusters(flags, () => regionFromEnvironment(undefined));
+  if (errors.length > 0) {
+    printErrors(errors, flags.output);
+    return EXIT.failed;
+  }
+  const { prune = false, owner = "default", roles, cfnRoleArn } = flags;
+  const clusters = configs.map((config) => {
+    const assumeRoleArn = config.assumeRoleArn ?? flags.assumeRoleArn;
+    const expectAccount = config.expectAccount ?? flags.expectAccount;
+    const options = { prune, owner, roles, cfnRoleArn };
+    return clusterPermissions({ ...config, assumeRoleArn, expectAccount }, flags.for, options);
+  });
+  if (flags.output === "json") printJson({ formatVersion: 1, errors, clusters });
+  else process.stdout.write(renderPermissions(clusters));
+  return EXIT.ok;
+}

@@ -1,0 +1,41 @@
+import { stringify } from "yaml";
+import { terminalText } from "../report/escape.ts";
+import { COMMANDS } from "./footprint.ts";
+import type { IamPolicy } from "./statement.ts";
+import type { ClusterPermissions, Permissions } from "./types.ts";
+
+function section(title: string, body: string): string {
+  return `${[`# ${title}`, ...body.trimEnd().split("\n")].map(terminalText).join("\n")}\n`;
+}
+
+function policySection(title: string, policy: IamPolicy | undefined): string[] {
+  return policy ? [section(title, JSON.stringify(policy, null, 2))] : [];
+}
+
+function commandSections(subject: string, permissions: Permissions): string[] {
+  const { iam, cloudFormationRole, kubernetes, kubernetesGroup } = permissions;
+  const manifests = kubernetes.map((object) => stringify(object, { version: "1.1" })).join("---\n");
+  return [
+    ...policySection(`${subject}: IAM policy`, iam),
+    ...policySection(`${subject}: IAM policy for CloudFormation's role`, cloudFormationRole),
+    kubernetesGroup
+      ? section(`${subject}: Kubernetes RBAC. Give the caller the group ${kubernetesGroup}.`, manifests)
+      : section(`${subject}: Kubernetes RBAC`, "None is needed."),
+  ];
+}
+
+/** Each section is a document that can be copied whole. */
+export function renderPermissions(clusters: ClusterPermissions[]): string {
+  const sections = clusters.flatMap((cluster) => {
+    const where = `${cluster.name} (${cluster.region})`;
+    const notes = cluster.notes.map((note) => `- ${note}`).join("\n");
+    return [
+      ...COMMANDS.flatMap((command) => {
+        const permissions = cluster[command];
+        return permissions ? commandSections(`${command} on ${where}`, permissions) : [];
+      }),
+      ...(notes ? [section(`Notes on ${where}`, notes)] : []),
+    ];
+  });
+  return sections.join("\n");
+}
