@@ -109,8 +109,8 @@ describe.each(["stack", "iam"] as const)("with --roles %s, the printed permissio
     await within("apply", EVERYTHING, { roles });
     bed.prod.addPod("shop/orders-1", { serviceAccount: "orders" });
     await within("apply", EDITED, { roles });
-    await within("plan", EMPTIED, { roles, prune: true });
     const force = ["--force", `lock-out:access-entry/${roleArn("nodes")}`];
+    await within("plan", EMPTIED, { roles, prune: true, flags: force });
     await within("apply", EMPTIED, { roles, prune: true, flags: force });
   });
 

@@ -1,0 +1,9 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+
+/** The conda environment that holds the real programs. */
+export const REAL_PARTS = join(
+  process.env.XDG_CACHE_HOME || join(homedir(), ".cache"),
+  "idrecon",
+  "real-parts",
+);
