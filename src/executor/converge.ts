@@ -46,6 +46,7 @@ export class Convergence {
   private first: Decision | undefined;
   /** A write that failed for good, unless a new look shows that it is no longer needed. */
   private rejected: { write: string; error: CallError } | undefined;
+  private heldUpBy: string | undefined;
   private wrote = false;
   private created = false;
   private rechecked = false;
@@ -64,14 +65,15 @@ export class Convergence {
     try {
       return await this.loop();
     } catch (error) {
-      const untouched = isCallError(error, "stopped") && !this.first;
-      return this.ended(untouched ? "skipped" : "failed", { error: asFailure(error).message });
+      if (isCallError(error, "stopped")) return this.cutShort(error.message);
+      return this.ended("failed", { error: asFailure(error).message });
     }
   }
 
   private async loop(): Promise<Outcome> {
     const { observer, judge, lifetime } = this.means;
     for (;;) {
+      if (lifetime.stopped && !this.first) throw lifetime.stoppedError();
       const decision = await observer.settle((snapshot) => judge(this.step, snapshot), this.asked);
       this.upholdRejection(decision);
       if (decision.blocked) {
@@ -123,10 +125,14 @@ export class Convergence {
   private async write(writes: Write[], decision: Decision): Promise<void> {
     for (const write of writes) {
       try {
-        await this.means.perform(write, this.voice.say);
+        await this.means.perform(write, (message) => {
+          this.heldUpBy = message;
+          this.voice.say(message);
+        });
       } catch (error) {
         return this.recover(write, error);
       }
+      this.heldUpBy = undefined;
       if (write.waits) continue;
       this.done.add(stableJson(write));
       this.wrote = true;
@@ -172,6 +178,7 @@ export class Convergence {
   }
 
   private async pauseAndForget(why: string): Promise<void> {
+    this.heldUpBy = why;
     if (this.patience.pauses === 4) this.voice.say(why);
     await this.patience.pause();
     this.means.rereads.only(this.step.goal.describedBy, this.asked);
@@ -180,13 +187,21 @@ export class Convergence {
   private refused(decision: Decision): Outcome {
     const { blocked } = decision;
     if (blocked?.code === UNREADABLE) {
-      const untouched = this.means.lifetime.stopped && !this.first;
-      this.first ??= untouched ? undefined : decision;
-      return this.ended(untouched ? "skipped" : "failed", { error: blocked.message });
+      if (this.means.lifetime.stopped) return this.cutShort(blocked.message);
+      this.first ??= decision;
+      return this.ended("failed", { error: blocked.message });
     }
     const planned = this.step.decision;
     const shown = this.wrote && planned.action !== "none" ? { ...planned, blocked } : decision;
     return this.ended(this.wrote ? "failed" : "skipped", { decision: shown, error: blocked?.message });
+  }
+
+  /** The run has stopped. What held the step up is the real cause of a timeout, so it is told too. */
+  private cutShort(why: string): Outcome {
+    if (!this.first) return this.ended("skipped", { error: why });
+    const progress = this.wrote ? "Writes were made, but the change is not confirmed" : "It may be under way";
+    const sentences = [why, this.heldUpBy ? `Last seen: ${this.heldUpBy}` : progress, "Run again to finish"];
+    return this.ended("failed", { error: sentences.map((text) => text.replace(/\.?$/, ".")).join(" ") });
   }
 
   private ended(state: Outcome["state"], rest: Partial<Outcome>): Outcome {

@@ -38,7 +38,9 @@ export class Bed {
     this.sandbox = sandbox;
     this.scene = sandbox.scene;
     this.faults = sandbox.faults;
-    this.prod = sandbox.scene.addCluster("prod", cluster);
+    this.prod = this.scene.hasCluster("prod")
+      ? this.scene.cluster("prod")
+      : this.scene.addCluster("prod", cluster);
   }
 
   /** Writes a file in the folder and returns its path. */

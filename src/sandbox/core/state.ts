@@ -151,6 +151,8 @@ export interface Cluster {
   /** Without the scheme. */
   issuer: string;
   creatorArn?: string;
+  /** A TLS server in front of the sandbox, which DescribeCluster then names as the endpoint. */
+  front?: { origin: string; certificate: string };
   tags: Tags;
   createdAt: number;
   /** By id. */

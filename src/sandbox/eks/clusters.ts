@@ -13,7 +13,7 @@ const NEXT_MODE: Partial<Record<Mode, Mode>> = {
 };
 
 // The endpoint is plain HTTP, but clients insist on a certificate that parses. Any public one will do.
-const CERTIFICATE = Buffer.from(`${rootCertificates[0]}\n`).toString("base64");
+const CERTIFICATE = `${rootCertificates[0]}\n`;
 
 export function nodeEntryType(group: NodeGroup): string {
   return group.amiType.startsWith("WINDOWS") ? "EC2_WINDOWS" : "EC2_LINUX";
@@ -124,8 +124,10 @@ export const CLUSTER_OPERATIONS: Operations = {
         version: cluster.version,
         platformVersion: "eks.1",
         createdAt: seconds(cluster.createdAt),
-        endpoint: `${request.world.endpoint}/kubernetes/${clusterKey(cluster)}`,
-        certificateAuthority: { data: CERTIFICATE },
+        endpoint: `${cluster.front?.origin ?? request.world.endpoint}/kubernetes/${clusterKey(cluster)}`,
+        certificateAuthority: {
+          data: Buffer.from(cluster.front?.certificate ?? CERTIFICATE).toString("base64"),
+        },
         identity: { oidc: { issuer: `https://${cluster.issuer}` } },
         accessConfig: { authenticationMode: cluster.mode },
         computeConfig: { enabled: cluster.autoMode },

@@ -75,6 +75,7 @@ export function awsExchange(world: World, request: HttpRequest): Exchange {
       isWrite,
       region,
       caller: caller.principalArn,
+      accessKeyId,
       params,
     },
     run(needs) {

@@ -18,6 +18,8 @@ export interface Call {
   region: string;
   /** The caller's role or user ARN. */
   caller: string;
+  /** The key that signed the request or its token. Empty if there is none, or the token has expired. */
+  accessKeyId: string;
   /** As sent: values of the query protocol are all text. Kubernetes has `cluster`, `namespace`, `name` and `body`. */
   params: Document;
   /** The HTTP status, or 0 while there is none: the call is running, hangs or was dropped. */
@@ -46,7 +48,10 @@ export interface HttpReply {
 
 /** A request that its protocol has decoded, ready to be run and answered. */
 export interface Exchange {
-  call: Pick<Call, "service" | "operation" | "action" | "isWrite" | "region" | "caller" | "params">;
+  call: Pick<
+    Call,
+    "service" | "operation" | "action" | "isWrite" | "region" | "caller" | "accessKeyId" | "params"
+  >;
   run(needs: (action: string) => void): HttpReply;
   fail(error: ApiError): HttpReply;
 }

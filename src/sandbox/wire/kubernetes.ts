@@ -50,6 +50,7 @@ export function kubernetesExchange(world: World, request: HttpRequest): Exchange
       isWrite: request.method !== "GET",
       region,
       caller,
+      accessKeyId: accessKeyId ?? "",
       params: { ...query, cluster: clusterName, namespace, name, body },
     },
     run() {

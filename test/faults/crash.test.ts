@@ -1,0 +1,87 @@
+import { describe, expect, it } from "vitest";
+import { snapshotOf } from "../../src/sandbox/snapshot.ts";
+import type { Call, Sandbox, State } from "../support/index.ts";
+import { type Command, runEngine } from "./support/engine.ts";
+import { inSandbox, JOURNEYS, startOf } from "./support/journeys.ts";
+import { common, missingPowers, powersIn } from "./support/powers.ts";
+
+/*
+ * idrecon keeps nothing of its own, so all that a crash leaves is the cloud as it stood at that moment.
+ * One run therefore yields every crash: the sandbox's state is copied on both sides of each write.
+ */
+
+interface Crash {
+  title: string;
+  state: State;
+}
+
+const ALWAYS = { times: Number.POSITIVE_INFINITY };
+const isWrite = (call: Call): boolean => call.isWrite;
+
+/** A moment that leaves the same state as an earlier one is left out. */
+function recordCrashes(sandbox: Sandbox): Crash[] {
+  const crashes: Crash[] = [];
+  const seen = new Set<string>();
+  const record = (moment: string) => (call: Call) => {
+    const state = structuredClone(sandbox.rawState);
+    const key = JSON.stringify([snapshotOf(state), state.jobs.length]);
+    if (!seen.has(key)) crashes.push({ title: `${moment} ${call.operation} (#${crashes.length})`, state });
+    seen.add(key);
+  };
+  sandbox.faults.before(isWrite, record("before"), ALWAYS);
+  sandbox.faults.after(isWrite, record("after"), ALWAYS);
+  return crashes;
+}
+
+/** What the crashed run set going is still in progress when the rerun plans. It ends once that waits or writes. */
+function prolongWork(sandbox: Sandbox): void {
+  const { jobs } = sandbox.rawState;
+  for (const job of jobs) job.dueAt = Date.now() + 60_000;
+  const seen = new Set<string>();
+  const isPastPlanning = (call: Call): boolean => {
+    const request = JSON.stringify([call.operation, call.params]);
+    return call.isWrite || seen.has(request) || !seen.add(request);
+  };
+  if (jobs.length > 0) sandbox.faults.before(isPastPlanning, () => sandbox.scene.settle());
+}
+
+function watchPowers(sandbox: Sandbox, lasting: string[]): Set<string> {
+  const lost = new Set<string>();
+  const look = () => {
+    for (const power of missingPowers(sandbox, lasting)) lost.add(power);
+  };
+  look();
+  sandbox.faults.before(isWrite, look, ALWAYS);
+  return lost;
+}
+
+function traverse(start: State, command: Command) {
+  return inSandbox(start, async (sandbox) => {
+    const before = powersIn(sandbox);
+    const crashes = recordCrashes(sandbox);
+    expect((await runEngine(sandbox, command)).problems).toEqual([]);
+    return { crashes, end: sandbox.snapshot(), kept: common(before, powersIn(sandbox)) };
+  });
+}
+
+describe("a run that dies just before or just after any write", () => {
+  it.each(JOURNEYS)("is finished by a rerun: $title", { timeout: 300_000 }, async (journey) => {
+    const { command, outage = [] } = journey;
+    const { crashes, end, kept } = await traverse(await startOf(journey), command);
+    const lasting = kept.filter((power) => !outage.some((subject) => power.startsWith(`${subject} has`)));
+    expect(crashes.length).toBeGreaterThan(5);
+    expect(lasting).not.toEqual([]);
+
+    for (const { title, state } of crashes) {
+      await inSandbox(state, async (sandbox) => {
+        prolongWork(sandbox);
+        const lost = watchPowers(sandbox, lasting);
+        expect((await runEngine(sandbox, command)).problems, title).toEqual([]);
+        sandbox.scene.settle();
+        expect([...lost], title).toEqual([]);
+        expect(sandbox.snapshot(), title).toEqual(end);
+        expect(await runEngine(sandbox, command), title).toMatchObject({ problems: [], writes: [] });
+      });
+    }
+  });
+});

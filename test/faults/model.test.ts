@@ -1,0 +1,94 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import fc from "fast-check";
+import { expect, it } from "vitest";
+import type { Lifetime } from "../../src/net/lifetime.ts";
+import type { Call, Sandbox } from "../support/index.ts";
+import { type Attempt, type History, histories, type Mishap } from "./model/histories.ts";
+import { MEDDLING } from "./model/meddling.ts";
+import { expectBystanders, expectDeclared, expectNoLeftovers } from "./model/oracle.ts";
+import { fileOf, populate, type Wanted } from "./model/world.ts";
+import { type Command, HurriedLifetime, runEngine } from "./support/engine.ts";
+import { inSandbox } from "./support/journeys.ts";
+
+const RUNS = Number(process.env.IDRECON_MODEL_RUNS ?? 12);
+const SEED = Number(process.env.IDRECON_MODEL_SEED ?? 1);
+
+function arm({ faults }: Sandbox, { kind, nth }: Mishap, lifetime: Lifetime): void {
+  const isWrite = (call: Call): boolean => call.isWrite;
+  const crash = (): string => {
+    lifetime.stop("crashed", 0);
+    faults.before("*", () => "drop", { times: Number.POSITIVE_INFINITY });
+    return "drop";
+  };
+  const ways: Record<Mishap["kind"], () => void> = {
+    "lost reply": () => faults.dropReply(isWrite, { nth }),
+    "500": () => faults.fail("*", { code: "InternalFailure", nth: nth * 4, times: 2 }),
+    "500 after the work": () => faults.fail(isWrite, { code: "InternalFailure", nth, afterWrite: true }),
+    throttle: () => faults.fail("*", { code: "ThrottlingException", nth: nth * 4, times: 2 }),
+    "crash before": () => faults.before(isWrite, crash, { nth }),
+    "crash after": () => faults.after(isWrite, crash, { nth }),
+  };
+  ways[kind]();
+}
+
+function commandOf(wanted: Wanted, command: Attempt["command"], roles?: Attempt["roles"]): Command {
+  const name = command === "delete" ? "delete" : "apply";
+  return { name, file: fileOf(wanted), prune: command === "prune", roles, force: ["replace:*", "revive:*"] };
+}
+
+function setPace({ settings }: Sandbox, lagMs: number): void {
+  const lags = { eksReadLagMs: lagMs, iamReadLagMs: lagMs, iamPropagationMs: lagMs };
+  Object.assign(settings, lags, { stackMs: lagMs / 2, updateMs: lagMs / 2 });
+}
+
+async function attempt(sandbox: Sandbox, wanted: Wanted, event: Attempt): Promise<void> {
+  const { command, roles, mishaps, lagMs, hasty } = event;
+  if (!hasty) sandbox.scene.settle();
+  setPace(sandbox, lagMs);
+  const lifetime = new HurriedLifetime();
+  for (const mishap of mishaps) arm(sandbox, mishap, lifetime);
+  const { problems } = await runEngine(sandbox, commandOf(wanted, command, roles), { lifetime });
+  // Requests that a crashed run had sent are still to be dropped.
+  if (lifetime.stopped) await sleep(20);
+  sandbox.faults.clear();
+  expect(problems.filter((problem) => problem.includes("fault of its own"))).toEqual([]);
+  if (lifetime.stopped || (hasty && lagMs > 0) || command === "delete") return;
+  if (command === "prune") expect(problems).toEqual([]);
+  if (problems.length === 0) expectDeclared(sandbox, wanted, command === "prune");
+}
+
+async function live(sandbox: Sandbox, { first, events, answers }: History): Promise<void> {
+  const { scene } = sandbox;
+  Object.assign(sandbox.settings, answers);
+  populate(scene);
+  const baseline = sandbox.snapshot();
+  const madeByOthers = new Set<string>();
+  let wanted = first;
+  for (const event of events) {
+    if ("deed" in event) {
+      MEDDLING[event.deed]?.({ ...event, scene, cluster: scene.cluster("prod"), madeByOthers });
+      continue;
+    }
+    wanted = event.wanted ?? wanted;
+    await attempt(sandbox, wanted, event);
+    expectBystanders(sandbox, baseline);
+  }
+
+  scene.settle();
+  setPace(sandbox, 0);
+  const last = commandOf(wanted, "prune");
+  expect((await runEngine(sandbox, last)).problems).toEqual([]);
+  expectDeclared(sandbox, wanted, true);
+  expectNoLeftovers(sandbox, wanted, baseline, madeByOthers);
+  expectBystanders(sandbox, baseline);
+  expect(await runEngine(sandbox, last)).toMatchObject({ problems: [], writes: [] });
+}
+
+it("matches the file after one clean run, whatever came before", {
+  timeout: 600_000 + RUNS * 20_000,
+}, async () => {
+  const property = fc.asyncProperty(histories, (history) =>
+    inSandbox(undefined, (sandbox) => live(sandbox, history)),
+  );
+  await fc.assert(property, { numRuns: RUNS, seed: SEED });
+});

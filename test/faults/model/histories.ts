@@ -1,0 +1,130 @@
+import fc from "fast-check";
+import { S3_READ, SQS_FULL } from "../../support/index.ts";
+import { SNS_FULL } from "../support/files.ts";
+import { MEDDLING } from "./meddling.ts";
+import { PRINCIPALS, type Wanted, WORKLOADS } from "./world.ts";
+
+export interface Mishap {
+  kind: "lost reply" | "500" | "500 after the work" | "throttle" | "crash before" | "crash after";
+  /** Which write it hits. A plain 500 and a throttle count reads too. */
+  nth: number;
+}
+
+export interface Attempt {
+  /** Undefined: the file stays as it is. */
+  wanted?: Wanted;
+  command: "apply" | "prune" | "delete";
+  roles: "stack" | "iam";
+  mishaps: Mishap[];
+  lagMs: number;
+  /** It starts while the last run's work is still going on, and may not be visible. */
+  hasty: boolean;
+}
+
+export interface Meddling {
+  deed: string;
+  workload: string;
+  principal: string;
+}
+
+export interface History {
+  first: Wanted;
+  events: (Attempt | Meddling)[];
+  /** How the sandbox answers what AWS leaves open. */
+  answers: Record<string, boolean>;
+}
+
+const plain = { noNullPrototype: true };
+const maybe = <T>(value: fc.Arbitrary<T>) => fc.option(value, { nil: undefined, freq: 2 });
+
+function someOf<T>(keys: string[], value: fc.Arbitrary<T>): fc.Arbitrary<Partial<Record<string, T>>> {
+  return fc.record(Object.fromEntries(keys.map((key) => [key, value])), { ...plain, requiredKeys: [] });
+}
+
+const via = fc.constantFrom("irsa" as const, "association" as const);
+const policies = fc.subarray([S3_READ, SNS_FULL, SQS_FULL], { minLength: 1 });
+const groups = fc.subarray(["dev", "ops", "qa"], { minLength: 1 });
+
+const madeRole = fc.record(
+  {
+    policies,
+    actions: fc.subarray(["kms:Decrypt", "kms:Encrypt"]),
+    bounded: fc.boolean(),
+    named: maybe(fc.constantFrom("one", "two")),
+  },
+  plain,
+);
+
+const workload = fc.record(
+  {
+    via,
+    role: fc.option(madeRole, { nil: undefined, freq: 4 }),
+    team: maybe(fc.constantFrom("red", "blue")),
+    createsAccount: fc.boolean(),
+  },
+  plain,
+);
+
+const entry = fc.record({ groups, policies: someOf(["View", "Edit"], fc.subarray(["apps", "jobs"])) }, plain);
+
+const wanted: fc.Arbitrary<Wanted> = fc.record(
+  {
+    workloads: someOf(WORKLOADS, workload),
+    entries: someOf(PRINCIPALS, entry),
+    rows: someOf(PRINCIPALS, groups),
+    addon: maybe(fc.record({ via, policies }, plain)),
+  },
+  plain,
+);
+
+const mishap: fc.Arbitrary<Mishap> = fc.record(
+  {
+    kind: fc.oneof(
+      {
+        weight: 15,
+        arbitrary: fc.constantFrom("lost reply", "500", "500 after the work", "crash before", "crash after"),
+      },
+      { weight: 1, arbitrary: fc.constant("throttle") },
+    ),
+    nth: fc.integer({ min: 1, max: 15 }),
+  },
+  plain,
+);
+
+const attempt: fc.Arbitrary<Attempt> = fc.record(
+  {
+    wanted: fc.option(wanted, { nil: undefined, freq: 4 }),
+    command: fc.constantFrom("apply", "apply", "prune", "prune", "delete"),
+    roles: fc.constantFrom("stack", "iam"),
+    mishaps: fc.array(mishap, { maxLength: 3 }),
+    lagMs: fc.constantFrom(0, 60),
+    hasty: fc.boolean(),
+  },
+  plain,
+);
+
+const meddling: fc.Arbitrary<Meddling> = fc.record(
+  {
+    deed: fc.constantFrom(...Object.keys(MEDDLING)),
+    workload: fc.constantFrom(...WORKLOADS),
+    principal: fc.constantFrom(...PRINCIPALS),
+  },
+  plain,
+);
+
+const OPEN_QUESTIONS = [
+  "outsidePoliciesBlockDelete",
+  "replayReturnsDeleted",
+  "noOpUpdateFails",
+  "stackReplaySucceeds",
+  "addonAssociationsDropRole",
+];
+
+export const histories: fc.Arbitrary<History> = fc.record(
+  {
+    first: wanted,
+    events: fc.array(fc.oneof(attempt, meddling), { maxLength: 10, size: "max" }),
+    answers: fc.record(Object.fromEntries(OPEN_QUESTIONS.map((name) => [name, fc.boolean()])), plain),
+  },
+  plain,
+);
