@@ -1,0 +1,19 @@
+import { type Export, exportCluster } from "../../inspect/export/export.ts";
+import { renderExportMarkdown, renderExportSummary, renderExportYaml } from "../../inspect/render/export.ts";
+import type { SessionFlags } from "../flags.ts";
+import { inspectFleet } from "../inspect-fleet.ts";
+import { textOptions } from "../print.ts";
+
+export interface ExportFlags extends SessionFlags {
+  owner?: string;
+}
+
+export function exportCommand(flags: ExportFlags): Promise<number> {
+  return inspectFleet<Export>(flags, {
+    look: (observer, config) => exportCluster(config, flags.owner, (compute) => observer.settle(compute)),
+    text: renderExportYaml,
+    markdown: renderExportMarkdown,
+    aside: (report) => renderExportSummary(report, textOptions(flags, process.stderr)),
+    objects: () => false,
+  });
+}

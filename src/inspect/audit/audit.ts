@@ -1,0 +1,64 @@
+import type { AuthenticationMode } from "../../model/config.ts";
+import type { Finding, Severity } from "../../model/plan.ts";
+import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import { tidyFindings } from "../../planner/changes.ts";
+import { clusterFact } from "../../resources/cluster/live.ts";
+import { Gaps } from "../gaps.ts";
+import { NOT_CHECKED } from "../link.ts";
+import { expectListings, liveObjects } from "../live-objects.ts";
+import { auditMigrations, type Migration, migrationFindings } from "./migrations.ts";
+import { auditPrincipals, type PrincipalAccess } from "./principals.ts";
+import { auditStacks } from "./stacks.ts";
+import { auditWorkloads, type WorkloadAccess } from "./workloads.ts";
+
+export interface Audit {
+  authenticationMode: AuthenticationMode;
+  principals: PrincipalAccess[];
+  workloads: WorkloadAccess[];
+  migrations: Migration[];
+  findings: Finding[];
+  /** Findings by severity, apart from those that say what was not checked. */
+  summary: Record<Severity | "notChecked", number>;
+}
+
+export const SEVERITIES: Severity[] = ["error", "warning", "info"];
+
+export function audit(snapshot: Snapshot): Audit {
+  expectListings(snapshot);
+  const gaps = new Gaps();
+  const ofWorkloads = (): Partial<Audit> => {
+    const live = liveObjects(gaps, snapshot);
+    const { workloads, findings } = auditWorkloads(live, gaps, snapshot);
+    return { workloads, findings: [...findings, ...auditStacks(live, gaps, snapshot)] };
+  };
+  const [people, pods] = mapTogether<() => Partial<Audit>, Partial<Audit>>(
+    [() => auditPrincipals(gaps, snapshot), ofWorkloads],
+    (part) => part(),
+  );
+  const migrations = auditMigrations(gaps, snapshot);
+  const findings = tidyFindings([
+    ...(people?.findings ?? []),
+    ...(pods?.findings ?? []),
+    ...migrations.flatMap(migrationFindings),
+    ...gaps.findings(),
+  ]);
+  return {
+    authenticationMode: snapshot.get(clusterFact).mode,
+    principals: people?.principals ?? [],
+    workloads: pods?.workloads ?? [],
+    migrations,
+    findings,
+    summary: countFindings(findings),
+  };
+}
+
+export function countFindings(findings: Finding[]): Audit["summary"] {
+  const summary = { error: 0, warning: 0, info: 0, notChecked: 0 };
+  for (const { code, severity } of findings) summary[code === NOT_CHECKED ? "notChecked" : severity]++;
+  return summary;
+}
+
+export function reaches(findings: Finding[], threshold: Severity | "never"): boolean {
+  const failing = SEVERITIES.slice(0, SEVERITIES.findIndex((severity) => severity === threshold) + 1);
+  return findings.some(({ severity }) => failing.includes(severity));
+}

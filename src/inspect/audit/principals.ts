@@ -1,0 +1,171 @@
+import { isServiceLinkedRole, principalKey, withoutRolePath } from "../../model/arn.ts";
+import type { AccessPolicy } from "../../model/config.ts";
+import { compareText } from "../../model/json.ts";
+import type { Finding } from "../../model/plan.ts";
+import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import { entryIndex, resolvePrincipal } from "../../resources/access-entry/live.ts";
+import { awsAuthFact, rowKey } from "../../resources/aws-auth/live.ts";
+import { clusterFact, fargateProfilesFact, nodeGroupsFact } from "../../resources/cluster/live.ts";
+import { findingOf } from "../explain.ts";
+import type { Gaps } from "../gaps.ts";
+import type { Check } from "../link.ts";
+import { managerOfEntry, ownerText, whyKeptByEks } from "../managers.ts";
+import { canSignIn, checkAccess, grantsOfAccess, statedAccess } from "../principal/access.ts";
+import { checkEntries, checkPrincipal, entriesOf } from "../principal/entry.ts";
+import { checkJoin } from "../principal/nodes.ts";
+import { checkParsable, checkRows, EDIT_AWS_AUTH } from "../principal/rows.ts";
+
+/** One way into the cluster. */
+export interface PrincipalAccess {
+  /** An ARN, or the id of an account in mapAccounts. */
+  principal: string;
+  via: "access-entry" | "aws-auth";
+  /** False if the principal is gone or was recreated; absent if that could not be read. */
+  works?: boolean;
+  admin: boolean;
+  nodeType?: string;
+  username?: string;
+  groups: string[];
+  policies: AccessPolicy[];
+  /** The groups, the policies and the node type in words. */
+  grants: string[];
+  manager?: string;
+}
+
+export interface PrincipalsAudit {
+  principals: PrincipalAccess[];
+  findings: Finding[];
+}
+
+const PRINCIPALS = "principals' access";
+
+export function auditPrincipals(gaps: Gaps, snapshot: Snapshot): PrincipalsAudit {
+  const usesRows = snapshot.get(clusterFact).mode !== "API";
+  const awsAuth = usesRows ? gaps.read("aws-auth", () => snapshot.get(awsAuthFact)) : undefined;
+  const withEntries = gaps.read("access entries", () => [...entryIndex(snapshot).values()].flat()) ?? [];
+  const withRows = [...(awsAuth?.rows.values() ?? [])].flat().map(({ arn }) => arn);
+  const arns = [...new Map([...withRows, ...withEntries].map((arn) => [principalKey(arn), arn])).values()];
+
+  const audited = mapTogether(arns.sort(compareText), (arn) => {
+    const access = gaps.read(PRINCIPALS, () => accessOfPrincipal(arn, snapshot));
+    return { access, findings: [...adminFindings(access), ...principalFindings(arn, gaps, snapshot)] };
+  });
+  const accounts = awsAuth?.accounts ?? [];
+  return {
+    principals: [...audited.flatMap(({ access }) => access ?? []), ...accounts.map(accountAccess)],
+    findings: [
+      ...audited.flatMap(({ findings }) => findings),
+      ...accounts.map(wholeAccount),
+      ...findingsOf(awsAuth ? checkParsable(snapshot) : []),
+      ...joinFindings(gaps, snapshot),
+    ],
+  };
+}
+
+function findingsOf(checks: Check[], address?: string): Finding[] {
+  return checks.flatMap((check) => findingOf({ name: "", ...check }, address));
+}
+
+function accessOfPrincipal(arn: string, snapshot: Snapshot): PrincipalAccess | undefined {
+  const access = statedAccess(arn, snapshot);
+  if (!access || access.via === "account") return undefined;
+  const [entry] = entriesOf(arn, snapshot);
+  const { admin, nodeType, username, groups, policies } = access;
+  return {
+    principal: entry?.principalArn ?? attemptOr(() => resolvePrincipal(arn, snapshot).arn, arn),
+    via: entry ? "access-entry" : "aws-auth",
+    works: attemptOr(() => canSignIn(arn, snapshot), undefined),
+    admin,
+    nodeType,
+    username,
+    groups,
+    policies,
+    grants: grantsOfAccess(access),
+    manager: entry ? managerOfEntry(entry, snapshot) : managerOfRow(arn, snapshot),
+  };
+}
+
+function managerOfRow(arn: string, snapshot: Snapshot): string | undefined {
+  const owner = snapshot.get(awsAuthFact).owners.get(rowKey(arn));
+  if (owner !== undefined) return ownerText(owner);
+  return attemptOr(() => whyKeptByEks(arn, snapshot), undefined) && "EKS";
+}
+
+function accountAccess(account: string): PrincipalAccess {
+  const grants = ["every role and user of the account signs in, with no groups"];
+  return { principal: account, via: "aws-auth", works: true, admin: false, groups: [], policies: [], grants };
+}
+
+function wholeAccount(account: string): Finding {
+  return {
+    code: "whole-account",
+    severity: "warning",
+    address: `aws-auth/${account}`,
+    message: `mapAccounts lets every role and user of the account ${account} sign in.`,
+    fix: `Give each one that needs it an access entry, then remove the account with ${EDIT_AWS_AUTH}.`,
+  };
+}
+
+export function addressOfAccess({ via, principal }: PrincipalAccess): string {
+  return `${via}/${via === "aws-auth" ? withoutRolePath(principal) : principal}`;
+}
+
+function adminFindings(access: PrincipalAccess | undefined): Finding[] {
+  if (!access?.admin || access.works === false) return [];
+  const source = access.via === "aws-auth" ? "the group system:masters in aws-auth" : "its access entry";
+  return [
+    {
+      code: "cluster-admin",
+      severity: "info",
+      address: addressOfAccess(access),
+      message: `${access.principal} is a cluster admin, by ${source}.`,
+      fix: "Check that it should be.",
+    },
+  ];
+}
+
+function principalFindings(arn: string, gaps: Gaps, snapshot: Snapshot): Finding[] {
+  const hasEntry = attemptOr(() => entryIndex(snapshot).has(principalKey(arn)), false);
+  const rowAddress = `aws-auth/${withoutRolePath(arn)}`;
+  const address = hasEntry ? `access-entry/${arn}` : rowAddress;
+  const look = (what: string, check: () => Check | Check[]): Check[] => [gaps.read(what, check) ?? []].flat();
+
+  // AWS looks after a service-linked role and its entry.
+  const inIam = isServiceLinkedRole(arn)
+    ? []
+    : look("principals in IAM", () => checkPrincipal(arn, snapshot));
+  const ofEntry = hasEntry ? look(PRINCIPALS, () => checkEntries(arn, snapshot)) : [];
+  const ofAccess = look(PRINCIPALS, () => checkAccess(arn, snapshot)).filter(
+    ({ code }) => code === "no-permissions",
+  );
+  return [
+    // A row that outlives its principal shuts nobody out, while an entry has to be made again.
+    ...findingsOf(inIam, address).map((finding) => (hasEntry ? finding : atMostWarning(finding))),
+    ...findingsOf([...ofEntry, ...ofAccess], address),
+    ...findingsOf(
+      look("aws-auth", () => checkRows(arn, snapshot)),
+      rowAddress,
+    ).map(
+      (finding): Finding => (finding.code === "row-shadowed" ? { ...finding, severity: "warning" } : finding),
+    ),
+  ];
+}
+
+export function atMostWarning(finding: Finding): Finding {
+  return finding.severity === "error" ? { ...finding, severity: "warning" } : finding;
+}
+
+function joinFindings(gaps: Gaps, snapshot: Snapshot): Finding[] {
+  const prefix = snapshot.get(clusterFact).mode === "CONFIG_MAP" ? "aws-auth" : "access-entry";
+  const kinds = [
+    ["node groups", nodeGroupsFact],
+    ["Fargate profiles", fargateProfilesFact],
+  ] as const;
+  return mapTogether(kinds, ([what, fact]) =>
+    gaps.each(
+      what,
+      () => snapshot.get(fact).filter(({ roleArn }) => roleArn),
+      (compute) => findingsOf([checkJoin(compute, snapshot)], `${prefix}/${compute.roleArn}`),
+    ),
+  ).flat();
+}

@@ -1,0 +1,95 @@
+import { principalKey } from "../../model/arn.ts";
+import { isJsonObject } from "../../model/json.ts";
+import type { Finding } from "../../model/plan.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { entryIndex } from "../../resources/access-entry/live.ts";
+import { identityOfStack } from "../../resources/role/names.ts";
+import { roleAddress } from "../../resources/role/want.ts";
+import { type LiveStack, templateFact, templateKey } from "../../resources/stack/live.ts";
+import { isBusy, isDead, nextStep } from "../../resources/stack/status.ts";
+import type { Gaps } from "../gaps.ts";
+import { boundRoleArns, type LiveObjects } from "../live-objects.ts";
+import { shellWord } from "../words.ts";
+import { localRole } from "../workload/role.ts";
+
+const ROLE_STACK = /-(addon|podidentityrole)-/;
+const ENTRY_STACK = /-accessentry-\w+$/;
+
+/** Stacks for the cluster itself and its node groups are no part of identity. */
+export function auditStacks(live: LiveObjects, gaps: Gaps, snapshot: Snapshot): Finding[] {
+  const used = live.knowsAllUsers ? new Set(boundRoleArns(live).map(principalKey)) : undefined;
+  return gaps.each(
+    "stacks",
+    () =>
+      live.stacks.filter(
+        (stack) => identityOfStack(stack) ?? (ROLE_STACK.test(stack.name) || ENTRY_STACK.test(stack.name)),
+      ),
+    (stack): Finding | undefined => {
+      const fault =
+        statusFault(stack) ?? (isBusy(stack.status) ? undefined : contentFault(stack, used, snapshot));
+      const identity = identityOfStack(stack);
+      const address = identity ? roleAddress(identity) : `stack/${stack.name}`;
+      return fault && { ...fault, severity: "warning", address };
+    },
+  );
+}
+
+type Fault = Pick<Finding, "code" | "message" | "fix">;
+
+function deleteStack({ name }: LiveStack): string {
+  return `turn off its termination protection and run \`aws cloudformation delete-stack --stack-name ${shellWord(name)}\``;
+}
+
+function statusFault(stack: LiveStack): Fault | undefined {
+  const { name, status } = stack;
+  if (isDead(status)) {
+    return {
+      code: "dead-stack",
+      message: `The stack ${name} is dead, in ${status}. eksctl takes it for finished work and skips its entry.`,
+      fix: `Declare the entry and apply, which clears the stack and makes it again; or ${deleteStack(stack)}.`,
+    };
+  }
+  if (isBusy(status) || nextStep(status) === "compare") return undefined;
+  return {
+    code: "stack-stuck",
+    message: `The stack ${name} is in ${status}, and takes no update.`,
+    fix:
+      nextStep(status) === "stop"
+        ? "Repair it in CloudFormation."
+        : "Declare the entry and apply, which finishes the rollback.",
+  };
+}
+
+function contentFault(
+  stack: LiveStack,
+  used: Set<string> | undefined,
+  snapshot: Snapshot,
+): Fault | undefined {
+  const { name, roleArn } = stack;
+  const orphaned = (cause: string): Fault => ({
+    code: "orphaned-stack",
+    message: `The stack ${name} is orphaned: ${cause}.`,
+    fix: `If nothing else needs it, ${deleteStack(stack)}.`,
+  });
+  if (!roleArn) {
+    const principal = ENTRY_STACK.test(name) ? principalInTemplate(stack, snapshot) : undefined;
+    const isGone = principal !== undefined && !entryIndex(snapshot).has(principalKey(principal));
+    return isGone ? orphaned(`its access entry for ${principal} was deleted`) : undefined;
+  }
+  if (!localRole(roleArn, snapshot)) {
+    return {
+      code: "dead-stack",
+      message: `The stack ${name} is dead: its role ${roleArn} was deleted behind it.`,
+      fix: `Declare the entry and apply, which makes the role again; or ${deleteStack(stack)}.`,
+    };
+  }
+  if (!used || used.has(principalKey(roleArn))) return undefined;
+  return orphaned(`no ServiceAccount, association or add-on names its role ${roleArn}`);
+}
+
+function principalInTemplate(stack: LiveStack, snapshot: Snapshot): string | undefined {
+  const path = ["Resources", "AccessEntry", "Properties", "PrincipalArn"];
+  const template: unknown = snapshot.get(templateFact, templateKey(stack));
+  const value = path.reduce((parent, key) => (isJsonObject(parent) ? parent[key] : undefined), template);
+  return typeof value === "string" ? value : undefined;
+}

@@ -1,0 +1,60 @@
+import { splitWorkloadKey } from "../../model/address.ts";
+import { compareText } from "../../model/json.ts";
+import { mapTogether } from "../../model/snapshot.ts";
+import { accountName } from "../../resources/addon/diff.ts";
+import { AGENT, type LiveAddon } from "../../resources/addon/live.ts";
+import type { RoleIdentity } from "../../resources/role/want.ts";
+import { type Draft, roleMadeFor } from "./draft.ts";
+import { type Drafted, type Fields, item } from "./item.ts";
+import { associationFields, irsaFields } from "./made-role.ts";
+import { othersObject } from "./marks.ts";
+
+/** The agent is listed too, as eksctl asks for it beside associations. */
+export function draftAddons(draft: Draft): Drafted[] {
+  const relevant = draft.live.addons.filter(
+    ({ name, irsaRoleArn, associations }) => name === AGENT || irsaRoleArn || associations.length > 0,
+  );
+  return mapTogether(relevant, (addon) => {
+    const address = `addon/${addon.name}`;
+    const others = othersObject(address, addon.tags, draft.owner);
+    if (others) return others;
+    return addon.associations.length > 0 ? withAssociations(addon, draft) : withIrsaRole(addon, draft);
+  });
+}
+
+function isFor({ name }: LiveAddon, identity: RoleIdentity): boolean {
+  return identity.addon?.toLowerCase() === name;
+}
+
+function withIrsaRole(addon: LiveAddon, draft: Draft): Drafted {
+  const { name, irsaRoleArn } = addon;
+  const made = irsaRoleArn
+    ? roleMadeFor(irsaRoleArn, (identity) => isFor(addon, identity), draft)
+    : undefined;
+  const policies = made && irsaFields(made, draft.cluster);
+  const forms = [policies && { name, ...policies }, { name, serviceAccountRoleARN: irsaRoleArn }];
+  return item("addons", `addon/${name}`, forms, { alsoAt: [`role/addon/${name}`] });
+}
+
+function withAssociations(addon: LiveAddon, draft: Draft): Drafted {
+  const { name, irsaRoleArn } = addon;
+  const sorted = addon.associations.toSorted((left, right) => compareText(left.key, right.key));
+  const entries = mapTogether(sorted, ({ key, roleArn }): { named: Fields; made?: Fields } => {
+    const account = { namespace: splitWorkloadKey(key).namespace, serviceAccountName: accountName(key) };
+    const isEntry = (identity: RoleIdentity): boolean =>
+      isFor(addon, identity) && (identity.key === "" || accountName(identity.key) === accountName(key));
+    const role = roleMadeFor(roleArn, isEntry, draft);
+    const policies = role && associationFields(role, draft.cluster, true);
+    return { named: { ...account, roleARN: roleArn }, made: policies && { ...account, ...policies } };
+  });
+  const forms = [
+    { name, podIdentityAssociations: entries.map(({ made, named }) => made ?? named) },
+    { name, podIdentityAssociations: entries.map(({ named }) => named) },
+  ];
+  return item("addons", `addon/${name}`, forms, {
+    alsoAt: sorted.map(({ key }) => `role/addon/${name}/${accountName(key)}`),
+    remarks: irsaRoleArn
+      ? [`It also has the IRSA role ${irsaRoleArn}, which its associations override.`]
+      : [],
+  });
+}

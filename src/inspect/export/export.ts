@@ -1,0 +1,204 @@
+import { principalKey } from "../../model/arn.ts";
+import type { ClusterConfig } from "../../model/config.ts";
+import { compareText } from "../../model/json.ts";
+import type { Finding } from "../../model/plan.ts";
+import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import { countOf } from "../../report/field-values.ts";
+import { clusterFact, type LiveCluster } from "../../resources/cluster/live.ts";
+import { identityOfStack } from "../../resources/role/names.ts";
+import { roleAddress } from "../../resources/role/want.ts";
+import { holdsRole } from "../../resources/stack/status.ts";
+import { Gaps } from "../gaps.ts";
+import { groupBy } from "../group.ts";
+import { boundRoleArns, expectListings, liveObjects } from "../live-objects.ts";
+import { draftAccess } from "./access.ts";
+import { draftAddons } from "./addons.ts";
+import type { Draft } from "./draft.ts";
+import { type Drafted, type Item, type LeftOut, undeclarable } from "./item.ts";
+import { holdersOf } from "./made-role.ts";
+import { othersObject } from "./marks.ts";
+import { loadDraft, type Objection, planDraft, type Verdict } from "./verify.ts";
+import { draftWorkloads } from "./workloads.ts";
+import { commentLines, configLines } from "./yaml.ts";
+
+export interface Export {
+  /** False if something could not be read. */
+  complete: boolean;
+  /** The ClusterConfig as YAML, comments and all. */
+  config: string;
+  /** The address of each object that it declares. */
+  exported: string[];
+  leftOut: LeftOut[];
+  findings: Finding[];
+}
+
+/** Runs pure code against a snapshot. It is called once for each step, so that no step is done over for a later one's reads. */
+export type Settle = <T>(compute: (snapshot: Snapshot) => T) => Promise<T>;
+
+interface Progress {
+  cluster: LiveCluster;
+  items: Item[];
+  leftOut: LeftOut[];
+  gaps: Gaps;
+}
+
+export async function exportCluster(
+  target: ClusterConfig,
+  owner: string | undefined,
+  settle: Settle,
+): Promise<Export> {
+  let progress = await settle((snapshot) => draftCluster(owner, snapshot));
+  for (;;) {
+    const { items } = progress;
+    const loaded = loadDraft(target, items);
+    const verdict: Verdict = Array.isArray(loaded)
+      ? { objections: loaded, warnings: new Map() }
+      : await settle((snapshot) => planDraft(loaded, items, owner ?? "default", snapshot));
+    if (verdict.objections.length === 0) return finish(target, progress, verdict.warnings);
+    progress = giveWay(progress, verdict.objections);
+  }
+}
+
+function draftCluster(owner: string | undefined, snapshot: Snapshot): Progress {
+  expectListings(snapshot);
+  const cluster = snapshot.get(clusterFact);
+  const gaps = new Gaps();
+  const live = liveObjects(gaps, snapshot);
+  const draft: Draft = { snapshot, cluster, live, holders: holdersOf(live, cluster), gaps, owner };
+  const drafted = mapTogether([draftWorkloads, draftAccess, draftAddons], (part) => part(draft)).flat();
+  const keyOf = ({ address }: Drafted): string => address.replace(/^(service-account|role\/irsa)\//, "");
+  const items = drafted
+    .filter((each) => "forms" in each)
+    .sort((left, right) => compareText(keyOf(left), keyOf(right)));
+  const leftOut = [...drafted.filter((each) => "kind" in each), ...unusedRoles(items, draft)];
+  return withProviderRule({ cluster, items, leftOut, gaps });
+}
+
+/** The stacks and made roles that nothing in the file accounts for. */
+function unusedRoles(items: Item[], { live, holders, owner }: Draft): LeftOut[] {
+  const declared = new Set(items.map(({ address }) => address));
+  const bound = new Set(boundRoleArns(live).map(principalKey));
+  const dead = live.stacks.flatMap((stack) => {
+    const identity = identityOfStack(stack);
+    if (!identity || (stack.roleArn && holdsRole(stack.status))) return [];
+    return [
+      undeclarable(
+        roleAddress(identity),
+        `Its stack ${stack.name} is in ${stack.status}, and gives no role.`,
+      ),
+    ];
+  });
+  const unused = [...holders].flatMap(([key, { identity, roleArn, stack, tags }]) => {
+    const address = identity ? roleAddress(identity) : `stack/${stack?.name}`;
+    if (declared.has(address) || bound.has(key)) return [];
+    const holder = stack ? ` of the stack ${stack.name}` : "";
+    return [
+      othersObject(address, tags, owner) ??
+        undeclarable(address, `Nothing uses the role ${roleArn}${holder}.`),
+    ];
+  });
+  return [...dead, ...unused];
+}
+
+/** eksctl takes iam.serviceAccounts only with `withOIDC: true`, and that would plan a provider that is not there. */
+function withProviderRule(progress: Progress): Progress {
+  if (progress.items.some(({ section }) => section === "withOIDC")) return progress;
+  const reason = "It needs iam.withOIDC, and no working OIDC provider was found.";
+  const stranded = progress.items.filter(({ section }) => section === "serviceAccounts");
+  return {
+    ...progress,
+    items: progress.items.filter(({ section }) => section !== "serviceAccounts"),
+    leftOut: [...progress.leftOut, ...stranded.map(({ address }) => undeclarable(address, reason))],
+  };
+}
+
+/** Each item that met an objection takes its next form, or is left out. */
+function giveWay(progress: Progress, objections: Objection[]): Progress {
+  const first = new Map(objections.toReversed().map((objection) => [objection.item, objection]));
+  const leftOut = [...progress.leftOut];
+  const items = progress.items.flatMap((item): Item[] => {
+    const objection = first.get(item);
+    if (!objection) return [item];
+    const { reason, unreadable } = objection;
+    if (unreadable) progress.gaps.add("whether the export matches the cluster", reason);
+    const [former, next, ...later] = item.forms;
+    if (next === undefined) {
+      const mode = item.section === "authenticationMode" ? `The mode is ${JSON.stringify(former)}. ` : "";
+      leftOut.push(undeclarable(item.address, `${mode}${unreadable ? "It was not checked. " : ""}${reason}`));
+      return [];
+    }
+    const remarks = item.simplified
+      ? item.remarks
+      : [...item.remarks, `Written in a plainer form. ${reason}`];
+    return [{ ...item, forms: [next, ...later], remarks, simplified: true }];
+  });
+  return withProviderRule({ ...progress, items, leftOut });
+}
+
+function finish(target: ClusterConfig, progress: Progress, warnings: Verdict["warnings"]): Export {
+  const { cluster, gaps } = progress;
+  const unread = gaps.findings();
+  const leftOut = progress.leftOut.toSorted((left, right) => compareText(left.address, right.address));
+  const items = progress.items.map((item) => {
+    const remarks = [...item.remarks, ...(warnings.get(item) ?? []).map(({ message }) => message)];
+    return { ...item, remarks: [...new Set(remarks)] };
+  });
+  const lines = [
+    ...headLines(cluster, leftOut, unread),
+    ...configLines(target, items).map(({ text }) => text),
+    ...leftOutLines(leftOut),
+  ];
+  return {
+    complete: unread.length === 0,
+    config: `${lines.join("\n")}\n`,
+    exported: items.map(({ address }) => address).sort(compareText),
+    leftOut,
+    findings: [...unread, ...leftOut.map(leftOutFinding)],
+  };
+}
+
+function headLines({ name, region, account }: LiveCluster, leftOut: LeftOut[], unread: Finding[]): string[] {
+  const banner = [
+    ...commentLines(
+      "INCOMPLETE: a part of the cluster could not be read, and is missing. Do not prune with this file.",
+    ),
+    ...unread.flatMap(({ message }) => commentLines(message, "  ")),
+    "#",
+  ];
+  const listed = `It leaves out ${countOf(leftOut.length, "object")}, listed at the end.`;
+  return [
+    ...(unread.length > 0 ? banner : []),
+    ...commentLines(
+      `The identity of the cluster ${name} (${region}, account ${account}), exported by idrecon.`,
+    ),
+    ...(leftOut.length > 0 ? commentLines(listed) : []),
+  ];
+}
+
+const LEFT_OUT_HEADINGS = {
+  owned: "Left out, as EKS or another manager has them:",
+  undeclarable: "Left out, as they cannot be declared as they are (`idrecon audit` says what to do):",
+};
+
+function leftOutLines(leftOut: LeftOut[]): string[] {
+  const byKind = groupBy(leftOut, ({ kind }) => kind);
+  return Object.entries(LEFT_OUT_HEADINGS).flatMap(([kind, heading]) => {
+    const entries = (byKind.get(kind) ?? []).flatMap(({ address, reason }) => [
+      ...commentLines(address, "  "),
+      ...commentLines(reason, "      "),
+    ]);
+    return entries.length > 0 ? ["", ...commentLines(heading), ...entries] : [];
+  });
+}
+
+function leftOutFinding({ address, kind, reason }: LeftOut): Finding {
+  const message = `It is left out of the export. ${reason}`;
+  if (kind === "owned") return { code: "left-out", severity: "info", address, message };
+  return {
+    code: "left-out",
+    severity: "warning",
+    address,
+    message,
+    fix: "Repair it, as `idrecon audit` says, and export again.",
+  };
+}

@@ -1,0 +1,150 @@
+import { nameInArn, principalKey } from "../../model/arn.ts";
+import type { WellKnownPolicy } from "../../model/config.ts";
+import type { JsonObject, StringMap } from "../../model/json.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { subjectsIn } from "../../policy/trust.ts";
+import { hasWildcard } from "../../model/glob.ts";
+import { WELL_KNOWN, WELL_KNOWN_FLAGS } from "../../policy/well-known.ts";
+import { clusterFact, type LiveCluster } from "../../resources/cluster/live.ts";
+import { type LiveRole, roleFact, rolePoliciesFact } from "../../resources/iam/live.ts";
+import { contentOf, DEFAULT_POLICY_NAME, type Grants, grantsOfForm } from "../../resources/role/content.ts";
+import { DIRECT_PREFIX, declaredOn, isMarkedStatement } from "../../resources/role/direct-record.ts";
+import { earlierFormIn, holdsForm } from "../../resources/role/earlier-forms.ts";
+import { templateRoleOf } from "../../resources/role/locate.ts";
+import { directRoleName, identityOfDirectRole, identityOfStack } from "../../resources/role/names.ts";
+import type { RoleIdentity } from "../../resources/role/want.ts";
+import type { LiveStack } from "../../resources/stack/live.ts";
+import { holdsRole } from "../../resources/stack/status.ts";
+import type { LiveObjects } from "../live-objects.ts";
+import { type Fields, unlessEmpty } from "./item.ts";
+import { chosen } from "./marks.ts";
+
+/** What holds a role that eksctl or idrecon made. eksctl's migration can spoil the tags that give `identity`. */
+export interface Holder {
+  roleArn: string;
+  identity?: RoleIdentity;
+  stack?: LiveStack;
+  tags: StringMap;
+}
+
+/** A made role as its template, or our record on it, declares it. */
+export interface MadeRole {
+  grants: Grants;
+  /** It has no template, whose spelling would tell a well-known managed policy from a listed one. */
+  direct: boolean;
+  roleName?: string;
+  subjectPattern?: string;
+  tags?: StringMap;
+}
+
+/** By the `principalKey` of the role. */
+export function holdersOf({ stacks, roles }: LiveObjects, cluster: LiveCluster): Map<string, Holder> {
+  const inStacks = stacks.flatMap((stack): Holder[] => {
+    const { roleArn, status, tags } = stack;
+    return roleArn && holdsRole(status) ? [{ roleArn, stack, tags, identity: identityOfStack(stack) }] : [];
+  });
+  const direct = roles.flatMap(({ arn, tags }): Holder[] => {
+    const identity = identityOfDirectRole(tags, cluster);
+    return identity ? [{ roleArn: arn, identity, tags }] : [];
+  });
+  return new Map([...direct, ...inStacks].map((holder) => [principalKey(holder.roleArn), holder]));
+}
+
+export function madeRole({ roleArn, stack, identity }: Holder, snapshot: Snapshot): MadeRole | undefined {
+  const name = nameInArn(roleArn);
+  snapshot.expect(roleFact, name);
+  snapshot.expect(rolePoliciesFact, name);
+  const template = stack && templateRoleOf(stack, snapshot);
+  const role = snapshot.get(roleFact, name);
+  if (!role) return undefined;
+  if (!stack) return identity && directRole(role, identity, snapshot);
+  if (!template) return undefined;
+  const { grants, roleName, trust } = template;
+  const tags = chosen(stack.tags, (key, value) => role.tags[key] === value);
+  return { grants, direct: false, roleName, subjectPattern: patternIn(trust), tags };
+}
+
+function directRole(role: LiveRole, identity: RoleIdentity, snapshot: Snapshot): MadeRole {
+  const live = { ...role, ...snapshot.get(rolePoliciesFact, role.name) };
+  const { managed, inlineNames, hasBoundary } = declaredOn(live, role.tags);
+  const inline = inlineNames.map((name) => [name.slice(DIRECT_PREFIX.length + 1), live.inline[name]]);
+  return {
+    grants: {
+      managed,
+      inline: Object.fromEntries(inline),
+      boundary: hasBoundary ? role.boundary : undefined,
+    },
+    direct: true,
+    roleName: role.name === directRoleName(snapshot.get(clusterFact), identity) ? undefined : role.name,
+    subjectPattern: patternIn(role.trust.filter(isMarkedStatement)),
+    tags: chosen(role.tags),
+  };
+}
+
+/** The entry's own statement comes first. */
+function patternIn([statement]: JsonObject[]): string | undefined {
+  const [subject] = statement ? subjectsIn(statement) : [];
+  const isPattern = subject && (hasWildcard(subject) || JSON.stringify(statement).includes('"StringLike"'));
+  return isPattern ? subject.slice(subject.lastIndexOf(":") + 1) : undefined;
+}
+
+interface Policies {
+  wellKnown?: Fields;
+  arns?: string[];
+  inline: [name: string, document: JsonObject][];
+  boundary?: string;
+}
+
+function policiesOf({ grants, direct }: MadeRole, cluster: LiveCluster, flags: WellKnownPolicy[]): Policies {
+  const resolved = (some: Grants): string[] => contentOf(some, [], cluster, "").managed;
+  // eksctl writes a well-known managed policy as a function of the partition, and a listed one as text.
+  const unlisted = direct
+    ? grants
+    : { ...grants, managed: grants.managed.filter((arn) => typeof arn !== "string") };
+  const held = flags.flatMap((flag) => {
+    const form = holdsForm(unlisted, WELL_KNOWN[flag], cluster)
+      ? WELL_KNOWN[flag]
+      : earlierFormIn(unlisted, flag, cluster);
+    return form ? [{ flag, form }] : [];
+  });
+  const covered = held.flatMap(({ form }) => resolved(grantsOfForm(form)));
+  return {
+    wellKnown: unlessEmpty(Object.fromEntries(held.map(({ flag }) => [flag, true]))),
+    arns: unlessEmpty(resolved(grants).filter((arn) => !covered.includes(arn))),
+    inline: Object.entries(grants.inline).filter(
+      ([name]) => !held.some(({ form }) => Object.hasOwn(form.inline, name)),
+    ),
+    boundary: contentOf(grants, [], cluster, "").boundary,
+  };
+}
+
+/** The policy fields of a ServiceAccount or an add-on, if they can say all that the role has. */
+export function irsaFields(role: MadeRole, cluster: LiveCluster): Fields | undefined {
+  const { wellKnown, arns, inline, boundary } = policiesOf(role, cluster, WELL_KNOWN_FLAGS);
+  if (inline.some(([name]) => name !== DEFAULT_POLICY_NAME)) return undefined;
+  return {
+    wellKnownPolicies: wellKnown,
+    attachPolicyARNs: arns,
+    attachPolicy: inline[0]?.[1] ?? ((wellKnown ?? arns) ? undefined : {}),
+    permissionsBoundary: boundary,
+  };
+}
+
+/** The same for an association. eksctl refuses well-known policies in one of an add-on. */
+export function associationFields(
+  role: MadeRole,
+  cluster: LiveCluster,
+  ofAddon: boolean,
+): Fields | undefined {
+  const { wellKnown, arns, inline, boundary } = policiesOf(role, cluster, ofAddon ? [] : WELL_KNOWN_FLAGS);
+  const [name, document] = inline[0] ?? [];
+  if (inline.length > 1 || !(wellKnown ?? arns ?? document)) return undefined;
+  return {
+    roleName: role.roleName,
+    wellKnownPolicies: wellKnown,
+    permissionPolicyARNs: arns,
+    permissionPolicyName: name === DEFAULT_POLICY_NAME ? undefined : name,
+    permissionPolicy: document,
+    permissionsBoundaryARN: boundary,
+  };
+}

@@ -1,0 +1,34 @@
+import type { Address } from "../../model/address.ts";
+import { compareText, type StringMap } from "../../model/json.ts";
+import { controllerOf, OWNER_MARK } from "../../model/ownership.ts";
+import { type LeftOut, owned, unlessEmpty } from "./item.ts";
+
+const BOOKKEEPING =
+  /^(aws:|idrecon\/|alpha\.eksctl\.io\/|eksctl\.cluster\.k8s\.io\/|kubectl\.kubernetes\.io\/)/i;
+
+/** The tags, labels or annotations that a person chose, and that `keeps` accepts. */
+export function chosen(
+  marks: StringMap,
+  keeps: (key: string, value: string) => boolean = () => true,
+): StringMap | undefined {
+  const entries = Object.entries(marks).filter(([key, value]) => !BOOKKEEPING.test(key) && keeps(key, value));
+  return unlessEmpty(Object.fromEntries(entries.sort(([left], [right]) => compareText(left, right))));
+}
+
+/** With no `owner` given, every idrecon owner's objects are exported. */
+export function othersObject(
+  address: Address,
+  marks: StringMap,
+  owner: string | undefined,
+): LeftOut | undefined {
+  const controller = controllerOf(marks);
+  if (controller) return owned(address, `${controller} manages it.`);
+  const marked = marks[OWNER_MARK];
+  const isAnothers = owner !== undefined && marked !== undefined && marked !== owner;
+  return isAnothers ? owned(address, `It has the mark of the idrecon owner "${marked}".`) : undefined;
+}
+
+export function ownerRemarks(marks: StringMap, owner: string | undefined): string[] {
+  const marked = marks[OWNER_MARK] ?? "default";
+  return owner !== undefined || marked === "default" ? [] : [`Changing it takes --owner ${marked}.`];
+}

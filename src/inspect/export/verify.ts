@@ -1,0 +1,102 @@
+import { loadConfigs } from "../../config/load.ts";
+import { type Address, AUTH_MODE, workloadInAddress } from "../../model/address.ts";
+import type { ClusterConfig } from "../../model/config.ts";
+import { type Decision, type Intent, UNREADABLE } from "../../model/goal.ts";
+import type { Finding } from "../../model/plan.ts";
+import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import { declaredDesire } from "../../planner/desire/declared.ts";
+import { decideGoal } from "../../planner/plan-steps.ts";
+import { NOT_CHECKED } from "../link.ts";
+import { someOf } from "../words.ts";
+import type { Item } from "./item.ts";
+import { configLines } from "./yaml.ts";
+
+/* An export is put to the loader and the planner themselves, so its plan is empty by their rules and not by a copy. */
+
+/** Why an item cannot be written in its present form. */
+export interface Objection {
+  item: Item;
+  reason: string;
+  unreadable?: boolean;
+}
+
+export interface Verdict {
+  objections: Objection[];
+  /** What the planner warns of, such as a policy attached behind a stack. */
+  warnings: Map<Item, Finding[]>;
+}
+
+export function loadDraft(target: ClusterConfig, items: Item[]): ClusterConfig | Objection[] {
+  const lines = configLines(target, items);
+  const bytes = new TextEncoder().encode(lines.map(({ text }) => text).join("\n"));
+  const { clusters, errors } = loadConfigs([{ name: "export", bytes }]);
+  if (clusters[0]) return clusters[0];
+  const objections = errors.flatMap(({ code, line = 0, message }): Objection[] => {
+    const item = code === "too-many-errors" ? undefined : lines[line - 1]?.item;
+    const cause = message.replace(/^\S+\[\d+\]\./, "");
+    return item ? [{ item, reason: `A file cannot hold it: ${firstSentence(cause)}` }] : [];
+  });
+  if (objections.length === 0) throw new Error(`the export cannot be loaded (${errors[0]?.message})`);
+  return objections;
+}
+
+export function planDraft(config: ClusterConfig, items: Item[], owner: string, snapshot: Snapshot): Verdict {
+  const intent: Intent = {
+    owner,
+    claim: false,
+    prune: false,
+    roles: "stack",
+    updateWellKnownPolicies: false,
+  };
+  const itemAt = finder(items);
+  const desire = declaredDesire(config, intent, true, snapshot);
+  const decided = mapTogether(desire.goals, (goal) => ({
+    goal,
+    decision: decideGoal(goal, snapshot, false),
+  }));
+  const verdict: Verdict = { objections: [], warnings: new Map() };
+
+  // A role that differs makes its users differ, so its own objection is the one to tell.
+  const isRole = ({ goal }: (typeof decided)[number]): number => Number(goal.address.startsWith("role/"));
+  for (const { goal, decision } of decided.toSorted((left, right) => isRole(right) - isRole(left))) {
+    // Stating the mode has a plan repair the access of every node group and Fargate profile.
+    const isRepair = goal.aliases?.includes(AUTH_MODE) ?? false;
+    const item = itemAt(isRepair ? AUTH_MODE : goal.address);
+    if (!item) continue;
+    if (decision.action !== "none") {
+      const unreadable = decision.blocked?.code === UNREADABLE;
+      verdict.objections.push({ item, reason: objectionTo(goal.address, decision, isRepair), unreadable });
+    }
+    const warnings = decision.findings.filter(({ severity }) => severity !== "info");
+    verdict.warnings.set(item, [...(verdict.warnings.get(item) ?? []), ...warnings]);
+  }
+
+  const mode = itemAt(AUTH_MODE);
+  const unread = desire.findings.find(({ code }) => code === NOT_CHECKED);
+  if (mode && unread) verdict.objections.push({ item: mode, reason: unread.message, unreadable: true });
+  return verdict;
+}
+
+function finder(items: Item[]): (address: Address) => Item | undefined {
+  const byAddress = new Map(
+    items.flatMap((item) => [item.address, ...item.alsoAt].map((at) => [at, item] as const)),
+  );
+  return (address) => byAddress.get(address) ?? byAddress.get(`pod-identity/${workloadInAddress(address)}`);
+}
+
+function objectionTo(
+  address: Address,
+  { action, reason, fields, blocked }: Decision,
+  isRepair: boolean,
+): string {
+  if (blocked?.code === UNREADABLE) return blocked.message;
+  if (isRepair) return `Stating it would have a plan ${action} ${address}: ${reason.split("; ").at(-1)}.`;
+  if (blocked) return firstSentence(blocked.message);
+  const paths = fields.length > 0 ? ` (${someOf(fields.map(({ path }) => path))})` : "";
+  return `A plan would ${action} ${address}: ${reason}${paths}.`;
+}
+
+/** What follows is advice about a file, which here is not the user's. */
+function firstSentence(message: string): string {
+  return message.replace(/(?<=\.) [A-Z`].*$/s, "");
+}

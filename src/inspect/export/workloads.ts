@@ -1,0 +1,169 @@
+import { OIDC_PROVIDER, splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
+import { samePrincipal } from "../../model/arn.ts";
+import { OWNER_MARK } from "../../model/ownership.ts";
+import { attemptOr, mapTogether } from "../../model/snapshot.ts";
+import { knownIrsaAccounts, mayBelongTo } from "../../resources/addon/live.ts";
+import { associationFact, type LiveAssociation } from "../../resources/association/live.ts";
+import { oidcProviderFact } from "../../resources/oidc-provider/live.ts";
+import { roleAddress } from "../../resources/role/want.ts";
+import {
+  annotatedRole,
+  EKSCTL,
+  type LiveServiceAccount,
+  MANAGED_BY,
+  ORIGIN_MARK,
+  ROLE_ANNOTATION,
+  serviceAccountFact,
+} from "../../resources/service-account/live.ts";
+import { type Draft, roleMadeFor } from "./draft.ts";
+import { type Drafted, type Fields, item } from "./item.ts";
+import { associationFields, type Holder, irsaFields } from "./made-role.ts";
+import { chosen, othersObject, ownerRemarks } from "./marks.ts";
+
+export function draftWorkloads(draft: Draft): Drafted[] {
+  const { live, holders, gaps, snapshot } = draft;
+  const provider = gaps.read("the OIDC provider", () => snapshot.get(oidcProviderFact));
+  const standalone = live.associations.filter(({ addon }) => !addon);
+  const parts = mapTogether(
+    [
+      ...live.annotated.map((account) => () => annotatedAccount(account, draft)),
+      ...[...holders.values()].map((holder) => () => roleOnly(holder, draft)),
+      ...standalone.map((association) => () => associationItem(association, draft)),
+    ],
+    (part) => part(),
+  );
+  return [
+    ...(provider ? [item("withOIDC", OIDC_PROVIDER, [true])] : []),
+    ...parts.flatMap((part) => part ?? []),
+  ];
+}
+
+function associationOf(key: WorkloadKey, { snapshot }: Draft): LiveAssociation | undefined {
+  return attemptOr(() => snapshot.get(associationFact, key), undefined);
+}
+
+/** An add-on writes its role into the annotation of its own ServiceAccounts. */
+function isAddons(account: LiveServiceAccount, { live, snapshot }: Draft): boolean {
+  if (OWNER_MARK in account.labels) return false;
+  return live.addons.some((addon) => {
+    if (!samePrincipal(addon.irsaRoleArn, annotatedRole(account))) return false;
+    const known = attemptOr(() => knownIrsaAccounts(addon.name, addon, snapshot), []);
+    if (known.length > 0) return known.includes(account.key);
+    return mayBelongTo(addon, account.key) && !isMadeByFile(account);
+  });
+}
+
+/** Whether its annotation is neither an add-on's nor what a migration left behind. */
+function isOwnIrsa(account: LiveServiceAccount, draft: Draft): boolean {
+  const annotated = annotatedRole(account);
+  if (!annotated || isAddons(account, draft)) return false;
+  return !samePrincipal(associationOf(account.key, draft)?.roleArn, annotated);
+}
+
+function annotatedAccount(account: LiveServiceAccount, draft: Draft): Drafted | undefined {
+  const { key, labels, annotations } = account;
+  const address = `service-account/${key}`;
+  const roleArn = annotatedRole(account) ?? "";
+  if (!isOwnIrsa(account, draft)) return undefined;
+  const others = othersObject(address, labels, draft.owner);
+  if (others) return others;
+
+  const { namespace, name } = splitWorkloadKey(key);
+  const isOurs = isMadeByFile(account);
+  const bare = { name, namespace };
+  const metadata = {
+    ...bare,
+    labels: isOurs ? chosen(labels, (label, value) => label !== MANAGED_BY || value !== EKSCTL) : undefined,
+    annotations: chosen(
+      annotations,
+      (field) => field !== ROLE_ANNOTATION && (isOurs || field.startsWith("eks.amazonaws.com/")),
+    ),
+  };
+  // Where a chart makes the ServiceAccount, the file gave it only its role.
+  const isCharts = !isOurs && MANAGED_BY in labels && !(OWNER_MARK in labels);
+  const made = isCharts
+    ? madeForms(key, roleArn, [bare], true, draft)
+    : madeForms(key, roleArn, [metadata, bare], false, draft);
+  const named = [metadata, bare].map((each) => ({ metadata: each, attachRoleARN: roleArn }));
+  return item("serviceAccounts", address, [...made, ...named], {
+    alsoAt: [`role/irsa/${key}`],
+    remarks: ownerRemarks(labels, draft.owner),
+  });
+}
+
+function isMadeByFile({ labels, annotations }: LiveServiceAccount): boolean {
+  return labels[MANAGED_BY] === EKSCTL || annotations[ORIGIN_MARK] === "created";
+}
+
+function madeForms(
+  key: WorkloadKey,
+  roleArn: string,
+  metadatas: Fields[],
+  onlyRole: boolean,
+  draft: Draft,
+): Fields[] {
+  const role = roleMadeFor(roleArn, (identity) => identity.purpose === "irsa" && identity.key === key, draft);
+  const policies = role && irsaFields(role, draft.cluster);
+  if (!role || !policies) return [];
+  const { roleName, subjectPattern, tags } = role;
+  const fields = { roleName, roleOnly: onlyRole || undefined, subjectPattern, ...policies };
+  return [
+    { metadata: metadatas[0], ...fields, tags },
+    { metadata: metadatas.at(-1), ...fields },
+  ];
+}
+
+/** An IRSA role that its own ServiceAccount does not name, such as one that waits for its chart. */
+function roleOnly({ identity, roleArn, tags }: Holder, draft: Draft): Drafted | undefined {
+  if (identity?.purpose !== "irsa") return undefined;
+  const { key } = identity;
+  const address = roleAddress(identity);
+  const account = attemptOr(() => draft.snapshot.get(serviceAccountFact, key), undefined);
+  const migrated = samePrincipal(associationOf(key, draft)?.roleArn, roleArn);
+  if (migrated || (account && isOwnIrsa(account, draft))) return undefined;
+  const { namespace, name } = splitWorkloadKey(key);
+  const forms = madeForms(key, roleArn, [{ name, namespace }], true, draft);
+  const remarks = ownerRemarks(tags, draft.owner);
+  return forms.length > 0 ? item("serviceAccounts", address, forms, { remarks }) : undefined;
+}
+
+function associationItem(association: LiveAssociation, draft: Draft): Drafted {
+  const { key, roleArn, tags } = association;
+  const address = `pod-identity/${key}`;
+  const others = othersObject(address, tags, draft.owner);
+  if (others) return others;
+
+  const { namespace, name } = splitWorkloadKey(key);
+  const account = attemptOr(() => draft.snapshot.get(serviceAccountFact, key), undefined);
+  const creates = account && (isMadeByFile(account) || OWNER_MARK in account.labels);
+  const form = (role: Fields, stated?: Fields): Fields => ({
+    namespace,
+    serviceAccountName: name,
+    createServiceAccount: creates || undefined,
+    ...role,
+    targetRoleARN: association.targetRoleArn,
+    disableSessionTags: association.disableSessionTags || undefined,
+    policy: association.sessionPolicy,
+    tags: stated,
+  });
+  const made = roleMadeFor(roleArn, (identity) => !identity.addon && identity.key === key, draft);
+  const policies = made && associationFields(made, draft.cluster, false);
+  const onBoth = chosen(tags, (tag, value) => made?.tags?.[tag] === value);
+  const migrated = samePrincipal(annotatedRole(account), roleArn);
+  return item(
+    "podIdentityAssociations",
+    address,
+    [
+      ...(policies ? [form(policies, onBoth), form(policies)] : []),
+      form({ roleARN: roleArn }, chosen(tags)),
+      form({ roleARN: roleArn }),
+    ],
+    {
+      alsoAt: [`role/pod-identity/${key}`],
+      remarks: [
+        ...ownerRemarks(tags, draft.owner),
+        ...(migrated ? ["It has moved from IRSA, and its ServiceAccount still has the annotation."] : []),
+      ],
+    },
+  );
+}

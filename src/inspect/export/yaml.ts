@@ -1,0 +1,83 @@
+import { Document, Scalar, visit } from "yaml";
+import { looksTyped } from "../../config/edit/values.ts";
+import { API_VERSION, KIND } from "../../config/schema/cluster-config.ts";
+import type { ClusterConfig } from "../../model/config.ts";
+import { terminalText } from "../../report/escape.ts";
+import { wrap } from "../render/layout.ts";
+import { type Fields, type Item, type Section, unlessEmpty } from "./item.ts";
+
+const COMMENT_WIDTH = 108;
+const ITEM_INDENT = 4;
+
+/** Needs no quotes in YAML 1.1 or 1.2, unless it looks like a boolean or null. */
+const PLAIN = /^[A-Za-z](?:[\w./@+=:*-]*[\w./@+=*-])?$/;
+
+/** What a terminal or a YAML 1.1 parser would act on, and the yaml package leaves as it is. */
+const UNPRINTABLE = /(?!\n)[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\uFFFE\uFFFF]|(?<=#)#/gu;
+
+const LAYOUT: [parent: string | undefined, sections: Section[]][] = [
+  ["iam", ["withOIDC", "serviceAccounts", "podIdentityAssociations"]],
+  ["accessConfig", ["authenticationMode", "accessEntries"]],
+  [undefined, ["iamIdentityMappings"]],
+  [undefined, ["addons"]],
+];
+
+/** A line of the file, and the item that it is a part of. */
+export interface Line {
+  text: string;
+  item?: Item;
+}
+
+function yamlLines(value: unknown): string[] {
+  const document = new Document(value, { aliasDuplicateObjects: false });
+  visit(document, {
+    Scalar(_key, node) {
+      if (typeof node.value !== "string") return;
+      node.type = PLAIN.test(node.value) && !looksTyped(node.value) ? Scalar.PLAIN : Scalar.QUOTE_DOUBLE;
+    },
+  });
+  const text = document.toString({ lineWidth: 0, doubleQuotedAsJSON: true });
+  const escaped = (character: string): string =>
+    `\\U${character.codePointAt(0)?.toString(16).padStart(8, "0")}`;
+  return text.trimEnd().replace(UNPRINTABLE, escaped).split("\n");
+}
+
+export function commentLines(text: string, indent: string = "", margin: number = 0): string[] {
+  return wrap(terminalText(text), COMMENT_WIDTH - indent.length - margin).map((line) => `# ${indent}${line}`);
+}
+
+function indented(lines: Line[]): Line[] {
+  return lines.map((line) => ({ ...line, text: `  ${line.text}` }));
+}
+
+function sectionLines(section: Section, items: Item[]): Line[] {
+  const linesOf = (item: Item, value: unknown): Line[] =>
+    [...item.remarks.flatMap((remark) => commentLines(remark, "", ITEM_INDENT)), ...yamlLines(value)].map(
+      (text) => ({
+        text,
+        item,
+      }),
+    );
+  const members = items.filter((item) => item.section === section);
+  if (section === "withOIDC" || section === "authenticationMode") {
+    return members.flatMap((item) => linesOf(item, { [section]: item.forms[0] }));
+  }
+  const body = members.flatMap((item) => linesOf(item, [item.forms[0]]));
+  return body.length > 0 ? [{ text: `${section}:` }, ...indented(body)] : [];
+}
+
+/** The file with each item in its first form. An empty section is not written, as `[]` would let a prune empty it. */
+export function configLines(config: ClusterConfig, items: Item[]): Line[] {
+  const annotations: Fields = {
+    ...(config.assumeRoleArn && { "idrecon/assume-role-arn": config.assumeRoleArn }),
+    ...(config.expectAccount && { "idrecon/account": config.expectAccount }),
+  };
+  const metadata = { name: config.name, region: config.region, annotations: unlessEmpty(annotations) };
+  const head = yamlLines({ apiVersion: API_VERSION, kind: KIND, metadata }).map((text) => ({ text }));
+  const blocks = LAYOUT.flatMap(([parent, sections]) => {
+    const body = sections.flatMap((section) => sectionLines(section, items));
+    if (body.length === 0) return [];
+    return [{ text: "" }, ...(parent ? [{ text: `${parent}:` }, ...indented(body)] : body)];
+  });
+  return [...head, ...blocks];
+}

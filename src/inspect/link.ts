@@ -1,0 +1,49 @@
+import { attempt, mapTogether, Unreadable } from "../model/snapshot.ts";
+
+export type LinkStatus = "ok" | "note" | "warning" | "broken" | "not-checked";
+
+/** What one look at the cluster showed. */
+export interface Check {
+  status: LinkStatus;
+  /** Set on all that is not plainly in order. */
+  code?: string;
+  message: string;
+  details?: string[];
+  fix?: string;
+}
+
+/** One line of a checklist. */
+export interface Link extends Check {
+  name: string;
+}
+
+export const NOT_CHECKED = "not-checked";
+
+export function ok(message: string, details?: string[]): Check {
+  return { status: "ok", message, details };
+}
+
+export function note(code: string, message: string, fix?: string): Check {
+  return { status: "note", code, message, fix };
+}
+
+export function warning(code: string, message: string, fix: string): Check {
+  return { status: "warning", code, message, fix };
+}
+
+export function broken(code: string, message: string, fix: string): Check {
+  return { status: "broken", code, message, fix };
+}
+
+export type Step = [name: string, look: () => Check | Check[]];
+
+/** Takes every step, so that neither a broken link nor an unreadable one hides those after it. */
+export function walk(steps: Step[]): Link[] {
+  return mapTogether(steps, ([name, look]): Link[] => {
+    const checks = attempt(look);
+    if (checks instanceof Unreadable) {
+      return [{ name, status: NOT_CHECKED, code: NOT_CHECKED, message: checks.message }];
+    }
+    return [checks].flat().map((check) => ({ name, ...check }));
+  }).flat();
+}

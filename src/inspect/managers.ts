@@ -1,0 +1,68 @@
+import { isServiceLinkedRole, samePrincipal } from "../model/arn.ts";
+import type { StringMap } from "../model/json.ts";
+import { controllerOf, OWNER_MARK } from "../model/ownership.ts";
+import { attemptOr, type Snapshot } from "../model/snapshot.ts";
+import type { LiveEntry } from "../resources/access-entry/live.ts";
+import type { LiveAssociation } from "../resources/association/live.ts";
+import { type Compute, clusterFact, liveCompute } from "../resources/cluster/live.ts";
+import type { LiveRole } from "../resources/iam/live.ts";
+import { type LiveServiceAccount, MANAGED_BY, ORIGIN_MARK } from "../resources/service-account/live.ts";
+
+/* Who manages an object, as far as its tags or labels tell. Undefined: nothing on it says. */
+
+const MANAGED_BY_TAG = /^(?:app\.kubernetes\.io\/)?managed[-_ ]?by$/i;
+
+export function ownerText(owner: string): string {
+  return owner === "default" ? "idrecon" : `idrecon (owner ${owner})`;
+}
+
+export function managerByTags(tags: StringMap): string | undefined {
+  const owner = tags[OWNER_MARK];
+  if (owner !== undefined) return ownerText(owner);
+  const keys = Object.keys(tags);
+  const controller = controllerOf(tags);
+  if (controller) return controller;
+  if (keys.some((key) => key.startsWith("alpha.eksctl.io/")) || /^eksctl-.+\//.test(tags.Name ?? "")) {
+    return "eksctl";
+  }
+  const stack = tags["aws:cloudformation:stack-name"];
+  if (stack) return `CloudFormation (${stack})`;
+  const stated = Object.entries(tags).find(([key]) => MANAGED_BY_TAG.test(key))?.[1];
+  return stated || (keys.some((key) => /^terraform/i.test(key)) ? "Terraform" : undefined);
+}
+
+export function managerOfRole(role: LiveRole): string | undefined {
+  return role.arn.includes(":role/aws-reserved/sso.") ? "IAM Identity Center" : managerByTags(role.tags);
+}
+
+export function managerOfAccount({ labels, annotations }: LiveServiceAccount): string | undefined {
+  const owner = labels[OWNER_MARK];
+  const maker = annotations[ORIGIN_MARK] === "created" ? undefined : labels[MANAGED_BY];
+  if (owner !== undefined) return maker ? `${maker} and ${ownerText(owner)}` : ownerText(owner);
+  return maker || ("argocd.argoproj.io/tracking-id" in annotations ? "Argo CD" : undefined);
+}
+
+export function managerOfAssociation({ addon, tags }: LiveAssociation): string | undefined {
+  return addon ? `the add-on ${addon}` : managerByTags(tags);
+}
+
+export function managerOfEntry(entry: LiveEntry, snapshot: Snapshot): string | undefined {
+  const byEks = attemptOr(() => whyKeptByEks(entry.principalArn, snapshot), undefined);
+  return managerByTags(entry.tags) ?? (byEks && "EKS");
+}
+
+export function computeUsing(arn: string, snapshot: Snapshot): Compute[] {
+  return liveCompute(snapshot).filter(({ roleArn }) => samePrincipal(roleArn, arn));
+}
+
+/** What a role is to EKS, if EKS makes its access entry itself. */
+export function whyKeptByEks(arn: string, snapshot: Snapshot): string | undefined {
+  if (isServiceLinkedRole(arn)) return "a service-linked role";
+  if (samePrincipal(arn, snapshot.get(clusterFact).autoModeNodeRoleArn)) return "Auto Mode's node role";
+  const [compute] = computeUsing(arn, snapshot);
+  return compute && `the role of the ${compute.kind} ${compute.name}`;
+}
+
+export function managedBy(manager: string | undefined): string {
+  return manager ? `, managed by ${manager}` : "";
+}

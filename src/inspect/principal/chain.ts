@@ -1,0 +1,42 @@
+import { parsePrincipal, withoutRolePath } from "../../model/arn.ts";
+import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import { clusterFact } from "../../resources/cluster/live.ts";
+import { type Check, type Link, ok, walk } from "../link.ts";
+import { computeUsing } from "../managers.ts";
+import { checkAccess } from "./access.ts";
+import { checkEntries, checkPrincipal, entriesOf } from "./entry.ts";
+import { checkJoin } from "./nodes.ts";
+import { checkParsable, checkRows, matchingRows } from "./rows.ts";
+
+const MODE_MEANINGS = {
+  CONFIG_MAP: "only aws-auth counts",
+  API_AND_CONFIG_MAP: "an access entry wins, and an aws-auth row counts only without one",
+  API: "only access entries count",
+};
+
+/** Every link between a person or a node role and what it may do in the cluster. */
+export function principalChain(given: string, snapshot: Snapshot): Link[] {
+  const arn = given.includes(":assumed-role/") ? withoutRolePath(given) : given;
+  const { mode } = snapshot.get(clusterFact);
+  const nodes = (): Check[] =>
+    parsePrincipal(arn)?.type === "role"
+      ? mapTogether(computeUsing(arn, snapshot), (compute) => checkJoin(compute, snapshot))
+      : [];
+  return walk([
+    ["Principal", () => checkPrincipal(arn, snapshot)],
+    ["Mode", () => ok(`${mode}: ${MODE_MEANINGS[mode]}.`)],
+    ["Access entry", () => checkEntries(arn, snapshot)],
+    ["aws-auth", () => [...checkRows(arn, snapshot), ...parseFaults(arn, snapshot)]],
+    ["Access", () => checkAccess(arn, snapshot)],
+    ["Nodes", nodes],
+  ]);
+}
+
+/** A part of aws-auth that EKS ignores breaks nothing for a principal that has an entry or a row elsewhere. */
+function parseFaults(arn: string, snapshot: Snapshot): Check[] {
+  const unaffected = attemptOr(
+    () => entriesOf(arn, snapshot).length + matchingRows(arn, snapshot).length > 0,
+    false,
+  );
+  return checkParsable(snapshot).map((check) => (unaffected ? { ...check, status: "warning" } : check));
+}

@@ -1,0 +1,142 @@
+import type { Finding, Severity } from "../../model/plan.ts";
+import { terminalText } from "../../report/escape.ts";
+import { countOf } from "../../report/field-values.ts";
+import { renderErrorsText } from "../../report/findings.ts";
+import { painter, type Style } from "../../report/paint.ts";
+import type { Audit } from "../audit/audit.ts";
+import type { Migration } from "../audit/migrations.ts";
+import type { PrincipalAccess } from "../audit/principals.ts";
+import type { RoleSummary, WorkloadAccess } from "../audit/workloads.ts";
+import { NOT_CHECKED } from "../link.ts";
+import { managedBy } from "../managers.ts";
+import { type ClusterPlace, type Inspection, placeText } from "../report.ts";
+import {
+  auditVerdict,
+  byImportance,
+  grantsText,
+  gravestFirst,
+  migrationText,
+  policyNames,
+  VIA_WORDS,
+} from "./audit-words.ts";
+import { bullet, joinBlocks, paragraph, type Screen } from "./layout.ts";
+
+const SEVERITY_STYLES: Record<Severity, Style> = { error: "red", warning: "yellow", info: "cyan" };
+
+/** Notes that the lists above the findings show already. */
+const LISTED = ["cluster-admin", "migration-obstacle"];
+
+function headline(subject: string, works: boolean | undefined, aside: string, screen: Screen): string {
+  const paint = painter(screen.colour);
+  const sign = works === undefined ? paint("magenta", "?") : works ? " " : paint("red", "✗");
+  return `${sign} ${subject}  ${paint("dim", terminalText(aside))}`;
+}
+
+function principalLines(access: PrincipalAccess, screen: Screen): string[] {
+  const paint = painter(screen.colour);
+  const [, prefix = "", name = ""] = /^(arn:.*\/)?(.*)$/.exec(terminalText(access.principal)) ?? [];
+  const grants = paragraph(`${access.admin ? "cluster admin: " : ""}${grantsText(access)}`, 6, screen);
+  return [
+    headline(
+      prefix + paint("bold", name),
+      access.works,
+      VIA_WORDS[access.via] + managedBy(access.manager),
+      screen,
+    ),
+    ...grants.map((line) => (access.admin ? paint("yellow", line) : line)),
+  ];
+}
+
+function roleLines(role: RoleSummary, indent: number, screen: Screen): string[] {
+  const manager = role.manager
+    ? `  ${painter(screen.colour)("dim", terminalText(`managed by ${role.manager}`))}`
+    : "";
+  return [
+    `${" ".repeat(indent)}→ ${terminalText(role.arn)}${manager}`,
+    ...paragraph(policyNames(role).join(", "), indent + 4, screen),
+  ];
+}
+
+function workloadLines(
+  { workload, via, works, manager, role, targetRole }: WorkloadAccess,
+  screen: Screen,
+): string[] {
+  return [
+    headline(
+      painter(screen.colour)("bold", terminalText(workload)),
+      works,
+      VIA_WORDS[via] + managedBy(manager),
+      screen,
+    ),
+    ...roleLines(role, 4, screen),
+    ...(targetRole ? roleLines(targetRole, 6, screen) : []),
+  ];
+}
+
+function migrationLines(migration: Migration, screen: Screen): string[] {
+  return [
+    `  ${painter(screen.colour)("bold", `idrecon ${migration.command}`)}`,
+    ...paragraph(migrationText(migration), 6, screen),
+    ...migration.obstacles.flatMap(({ subject, reason }) => bullet(`${subject}: ${reason}.`, 6, screen)),
+  ];
+}
+
+function findingLines({ severity, code, address, message, fix }: Finding, screen: Screen): string[] {
+  const paint = painter(screen.colour);
+  const label =
+    code === NOT_CHECKED
+      ? paint(["bold", "magenta"], "not checked")
+      : paint(["bold", SEVERITY_STYLES[severity]], severity);
+  return [
+    `  ${label}${address ? ` ${terminalText(address)}` : ""} ${paint("dim", `[${code}]`)}`,
+    ...paragraph(message, 6, screen),
+    ...(fix ? paragraph(`Fix: ${fix}`, 6, screen).map((line) => paint("cyan", line)) : []),
+  ];
+}
+
+function clusterBlocks(cluster: ClusterPlace & Audit, screen: Screen): string[][] {
+  const paint = painter(screen.colour);
+  const { principals, workloads, migrations, findings, summary } = cluster;
+  const partial = summary.notChecked > 0;
+  const section = (title: string, aside: string, lines: string[]): string[] => [
+    `${paint(["bold", "cyan"], title)}${aside && ` (${aside}${partial ? ", of what could be read" : ""})`}`,
+    ...(lines.length > 0 ? lines : [partial ? "  None in what could be read." : "  None."]),
+  ];
+  const admins = principals.filter(({ admin, works }) => admin && works !== false).length;
+  const shown = gravestFirst(findings).filter(({ code }) => screen.verbose || !LISTED.includes(code));
+  const hidden = findings.length - shown.length;
+  const rest = `  ${countOf(hidden, "note")} on the admins and the migrations above; -v lists ${hidden === 1 ? "it" : "them"}.`;
+  return [
+    [
+      `${paint("bold", `Cluster ${terminalText(cluster.name)}`)} (${placeText(cluster)}), mode ${cluster.authenticationMode}`,
+    ],
+    section(
+      "Who can enter the cluster",
+      `${countOf(principals.length, "principal")}, ${countOf(admins, "cluster admin")}`,
+      byImportance(principals).flatMap((access) => principalLines(access, screen)),
+    ),
+    section(
+      "What pods can do in AWS",
+      countOf(workloads.length, "workload"),
+      workloads.flatMap((access) => workloadLines(access, screen)),
+    ),
+    section(
+      "Migrations",
+      "",
+      migrations.flatMap((migration) => migrationLines(migration, screen)),
+    ),
+    section("Findings", "", [
+      ...shown.flatMap((finding) => findingLines(finding, screen)),
+      ...(hidden > 0 ? [paint("dim", rest)] : []),
+    ]),
+  ];
+}
+
+export function renderAuditText(report: Inspection<Audit>, screen: Screen): string {
+  const { title, counts, sound } = auditVerdict(report);
+  return joinBlocks([
+    ...report.clusters.flatMap((cluster) => clusterBlocks(cluster, screen)),
+    renderErrorsText(report.errors, screen).split("\n").filter(Boolean),
+    [`${painter(screen.colour)(["bold", sound ? "green" : "red"], title)} ${counts}`],
+  ]);
+}

@@ -1,0 +1,50 @@
+import type { RunError } from "../../model/plan.ts";
+import { markdownCode, markdownText, terminalText } from "../../report/escape.ts";
+import { errorMarkdown, type TextOptions } from "../../report/findings.ts";
+
+export interface Screen extends TextOptions {
+  /** Infinite unless a terminal is reading, so that a piped message stays on its one line. */
+  width: number;
+}
+
+/** Breaks at spaces only, and never inside a `command`, so that whatever is to be copied stays whole. */
+export function wrap(text: string, width: number): string[] {
+  const lines: string[] = [];
+  for (const word of text.match(/(?:`[^`]*`|\S)+/g) ?? []) {
+    const last = lines.at(-1);
+    if (last === undefined || last.length + 1 + word.length > width) lines.push(word);
+    else lines[lines.length - 1] = `${last} ${word}`;
+  }
+  return lines;
+}
+
+/** Users' text as the lines of an indented paragraph. */
+export function paragraph(text: string, indent: number, { width }: Screen): string[] {
+  return wrap(terminalText(text), width - indent).map((line) => " ".repeat(indent) + terminalText(line));
+}
+
+export function bullet(text: string, indent: number, screen: Screen): string[] {
+  const [first = "", ...rest] = paragraph(text, indent + 2, screen);
+  return [`${" ".repeat(indent)}- ${first.trimStart()}`, ...rest];
+}
+
+/** Blocks of lines, with an empty line between them. */
+export function joinBlocks(blocks: string[][]): string {
+  const filled = blocks.filter((lines) => lines.length > 0);
+  return `${filled.map((lines) => lines.join("\n")).join("\n\n")}\n`;
+}
+
+/** Cells are Markdown already. A pipe would end its cell even inside a code span. */
+export function markdownTable(headings: string[], rows: string[][]): string[] {
+  const line = (cells: string[]): string =>
+    `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
+  return [line(headings), line(headings.map(() => "---")), ...rows.map(line)];
+}
+
+export function markdownHeading(name: string, place: string): string[] {
+  return [`### Cluster ${markdownCode(name)} (${markdownText(place)})`];
+}
+
+export function markdownErrors(errors: RunError[]): string[][] {
+  return errors.length > 0 ? [["**Errors**"], errors.map(errorMarkdown)] : [];
+}

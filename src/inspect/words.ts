@@ -1,0 +1,32 @@
+import { nameInArn } from "../model/arn.ts";
+import type { AccessPolicy } from "../model/config.ts";
+
+/** The first few names, and how many more there are. */
+export function someOf(names: string[], limit: number = 5): string {
+  const more = names.length > limit ? ` and ${names.length - limit} more` : "";
+  return names.slice(0, limit).join(", ") + more;
+}
+
+export function timeText(milliseconds: number): string {
+  return new Date(milliseconds).toISOString().replace(/\.\d+Z$/, "Z");
+}
+
+export function policyText({ policyArn, namespaces }: AccessPolicy): string {
+  if (!namespaces) return `${nameInArn(policyArn)} on the cluster`;
+  return `${nameInArn(policyArn)} in the namespace${namespaces.length === 1 ? "" : "s"} ${namespaces.join(", ")}`;
+}
+
+export function groupsText(groups: string[]): string {
+  return groups.length === 0
+    ? "no groups"
+    : `the group${groups.length === 1 ? "" : "s"} ${groups.join(", ")}`;
+}
+
+/** One word of a command that the user may paste into a shell. */
+export function shellWord(text: string): string {
+  return /^[\w@+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}
+
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}

@@ -1,0 +1,85 @@
+import { splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
+import { samePrincipal } from "../../model/arn.ts";
+import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
+import { AUDIENCE } from "../../policy/trust.ts";
+import { associationFact, type LiveAssociation } from "../../resources/association/live.ts";
+import { annotatedRole, ROLE_ANNOTATION, serviceAccountFact } from "../../resources/service-account/live.ts";
+import { broken, type Check, note, ok } from "../link.ts";
+import { managedBy, managerOfAccount, managerOfAssociation } from "../managers.ts";
+import { shellWord } from "../words.ts";
+
+export const AUDIENCE_ANNOTATION = "eks.amazonaws.com/audience";
+
+/** One way in which a ServiceAccount names a role. */
+export type Binding = { key: WorkloadKey; roleArn: string } & (
+  | { via: "pod-identity"; association: LiveAssociation }
+  | { via: "irsa"; audience: string }
+);
+
+function associationBinding(key: WorkloadKey, snapshot: Snapshot): Binding | undefined {
+  const association = snapshot.get(associationFact, key);
+  return association && { key, via: "pod-identity", roleArn: association.roleArn, association };
+}
+
+function annotationBinding(key: WorkloadKey, snapshot: Snapshot): Binding | undefined {
+  const account = snapshot.get(serviceAccountFact, key);
+  const roleArn = annotatedRole(account);
+  const audience = account?.annotations[AUDIENCE_ANNOTATION] || AUDIENCE;
+  return roleArn === undefined ? undefined : { key, via: "irsa", roleArn, audience };
+}
+
+/** The bindings that can be read, the winner first. The checks below report one that cannot. */
+export function bindingsOf(key: WorkloadKey, snapshot: Snapshot): Binding[] {
+  snapshot.expect(serviceAccountFact, key);
+  return [associationBinding, annotationBinding].flatMap(
+    (read) => attemptOr(() => read(key, snapshot), []) ?? [],
+  );
+}
+
+export function checkServiceAccount(key: WorkloadKey, snapshot: Snapshot): Check {
+  const account = snapshot.get(serviceAccountFact, key);
+  if (account) return ok(`${key} exists${managedBy(managerOfAccount(account))}.`);
+  const { namespace, name } = splitWorkloadKey(key);
+  return broken(
+    "missing-service-account",
+    `There is no ServiceAccount ${key}, so no pod can run as it.`,
+    `Check the name, or create it with \`kubectl -n ${shellWord(namespace)} create serviceaccount ${shellWord(name)}\`.`,
+  );
+}
+
+export function checkBinding(key: WorkloadKey, snapshot: Snapshot): Check[] {
+  const association = snapshot.get(associationFact, key);
+  if (!association) return [checkAnnotation(key, snapshot)];
+  const manager = managedBy(managerOfAssociation(association));
+  const checks = [ok(`Pod identity, by the association ${association.id}${manager}.`)];
+  // If the ServiceAccount cannot be read, its own link says so; the association wins either way.
+  const annotated = attemptOr(() => annotatedRole(snapshot.get(serviceAccountFact, key)), undefined);
+  if (annotated === undefined) return checks;
+  const names = samePrincipal(annotated, association.roleArn) ? "the same role" : annotated;
+  return [
+    ...checks,
+    note(
+      "annotation-overridden",
+      `The annotation ${ROLE_ANNOTATION} names ${names}. The association wins, so new pods ignore it.`,
+      "Remove the annotation once every pod has restarted.",
+    ),
+  ];
+}
+
+function checkAnnotation(key: WorkloadKey, snapshot: Snapshot): Check {
+  const account = snapshot.get(serviceAccountFact, key);
+  if (annotatedRole(account)) return ok(`IRSA, by the annotation ${ROLE_ANNOTATION}. It has no association.`);
+  const misspelt = Object.keys(account?.annotations ?? {}).find(
+    (name) => name !== ROLE_ANNOTATION && /role[-_]?arn$/i.test(name),
+  );
+  const misplaced = account && ROLE_ANNOTATION in account.labels;
+  let fix = "Declare it under iam.podIdentityAssociations or iam.serviceAccounts, and apply.";
+  if (misspelt)
+    fix = `It has the annotation ${misspelt}, which EKS does not read. Rename it to ${ROLE_ANNOTATION}.`;
+  if (misplaced) fix = `${ROLE_ANNOTATION} is among its labels. Make it an annotation.`;
+  return broken(
+    "no-binding",
+    `${key} has no association and no annotation ${ROLE_ANNOTATION}, so its pods get their node's role, or none.`,
+    fix,
+  );
+}

@@ -1,0 +1,140 @@
+import { splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
+import { samePrincipal } from "../../model/arn.ts";
+import { matchesGlob } from "../../model/glob.ts";
+import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
+import { countOf } from "../../report/field-values.ts";
+import { AGENT, addonFact } from "../../resources/addon/live.ts";
+import { clusterFact, type FargateSelector } from "../../resources/cluster/live.ts";
+import {
+  fargateProfilesCovering,
+  type LivePod,
+  podsFact,
+  podsOf,
+  windowsPods,
+  workloadsOf,
+} from "../../resources/workload/live.ts";
+import { CLOCK_MARGIN_MS } from "../clock.ts";
+import { broken, type Check, note, ok, warning } from "../link.ts";
+import { shellWord, someOf } from "../words.ts";
+import type { Binding } from "./binding.ts";
+
+const USE_IRSA =
+  "Give it an IRSA role under iam.serviceAccounts and delete the association, which would override it.";
+
+export function checkAgent(snapshot: Snapshot): Check {
+  if (snapshot.get(clusterFact).autoMode) return ok("Auto Mode has the pod identity agent built in.");
+  const addon = snapshot.get(addonFact, AGENT);
+  if (addon?.status === "ACTIVE") return ok(`The add-on ${AGENT} is ACTIVE.`);
+  if (addon) {
+    const message = `The add-on ${AGENT} is ${addon.status}.`;
+    const fix = "See why with `aws eks describe-addon`.";
+    const isDown = addon.status === "CREATE_FAILED" || addon.status === "DELETING";
+    return isDown ? broken("missing-agent", message, fix) : warning("unhealthy-agent", message, fix);
+  }
+  const workloads = workloadsOf(attemptOr(() => snapshot.get(podsFact, "kube-system"), []));
+  const daemonSet = workloads.find((workload) => /^daemonset\/.*pod-identity-agent/.test(workload));
+  if (daemonSet) return ok(`The agent runs as kube-system's ${daemonSet}, and not as an add-on.`);
+  return broken(
+    "missing-agent",
+    `The add-on ${AGENT} is not installed, so associations give pods no credentials.`,
+    `List ${AGENT} under addons, and apply.`,
+  );
+}
+
+/** Pod identity works only on Linux nodes; IRSA works on all. */
+export function checkFargate({ key, via }: Binding, snapshot: Snapshot): Check {
+  if (via === "irsa") return ok("IRSA works on Fargate and on every kind of node.");
+  const { namespace } = splitWorkloadKey(key);
+  const selectors = fargateProfilesCovering(key, snapshot).flatMap(({ name, selectors: all }) =>
+    all.filter((item) => matchesGlob(item.namespace, namespace)).map((item) => ({ ...item, profile: name })),
+  );
+  const pods = attemptOr(() => podsOf(key, snapshot), []);
+  const taking = selectors.find(
+    (selector) => Object.keys(selector.labels).length === 0 || pods.some((pod) => selects(selector, pod)),
+  );
+  if (taking) {
+    const message = `The Fargate profile ${taking.profile} takes the pods of ${key}, and Fargate has no pod identity.`;
+    return broken("on-fargate", message, USE_IRSA);
+  }
+  const [partial] = selectors;
+  if (!partial) return ok(`No Fargate profile covers the namespace ${namespace}.`);
+  const labels = Object.entries(partial.labels).map(([name, value]) => `${name}=${value}`);
+  return note(
+    "may-run-on-fargate",
+    `The Fargate profile ${partial.profile} takes pods of ${namespace} that have ${labels.join(", ")}. Those would get no pod identity.`,
+  );
+}
+
+function selects({ labels }: FargateSelector, pod: LivePod): boolean {
+  const carried = Object.entries(pod.labels);
+  return Object.entries(labels).every(([name, value]) =>
+    carried.some(([key, text]) => matchesGlob(name, key) && matchesGlob(value, text)),
+  );
+}
+
+/** A pod keeps the credentials that it was given when it started. `overridden` is the annotation that lost. */
+export function checkPods(binding: Binding, overridden: Binding | undefined, snapshot: Snapshot): Check[] {
+  const { key, via } = binding;
+  const pods = podsOf(key, snapshot).filter((pod) => !pod.leaving);
+  if (pods.length === 0) return [ok("No pod runs as it now.")];
+  const stale = pods.filter((pod) => !hasRoleOf(binding, pod));
+  const byAnnotation = (pod: LivePod): boolean =>
+    pod.hasIrsa &&
+    via === "pod-identity" &&
+    samePrincipal(pod.irsaRoleArn ?? overridden?.roleArn, binding.roleArn);
+  const [sameRole, wrong] = [stale.filter(byAnnotation), stale.filter((pod) => !byAnnotation(pod))];
+
+  const checks = via === "pod-identity" ? checkWindows(pods, snapshot) : [];
+  if (wrong.length > 0) {
+    const what = via === "irsa" ? "annotation" : "association";
+    const had = wrong.some((pod) => pod.hasIrsa || pod.hasPodIdentity)
+      ? "other credentials"
+      : "no credentials";
+    const message = `Started before the ${what} took effect, and so with ${had}: ${podsText(wrong)}.`;
+    checks.push(broken("stale-pods", message, restart(key, wrong)));
+  }
+  if (sameRole.length > 0) {
+    const message = `Started before the association, and so still using IRSA for the same role: ${podsText(sameRole)}.`;
+    checks.push(warning("pods-use-irsa", message, restart(key, sameRole)));
+  }
+  if (checks.length > 0) return checks;
+  return [
+    ok(`${countOf(pods.length, "pod")}, started with these credentials.`),
+    ...checkCached(binding, pods),
+  ];
+}
+
+/** The SDKs try IRSA's variables first, so a pod that has both uses those. */
+function hasRoleOf({ via, roleArn }: Binding, pod: LivePod): boolean {
+  if (via === "pod-identity") return pod.hasPodIdentity && !pod.hasIrsa;
+  return pod.hasIrsa && (pod.irsaRoleArn ?? roleArn) === roleArn;
+}
+
+function checkWindows(pods: LivePod[], snapshot: Snapshot): Check[] {
+  const onWindows = windowsPods(pods, snapshot);
+  if (onWindows.length === 0) return [];
+  return [broken("on-windows", `Windows has no pod identity, and runs ${podsText(onWindows)}.`, USE_IRSA)];
+}
+
+function checkCached(binding: Binding, pods: LivePod[]): Check[] {
+  if (binding.via !== "pod-identity") return [];
+  const older = pods.filter((pod) => pod.createdAt + CLOCK_MARGIN_MS < binding.association.modifiedAt);
+  if (older.length === 0) return [];
+  const message = `Older than the association's last change, and so on the earlier credentials until those expire: ${podsText(older)}.`;
+  return [note("cached-credentials", message, restart(binding.key, older))];
+}
+
+function podsText(pods: LivePod[]): string {
+  return `the pod${pods.length === 1 ? "" : "s"} ${someOf(pods.map((pod) => pod.name).sort())}`;
+}
+
+function restart(key: WorkloadKey, pods: LivePod[]): string {
+  const kubectl = `kubectl -n ${shellWord(splitWorkloadKey(key).namespace)}`;
+  const rolls = (pod: LivePod): boolean => /^(deployment|daemonset|statefulset)\//.test(pod.workload);
+  const rolling = workloadsOf(pods.filter(rolls)).map(shellWord);
+  const others = pods.filter((pod) => !rolls(pod)).map((pod) => pod.name);
+  return [
+    ...(rolling.length > 0 ? [`Run \`${kubectl} rollout restart ${rolling.join(" ")}\`.`] : []),
+    ...(others.length > 0 ? [`Recreate ${someOf(others)}.`] : []),
+  ].join(" ");
+}
