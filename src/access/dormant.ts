@@ -1,15 +1,26 @@
-import type { Row } from "../model/access.ts";
-import { parsePrincipal } from "../model/arn.ts";
+import { isServiceLinkedRole, parseArn, parsePrincipal } from "../model/arn.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { resolvePrincipal } from "../resources/access-entry/live.ts";
-import { canMatch } from "../resources/aws-auth/live.ts";
+import { canMatch, type LiveRow, listFor } from "../resources/aws-auth/live.ts";
+import { clusterFact } from "../resources/cluster/live.ts";
+
+const IAM_NAME = /^[\w+=,.@-]{1,64}$/;
 
 /** Why an aws-auth row lets nobody in, if it does not. */
-export function whyDormant(row: Row, snapshot: Snapshot): string | undefined {
+export function whyDormant(row: LiveRow, snapshot: Snapshot): string | undefined {
+  const arn = parseArn(row.arn);
+  const named = parsePrincipal(row.arn);
+  if (!arn || (named && !IAM_NAME.test(named.name)))
+    return "that is no principal's ARN, so this row never worked";
+  if (arn.partition !== snapshot.get(clusterFact).partition) {
+    return "its ARN is of another partition than the cluster's, so this row never worked";
+  }
+  if (row.misfiled) return `it belongs under ${listFor(row.arn)}, so this row may never have worked`;
   if (!canMatch(row)) return "EKS matches a role only by an ARN with no path, so this row never worked";
+  // A service makes its role when it is first used.
+  if (isServiceLinkedRole(row.arn)) return undefined;
   const principal = resolvePrincipal(row.arn, snapshot);
   if (principal.missing) return "IAM has no such principal";
-  const isUser = parsePrincipal(row.arn)?.type === "user";
-  if (!isUser || principal.arn.toLowerCase() === row.arn.toLowerCase()) return undefined;
+  if (named?.type !== "user" || principal.arn.toLowerCase() === row.arn.toLowerCase()) return undefined;
   return `the user's ARN is ${principal.arn}, so this row never worked`;
 }

@@ -1,4 +1,4 @@
-import { servesNodeType } from "../model/access.ts";
+import { nodeRow, servesNodeType } from "../model/access.ts";
 import { nameInArn } from "../model/arn.ts";
 import type { AccessPolicy } from "../model/config.ts";
 import { matchesGlob } from "../model/glob.ts";
@@ -14,15 +14,30 @@ export function losses(before: Access | undefined, after: Access | undefined): s
   if (before.admin) return ["cluster admin"];
 
   const policies = before.policies.flatMap((policy) => lostScope(policy, after.policies));
-  // EKS decides the groups and username of a node.
-  if (before.nodeType) return policies;
-  const groups = before.groups
-    .filter((group) => !after.groups.includes(group))
-    .map((group) => `the group ${group}`);
+  // EKS decides the groups and username of a node's entry.
+  if (before.nodeType && before.via === "entry") return policies;
+  const groups = groupsLost(before, after).map((group) => `the group ${group}`);
   // RBAC can bind a username, which matters where nothing else grants anything.
   const onlyUsername = before.groups.length === 0 && before.policies.length === 0;
   const renamed = onlyUsername && before.username !== undefined && before.username !== after.username;
   return [...policies, ...groups, ...(renamed ? [`the username ${before.username}`] : [])];
+}
+
+/** Kubernetes puts everyone who signs in into this group. */
+export const EVERYONE = "system:authenticated";
+
+export function groupsLost(
+  before: Pick<Access, "groups">,
+  after: Omit<Access, "admin" | "policies">,
+): string[] {
+  const implied = after.via === "entry" && after.nodeType ? nodeRow("", after.nodeType).groups : [];
+  const kept = [...after.groups, ...implied, EVERYONE];
+  return before.groups.filter((group) => !kept.includes(group));
+}
+
+/** The groups of a node's row that an entry of its type cannot have. */
+export function groupsBeyond(nodeType: string, row: Pick<Access, "groups">): string[] {
+  return groupsLost(row, { via: "entry", nodeType, groups: [] });
 }
 
 /** The policies for people, each of which allows all that those after it allow. */

@@ -1,40 +1,53 @@
-import { losses } from "../access/losses.ts";
+import { whyDormant } from "../access/dormant.ts";
+import { groupsBeyond, losses } from "../access/losses.ts";
 import { accessByEntry, accessByRow, liveWorld } from "../access/world.ts";
 import {
   clusterAdminPolicy,
   grantsClusterAdmin,
   MIGRATED_ADMIN_TAG,
+  nodeTypeOf,
   type Row,
   STANDARD,
 } from "../model/access.ts";
-import { isServiceLinkedRole, principalKey, samePrincipal, withoutRolePath } from "../model/arn.ts";
+import { isServiceLinkedRole, principalKey, withoutRolePath } from "../model/arn.ts";
 import type { AuthenticationMode } from "../model/config.ts";
 import type { ConfigEdit } from "../model/config-edit.ts";
 import {
   type Decision,
   type Desire,
   decided,
+  fixedGoal,
   type Goal,
   type Intent,
   joinDesires,
   unchanged,
+  unreadable,
 } from "../model/goal.ts";
 import type { Finding } from "../model/plan.ts";
-import { attempt, mapTogether, type Snapshot, Unreadable } from "../model/snapshot.ts";
-import { withRepairs } from "../planner/desire/declared.ts";
+import { attempt, attemptOr, mapTogether, type Snapshot, Unreadable } from "../model/snapshot.ts";
 import { nodeAccess } from "../planner/desire/node-access.ts";
+import { subjectKey } from "../planner/desire/repairs.ts";
 import { diffEntry, type EntryWant, entryGoal } from "../resources/access-entry/diff.ts";
 import {
+  awaitsAdminPolicy,
   type EntryWrite,
   entryIndex,
+  entryOfPrincipal,
   type LiveEntry,
   liveEntry,
+  outlivedPrincipal,
   resolvePrincipal,
 } from "../resources/access-entry/live.ts";
 import { customUsername, entryFields, updateWrites } from "../resources/access-entry/state.ts";
 import { modeGoals } from "../resources/auth-mode/diff.ts";
-import { awsAuthFact, canMatch, effectiveRows, type LiveAwsAuth } from "../resources/aws-auth/live.ts";
-import { callerFact, clusterFact, laterMode, liveCompute } from "../resources/cluster/live.ts";
+import {
+  awsAuthFact,
+  canMatch,
+  effectiveRows,
+  type LiveAwsAuth,
+  type LiveRow,
+} from "../resources/aws-auth/live.ts";
+import { callerFact, clusterFact, computeUsing, laterMode } from "../resources/cluster/live.ts";
 import { type Entry, translateRow } from "./translate-row.ts";
 
 /** What `migrate access-entries` wants: an entry for each working row, then the target mode. */
@@ -46,10 +59,18 @@ export function entriesMigration(target: AuthenticationMode, intent: Intent, sna
 
   const awsAuth = attempt(() => snapshot.get(awsAuthFact));
   if (awsAuth instanceof Unreadable) return finishCaller(awsAuth, intent, snapshot);
-  const scope = { authenticationMode: finalMode, managedNodeGroups: [], fargateProfiles: [] };
-  const moves = joinDesires(mapTogether(awsAuth.rows.values(), (rows) => moveRows(rows, intent, snapshot)));
+  const scope = { authenticationMode: finalMode, managedNodeGroups: [], fargateProfiles: [], all: true };
   const nodes = nodeAccess(scope, intent, snapshot);
-  const goals = withRepairs(moves.goals, nodes.goals);
+  const repairs = new Map(nodes.goals.map((goal) => [subjectKey(goal), goal]));
+  const moves = joinDesires(
+    mapTogether(awsAuth.rows, ([key, rows]) => {
+      const repairKey = subjectKey({ address: `access-entry/${key}` });
+      const repair = repairs.get(repairKey);
+      repairs.delete(repairKey);
+      return repair ? moveNodeRows(rows, repair, snapshot) : moveRows(rows, intent, snapshot);
+    }),
+  );
+  const goals = [...moves.goals, ...repairs.values()];
   return {
     goals: [...goals, ...modeGoals(finalMode, goals)],
     findings: [...moves.findings, ...nodes.findings, ...unmovableParts(awsAuth)],
@@ -70,16 +91,39 @@ function finishCaller(cause: Unreadable, intent: Intent, snapshot: Snapshot): De
   };
 }
 
-function moveRows(rows: Row[], intent: Intent, snapshot: Snapshot): Desire {
+function moveRows(rows: LiveRow[], intent: Intent, snapshot: Snapshot): Desire {
   const effective = rows.findLast(canMatch);
   const others = rows.filter((row) => !canMatch(row));
-  const parts = [...(effective ? [effective] : []), ...others].map((row): Desire => {
-    const translation = translateRow(row, snapshot);
-    if ("entry" in translation) return { goals: [movingGoal(translation.entry, row, intent)], findings: [] };
-    const hasEntry = row === effective && liveWorld(snapshot).entry(row.arn);
-    return { goals: [], findings: hasEntry ? [] : [skipped(row.arn, translation.obstacle)] };
+  const parts = [...(effective ? [effective] : []), ...others].map((row) => {
+    const part = attempt(() => moveRow(row, intent, snapshot));
+    if (!(part instanceof Unreadable)) return part;
+    return { goals: [fixedGoal(`access-entry/${row.arn}`, unreadable(part.message))], findings: [] };
   });
   return joinDesires(parts);
+}
+
+function moveRow(row: LiveRow, intent: Intent, snapshot: Snapshot): Desire {
+  const translation = translateRow(row, snapshot);
+  if ("entry" in translation) return { goals: [movingGoal(translation.entry, row, intent)], findings: [] };
+  const hasEntry = canMatch(row) && liveWorld(snapshot).entry(row.arn);
+  return { goals: [], findings: hasEntry ? [] : [skipped(row.arn, translation.obstacle)] };
+}
+
+/** A node group or a Fargate profile says better than a row which type of entry its role needs. */
+function moveNodeRows(rows: LiveRow[], repair: Goal, snapshot: Snapshot): Desire {
+  const row = rows.findLast(canMatch);
+  if (!row) return { goals: [repair], findings: [] };
+  const extra = groupsBeyond(
+    nodeTypeOf(row) ?? computeUsing(row.arn, snapshot)[0]?.entryType ?? STANDARD,
+    row,
+  );
+  if (extra.length === 0 || liveWorld(snapshot).entry(row.arn)) {
+    return { goals: [{ ...repair, incidental: false }], findings: [] };
+  }
+  return {
+    goals: [],
+    findings: [skipped(row.arn, `a node's entry cannot have the group ${extra.join(", ")}`)],
+  };
 }
 
 function skipped(subject: string, reason: string): Finding {
@@ -116,8 +160,10 @@ function movingGoal(entry: Entry, row: Row | undefined, intent: Intent): Goal {
   return {
     ...entryGoal(want, intent),
     decide(snapshot) {
-      const live = liveEntry(entry.principalArn, snapshot);
+      const live = entryOfPrincipal(entry.principalArn, snapshot);
       if (!live) return { ...diffEntry(want, intent, snapshot), reason: "takes over from its aws-auth row" };
+      const principal = attemptOr(() => resolvePrincipal(live.principalArn, snapshot).live, undefined);
+      if (outlivedPrincipal(live, principal)) return diffEntry(want, intent, snapshot);
       if (admin && MIGRATED_ADMIN_TAG in live.tags) return finishAdmin(live);
       return unchanged("already has an entry", row ? narrowerEntry(live, row) : []);
     },
@@ -126,9 +172,7 @@ function movingGoal(entry: Entry, row: Row | undefined, intent: Intent): Goal {
 
 function finishAdmin(live: LiveEntry): Decision {
   const { principalArn, arn } = live;
-  const policy = clusterAdminPolicy(principalArn);
-  const others = live.policies.filter(({ policyArn }) => policyArn !== policy.policyArn);
-  const target = { ...live, policies: [...others, policy] };
+  const target = awaitsAdminPolicy(live) ? { ...live, policies: [clusterAdminPolicy(principalArn)] } : live;
   const untag: EntryWrite = { op: "UntagEntry", principalArn, arn, keys: [MIGRATED_ADMIN_TAG] };
   return decided("update", "an earlier run left it unfinished", {
     fields: entryFields(principalArn, live, target),
@@ -155,10 +199,13 @@ function entryEdits(snapshot: Snapshot): ConfigEdit[] {
   const { mode } = snapshot.get(clusterFact);
   if (mode === "CONFIG_MAP") return [];
   const awsAuth = snapshot.get(awsAuthFact);
-  const compute = liveCompute(snapshot);
-  const moved = mapTogether(effectiveRows(awsAuth), ({ arn }) => {
-    const leftOut = isServiceLinkedRole(arn) || compute.some(({ roleArn }) => samePrincipal(roleArn, arn));
-    return (!leftOut && liveEntry(resolvePrincipal(arn, snapshot).arn, snapshot)) || [];
+  const moved = mapTogether(effectiveRows(awsAuth), (row) => {
+    const { arn } = row;
+    if (isServiceLinkedRole(arn) || computeUsing(arn, snapshot).length > 0 || whyDormant(row, snapshot))
+      return [];
+    const live = entryOfPrincipal(resolvePrincipal(arn, snapshot).arn, snapshot);
+    // Declared as it is, a half-made entry would stay so.
+    return live && !awaitsAdminPolicy(live) ? [live] : [];
   }).flat();
   const gone =
     mode === "API" ? [...awsAuth.rows.keys(), ...awsAuth.accounts] : moved.map((live) => live.principalArn);

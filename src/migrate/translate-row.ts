@@ -1,5 +1,6 @@
 import { whyDormant } from "../access/dormant.ts";
-import { clusterAdminPolicy, MASTERS_GROUP, nodeRow, nodeTypeOf, type Row } from "../model/access.ts";
+import { EVERYONE, groupsBeyond } from "../access/losses.ts";
+import { clusterAdminPolicy, MASTERS_GROUP, nodeTypeOf, type Row, STANDARD } from "../model/access.ts";
 import { isServiceLinkedRole, parseArn, parsePrincipal } from "../model/arn.ts";
 import type { AccessEntryConfig } from "../model/config.ts";
 import type { Snapshot } from "../model/snapshot.ts";
@@ -14,9 +15,6 @@ export type Translation = { entry: Entry } | { obstacle: string };
 const RESERVED = /^(?:system|eks|aws|amazon|iam):/;
 const SESSION_NAME = /\{\{SessionName(?:Raw)?\}\}/g;
 
-/** Kubernetes puts everyone who signs in into this group. */
-const EVERYONE = "system:authenticated";
-
 export function translateRow(row: Row, snapshot: Snapshot): Translation {
   const dormant = whyDormant(row, snapshot);
   if (dormant) return { obstacle: dormant };
@@ -26,6 +24,9 @@ export function translateRow(row: Row, snapshot: Snapshot): Translation {
   if (!parsePrincipal(principalArn) && parseArn(principalArn)?.resource !== "root") {
     return { obstacle: "an entry is only for an IAM role or user" };
   }
+  if (!isLocalPrincipal(principalArn, snapshot) && principalArn.includes(":role/AWSReservedSSO_")) {
+    return { obstacle: "an entry needs the role's path, which cannot be looked up in another account" };
+  }
   const type = nodeTypeOf(row);
   return type ? nodeEntry(principalArn, type, row, snapshot) : standardEntry(principalArn, row);
 }
@@ -34,8 +35,7 @@ function nodeEntry(principalArn: string, type: string, row: Row, snapshot: Snaps
   if (!isLocalPrincipal(principalArn, snapshot) || parsePrincipal(principalArn)?.type !== "role") {
     return { obstacle: `an entry of type ${type} is only for a role in the cluster's account` };
   }
-  const usual = [...nodeRow(principalArn, type).groups, EVERYONE];
-  const extra = row.groups.filter((group) => !usual.includes(group));
+  const extra = groupsBeyond(type, row);
   if (extra.length > 0)
     return { obstacle: `an entry of type ${type} cannot have the group ${extra.join(", ")}` };
   return { entry: { principalArn, type } };
@@ -55,7 +55,7 @@ function standardEntry(principalArn: string, row: Row): Translation {
   const fault = username && usernameFault(username);
   if (fault) return { obstacle: `an entry cannot have the username ${username}, as ${fault}` };
   const policies = admin ? [clusterAdminPolicy(principalArn)] : [];
-  return { entry: { principalArn, username, groups, policies } };
+  return { entry: { principalArn, type: STANDARD, username: username ?? "", groups, policies } };
 }
 
 function usernameFault(username: string): string | undefined {

@@ -22,6 +22,7 @@ import { roleAddress } from "../../resources/role/want.ts";
 import { serviceAccountGoal } from "../../resources/service-account/diff.ts";
 import type { AddonPlan } from "./addon-wants.ts";
 import { nodeAccess } from "./node-access.ts";
+import { withRepairs } from "./repairs.ts";
 import { makerFinder, wantsAmong } from "./role-wants.ts";
 import { surveyUndeclared } from "./undeclared.ts";
 import { rolesOfAddon, type Wants, wantsOf } from "./wants.ts";
@@ -55,19 +56,6 @@ export function declaredDesire(
       return { goals: undeclared.goals, findings: [...findings, ...undeclared.findings] };
     },
   };
-}
-
-/** Where a principal has a goal of its own, that one counts and not the repair. */
-export function withRepairs(goals: Goal[], repairs: Goal[]): Goal[] {
-  if (repairs.length === 0) return goals;
-  const taken = new Set(goals.map(subjectKey));
-  return [...goals, ...repairs.filter((goal) => !taken.has(subjectKey(goal)))];
-}
-
-/** Equal for two goals that spell one principal differently. */
-function subjectKey({ address }: Goal): string {
-  const slash = address.indexOf("/");
-  return `${address.slice(0, slash)} ${principalKey(address.slice(slash + 1))}`;
 }
 
 function workloadGoals(config: ClusterConfig, wants: Wants, intent: Intent): Goal[] {

@@ -1,4 +1,4 @@
-import { OIDC_PROVIDER } from "../../model/address.ts";
+import { AUTH_MODE, OIDC_PROVIDER } from "../../model/address.ts";
 import type { ClusterConfig } from "../../model/config.ts";
 import { type Desire, fixedGoal, type Goal, type Intent, UNREADABLE, unchanged } from "../../model/goal.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -42,7 +42,10 @@ export function deletionDesire(config: ClusterConfig, intent: Intent, snapshot: 
     ),
   );
   const provider = config.withOidc ? [fixedGoal(OIDC_PROVIDER, unchanged("is shared, and stays"))] : [];
-  return { goals: [...users, ...roles, ...provider], findings: config.findings };
+  const mode = config.authenticationMode
+    ? [fixedGoal(AUTH_MODE, unchanged("cannot go back, and stays"))]
+    : [];
+  return { goals: [...users, ...roles, ...provider, ...mode], findings: config.findings };
 }
 
 function addonIdentityRemoval({ want, verdict }: AddonPlan): Goal {

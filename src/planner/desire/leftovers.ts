@@ -4,15 +4,15 @@ import type { ClusterConfig } from "../../model/config.ts";
 import { type Goal, type Intent, unchanged } from "../../model/goal.ts";
 import { OWNER_MARK } from "../../model/ownership.ts";
 import type { Finding } from "../../model/plan.ts";
-import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { entryFact, entryIndex } from "../../resources/access-entry/live.ts";
 import { entryRemovalGoal } from "../../resources/access-entry/remove.ts";
 import { associationRemovalGoal } from "../../resources/association/diff.ts";
 import { associationFact, associationIndexFact } from "../../resources/association/live.ts";
 import { mappingRemovalGoal } from "../../resources/aws-auth/diff.ts";
-import { awsAuthFact, rowKey } from "../../resources/aws-auth/live.ts";
+import { awsAuthFact, effectiveRows, rowKey } from "../../resources/aws-auth/live.ts";
 import { rbacAddress, rbacRemovalGoal } from "../../resources/rbac/diff.ts";
-import { markedRbacFact } from "../../resources/rbac/live.ts";
+import { EMR, markedRbacFact } from "../../resources/rbac/live.ts";
 import { locateRole } from "../../resources/role/locate.ts";
 import { lastingAssociation } from "../../resources/role/trust-plan.ts";
 import { type MarkedRole, markedDirectRoles, markedStacks } from "../../resources/role/undeclared.ts";
@@ -50,7 +50,7 @@ export interface Leftover {
 export interface Scan {
   what: string;
   inFile: boolean;
-  /** When it is worth its reads. */
+  /** When it is worth its reads. A prune also looks beyond the file's sections, to say what stays there. */
   reach: "always" | "its section" | "pruning";
   find(snapshot: Snapshot): { leftovers: Leftover[]; findings?: Finding[] };
 }
@@ -68,7 +68,9 @@ function leftover(goal: Goal, section: keyof typeof SECTIONS, config: ClusterCon
 }
 
 function subjectsUnder(prefix: string, { goals }: Survey): string[] {
-  return goals.flatMap(({ address }) => (address.startsWith(prefix) ? [address.slice(prefix.length)] : []));
+  return goals.flatMap(({ address, incidental }) =>
+    address.startsWith(prefix) && !incidental ? [address.slice(prefix.length)] : [],
+  );
 }
 
 export function objectScans(survey: Survey): Scan[] {
@@ -87,7 +89,7 @@ export function objectScans(survey: Survey): Scan[] {
     scan("access entries", config.accessEntries !== undefined, "always", leftoverEntries),
     scan("ServiceAccounts", usesAccounts, "its section", leftoverAccounts),
     scan("aws-auth rows", mapped, "its section", leftoverMappings),
-    scan("RBAC objects", mapped, "pruning", leftoverRbac),
+    scan("RBAC objects", mapped, "its section", leftoverRbac),
   ];
 }
 
@@ -176,9 +178,11 @@ function sheddingGoal(key: string, role: RoleSource, intent: Intent): Goal {
 function leftoverMappings(survey: Survey, snapshot: Snapshot): { leftovers: Leftover[] } {
   const { config, intent } = survey;
   const declared = new Set(subjectsUnder("aws-auth/", survey).map(rowKey));
-  const { owners, rows, accounts } = snapshot.get(awsAuthFact);
+  const { owners, rows, accounts, faults } = snapshot.get(awsAuthFact);
   const leftovers = [...owners].flatMap(([key, owner]) => {
-    const subject = rows.get(key)?.at(-1)?.arn ?? accounts.find((account) => account === key);
+    // A row that is not found may be in a part that cannot be parsed.
+    const subject =
+      rows.get(key)?.at(-1)?.arn ?? (faults.length > 0 || accounts.includes(key) ? key : undefined);
     if (!subject || owner !== intent.owner || declared.has(key)) return [];
     return [leftover(mappingRemovalGoal(subject, NOT_DECLARED, intent), "mappings", config)];
   });
@@ -186,6 +190,10 @@ function leftoverMappings(survey: Survey, snapshot: Snapshot): { leftovers: Left
 }
 
 function leftoverRbac({ config, intent, goals }: Survey, snapshot: Snapshot): { leftovers: Leftover[] } {
+  // Listing takes rights in every namespace, so only a prune does it where there is no sign of EMR.
+  const usesEmr = (): boolean =>
+    effectiveRows(snapshot.get(awsAuthFact)).some(({ username }) => username === EMR);
+  if (!intent.prune && !attemptOr(usesEmr, false)) return { leftovers: [] };
   const leftovers = snapshot
     .get(markedRbacFact, intent.owner)
     .filter((namespace) => !goals.some(({ address }) => address === rbacAddress(namespace)))

@@ -1,4 +1,5 @@
-import { nodeRow, nodeTypeOf, servesNodeType } from "../../model/access.ts";
+import { groupsBeyond } from "../../access/losses.ts";
+import { nodeRow, nodeTypeOf, type Row, servesNodeType } from "../../model/access.ts";
 import { AUTH_MODE } from "../../model/address.ts";
 import { principalKey, withoutRolePath } from "../../model/arn.ts";
 import type { AuthenticationMode, ClusterConfig } from "../../model/config.ts";
@@ -7,41 +8,43 @@ import { sortedSet } from "../../model/json.ts";
 import type { Finding } from "../../model/plan.ts";
 import { attempt, attemptOr, type Snapshot, Unreadable } from "../../model/snapshot.ts";
 import { diffEntry, type EntryWant, entryGoal } from "../../resources/access-entry/diff.ts";
-import { liveEntry, resolvePrincipal } from "../../resources/access-entry/live.ts";
+import { entryOfPrincipal, resolvePrincipal } from "../../resources/access-entry/live.ts";
 import { awsAuthGoal, editWrite, rowFields } from "../../resources/aws-auth/diff.ts";
 import { awsAuthFact, effectiveRow, rowKey } from "../../resources/aws-auth/live.ts";
 import {
   type Compute,
   clusterFact,
+  describeCompute,
   fargateProfilesFact,
   laterMode,
   liveCompute,
   nodeGroupsFact,
 } from "../../resources/cluster/live.ts";
 
-type Scope = Pick<ClusterConfig, "authenticationMode" | "managedNodeGroups" | "fargateProfiles">;
+interface Scope extends Pick<ClusterConfig, "authenticationMode" | "managedNodeGroups" | "fargateProfiles"> {
+  /** Every node group and Fargate profile counts as named. */
+  all?: boolean;
+}
 
 /** The repairs that let the roles of node groups and Fargate profiles join. They are in no file, so unmarked. */
 export function nodeAccess(scope: Scope, intent: Intent, snapshot: Snapshot): Desire {
   const { mode } = snapshot.get(clusterFact);
   const finalMode = laterMode(mode, scope.authenticationMode);
-  const switching = finalMode !== mode;
+  const everyRole = finalMode !== mode || Boolean(scope.all);
   const isNamed = ({ kind, name }: Compute): boolean =>
     (kind === "node group" ? scope.managedNodeGroups : scope.fargateProfiles).includes(name);
 
   const compute = attempt(() => computeInScope(scope, snapshot));
   if (compute instanceof Unreadable) {
-    const required = switching || scope.managedNodeGroups.length + scope.fargateProfiles.length > 0;
+    const required = everyRole || scope.managedNodeGroups.length + scope.fargateProfiles.length > 0;
     const message = `Whether node groups and Fargate profiles can join was not checked. ${compute.message}`;
-    return {
-      goals: [],
-      findings: [{ code: "not-checked", severity: required ? "error" : "warning", message }],
-    };
+    const severity = required ? "error" : "warning";
+    return { goals: [], findings: [{ code: "not-checked", severity, address: AUTH_MODE, message }] };
   }
 
   const desire: Desire = { goals: [], findings: [] };
   for (const users of byRole(compute)) {
-    const required = switching || users.some(isNamed);
+    const required = everyRole || users.some(isNamed);
     // A run that stopped just after the switch leaves no trace of it but the mode in the file.
     if (!required && (!scope.authenticationMode || finalMode === "CONFIG_MAP")) continue;
     const { goals, findings } = accessOfRole(users, finalMode, required, intent);
@@ -71,7 +74,7 @@ function byRole(compute: Compute[]): Compute[][] {
 
 function accessOfRole(users: Compute[], mode: AuthenticationMode, required: boolean, intent: Intent): Desire {
   const arn = users[0]?.roleArn ?? "";
-  const who = users.map(({ kind, name }) => `the ${kind} ${name}`).join(" and ");
+  const who = describeCompute(users);
   const type = users
     .map(({ entryType }) => entryType)
     .find((candidate) => users.every(({ entryType }) => servesNodeType(candidate, entryType)));
@@ -83,7 +86,7 @@ function accessOfRole(users: Compute[], mode: AuthenticationMode, required: bool
   const needsRow = mode === "CONFIG_MAP" || (mode === "API_AND_CONFIG_MAP" && type === "FARGATE_LINUX");
   const goals = [
     ...(mode === "CONFIG_MAP" ? [] : [nodeEntryGoal({ arn, type, who }, required, intent)]),
-    ...(needsRow && required ? [nodeRowGoal({ arn, type, who })] : []),
+    ...(needsRow ? [(required ? nodeRowGoal : rowCheck)({ arn, type, who })] : []),
   ];
   return { goals, findings: [] };
 }
@@ -100,11 +103,15 @@ function nodeEntryGoal(role: NodeRole, required: boolean, intent: Intent): Goal 
   return {
     ...entryGoal(want, unclaimed),
     decide(snapshot): Decision {
-      const live = liveEntry(resolvePrincipal(role.arn, snapshot).arn, snapshot);
+      const live = entryOfPrincipal(resolvePrincipal(role.arn, snapshot).arn, snapshot);
       const type = entryTypeFor(role, live?.type, snapshot);
       const decision = diffEntry({ ...want, type }, unclaimed, snapshot);
       if (decision.action === "none") return unchanged("matches");
-      if (!required && (live || decision.blocked)) return unchanged("is left as it is", [cannotJoin(role)]);
+      if (!required && (live || decision.blocked || hasWiderRow(role, snapshot))) {
+        return unchanged("is left as it is", [
+          cannotJoin(`access-entry/${role.arn}`, `${role.type} entry`, role),
+        ]);
+      }
       return { ...decision, reason: `${decision.reason}; ${role.who} needs it to join` };
     },
   };
@@ -113,18 +120,40 @@ function nodeEntryGoal(role: NodeRole, required: boolean, intent: Intent): Goal 
 function entryTypeFor(role: NodeRole, liveType: string | undefined, snapshot: Snapshot): string {
   if (liveType) return servesNodeType(liveType, role.type) ? liveType : role.type;
   // A custom image hides from EKS that the nodes run Windows, but their row shows it.
-  const readsRows = role.type === "EC2_LINUX" && snapshot.get(clusterFact).mode !== "API";
-  const row = readsRows && attemptOr(() => effectiveRow(snapshot.get(awsAuthFact), role.arn), undefined);
+  const row = role.type === "EC2_LINUX" && rowOf(role, snapshot);
   return row && nodeTypeOf(row) === "EC2_WINDOWS" ? "EC2_WINDOWS" : role.type;
 }
 
-function cannotJoin({ arn, type, who }: NodeRole): Finding {
+function rowOf({ arn }: NodeRole, snapshot: Snapshot): Row | undefined {
+  if (snapshot.get(clusterFact).mode === "API") return undefined;
+  return attemptOr(() => effectiveRow(snapshot.get(awsAuthFact), arn), undefined);
+}
+
+/** Whether an entry would hide groups that the role's row gives it. */
+function hasWiderRow(role: NodeRole, snapshot: Snapshot): boolean {
+  const row = rowOf(role, snapshot);
+  return row !== undefined && groupsBeyond(nodeTypeOf(row) ?? role.type, row).length > 0;
+}
+
+function cannotJoin(address: string, lacking: string, { who }: NodeRole): Finding {
   return {
     code: "cannot-join",
     severity: "warning",
-    address: `access-entry/${arn}`,
-    message: `The role of ${who} has no working ${type} entry.`,
+    address,
+    message: `The role of ${who} has no working ${lacking}.`,
     fix: "Name the node group or the Fargate profile in the file to have the repair planned.",
+  };
+}
+
+/** Says what `nodeRowGoal` would repair, and writes nothing. */
+function rowCheck(role: NodeRole): Goal {
+  const repair = nodeRowGoal(role);
+  return {
+    ...repair,
+    decide(snapshot, planning) {
+      const broken = attemptOr(() => repair.decide(snapshot, planning).action !== "none", false);
+      return unchanged("is left as it is", broken ? [cannotJoin(repair.address, "aws-auth row", role)] : []);
+    },
   };
 }
 

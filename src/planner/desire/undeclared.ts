@@ -12,6 +12,7 @@ import {
   type Survey,
 } from "./leftovers.ts";
 import { principalKeys, releaseBy } from "./release.ts";
+import { subjectKey } from "./repairs.ts";
 
 /** Finds what has our mark and is no longer in the file: to prune it, or to warn that it stays. */
 export function surveyUndeclared(survey: Survey, snapshot: Snapshot): Desire {
@@ -43,24 +44,28 @@ export function surveyUndeclared(survey: Survey, snapshot: Snapshot): Desire {
   return { goals: removals, findings: found.findings };
 }
 
-function runScan(scan: Scan, { intent }: Survey, snapshot: Snapshot): Desire {
+function runScan(scan: Scan, { intent, goals }: Survey, snapshot: Snapshot): Desire {
   const pruning = intent.prune && scan.inFile;
-  if (scan.reach === "pruning" ? !pruning : scan.reach === "its section" && !scan.inFile) {
-    return { goals: [], findings: [] };
-  }
+  const isWorthIt = { always: true, "its section": scan.inFile || intent.prune, pruning };
+  if (!isWorthIt[scan.reach]) return { goals: [], findings: [] };
   const found = attempt(() => scan.find(snapshot));
   if (found instanceof Unreadable) {
     const message = `Undeclared ${scan.what} were not looked for. ${found.message}`;
     const finding: Finding = { code: "not-checked", severity: pruning ? "error" : "warning", message };
     return { goals: [], findings: scan.inFile ? [finding] : [] };
   }
-  const goes = ({ inFile }: Leftover): boolean => intent.prune && inFile;
+  const repaired = new Set(goals.filter(({ incidental }) => incidental).map(subjectKey));
+  const servesNodes = ({ goal }: Leftover): boolean => repaired.has(subjectKey(goal));
+  const goes = (item: Leftover): boolean => intent.prune && item.inFile && !servesNodes(item);
+  const warning = (item: Leftover): Finding => ({
+    ...staysBehind(item, intent.owner),
+    ...(servesNodes(item) && {
+      fix: "Declare it: a node group or a Fargate profile needs it, so no prune takes it.",
+    }),
+  });
   return {
     goals: found.leftovers.filter(goes).map(({ goal }) => ({ ...goal, incidental: true })),
-    findings: [
-      ...found.leftovers.filter((item) => !goes(item)).map((item) => staysBehind(item, intent.owner)),
-      ...(found.findings ?? []),
-    ],
+    findings: [...found.leftovers.filter((item) => !goes(item)).map(warning), ...(found.findings ?? [])],
   };
 }
 

@@ -23,14 +23,12 @@ export function guard(address: Address, decision: Decision, force: ForceRule[], 
   const standing = [...foreign(decision), ...refusals, ...replacement(decision)].filter(
     (refusal) => !isForced(force, refusal.guard, address),
   );
-  const noted =
-    findings.length > 0 ? { ...decision, findings: [...decision.findings, ...findings] } : decision;
   const [first] = standing;
-  if (!first) return { decision: noted, stake };
+  if (!first) return { decision: { ...decision, findings: [...decision.findings, ...findings] }, stake };
 
   const flags = [...new Set(standing.map((refusal) => forceFlag(refusal.guard, address)))];
   const message = `${standing.map((refusal) => refusal.message).join(" ")} To go ahead all the same, pass ${flags.join(" ")}`;
-  return { decision: block(noted, { code: first.guard, message }), stake };
+  return { decision: block(decision, { code: first.guard, message }), stake };
 }
 
 function foreign({ manager }: Decision): Refusal[] {

@@ -1,12 +1,14 @@
 import { whyDormant } from "../../access/dormant.ts";
-import { losses } from "../../access/losses.ts";
-import { accessOf, type World } from "../../access/world.ts";
-import { grantsClusterAdmin, MIGRATED_ADMIN_TAG, nodeTypeOf, servesNodeType } from "../../model/access.ts";
+import { EVERYONE, losses } from "../../access/losses.ts";
+import { accessOf, effectKey, type World } from "../../access/world.ts";
+import { nodeTypeOf, type Row, servesNodeType, STANDARD } from "../../model/access.ts";
+import { samePrincipal } from "../../model/arn.ts";
 import { attempt, mapTogether, Unreadable } from "../../model/snapshot.ts";
-import { awsAuthFact, effectiveRows } from "../../resources/aws-auth/live.ts";
+import { awaitsAdminPolicy } from "../../resources/access-entry/live.ts";
+import { awsAuthFact, canMatch, effectiveRows, type LiveAwsAuth } from "../../resources/aws-auth/live.ts";
 import { callerFact, clusterFact, liveCompute } from "../../resources/cluster/live.ts";
 import type { Refusal } from "./force.ts";
-import { callerIsCreator, comingWorld, hasDeadEntry, keepsAnAdmin, type Prospect } from "./prospect.ts";
+import { callerIsCreator, comingWorld, isDead, keepsAnAdmin, type Prospect } from "./prospect.ts";
 
 /** The `one-way` and `lock-out` guards for the switch to API, after which aws-auth counts for nothing. */
 export function refuseSwitch(prospect: Prospect): Refusal[] {
@@ -33,7 +35,9 @@ function strandedBySwitch(world: World, prospect: Prospect): string[] {
   const rows = mapTogether(effectiveRows(awsAuth), ({ arn }) => {
     const row = world.row(arn);
     if (!row || whyDormant(row, snapshot)) return [];
-    const gap = entryGap(arn, nodeTypeOf(row), world, prospect);
+    // A role that live nodes use is held to their type below, whatever its row looks like.
+    const type = compute.some(({ roleArn }) => samePrincipal(roleArn, arn)) ? undefined : nodeTypeOf(row);
+    const gap = entryGap(arn, type, world, prospect) ?? emptyEntry(row, world);
     return gap ? [`${arn}, ${gap}`] : [];
   });
   const nodes = mapTogether(compute, ({ kind, name, roleArn, entryType }) => {
@@ -43,6 +47,7 @@ function strandedBySwitch(world: World, prospect: Prospect): string[] {
   return [
     ...rows.flat(),
     ...nodes.flat(),
+    ...misfiledRows(awsAuth, world, prospect),
     ...awsAuth.accounts.filter((id) => world.hasAccount(id)).map((id) => `the account ${id} in mapAccounts`),
     ...awsAuth.faults.map((fault) => `whoever is in a part of aws-auth that cannot be parsed (${fault})`),
   ];
@@ -52,17 +57,32 @@ function entryGap(
   arn: string,
   nodeType: string | undefined,
   world: World,
-  { snapshot, planning }: Prospect,
+  { snapshot }: Prospect,
 ): string | undefined {
   const entry = world.entry(arn);
   if (!entry) return "which has no entry";
   if (nodeType && !servesNodeType(entry.type, nodeType))
     return `whose entry is ${entry.type} and not ${nodeType}`;
-  if (MIGRATED_ADMIN_TAG in entry.tags && !grantsClusterAdmin(entry.policies))
-    return "whose entry still lacks its policy";
-  // A live entry has its time of creation; one that this plan will make has none.
-  const isLive = !planning || "createdAt" in entry;
-  return isLive && hasDeadEntry(arn, snapshot) ? "whose entry is older than the principal" : undefined;
+  // A planned entry has the tag too, but with its policy.
+  if (awaitsAdminPolicy(entry)) return "whose entry still lacks its policy";
+  return isDead(entry, arn, snapshot) ? "whose entry is older than the principal" : undefined;
+}
+
+/** What a run leaves that stops between an entry and its policies. Until the switch, deleting it undoes that. */
+function emptyEntry(row: Row, world: World): string | undefined {
+  const entry = world.entry(row.arn);
+  const isEmpty = entry?.type === STANDARD && entry.groups.length + entry.policies.length === 0;
+  const grants = row.groups.some((group) => group !== EVERYONE);
+  return isEmpty && grants ? "whose entry has neither a policy nor a group" : undefined;
+}
+
+/** A migration does not move these, in case they never worked, so they count here, in case they did. */
+function misfiledRows(awsAuth: LiveAwsAuth, world: World, { planned }: Prospect): string[] {
+  return [...awsAuth.rows.values()].flatMap((rows) => {
+    const arn = rows.findLast((row) => row.misfiled && canMatch({ ...row, misfiled: undefined }))?.arn;
+    if (!arn || world.entry(arn) || planned.has(effectKey({ type: "row", arn }))) return [];
+    return [`${arn}, whose row is in the wrong list and which has no entry`];
+  });
 }
 
 function lockedOutBySwitch(world: World, prospect: Prospect): string | undefined {

@@ -1,3 +1,4 @@
+import { whyDormant } from "../../access/dormant.ts";
 import {
   type Access,
   accessOf,
@@ -8,12 +9,12 @@ import {
   type World,
   withEffects,
 } from "../../access/world.ts";
-import { type AccessEffect, MASTERS_GROUP } from "../../model/access.ts";
+import { type AccessEffect, type EntryState, MASTERS_GROUP } from "../../model/access.ts";
 import { isServiceLinkedRole, samePrincipal } from "../../model/arn.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import {
   adminPolicyHolders,
-  entryFact,
+  type LiveEntry,
   outlivedPrincipal,
   resolvePrincipal,
 } from "../../resources/access-entry/live.ts";
@@ -69,7 +70,9 @@ export function keepsAnAdmin(world: World, prospect: Prospect): boolean {
   const isAdmin = (arn: string): boolean =>
     attemptOr(() => Boolean(accessOf(world, arn)?.admin && accessOf(finalWorld, arn)?.admin), false);
   const caller = snapshot.get(callerFact);
-  if (isAdmin(caller)) return true;
+  const callersEntry = attemptOr(() => world.entry(caller), undefined);
+  const isShutOut = (): boolean => callersEntry !== undefined && isDead(callersEntry, caller, snapshot);
+  if (isAdmin(caller) && !attemptOr(isShutOut, false)) return true;
 
   const rows = world.mode === "API" ? [] : attemptOr(() => effectiveRows(snapshot.get(awsAuthFact)), []);
   const candidates = [
@@ -77,20 +80,21 @@ export function keepsAnAdmin(world: World, prospect: Prospect): boolean {
     ...rows.filter((row) => row.groups.includes(MASTERS_GROUP)).map((row) => row.arn),
     ...adminPolicyHolders(snapshot),
   ];
-  return candidates.some((arn) => !isServiceLinkedRole(arn) && isAdmin(arn) && canSignIn(arn, snapshot));
+  return candidates.some(
+    (arn) => !isServiceLinkedRole(arn) && isAdmin(arn) && canSignIn(arn, world, prospect),
+  );
 }
 
-function canSignIn(arn: string, snapshot: Snapshot): boolean {
-  const principal = resolvePrincipal(arn, snapshot);
-  return !principal.missing && !hasDeadEntry(arn, snapshot);
+function canSignIn(arn: string, world: World, { snapshot }: Prospect): boolean {
+  const entry = world.entry(arn);
+  if (entry) return !resolvePrincipal(arn, snapshot).missing && !isDead(entry, arn, snapshot);
+  const row = world.row(arn);
+  return row !== undefined && !whyDormant(row, snapshot);
 }
 
-/** Whether a principal's entry is bound to an earlier principal of the same name. */
-export function hasDeadEntry(arn: string, snapshot: Snapshot): boolean {
-  if (snapshot.get(clusterFact).mode === "CONFIG_MAP") return false;
-  const principal = resolvePrincipal(arn, snapshot);
-  const entry = snapshot.get(entryFact, principal.arn);
-  return entry !== undefined && outlivedPrincipal(entry, principal.live);
+/** Whether an entry is bound to an earlier principal of the same name. One that is only planned is not. */
+export function isDead(entry: EntryState | LiveEntry, arn: string, snapshot: Snapshot): boolean {
+  return "createdAt" in entry && outlivedPrincipal(entry, resolvePrincipal(arn, snapshot).live);
 }
 
 export function withEffect(world: World, ...effects: AccessEffect[]): World {

@@ -5,7 +5,8 @@ import { differingKeys, isEmpty, mapFields, replacementFields } from "../../mode
 import { block, type Decision, decided, type Goal, type Intent, unchanged } from "../../model/goal.ts";
 import type { StringMap } from "../../model/json.ts";
 import { claimMark, isOurs, keptFieldFindings, otherManager } from "../../model/ownership.ts";
-import type { Fact, Snapshot } from "../../model/snapshot.ts";
+import { attemptOr, type Fact, type Snapshot } from "../../model/snapshot.ts";
+import { awsAuthFact, effectiveRow } from "../aws-auth/live.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { stackFact } from "../stack/live.ts";
 import { missingPrincipal, NO_ENTRY_API, unknownPolicy } from "./checks.ts";
@@ -13,16 +14,16 @@ import {
   defaultUsername,
   type EntryWrite,
   entryFact,
+  entryOfPrincipal,
   entryPoliciesFact,
   hasEntryApi,
   type LiveEntry,
-  liveEntry,
   outlivedPrincipal,
   resolvePrincipal,
   stackNameOfEntry,
   takesPolicies,
 } from "./live.ts";
-import { deletionWrites } from "./remove.ts";
+import { deletionOf } from "./remove.ts";
 import { creationWrites, customUsername, entryFields, updateWrites } from "./state.ts";
 
 export interface EntryWant extends Omit<AccessEntryConfig, "at"> {
@@ -47,28 +48,25 @@ export function entryGoal(want: EntryWant, intent: Intent): Goal {
 }
 
 export function diffEntry(want: EntryWant, intent: Intent, snapshot: Snapshot): Decision {
-  if (hasEntryApi(snapshot)) {
-    snapshot.expect(entryFact, want.principalArn);
-    if (takesPolicies(want.type ?? STANDARD)) snapshot.expect(entryPoliciesFact, want.principalArn);
-  }
+  const readsPolicies = hasEntryApi(snapshot) && takesPolicies(want.type ?? STANDARD);
+  if (hasEntryApi(snapshot)) snapshot.expect(entryFact, want.principalArn);
+  if (readsPolicies) snapshot.expect(entryPoliciesFact, want.principalArn);
   const principal = resolvePrincipal(want.principalArn, snapshot);
-  const live = liveEntry(principal.arn, snapshot);
-  const fresh = targetState(want, principal.arn, undefined);
+  const live = entryOfPrincipal(principal.arn, snapshot);
 
   let decision: Decision;
   if (!live) {
-    decision = create(principal.arn, fresh, snapshot);
+    // Only what a decision asks for is read again after a 409, and the entry may then have policies.
+    if (readsPolicies) snapshot.get(entryPoliciesFact, want.principalArn);
+    decision = create(principal.arn, targetState(want, principal.arn, undefined), snapshot);
   } else if (outlivedPrincipal(live, principal.live)) {
     const reason = "its principal was deleted and made again, and the entry is still bound to the old one";
-    decision = replace(
-      live,
-      { ...fresh, type: typeFor(want, keptFrom(live, intent)) },
-      reason,
-      intent,
-      snapshot,
-    );
+    const state = restoredState(want, principal.arn, keptFrom(live, intent));
+    decision = replace(live, { arn: principal.arn, state, reason }, intent, snapshot);
   } else if (typeFor(want, keptFrom(live, intent)) !== live.type) {
-    decision = replace(live, fresh, "its type differs, and a type cannot be changed", intent, snapshot);
+    const reason = "its type differs, and a type cannot be changed";
+    const state = targetState(want, live.principalArn, undefined);
+    decision = replace(live, { arn: live.principalArn, state, reason }, intent, snapshot);
   } else {
     decision = update(want, live, intent, snapshot);
   }
@@ -100,10 +98,24 @@ function targetState(want: EntryWant, arn: string, kept: LiveEntry | undefined):
   };
 }
 
+/** An entry that gets omitted fields back stays unmarked, or the next run would reset them. */
+function restoredState(want: EntryWant, arn: string, kept: LiveEntry | undefined): EntryState {
+  if (!kept || typeFor(want, kept) !== kept.type || keptPaths(want, kept).length === 0) {
+    return targetState(want, arn, undefined);
+  }
+  return { ...targetState(want, arn, kept), tags: {} };
+}
+
+function mayShadowRow(arn: string, snapshot: Snapshot): boolean {
+  if (snapshot.get(clusterFact).mode === "API") return false;
+  return attemptOr(() => effectiveRow(snapshot.get(awsAuthFact), arn) !== undefined, true);
+}
+
 function create(arn: string, target: EntryState, snapshot: Snapshot): Decision {
+  const overRow = target.policies.length > 0 && mayShadowRow(arn, snapshot);
   const decision = decided("create", "does not exist", {
     fields: entryFields(arn, undefined, target),
-    writes: snapshot.get(clusterFact).mode === "CONFIG_MAP" ? [] : creationWrites(arn, target),
+    writes: hasEntryApi(snapshot) ? creationWrites(arn, target, overRow) : [],
     effect: { type: "entry", arn, after: target },
   });
   return block(decision, unknownPolicy(undefined, target, snapshot));
@@ -111,20 +123,19 @@ function create(arn: string, target: EntryState, snapshot: Snapshot): Decision {
 
 function replace(
   live: LiveEntry,
-  fresh: EntryState,
-  reason: string,
+  { arn, state, reason }: { arn: string; state: EntryState; reason: string },
   intent: Intent,
   snapshot: Snapshot,
 ): Decision {
-  const arn = live.principalArn;
   const isStackTag = (key: string): boolean =>
-    key.startsWith("aws:") || (key === "Name" && Boolean(stackNameOfEntry(live)));
+    key.startsWith("aws:") ||
+    ((key === "Name" || key.includes("eksctl.")) && Boolean(stackNameOfEntry(live)));
   const keptTags = Object.fromEntries(Object.entries(live.tags).filter(([key]) => !isStackTag(key)));
-  const target = { ...fresh, tags: { ...keptTags, ...fresh.tags } };
-  const deletion = deletionWrites(live, snapshot);
+  const target = { ...state, tags: { ...keptTags, ...state.tags } };
+  const { fields, writes } = deletionOf(live, snapshot);
   const decision = decided("replace", reason, {
-    fields: replacementFields(entryFields(arn, live, undefined), entryFields(arn, undefined, target)),
-    writes: deletion[0]?.waits ? deletion : [...deletion, ...creationWrites(arn, target)],
+    fields: replacementFields(fields, entryFields(arn, undefined, target)),
+    writes: writes[0]?.waits ? writes : [...writes, ...creationWrites(arn, target)],
     manager: otherManager(live.tags, intent),
     outage: `The entry is deleted and made again (${reason}), and ${arn} has no access in between`,
     effect: { type: "entry", arn, after: target },

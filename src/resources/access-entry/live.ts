@@ -1,8 +1,8 @@
-import { clusterAdminPolicy, type EntryState, STANDARD } from "../../model/access.ts";
-import { parsePrincipal } from "../../model/arn.ts";
+import { clusterAdminPolicy, type EntryState, MIGRATED_ADMIN_TAG, STANDARD } from "../../model/access.ts";
+import { parsePrincipal, principalKey } from "../../model/arn.ts";
 import type { AccessPolicy } from "../../model/config.ts";
 import type { StringMap } from "../../model/json.ts";
-import { defineFact, type Fact, mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import { attemptOr, defineFact, type Fact, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { isLocalPrincipal, type LivePrincipal, localPrincipal } from "../iam/live.ts";
 
@@ -46,6 +46,22 @@ export function liveEntry(principalArn: string, snapshot: Snapshot): LiveEntry |
     ...entry,
     policies: takesPolicies(entry.type) ? snapshot.get(entryPoliciesFact, principalArn) : [],
   };
+}
+
+/**
+ * A principal's entry, under whichever path it has: the role may have been made again under another, and
+ * another account's paths cannot be looked up.
+ */
+export function entryOfPrincipal(principalArn: string, snapshot: Snapshot): LiveEntry | undefined {
+  const exact = liveEntry(principalArn, snapshot);
+  if (exact) return exact;
+  const spellings = attemptOr(() => entryIndex(snapshot).get(principalKey(principalArn)), undefined) ?? [];
+  return spellings.map((arn) => liveEntry(arn, snapshot)).find((entry) => entry !== undefined);
+}
+
+/** A migration made it and stopped before its policy. Once it has any policy, somebody has finished it. */
+export function awaitsAdminPolicy({ tags, policies }: EntryState): boolean {
+  return MIGRATED_ADMIN_TAG in tags && policies.length === 0;
 }
 
 export function liveEntries(snapshot: Snapshot): LiveEntry[] {
@@ -98,8 +114,17 @@ export function stackNameOfEntry({ tags }: Pick<LiveEntry, "tags">): string | un
   return /^(eksctl-.+-accessentry-\w+)\/AccessEntry$/.exec(tags.Name ?? "")?.[1];
 }
 
-export type EntryWrite = { principalArn: string } & (
-  | { op: "CreateEntry"; type: string; username?: string; groups: string[]; tags: StringMap }
+export type EntryWrite = {
+  principalArn: string;
+} /** `overRow`: it may shadow an aws-auth row, so it is withdrawn if EKS refuses its first policy. */ & (
+  | {
+      op: "CreateEntry";
+      type: string;
+      username?: string;
+      groups: string[];
+      tags: StringMap;
+      overRow?: boolean;
+    }
   | { op: "UpdateEntry"; username?: string; groups: string[] }
   | { op: "TagEntry"; arn: string; tags: StringMap }
   | { op: "UntagEntry"; arn: string; keys: string[] }

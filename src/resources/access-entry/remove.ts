@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { principalKey } from "../../model/arn.ts";
-import { decided, type Goal, type Intent, unchanged, type Write } from "../../model/goal.ts";
 import { scalarField } from "../../model/fields.ts";
-import { otherManager } from "../../model/ownership.ts";
-import type { Snapshot } from "../../model/snapshot.ts";
+import { type Decision, decided, type Goal, type Intent, unchanged } from "../../model/goal.ts";
+import { OWNER_MARK, otherManager } from "../../model/ownership.ts";
+import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { type LiveStack, stackFact } from "../stack/live.ts";
 import { deletingWrite } from "../stack/status.ts";
@@ -25,34 +25,49 @@ export function entryRemovalGoal(principalArn: string, reason: string, intent: I
     removes: true,
     describedBy: [entryFact, entryPoliciesFact, stackFact],
     lane: "entries",
-    decide(snapshot) {
-      // The principal may be gone, so its path comes from the entries and not from IAM.
-      const spellings = entryIndex(snapshot).get(principalKey(principalArn)) ?? [];
-      const arn = spellings.includes(principalArn) ? principalArn : (spellings[0] ?? principalArn);
-      const live = liveEntry(arn, snapshot);
-      if (live) {
-        return decided("delete", reason, {
-          fields: entryFields(arn, live, undefined),
-          writes: deletionWrites(live, snapshot),
-          manager: otherManager(live.tags, intent),
-          effect: { type: "entry", arn },
-        });
-      }
-      const stack = snapshot.get(stackFact, eksctlStackName(arn, snapshot));
-      if (!stack) return unchanged("does not exist");
-      const fields = scalarField("stack", stack.name, undefined);
-      return decided("delete", "only its eksctl stack is left", { fields, writes: [deletingWrite(stack)] });
-    },
+    decide: (snapshot) => diffRemoval(principalArn, reason, intent, snapshot),
   };
 }
 
+function diffRemoval(principalArn: string, reason: string, intent: Intent, snapshot: Snapshot): Decision {
+  // The principal may be gone, so its path comes from the entries and not from IAM.
+  const spellings = entryIndex(snapshot).get(principalKey(principalArn)) ?? [];
+  const arn = spellings.includes(principalArn) ? principalArn : (spellings[0] ?? principalArn);
+  const live = liveEntry(arn, snapshot);
+  if (intent.prune && live?.tags[OWNER_MARK] !== intent.owner) {
+    return unchanged(live ? "is not ours" : "does not exist");
+  }
+
+  // A stack whose entry is gone, or was never made, would stop eksctl from making another.
+  const eksctlStack = (): LiveStack | undefined => snapshot.get(stackFact, eksctlStackName(arn, snapshot));
+  if (!live) {
+    const stack = eksctlStack();
+    if (!stack) return unchanged("does not exist");
+    const fields = scalarField("stack", stack.name, undefined);
+    return decided("delete", "only its eksctl stack is left", { fields, writes: [deletingWrite(stack)] });
+  }
+  const { fields, writes } = deletionOf(live, snapshot);
+  const emptyStack =
+    intent.prune || holdingStack(live, snapshot) ? undefined : attemptOr(eksctlStack, undefined);
+  return decided("delete", reason, {
+    fields: [...fields, ...scalarField("stack", emptyStack?.name, undefined)],
+    writes,
+    manager: otherManager(live.tags, intent),
+    effect: { type: "entry", arn },
+    recheck: [entryFact, entryPoliciesFact],
+  });
+}
+
 /** An entry that an eksctl stack holds goes through that stack, which would otherwise be left behind. */
-export function deletionWrites(live: LiveEntry, snapshot: Snapshot): Write[] {
+export function deletionOf(live: LiveEntry, snapshot: Snapshot): Pick<Decision, "fields" | "writes"> {
   const { principalArn } = live;
   const stack = holdingStack(live, snapshot);
   const direct: EntryWrite = { op: "DeleteEntry", principalArn };
   const reread: EntryWrite = { op: "RereadEntry", principalArn, waits: true };
-  return stack ? [deletingWrite(stack), reread] : [direct];
+  return {
+    fields: [...entryFields(principalArn, live, undefined), ...scalarField("stack", stack?.name, undefined)],
+    writes: stack ? [deletingWrite(stack), reread] : [direct],
+  };
 }
 
 function holdingStack(live: LiveEntry, snapshot: Snapshot): LiveStack | undefined {

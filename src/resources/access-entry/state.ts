@@ -1,4 +1,4 @@
-import { type EntryState, STANDARD } from "../../model/access.ts";
+import { type EntryState, grantsClusterAdmin, STANDARD } from "../../model/access.ts";
 import type { AccessPolicy } from "../../model/config.ts";
 import { scalarField, setField } from "../../model/fields.ts";
 import { type Json, sortedSet } from "../../model/json.ts";
@@ -28,12 +28,16 @@ function grantsOf({ policyArn: policyARN, namespaces }: AccessPolicy): Json[] {
   return namespaces?.map((namespace) => ({ policyARN, namespace })) ?? [{ policyARN }];
 }
 
-export function creationWrites(principalArn: string, target: EntryState): EntryWrite[] {
+/** The cluster-admin policy goes first, as a caller may need it to get any further. */
+export function creationWrites(principalArn: string, target: EntryState, overRow = false): EntryWrite[] {
   const { type, tags } = target;
+  const username = customUsername(principalArn, target);
+  const rank = (policy: AccessPolicy): number => (grantsClusterAdmin([policy]) ? 0 : 1);
+  const policies = target.policies.toSorted((left, right) => rank(left) - rank(right));
   const groups = type === STANDARD ? target.groups : [];
   return [
-    { op: "CreateEntry", principalArn, type, username: customUsername(principalArn, target), groups, tags },
-    ...target.policies.map((policy): EntryWrite => ({ op: "AssociatePolicy", principalArn, policy })),
+    { op: "CreateEntry", principalArn, type, username, groups, tags, ...(overRow && { overRow }) },
+    ...policies.map((policy): EntryWrite => ({ op: "AssociatePolicy", principalArn, policy })),
   ];
 }
 

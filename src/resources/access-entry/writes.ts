@@ -9,18 +9,38 @@ import {
   UpdateAccessEntryCommand,
 } from "@aws-sdk/client-eks";
 import { unlessEmpty } from "../../aws/tags.ts";
-import { orAbsent } from "../../net/call-error.ts";
+import { Failure } from "../../model/failure.ts";
+import { isCallError, orAbsent } from "../../net/call-error.ts";
 import type { Cloud, Handlers } from "../cloud.ts";
 import { type EntryWrite, entryFact, entryPoliciesFact } from "./live.ts";
 
 export function entryHandlers({ aws: { eks }, observer, clusterName }: Cloud): Handlers<EntryWrite> {
+  const created = new Set<string>();
+  /** New entries that shadow an aws-auth row and have no policy yet. */
+  const provisional = new Set<string>();
+
   function forgetWhole(principalArn: string): void {
     observer.forget(entryFact, principalArn);
     observer.forget(entryPoliciesFact, principalArn);
   }
 
+  async function remove(principalArn: string): Promise<void> {
+    await orAbsent(eks.send(new DeleteAccessEntryCommand({ clusterName, principalArn })));
+    forgetWhole(principalArn);
+  }
+
+  /** Left as it is, the entry would shut out a principal whom the row lets in. */
+  async function withdraw(principalArn: string, cause: Failure): Promise<Failure> {
+    const outcome = await remove(principalArn).then(
+      () => "The new entry was deleted again, so aws-auth stays in force for this principal.",
+      () =>
+        "The new entry could not be deleted again, and hides the principal's aws-auth row until a run finishes it.",
+    );
+    return new Failure(cause.code, `${cause.message} ${outcome}`);
+  }
+
   return {
-    async CreateEntry({ principalArn, type, username, groups, tags }) {
+    async CreateEntry({ principalArn, type, username, groups, tags, overRow }) {
       const command = new CreateAccessEntryCommand({
         clusterName,
         principalArn,
@@ -31,6 +51,8 @@ export function entryHandlers({ aws: { eks }, observer, clusterName }: Cloud): H
         clientRequestToken: randomUUID(),
       });
       await eks.send(command);
+      created.add(principalArn);
+      if (overRow) provisional.add(principalArn);
       forgetWhole(principalArn);
     },
     async UpdateEntry({ principalArn, username, groups: kubernetesGroups }) {
@@ -54,14 +76,22 @@ export function entryHandlers({ aws: { eks }, observer, clusterName }: Cloud): H
       observer.forget(entryFact, principalArn);
     },
     async DeleteEntry({ principalArn }) {
-      await orAbsent(eks.send(new DeleteAccessEntryCommand({ clusterName, principalArn })));
-      forgetWhole(principalArn);
+      // After a replacement, a stale read can show the old entry, and this call would hit the new one.
+      if (!created.has(principalArn)) await remove(principalArn);
     },
     async AssociatePolicy({ principalArn, policy: { policyArn, namespaces } }) {
       const accessScope = namespaces
         ? { type: "namespace" as const, namespaces }
         : { type: "cluster" as const };
-      await eks.send(new AssociateAccessPolicyCommand({ clusterName, principalArn, policyArn, accessScope }));
+      try {
+        await eks.send(
+          new AssociateAccessPolicyCommand({ clusterName, principalArn, policyArn, accessScope }),
+        );
+      } catch (error) {
+        const hopeless = isCallError(error, "denied", "invalid") && provisional.has(principalArn);
+        throw hopeless ? await withdraw(principalArn, error) : error;
+      }
+      provisional.delete(principalArn);
       observer.forget(entryPoliciesFact, principalArn);
     },
     async DisassociatePolicy({ principalArn, policyArn }) {

@@ -1,6 +1,7 @@
 import { AUTH_MODE, AUTH_MODE_FOR_ENTRIES } from "../../model/address.ts";
 import type { AuthenticationMode } from "../../model/config.ts";
 import { block, type Decision, decided, type Goal, goalId, unchanged } from "../../model/goal.ts";
+import type { Blocked } from "../../model/plan.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { entryFact, entryIndexFact, entryPoliciesFact, policyHoldersFact } from "../access-entry/live.ts";
 import { awsAuthFact } from "../aws-auth/live.ts";
@@ -40,7 +41,7 @@ function diffFirstStep(stated: AuthenticationMode, snapshot: Snapshot): Decision
   if (mode !== "CONFIG_MAP" || stated === "CONFIG_MAP") return unchanged("matches");
   // If the nodes' roles cannot be read, nobody can make sure that they may still join.
   liveCompute(snapshot);
-  return change(mode, BOTH);
+  return block(change(mode, BOTH), neverActive(snapshot));
 }
 
 function diffLastStep(stated: AuthenticationMode, snapshot: Snapshot): Decision {
@@ -50,7 +51,7 @@ function diffLastStep(stated: AuthenticationMode, snapshot: Snapshot): Decision 
     return block(change(mode, stated), { code: "mode-backwards", message });
   }
   if (mode === stated || stated !== "API") return unchanged("matches");
-  const decision = change(mode, "API");
+  const decision = block(change(mode, "API"), neverActive(snapshot));
   return {
     ...decision,
     ...(mode === "CONFIG_MAP" && {
@@ -68,6 +69,14 @@ function diffLastStep(stated: AuthenticationMode, snapshot: Snapshot): Decision 
       fargateProfilesFact,
     ],
   };
+}
+
+/** A switch waits for the cluster to be active, which these never are again. */
+function neverActive(snapshot: Snapshot): Blocked | undefined {
+  const { status } = snapshot.get(clusterFact);
+  if (status !== "FAILED" && status !== "DELETING") return undefined;
+  const message = `The cluster is ${status}, so EKS will not change its mode. Leave authenticationMode as it is.`;
+  return { code: "cluster-not-active", message };
 }
 
 function change(from: AuthenticationMode, to: AuthenticationMode): Decision {

@@ -157,6 +157,7 @@ export function mappingRemovalGoal(subject: string, reason: string, intent: Inte
   const goal = awsAuthGoal(subject, (live) => {
     const row = effectiveRow(live, subject) ?? rowsOf(live, subject).at(-1);
     if (!row && !live.accounts.includes(subject)) return unchanged("does not exist");
+    if (intent.prune && live.owners.get(key) !== intent.owner) return unchanged("is not ours");
     return decided("delete", reason, {
       fields: row ? rowFields(row, undefined) : scalarField("account", subject, undefined),
       writes: [editWrite(live, { type: "remove", key })],

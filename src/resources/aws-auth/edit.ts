@@ -1,8 +1,28 @@
-import { Document, isMap, isScalar, isSeq, Scalar, visit, YAMLMap, YAMLSeq } from "yaml";
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isScalar,
+  isSeq,
+  type Node,
+  type Pair,
+  Scalar,
+  visit,
+  YAMLMap,
+  YAMLSeq,
+} from "yaml";
 import type { Row } from "../../model/access.ts";
 import { compareText, type StringMap, stableJson } from "../../model/json.ts";
-import { type AwsAuthEdit, type ConfigMap, canMatch, type LiveAwsAuth, OWNERS_MARK, rowKey } from "./live.ts";
-import { ARN_KEYS, itemsOf, parsePart, toRow } from "./parse.ts";
+import {
+  type AwsAuthEdit,
+  type ConfigMap,
+  canMatch,
+  type LiveAwsAuth,
+  listFor,
+  OWNERS_MARK,
+  rowKey,
+} from "./live.ts";
+import { ARN_KEYS, itemsOf, parsePart, ROW_LISTS, type RowList, toRow } from "./parse.ts";
 
 /** The ConfigMap with the edits made. Other rows keep their order, comments and unknown fields. */
 export function editAwsAuth(live: LiveAwsAuth, edits: AwsAuthEdit[]): ConfigMap {
@@ -11,7 +31,10 @@ export function editAwsAuth(live: LiveAwsAuth, edits: AwsAuthEdit[]): ConfigMap 
     mapRoles: openList(live, "mapRoles"),
     mapAccounts: openList(live, "mapAccounts"),
   };
-  const owners = new Map(live.owners);
+  // A record that has outlived its row would mark the next row that anybody writes for that principal.
+  const owners = new Map(
+    [...live.owners].filter(([key]) => live.rows.has(key) || live.accounts.includes(key)),
+  );
   for (const edit of edits.toSorted((left, right) => compareText(left.key, right.key))) {
     if (edit.type === "put-row") putRow(lists, edit.key, edit.row);
     else if (edit.type === "put-account") putAccount(lists.mapAccounts, edit.key);
@@ -24,7 +47,7 @@ export function editAwsAuth(live: LiveAwsAuth, edits: AwsAuthEdit[]): ConfigMap 
   const data: StringMap = { ...live.object?.data };
   for (const [part, list] of Object.entries(lists)) {
     if (list.changed && list.items.length === 0) delete data[part];
-    else if (list.changed) data[part] = render(list);
+    else if (list.changed) data[part] = render(list, data[part]);
   }
   const metadata = live.object?.metadata ?? { name: "aws-auth", namespace: "kube-system" };
   const annotations: StringMap = {
@@ -35,7 +58,7 @@ export function editAwsAuth(live: LiveAwsAuth, edits: AwsAuthEdit[]): ConfigMap 
   return { ...live.object, metadata: { ...metadata, annotations }, data };
 }
 
-type Part = keyof typeof ARN_KEYS | "mapAccounts";
+type Part = RowList | "mapAccounts";
 
 interface Item {
   key: string;
@@ -50,49 +73,40 @@ interface List {
 }
 
 function openList(live: LiveAwsAuth, part: Part): List {
-  const parsed = parsePart(live.object?.data?.[part] ?? "");
-  const values = itemsOf(parsed);
-  // Editing a row that others refer to would change them too, so references are written out first.
-  const document = hasAliases(parsed) ? spelledOut(values) : parsed;
+  const document = parsePart(live.object?.data?.[part] ?? "");
+  const values = itemsOf(document);
+  spellOutAliases(document);
   const nodes = isSeq(document.contents) ? document.contents.items : [];
   const items = values.map((value, index): Item => {
     if (part === "mapAccounts") return { key: String(value), node: nodes[index], canMatch: true };
-    const row = toRow(value, ARN_KEYS[part]);
+    const row = toRow(value, part);
     return { key: rowKey(row.arn), node: nodes[index], canMatch: canMatch(row) };
   });
   return { document, items, changed: false };
 }
 
-function hasAliases(document: Document): boolean {
-  let found = false;
+/** Editing or removing a row that others refer to would change them too. */
+function spellOutAliases(document: Document): void {
+  const targets = new Map<string, Node>();
   visit(document, {
-    Alias() {
-      found = true;
+    Node(_key, node) {
+      if (isAlias(node)) return targets.get(node.source)?.clone() as Node | undefined;
+      if (node.anchor) targets.set(node.anchor, node);
+      node.anchor = undefined;
+      return undefined;
     },
   });
-  return found;
-}
-
-function spelledOut(values: unknown[]): Document {
-  const document = new Document(values, { aliasDuplicateObjects: false });
-  visit(document, {
-    Scalar(_key, node) {
-      if (node.value === "") node.value = null;
-      else if (typeof node.value === "string") node.type = text(node.value).type;
-    },
-  });
-  return document;
 }
 
 function putRow(lists: Record<Part, List>, key: string, row: Row): void {
-  const parts = ["mapUsers", "mapRoles"] as const;
-  const existing = parts.flatMap((part) =>
-    lists[part].items.filter((item) => item.key === key).map((item) => ({ part, item })),
-  );
-  const target = existing.findLast(({ item }) => item.canMatch) ?? existing.at(-1);
-  const part = target?.part ?? (key.includes(":role/") ? "mapRoles" : "mapUsers");
-  const node = isMap(target?.item.node) ? target.item.node : new YAMLMap();
-  if (!target) lists[part].items.push({ key, node, canMatch: true });
+  const part = listFor(key);
+  for (const other of ROW_LISTS) if (other !== part) removeKey(lists[other], key);
+  const existing = lists[part].items.filter((item) => item.key === key);
+  const target = existing.findLast((item) => item.canMatch) ?? existing.at(-1);
+  // What a row gets from a merge key cannot be taken out of it, so such a row is written anew.
+  const node = isMap(target?.node) && !target.node.items.some(isMerge) ? target.node : new YAMLMap();
+  if (target) target.node = node;
+  else lists[part].items.push({ key, node, canMatch: true });
 
   const groups = new YAMLSeq();
   groups.items = row.groups.map(text);
@@ -100,6 +114,10 @@ function putRow(lists: Record<Part, List>, key: string, row: Row): void {
   setProperty(node, "username", row.username === undefined ? undefined : text(row.username));
   setProperty(node, "groups", row.groups.length > 0 ? groups : undefined);
   lists[part].changed = true;
+}
+
+function isMerge({ key }: Pair): boolean {
+  return isScalar(key) && key.source === "<<";
 }
 
 function setProperty(row: YAMLMap, name: string, value: Scalar | YAMLSeq | undefined): void {
@@ -133,10 +151,15 @@ function text(value: string): Scalar {
   return scalar;
 }
 
-function render({ document, items }: List): string {
+/** Unescaped, these make EKS refuse the whole list, or read a line break. `text` has quoted them. */
+const UNPRINTABLE = /[\u007f-\u009f\u2028\u2029\ufffe\uffff]/g;
+
+function render({ document, items }: List, original = ""): string {
   const sequence = isSeq(document.contents) ? document.contents : new YAMLSeq();
   sequence.items = items.map((item) => item.node);
   sequence.flow = false;
   document.contents = sequence;
-  return document.toString({ indentSeq: false, lineWidth: 0 });
+  const escape = (character: string): string =>
+    original.includes(character) ? character : `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return document.toString({ indentSeq: false, lineWidth: 0 }).replace(UNPRINTABLE, escape);
 }

@@ -11,11 +11,16 @@ export interface ConfigMap extends KubeObject {
   data?: StringMap;
 }
 
+export interface LiveRow extends Row {
+  /** A role under mapUsers, or a user under mapRoles. Whether EKS honours such a row is not documented. */
+  misfiled?: true;
+}
+
 export interface LiveAwsAuth {
   /** Undefined if the ConfigMap does not exist. */
   object?: ConfigMap;
   /** Every row of a principal by `rowKey`, in order, those that cannot work included. */
-  rows: Map<string, Row[]>;
+  rows: Map<string, LiveRow[]>;
   accounts: string[];
   owners: Map<string, string>;
   /** Why parts of it cannot be parsed. EKS ignores such a part whole. */
@@ -30,11 +35,15 @@ export function rowKey(arn: string): string {
 }
 
 /** EKS matches a caller as `role/<name>`, so a row with a role's path or a session never matches. */
-export function canMatch(row: Row): boolean {
-  return parseArn(row.arn) !== undefined && withoutRolePath(row.arn) === row.arn;
+export function canMatch(row: LiveRow): boolean {
+  return !row.misfiled && parseArn(row.arn) !== undefined && withoutRolePath(row.arn) === row.arn;
 }
 
-export function rowsOf(awsAuth: LiveAwsAuth, arn: string): Row[] {
+export function listFor(arn: string): "mapRoles" | "mapUsers" {
+  return rowKey(arn).includes(":role/") ? "mapRoles" : "mapUsers";
+}
+
+export function rowsOf(awsAuth: LiveAwsAuth, arn: string): LiveRow[] {
   return awsAuth.rows.get(rowKey(arn)) ?? [];
 }
 

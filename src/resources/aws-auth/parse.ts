@@ -1,11 +1,15 @@
-import { type Document, parseDocument } from "yaml";
-import type { Row } from "../../model/access.ts";
+import { type Document, parseDocument, visit } from "yaml";
+import { parsePrincipal } from "../../model/arn.ts";
 import { messageOf } from "../../model/failure.ts";
 import { isJsonObject, type JsonObject } from "../../model/json.ts";
-import { type ConfigMap, type LiveAwsAuth, OWNERS_MARK, rowKey } from "./live.ts";
+import { type ConfigMap, type LiveAwsAuth, type LiveRow, listFor, OWNERS_MARK, rowKey } from "./live.ts";
 
-/** The key that holds each list's ARN. EKS tries roles before users, so they come last here, and win. */
+/** The key that holds each list's ARN. */
 export const ARN_KEYS: { mapUsers: string; mapRoles: string } = { mapUsers: "userarn", mapRoles: "rolearn" };
+
+export type RowList = keyof typeof ARN_KEYS;
+
+export const ROW_LISTS: RowList[] = ["mapUsers", "mapRoles"];
 
 export function parseAwsAuth(object: ConfigMap | undefined): LiveAwsAuth {
   const faults: string[] = [];
@@ -18,9 +22,9 @@ export function parseAwsAuth(object: ConfigMap | undefined): LiveAwsAuth {
     }
   }
 
-  const rows = new Map<string, Row[]>();
-  for (const [part, arnKey] of Object.entries(ARN_KEYS)) {
-    for (const row of read(part, (value) => toRow(value, arnKey))) {
+  const rows = new Map<string, LiveRow[]>();
+  for (const part of ROW_LISTS) {
+    for (const row of read(part, (value) => toRow(value, part))) {
       if (row.arn) rows.set(rowKey(row.arn), [...(rows.get(rowKey(row.arn)) ?? []), row]);
     }
   }
@@ -30,27 +34,41 @@ export function parseAwsAuth(object: ConfigMap | undefined): LiveAwsAuth {
   return { object, rows, accounts, owners: parseOwners(object?.metadata.annotations?.[OWNERS_MARK]), faults };
 }
 
-/** Every scalar stays text, so that an account id keeps its leading zeros. */
+/** Every scalar but null stays text, so that an account id keeps its leading zeros. */
 export function parsePart(text: string): Document {
-  return parseDocument(text, { schema: "failsafe", merge: true, uniqueKeys: false, logLevel: "error" });
+  return parseDocument(text, {
+    schema: "failsafe",
+    customTags: ["null"],
+    merge: true,
+    uniqueKeys: false,
+    logLevel: "error",
+  });
 }
 
 export function itemsOf(document: Document): unknown[] {
   const [error] = document.errors;
   if (error) throw error;
+  visit(document, {
+    Alias(_key, alias, path) {
+      const target = alias.resolve(document);
+      if (path.some((node) => node === target)) throw new Error("an anchor contains itself");
+    },
+  });
   const value: unknown = document.toJS();
-  if (isNull(value)) return [];
+  if (isNull(value) || value === "") return [];
   if (!Array.isArray(value)) throw new Error("it is not a list");
   return value;
 }
 
-export function toRow(value: unknown, arnKey: string): Row {
+export function toRow(value: unknown, part: RowList): LiveRow {
   if (isNull(value)) return { arn: "", groups: [] };
   if (!isJsonObject(value)) throw new Error("a row is not a mapping");
   const groups = property(value, "groups");
   if (!isNull(groups) && !Array.isArray(groups)) throw new Error("a row's groups are not a list");
+  const arn = toText(property(value, ARN_KEYS[part]), ARN_KEYS[part]) ?? "";
   return {
-    arn: toText(property(value, arnKey), arnKey) ?? "",
+    arn,
+    ...(parsePrincipal(arn) && listFor(arn) !== part && { misfiled: true }),
     username: toText(property(value, "username"), "a username"),
     groups: Array.isArray(groups) ? groups.flatMap((group) => toText(group, "a group") ?? []) : [],
   };
@@ -62,13 +80,13 @@ function property(row: JsonObject, name: string): unknown {
 }
 
 function toText(value: unknown, what: string): string | undefined {
-  if (isNull(value)) return undefined;
+  if (isNull(value) || value === "") return undefined;
   if (typeof value !== "string") throw new Error(`${what} is not text`);
   return value;
 }
 
 function isNull(value: unknown): boolean {
-  return value === null || value === undefined || value === "" || value === "null" || value === "~";
+  return value === null || value === undefined;
 }
 
 /** A record that cannot be read marks nothing, so nothing is pruned on its word. */

@@ -1,3 +1,4 @@
+import { samePrincipal } from "../../model/arn.ts";
 import type { AuthenticationMode } from "../../model/config.ts";
 import { defineFact, type Fact, type Snapshot } from "../../model/snapshot.ts";
 
@@ -41,6 +42,14 @@ export const fargateProfilesFact: Fact<Compute[]> = defineFact("Fargate profiles
 export function liveCompute(snapshot: Snapshot): Compute[] {
   snapshot.expect(fargateProfilesFact);
   return [...snapshot.get(nodeGroupsFact), ...snapshot.get(fargateProfilesFact)];
+}
+
+export function computeUsing(roleArn: string, snapshot: Snapshot): Compute[] {
+  return liveCompute(snapshot).filter((compute) => samePrincipal(compute.roleArn, roleArn));
+}
+
+export function describeCompute(compute: Compute[]): string {
+  return compute.map(({ kind, name }) => `the ${kind} ${name}`).join(" and ");
 }
 
 export const MODES: AuthenticationMode[] = ["CONFIG_MAP", "API_AND_CONFIG_MAP", "API"];

@@ -1,0 +1,62 @@
+import { groupsBeyond, losses } from "../../access/losses.ts";
+import { type Access, accessByRow } from "../../access/world.ts";
+import { servesNodeType } from "../../model/access.ts";
+import { samePrincipal } from "../../model/arn.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { clusterFact, computeUsing, describeCompute } from "../../resources/cluster/live.ts";
+import { nodesFact } from "../../resources/workload/live.ts";
+import { type Prospect, presentWorld } from "./prospect.ts";
+import type { PrincipalEffect, Shift } from "./shift.ts";
+
+/** The `lock-out` guard for a role that live nodes or a Fargate profile use. */
+export function nodeLockOut(effect: PrincipalEffect, shift: Shift, prospect: Prospect): string | undefined {
+  const { snapshot } = prospect;
+  const { arn } = effect;
+  const lost = nodeLosses(shift.before, shift.after);
+  // While aws-auth counts, EKS has been seen to need a row even though an entry covers it.
+  const { before, after } = lost.length > 0 ? shift : rowShift(effect, prospect);
+  if (nodeLosses(before, after).length === 0) return undefined;
+
+  const compute = computeUsing(arn, snapshot);
+  if (compute.length === 0) {
+    const nodes = lost.length > 0 && unmanagedNodes(arn, shift.before?.nodeType, snapshot);
+    return nodes ? `${arn} is the role of ${nodes}, and would lose ${lost.join(", ")}.` : undefined;
+  }
+  const serves = (access?: Access): boolean =>
+    compute.every(({ entryType }) => servesNodeType(access?.nodeType, entryType));
+  const isRepair = !serves(before) && serves(after);
+  if (isRepair) return undefined;
+  const harm =
+    lost.length > 0
+      ? `and would lose ${lost.join(", ")}`
+      : "which may need its row as long as aws-auth counts";
+  return `${arn} is the role of ${describeCompute(compute)}, ${harm}.`;
+}
+
+function nodeLosses(before: Access | undefined, after: Access | undefined): string[] {
+  if (!before?.nodeType) {
+    const isNode = (access?: Access): boolean =>
+      Boolean(access?.nodeType ?? access?.groups.includes("system:nodes"));
+    return isNode(before) && !isNode(after) ? ["the right to join as a node"] : [];
+  }
+  // Taking an extra group out of a row is what the file asks for. An entry takes it without being asked.
+  const spare = after?.via === "row" ? groupsBeyond(before.nodeType, before) : [];
+  const groups = before.groups.filter((group) => !spare.includes(group));
+  return losses({ ...before, groups, admin: false }, after && { ...after, admin: false });
+}
+
+function rowShift(effect: PrincipalEffect, prospect: Prospect): Pick<Shift, "before" | "after"> {
+  const present = presentWorld(prospect);
+  if (effect.type !== "row" || present.mode === "API") return {};
+  const row = present.row(effect.arn);
+  return { before: row && accessByRow(row), after: effect.after && accessByRow(effect.after) };
+}
+
+function unmanagedNodes(arn: string, type: string | undefined, snapshot: Snapshot): string | undefined {
+  if (samePrincipal(snapshot.get(clusterFact).autoModeNodeRoleArn, arn)) return "Auto Mode's nodes";
+  if (type === "FARGATE_LINUX") return undefined;
+  // Nothing in the cluster says which role such a node has.
+  const kind = type === "HYBRID_LINUX" ? "hybrid" : type === "EC2" ? "auto" : "self-managed";
+  const count = snapshot.get(nodesFact).filter((node) => node.kind === kind).length;
+  return count > 0 ? `nodes, perhaps of the ${count} ${kind} that are live` : undefined;
+}

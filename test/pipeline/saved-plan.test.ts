@@ -1,0 +1,75 @@
+import { expect, test } from "vitest";
+import {
+  blocks,
+  entryAt,
+  expectExit,
+  grantsOf,
+  MASTERS,
+  mapRole,
+  OURS,
+  PRUNE,
+  VIEW,
+} from "../access/support.ts";
+import { accessEntry, type Bed, type ConfigSpec, grant, roleArn, startBed } from "../support/index.ts";
+
+async function review(bed: Bed, file: ConfigSpec, ...flags: string[]): Promise<string[]> {
+  return ["--plan", bed.write(expectExit(await bed.plan(file, ...flags), 0).stdout, "plan.json"), ...flags];
+}
+
+test("nothing is written for another cluster, or once any grant or removal goes beyond the reviewed plan", async () => {
+  const bed = await startBed();
+  bed.scene.addCluster("stage");
+  const team = bed.scene.addRole("team");
+  const file = {
+    accessEntries: [accessEntry(team, { accessPolicies: [grant("View", "shop")] })],
+    mappings: [{ arn: roleArn("row"), groups: ["dev"] }],
+  };
+  const flags = await review(bed, file, ...PRUNE);
+  const refusal = async (changed: ConfigSpec): Promise<string[]> => {
+    const run = expectExit(await bed.apply(changed, ...flags), 1);
+    expect(run.written).toEqual([]);
+    return run.json.errors.map(({ code }) => code);
+  };
+  expect(await refusal({ ...file, name: "stage" })).toEqual(["plan-mismatch"]);
+  const wider = {
+    accessEntries: [accessEntry(team, { accessPolicies: [grant("View")] })],
+    mappings: [{ arn: roleArn("row"), groups: MASTERS }],
+  };
+  expect(await refusal(wider)).toEqual(["not-reviewed", "not-reviewed"]);
+  bed.prod.addEntry(bed.scene.addRole("newer"), { tags: OURS });
+  expect(await refusal(file)).toEqual(["not-reviewed"]);
+});
+
+test("the diff after a 409 is held to the reviewed plan", async () => {
+  const bed = await startBed();
+  const team = bed.scene.addRole("team");
+  const file = { accessEntries: [accessEntry(team, { accessPolicies: [grant("Edit")] })] };
+  const flags = await review(bed, file);
+  bed.faults.before("CreateAccessEntry", () => void bed.prod.addEntry(team, { policies: [VIEW] }));
+  const run = expectExit(await bed.apply(file, ...flags), 1);
+  expect([blocks(run), grantsOf(bed, team)]).toEqual([{ [entryAt(team)]: "not-reviewed" }, [VIEW]]);
+});
+
+test("one reviewed plan covers both steps of a mode change, and what a failure leaves of it", async () => {
+  const bed = await startBed({
+    cluster: { mode: "CONFIG_MAP" },
+    settings: { modeSwitchCreatesEntries: false },
+  });
+  bed.prod.addFargateProfile("batch");
+  const [admins, team] = [mapRole(bed, bed.scene.addRole("admins"), MASTERS), bed.scene.addRole("team")];
+  const admin = { kubernetesUsername: "admin", accessPolicies: [grant("ClusterAdmin")] };
+  const file = {
+    mode: "API",
+    accessEntries: [admins, team, bed.scene.callerArn].map((arn) => accessEntry(arn, admin)),
+  };
+  const flags = await review(bed, file);
+  const denial = bed.faults.deny("eks:AssociateAccessPolicy");
+  expectExit(await bed.apply(file, ...flags), 1);
+  denial.remove();
+  await bed.expectApplied(file, ...flags);
+  expect([bed.prod.state.mode, bed.prod.access(admins).admin, bed.prod.access(team).admin]).toEqual([
+    "API",
+    true,
+    true,
+  ]);
+});
