@@ -37,7 +37,7 @@ export function notesOn(byCommand: ByCommand, { arns, config }: Run): string[] {
     ),
     ...tooLong.map(
       ([command]) =>
-        `The policy for ${command} is longer than a managed policy's ${MANAGED_POLICY_LIMIT} characters. Split it, or replace its lists of roles with a pattern.`,
+        `The policy for ${command} is longer than a managed policy's ${MANAGED_POLICY_LIMIT} characters. Attach it inline, which allows 10,240, or split it.`,
     ),
   ];
 }

@@ -1,4 +1,4 @@
-import { stringify } from "yaml";
+import { Document, isScalar, visit } from "yaml";
 import { terminalText } from "../report/escape.ts";
 import { COMMANDS } from "./footprint.ts";
 import type { IamPolicy } from "./statement.ts";
@@ -12,9 +12,20 @@ function policySection(title: string, policy: IamPolicy | undefined): string[] {
   return policy ? [section(title, JSON.stringify(policy, null, 2))] : [];
 }
 
+function manifestOf(object: object): string {
+  // Kubernetes reads YAML 1.1, in which a ServiceAccount named "on" needs quotes.
+  const document = new Document(object, { version: "1.1", aliasDuplicateObjects: false });
+  visit(document, {
+    Seq(_key, list) {
+      list.flow = list.items.every(isScalar);
+    },
+  });
+  return document.toString({ flowCollectionPadding: false });
+}
+
 function commandSections(subject: string, permissions: Permissions): string[] {
   const { iam, cloudFormationRole, kubernetes, kubernetesGroup } = permissions;
-  const manifests = kubernetes.map((object) => stringify(object, { version: "1.1" })).join("---\n");
+  const manifests = kubernetes.map(manifestOf).join("---\n");
   return [
     ...policySection(`${subject}: IAM policy`, iam),
     ...policySection(`${subject}: IAM policy for CloudFormation's role`, cloudFormationRole),

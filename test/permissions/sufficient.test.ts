@@ -215,10 +215,32 @@ describe("the printed permissions allow", () => {
     expect(refused).toEqual([]);
   });
 
+  test("the read-only commands on a messy cluster", async () => {
+    const messy = addMessyCluster(bed.scene, REGION);
+    const targetRoleArn = bed.scene.addRole("target");
+    const first = bed.scene.addRole("first", {
+      trust: [podTrust()],
+      policyArns: [customerPolicy("boundary")],
+    });
+    messy.addAssociation("shop/chained", { roleArn: first, targetRoleArn });
+    const spec = { name: "messy" };
+    await within("export", spec);
+    const audit = await within("audit", spec, { exit: 2 });
+    expect(audit.callsTo("GetPolicyVersion")).not.toEqual([]);
+    await within("explain", spec, { flags: ["monitoring/loki"], exit: 2 });
+    await within("explain", spec, { flags: [userArn("break-glass")] });
+  });
+
   test("both migrations of a messy cluster", async () => {
     addMessyCluster(bed.scene, REGION);
     const spec = { name: "messy" };
     await within("migrate-pod-identity", spec);
     await within("migrate-access-entries", spec);
+  });
+
+  test("the last step of each migration", async () => {
+    await bed.expectApplied({ serviceAccounts: [irsa("shop/orders")], mappings: EDITED.mappings });
+    await within("migrate-pod-identity", {}, { flags: ["--remove-oidc-provider-trust-relationship"] });
+    await within("migrate-access-entries", {}, { flags: ["--target-authentication-mode", "API"] });
   });
 });

@@ -11,8 +11,16 @@ import {
   type Bind,
 } from "../flags.ts";
 
-/** The flags of a run that bear on what it needs. */
-const RUN_FLAGS = ["prune", "claim", "owner", "roles", "cfn-role-arn", "assume-role-arn", "expect-account"];
+/** The flags of a run that bear on what it needs, and how. They are parsed as the run parses them. */
+const RUN_FLAGS: Record<string, string> = {
+  prune: "add removal, for each section that the file has",
+  claim: "takes no more than an update does",
+  owner: 'the owner whose marked roles may be written (default: "default")',
+  roles: "whether new roles are made in a stack or directly in IAM",
+  "cfn-role-arn": "move what stacks do to a policy for this role",
+  "assume-role-arn": "the role that gets the policy, which shows the account",
+  "expect-account": "the account to write in ARNs (default: *)",
+};
 
 export function definePermissions(program: Command, bind: Bind): void {
   const permissions = program
@@ -26,8 +34,9 @@ export function definePermissions(program: Command, bind: Bind): void {
         .default(["plan", "apply"], "plan apply"),
     );
   const run = addConnectionFlags(addDesireFlags(addChangeFlags(program.createCommand())));
-  for (const option of run.options.filter((candidate) => RUN_FLAGS.includes(candidate.name()))) {
-    permissions.addOption(option.helpGroup("The run:"));
+  for (const option of run.options) {
+    const description = RUN_FLAGS[option.name()];
+    if (description) permissions.addOption(Object.assign(option, { description }).helpGroup("The run:"));
   }
   addExamples(
     permissions,
