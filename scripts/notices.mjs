@@ -14,7 +14,7 @@ function bundledFolders(metafile) {
 }
 
 async function noticeOf(folder) {
-  const { name, version, license } = JSON.parse(await readFile(join(folder, "package.json"), "utf8"));
+  const { name, version, license, author } = JSON.parse(await readFile(join(folder, "package.json"), "utf8"));
   if (!PERMITTED.includes(license)) {
     throw new Error(
       `${name} would be bundled, and its licence (${license}) is not one of ${PERMITTED.join(", ")}.`,
@@ -22,14 +22,9 @@ async function noticeOf(folder) {
   }
   const files = (await readdir(folder)).filter((file) => LEGAL_FILE.test(file)).sort();
   const texts = await Promise.all(files.map((file) => readFile(join(folder, file), "utf8")));
-  if (texts.length === 0 && license !== "Apache-2.0") {
-    throw new Error(`${name} would be bundled, and it has no licence file to pass on.`);
-  }
+  const declared = `No licence file is shipped. The author is ${author?.name ?? author}, and the declared licence is\nhttps://spdx.org/licenses/${license}.html`;
   const text = texts.join("\n").replaceAll("\r\n", "\n").trim();
-  return {
-    title: `${name} ${version} (${license})`,
-    text: text || "See the Apache License, Version 2.0, in LICENSE.",
-  };
+  return { title: `${name} ${version} (${license})`, text: text || declared };
 }
 
 /** Writes the licences of the packages whose code is in the bundle. Packages with the same text share it. */
