@@ -1,12 +1,19 @@
 import { type WorkloadKey, workloadKey } from "../model/address.ts";
 import { nameInArn, parsePrincipal, samePrincipal } from "../model/arn.ts";
 import { mapTogether, type Snapshot } from "../model/snapshot.ts";
-import { admitsIrsa, namesSubject } from "../policy/trust.ts";
+import { admitsIrsa, missingPodActions, namesSubject } from "../policy/trust.ts";
 import { accountName } from "../resources/addon/diff.ts";
-import { addonNamespace, type LiveAddon, liveAddons, supportedAccounts } from "../resources/addon/live.ts";
+import {
+  addonNamespace,
+  type LiveAddon,
+  liveAddons,
+  mayBelongTo,
+  supportedAccounts,
+} from "../resources/addon/live.ts";
 import { associationFact, associationIndexFact, liveAssociations } from "../resources/association/live.ts";
 import { clusterFact, fargateProfilesFact } from "../resources/cluster/live.ts";
 import { isLocalPrincipal, roleFact } from "../resources/iam/live.ts";
+import { currentArn } from "../resources/role/resolve.ts";
 import {
   annotatedRole,
   type LiveServiceAccount,
@@ -44,7 +51,9 @@ export function findCandidates(declared: Set<string>, snapshot: Snapshot): Candi
     .filter(({ key }) => !taken.has(key))
     .map((account): Candidate => {
       const roleArn = annotatedRole(account)?.trim() ?? "";
-      const sharer = addons.find((addon) => samePrincipal(addon.irsaRoleArn, roleArn));
+      const sharer = addons.find(
+        (addon) => samePrincipal(addon.irsaRoleArn, roleArn) && mayBelongTo(addon, account.key),
+      );
       const obstacle =
         sharer && `it has the role of the add-on ${sharer.name}, which cannot give it an association`;
       return { key: account.key, roleArn, obstacle };
@@ -87,7 +96,8 @@ function addonCandidates(addon: LiveAddon, annotated: LiveServiceAccount[], snap
 }
 
 /** Why a candidate has to stay with IRSA, if it has to. */
-export function obstacleTo({ key, roleArn, obstacle }: Candidate, snapshot: Snapshot): string | undefined {
+export function obstacleTo(candidate: Candidate, snapshot: Snapshot): string | undefined {
+  const { key, roleArn, obstacle } = candidate;
   if (obstacle) return obstacle;
   if (parsePrincipal(roleArn)?.type !== "role") return `its annotation, "${roleArn}", is not a role's ARN`;
   if (!isLocalPrincipal(roleArn, snapshot)) {
@@ -111,6 +121,20 @@ export function obstacleTo({ key, roleArn, obstacle }: Candidate, snapshot: Snap
 
   // Anybody who can edit a ServiceAccount can name any role in its annotation.
   const audience = snapshot.get(serviceAccountFact, key)?.annotations[AUDIENCE_ANNOTATION];
-  if (admitsIrsa(role.trust, snapshot.get(clusterFact).providerArn ?? "", key, audience)) return undefined;
+  const cluster = snapshot.get(clusterFact);
+  if (admitsIrsa(role.trust, cluster.providerArn ?? "", key, audience)) return undefined;
+  // eksctl takes the OIDC trust away first, so a run of it that stopped leaves this.
+  const halfMoved = missingPodActions(role.trust, cluster, key).length === 0;
+  if (halfMoved && isVouchedFor(candidate, snapshot)) return undefined;
   return `the trust of ${roleArn} does not admit it today, so an association would be new access`;
+}
+
+/** Whether more than an annotation says that the role is this ServiceAccount's. */
+function isVouchedFor({ key, roleArn, addon }: Candidate, snapshot: Snapshot): boolean {
+  if (addon) return true;
+  const config = { policyArns: [], wellKnown: [] };
+  return samePrincipal(
+    currentArn({ purpose: "irsa", key, users: [key], config, tags: {} }, snapshot),
+    roleArn,
+  );
 }

@@ -1,4 +1,4 @@
-import { type Address, splitWorkloadKey, workloadKey } from "../model/address.ts";
+import { type Address, splitWorkloadKey, type WorkloadKey, workloadKey } from "../model/address.ts";
 import { principalKey, samePrincipal } from "../model/arn.ts";
 import type { ClusterConfig } from "../model/config.ts";
 import type { ConfigEdit } from "../model/config-edit.ts";
@@ -12,8 +12,10 @@ import { AGENT, addonFact, type LiveAddon, notInstalled } from "../resources/add
 import { associationGoal } from "../resources/association/diff.ts";
 import { associationFact } from "../resources/association/live.ts";
 import { resolveRole } from "../resources/role/resolve.ts";
+import { restartFindings } from "../resources/service-account/binding.ts";
 import { annotatedRole, MANAGED_BY, serviceAccountFact } from "../resources/service-account/live.ts";
 import { withoutRole } from "../resources/service-account/remove.ts";
+import { mayNeedIrsa } from "../resources/workload/live.ts";
 import { type Candidate, findCandidates, obstacleTo } from "./candidates.ts";
 import { trustGoals, unlessPodsUseIrsa } from "./role-trust.ts";
 
@@ -60,6 +62,7 @@ const SESSION_TAGS_NOTICE: Finding = {
   severity: "info",
   message:
     "Pod identity adds session tags, so any role that these roles go on to assume has to allow sts:TagSession.",
+  fix: "Allow it there before restarting the pods, or give the association disableSessionTags: true.",
 };
 
 function groupBy(candidates: Candidate[], keyOf: (candidate: Candidate) => string): Candidate[][] {
@@ -85,6 +88,7 @@ function skipped(candidate: Candidate): Finding {
     severity: "warning",
     address: addressOf(candidate),
     message: `${addon ? `The add-on ${addon}` : key} does not move to pod identity: ${obstacle}.`,
+    fix: "It is left as it is. Remove the cause and run again, or leave it out with --exclude.",
   };
 }
 
@@ -100,8 +104,11 @@ function goalsOfRole(
     ({ addon = "" }) => addon,
   );
   // An add-on has one IRSA role for all its ServiceAccounts, so it keeps it while any of them needs it.
-  const neededByOthers = staying.some(({ roleArn }) => samePrincipal(roleArn, users[0]?.roleArn));
-  const removes = removeIrsa && !(neededByOthers && ofAddons.length > 0);
+  const holdouts = staying.filter(({ key, roleArn }) => {
+    const isBeside = users.some((user) => user.addon && namespaceOf(user.key) === namespaceOf(key));
+    return isBeside && samePrincipal(roleArn, users[0]?.roleArn);
+  });
+  const removes = removeIrsa && holdouts.length === 0;
 
   const removals = removes ? own.map((user) => annotationRemovalGoal(user, intent)) : [];
   const removalNeeds = [...removals.map(goalId), ...users.map(addressOf)];
@@ -109,10 +116,39 @@ function goalsOfRole(
   const associations = own.map(({ key, roleArn }) => {
     const entry = config.serviceAccounts?.find(({ namespace, name }) => workloadKey(namespace, name) === key);
     const want = { key, role: { arn: roleArn }, tags: entry?.tags ?? {}, marks: {}, migrating: true };
-    return associationGoal(want, intent, [trust.ready]);
+    const goal = associationGoal(want, intent, [trust.ready]);
+    return noting(goal, (now) => restartFindings(goal.address, key, mayNeedIrsa, now));
   });
   const addons = ofAddons.flatMap((accounts) => addonGoals(accounts, trust.ready, removes));
-  return [...trust.goals, ...associations, ...addons, ...removals];
+  const explained =
+    removeIrsa && !removes
+      ? addons.map((goal) => noting(goal, () => [irsaStays(goal.address, holdouts)]))
+      : addons;
+  return [...trust.goals, ...associations, ...explained, ...removals];
+}
+
+function namespaceOf(key: WorkloadKey): string {
+  return splitWorkloadKey(key).namespace;
+}
+
+function noting(goal: Goal, findingsOf: (snapshot: Snapshot) => Finding[]): Goal {
+  return {
+    ...goal,
+    decide(snapshot, planning) {
+      const decision = goal.decide(snapshot, planning);
+      return planning ? { ...decision, findings: [...decision.findings, ...findingsOf(snapshot)] } : decision;
+    },
+  };
+}
+
+function irsaStays(address: Address, holdouts: Candidate[]): Finding {
+  return {
+    code: "irsa-stays",
+    severity: "warning",
+    address,
+    message: `The add-on keeps its IRSA role and the role its OIDC trust, as ${holdouts.map(({ key }) => key).join(", ")} still needs them.`,
+    fix: "Run again once that has moved too.",
+  };
 }
 
 function annotationRemovalGoal({ key, roleArn }: Candidate, intent: Intent): Goal {
@@ -141,7 +177,7 @@ function addonGoals(accounts: Candidate[], trustReady: string, removeIrsa: boole
   const stage = (needs: string[], dropsRole: boolean): Goal => ({
     address: `addon/${name}`,
     needs,
-    describedBy: [addonFact],
+    describedBy: [addonFact, associationFact],
     decide(snapshot) {
       const live = snapshot.get(addonFact, name);
       if (!live) return refused("update", "missing-addon", notInstalled(name));

@@ -15,7 +15,7 @@ import { type RoleIdentity, roleAddress } from "../resources/role/want.ts";
 import { clusterOfStack, clusterStacksFact } from "../resources/stack/live.ts";
 import { holdsRole } from "../resources/stack/status.ts";
 import { diffTrust } from "../resources/trust/diff.ts";
-import { podsFact, podsOf, workloadsOf } from "../resources/workload/live.ts";
+import { mayNeedIrsa, podsFact, podsOf, workloadsOf } from "../resources/workload/live.ts";
 import type { Candidate } from "./candidates.ts";
 
 export interface TrustGoals {
@@ -95,14 +95,14 @@ function holderOf(
 function wildcardNotice(address: Address, keys: WorkloadKey[]): Finding[] {
   if (keys.length === 0) return [];
   const message = `The role's OIDC trust is wider than ${keys.join(", ")}, so it stays: others may rely on it.`;
-  return [{ code: "wildcard-trust-stays", severity: "info", address, message }];
+  const fix = "Remove it from the role once no ServiceAccount uses it for IRSA.";
+  return [{ code: "wildcard-trust-stays", severity: "info", address, message, fix }];
 }
 
-/** Only a pod that was started with pod identity, and without IRSA, is known not to need IRSA. */
 export function unlessPodsUseIrsa(decision: Decision, keys: WorkloadKey[], snapshot: Snapshot): Decision {
   if (decision.action === "none" || decision.blocked) return decision;
   const users = mapTogether(keys, (key) => {
-    const workloads = workloadsOf(podsOf(key, snapshot).filter((pod) => pod.hasIrsa || !pod.hasPodIdentity));
+    const workloads = workloadsOf(podsOf(key, snapshot).filter(mayNeedIrsa));
     return workloads.length > 0 ? [`${workloads.join(", ")} (${key})`] : [];
   }).flat();
   const checked = { ...decision, recheck: [...(decision.recheck ?? []), podsFact] };

@@ -104,11 +104,20 @@ export function withoutSubjects(trust: JsonObject[], providerArn: string, keys: 
     for (const { operator, key, values } of conditionsOf(statement)) {
       if (key.toLowerCase() !== subjectKey || operator.includes("Not")) continue;
       const staying = values.filter((value) => !leaving.has(value));
-      // Without its last subject the statement would trust every pod, so it goes whole.
-      if (staying.length === 0) return [];
+      // Without its last subject the statement would trust every pod, so the provider goes instead.
+      if (staying.length === 0) return withoutProvider(statement, providerArn);
       const tests = isJsonObject(edited.Condition) ? edited.Condition[operator] : undefined;
       if (staying.length < values.length && isJsonObject(tests)) tests[key] = staying;
     }
     return [edited];
   });
+}
+
+/** One statement can serve several clusters, by conditions that apply only to their own tokens. */
+function withoutProvider(statement: JsonObject, providerArn: string): JsonObject[] {
+  const principals = isJsonObject(statement.Principal) ? { ...statement.Principal } : {};
+  const others = principalsOf(statement, "Federated").filter((arn) => arn !== providerArn);
+  if (others.length > 0) principals.Federated = others;
+  else delete principals.Federated;
+  return Object.keys(principals).length > 0 ? [{ ...statement, Principal: principals }] : [];
 }

@@ -1,10 +1,10 @@
 import { type WorkloadKey, workloadKey } from "../../model/address.ts";
-import { samePrincipal } from "../../model/arn.ts";
+import { principalKey, samePrincipal } from "../../model/arn.ts";
 import type { AddonConfig, ClusterConfig, RoleChoice, RoleConfig } from "../../model/config.ts";
 import { type Decision, refused, unchanged, unreadable } from "../../model/goal.ts";
-import type { StringMap } from "../../model/json.ts";
+import type { JsonObject } from "../../model/json.ts";
 import { attempt, type Snapshot, Unreadable } from "../../model/snapshot.ts";
-import { ipv6CniPolicy } from "../../policy/ipv6-cni.ts";
+import { earlierIpv6CniPolicies, ipv6CniPolicy } from "../../policy/ipv6-cni.ts";
 import { type AddonWant, accountName } from "../../resources/addon/diff.ts";
 import {
   addonFact,
@@ -30,6 +30,8 @@ export interface AddonPlan {
   verdict?: Decision;
   /** Associations that the file does not declare, and that stay. */
   kept: Association[];
+  /** The ServiceAccounts that get the IRSA role that the file gives it, as far as they are known. */
+  irsaUsers?: WorkloadKey[];
 }
 
 export function addonPlan(addon: AddonConfig, config: ClusterConfig, snapshot: Snapshot): AddonPlan {
@@ -40,13 +42,14 @@ export function addonPlan(addon: AddonConfig, config: ClusterConfig, snapshot: S
   }
   const plan = attempt(() => planFromLive(addon, config, snapshot));
   if (!(plan instanceof Unreadable)) return plan;
-  return { want: statedWant(addon, config, undefined), kept: [], verdict: unreadable(plan.message) };
+  return { want: statedWant(addon, config, []), kept: [], verdict: unreadable(plan.message) };
 }
 
 function planFromLive(addon: AddonConfig, config: ClusterConfig, snapshot: Snapshot): AddonPlan {
   const live = snapshot.get(addonFact, addon.name.toLowerCase());
-  const want = statedWant(addon, config, live);
-  const plan: AddonPlan = { want, live, kept: [] };
+  const irsaUsers = addon.irsaRole ? knownIrsaAccounts(addon.name.toLowerCase(), live, snapshot) : [];
+  const want = statedWant(addon, config, irsaUsers);
+  const plan: AddonPlan = { want, live, kept: [], irsaUsers };
   if (!live) {
     const needed = want.irsaRole ?? (want.associations?.length || addon.useDefaultAssociations);
     const verdict = needed
@@ -54,15 +57,20 @@ function planFromLive(addon: AddonConfig, config: ClusterConfig, snapshot: Snaps
       : unchanged("is not installed");
     return { ...plan, verdict };
   }
-  if (want.associations?.length) return { ...plan, verdict: unsupported(want.associations, live, snapshot) };
+  if (want.associations?.length) {
+    chooseHeirs(want.associations, live);
+    return { ...plan, verdict: unsupported(want.associations, live, snapshot) };
+  }
   if (want.irsaRole || !(addon.useDefaultAssociations || config.autoApplyAssociations)) return plan;
 
   const supported = supportedAccounts(live, snapshot);
   if (supported.length === 0) return { ...plan, verdict: withoutSupport(addon, live, snapshot) };
   const defaults = supported.map((account) => {
     const key = workloadKey(addonNamespace(live.name, live), account.name);
-    return association(addon, config, key, { make: defaultRole(live, account, snapshot) }, {});
+    const { make, earlierPolicies } = defaultRole(live, account, snapshot);
+    return association(addon, config, key, { make }, earlierPolicies);
   });
+  chooseHeirs(defaults, live);
   // A switch for all add-ons is no reason to take away a role that somebody chose for one.
   const kept = addon.useDefaultAssociations ? [] : chosenElsewhere(live, defaults, snapshot);
   const keptNames = kept.map(({ key }) => accountName(key));
@@ -70,11 +78,10 @@ function planFromLive(addon: AddonConfig, config: ClusterConfig, snapshot: Snaps
   return { want: { ...want, associations }, live, kept };
 }
 
-function statedWant(addon: AddonConfig, config: ClusterConfig, live: LiveAddon | undefined): AddonWant {
-  const name = addon.name.toLowerCase();
-  const users = knownIrsaAccounts(name, live);
+function statedWant(addon: AddonConfig, config: ClusterConfig, users: WorkloadKey[]): AddonWant {
   return {
-    name,
+    name: addon.name.toLowerCase(),
+    providerPlanned: config.withOidc,
     irsaRole:
       addon.irsaRole &&
       roleSource(addon.irsaRole, config, {
@@ -83,9 +90,10 @@ function statedWant(addon: AddonConfig, config: ClusterConfig, live: LiveAddon |
         addon: addon.name,
         users,
         tags: {},
+        dropsAssociations: addon.associations !== undefined,
       }),
     associations: addon.associations?.map((item) =>
-      association(addon, config, workloadKey(item.namespace, item.name), item.role, item.tags),
+      association(addon, config, workloadKey(item.namespace, item.name), item.role),
     ),
   };
 }
@@ -95,24 +103,45 @@ function association(
   config: ClusterConfig,
   key: WorkloadKey,
   choice: RoleChoice,
-  tags: StringMap,
+  earlierPolicies?: JsonObject[],
 ): Association {
   const role = roleSource(choice, config, {
     purpose: "addon-pod-identity",
     key,
     addon: addon.name,
     users: [key],
-    tags,
-    mayInherit: true,
+    tags: {},
+    earlierPolicies,
   });
   return { key, role };
 }
 
-function defaultRole(live: LiveAddon, account: SupportedAccount, snapshot: Snapshot): RoleConfig {
+/** A migration gives all of an add-on's ServiceAccounts its one IRSA role, which only one of them can inherit. */
+function chooseHeirs(associations: Association[], live: LiveAddon): void {
+  const liveRoles = new Map(
+    live.associations.map(({ key, roleArn }) => [accountName(key), principalKey(roleArn)]),
+  );
+  const inherited = new Set<string | undefined>();
+  for (const { key, role } of associations) {
+    if (!("want" in role)) continue;
+    const liveRole = liveRoles.get(accountName(key));
+    role.want.mayInherit = !inherited.has(liveRole) && (liveRole !== undefined || liveRoles.size === 0);
+    inherited.add(liveRole);
+  }
+}
+
+function defaultRole(
+  live: LiveAddon,
+  account: SupportedAccount,
+  snapshot: Snapshot,
+): { make: RoleConfig; earlierPolicies?: JsonObject[] } {
   const { ipv6, partition } = snapshot.get(clusterFact);
-  if (ipv6 && live.name === "vpc-cni")
-    return { policyArns: [], policy: ipv6CniPolicy(partition), wellKnown: [] };
-  return { policyArns: account.recommendedPolicies, wellKnown: [] };
+  if (!ipv6 || live.name !== "vpc-cni")
+    return { make: { policyArns: account.recommendedPolicies, wellKnown: [] } };
+  return {
+    make: { policyArns: [], policy: ipv6CniPolicy(partition), wellKnown: [] },
+    earlierPolicies: earlierIpv6CniPolicies(partition),
+  };
 }
 
 function chosenElsewhere(live: LiveAddon, defaults: Association[], snapshot: Snapshot): Association[] {

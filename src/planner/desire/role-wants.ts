@@ -2,7 +2,8 @@ import { parsePrincipal } from "../../model/arn.ts";
 import type { ClusterConfig, RoleChoice } from "../../model/config.ts";
 import { compareText } from "../../model/json.ts";
 import type { LiveCluster } from "../../resources/cluster/live.ts";
-import { eksctlStackName } from "../../resources/role/names.ts";
+import { eksctlStackName, withoutIdentifyingTags } from "../../resources/role/names.ts";
+import { spelledAs } from "../../resources/role/tags.ts";
 import { type RoleSource, type RoleWant, roleAddress } from "../../resources/role/want.ts";
 
 /** Turns one entry's choice of role into its source. */
@@ -12,7 +13,7 @@ export function roleSource(
   rest: Omit<RoleWant, "config">,
 ): RoleSource {
   if ("arn" in choice) return { arn: choice.arn };
-  const tags = { ...config.tags, ...rest.tags };
+  const tags = withoutIdentifyingTags({ ...config.tags, ...spelledAs(config.tags, rest.tags) });
   return { want: { ...rest, config: choice.make, tags, providerPlanned: config.withOidc } };
 }
 

@@ -1,10 +1,16 @@
 import { type WorkloadKey, workloadKey } from "../../model/address.ts";
-import type { AssociationConfig, ClusterConfig, ServiceAccountConfig } from "../../model/config.ts";
+import type {
+  AssociationConfig,
+  ClusterConfig,
+  RoleChoice,
+  ServiceAccountConfig,
+} from "../../model/config.ts";
 import type { Intent } from "../../model/goal.ts";
 import { ownerMark } from "../../model/ownership.ts";
 import type { Finding } from "../../model/plan.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
-import { AGENT, knownIrsaAccounts } from "../../resources/addon/live.ts";
+import { accountName } from "../../resources/addon/diff.ts";
+import { AGENT } from "../../resources/addon/live.ts";
 import type { AssociationWant } from "../../resources/association/diff.ts";
 import { clusterFact } from "../../resources/cluster/live.ts";
 import { madeRoleTag } from "../../resources/role/names.ts";
@@ -45,9 +51,9 @@ export function wantsOf(config: ClusterConfig, intent: Intent, snapshot: Snapsho
     sources: [],
     findings: [],
   };
-  const associated = new Set(config.associations?.map(keyOf));
+  const associated = new Map(config.associations?.map((item) => [keyOf(item), item.role]));
   for (const account of config.serviceAccounts ?? []) {
-    addServiceAccount(wants, account, associated.has(keyOf(account)), config, intent);
+    addServiceAccount(wants, account, associated.get(keyOf(account)), config, intent);
   }
   for (const association of config.associations ?? []) addAssociation(wants, association, config, intent);
 
@@ -67,13 +73,13 @@ function keyOf({ namespace, name }: { namespace: string; name: string }): Worklo
 function addServiceAccount(
   wants: Wants,
   account: ServiceAccountConfig,
-  hasDeclaredAssociation: boolean,
+  associatedRole: RoleChoice | undefined,
   config: ClusterConfig,
   intent: Intent,
 ): void {
   const key = keyOf(account);
   const { labels, annotations, tags, subjectPattern, roleOnly } = account;
-  const prunesAssociation = intent.prune && config.associations !== undefined && !hasDeclaredAssociation;
+  const prunesAssociation = intent.prune && config.associations !== undefined && !associatedRole;
   const role = roleSource(account.role, config, {
     purpose: "irsa",
     key,
@@ -82,14 +88,19 @@ function addServiceAccount(
     subjectPattern,
     roleOnly,
     prunesAssociation,
+    associatedRole,
   });
   wants.irsaRoles.set(key, role);
   if (roleOnly) return;
-  const annotator = wants.addons.find(
-    ({ want, live }) => want.irsaRole && live && knownIrsaAccounts(want.name, live).includes(key),
-  );
-  const irsa = { role, prunesAssociation, hasDeclaredAssociation, annotatedByAddon: annotator?.want.name };
+  const claimant = wants.addons.find((plan) => claims(plan, key));
+  const irsa = { role, prunesAssociation, associatedRole, claimedByAddon: claimant?.want.name };
   wants.accounts.set(key, { key, labels, annotations, irsa });
+}
+
+/** Whether the file has an add-on give this ServiceAccount a role, in either way. */
+function claims({ want, kept, verdict, irsaUsers = [] }: AddonPlan, key: WorkloadKey): boolean {
+  if (verdict) return false;
+  return irsaUsers.includes(key) || [...(want.associations ?? []), ...kept].some((item) => item.key === key);
 }
 
 function addAssociation(
@@ -110,18 +121,31 @@ function addAssociation(
     mayInherit: !alsoIrsa,
   });
   const marks = { ...("want" in role ? madeRoleTag(key) : {}), ...ownerMark(intent) };
-  wants.associations.set(key, { key, role, tags, marks, targetRoleArn, disableSessionTags, sessionPolicy });
+  const settings = { targetRoleArn, disableSessionTags, sessionPolicy };
+  const leavesAddon = wants.addons.find((plan) => releases(plan, key))?.want.name;
+  wants.associations.set(key, { key, role, tags, marks, leavesAddon, ...settings });
   if (!association.createServiceAccount || wants.accounts.has(key)) return;
   const sheds = intent.prune && config.serviceAccounts !== undefined && !alsoIrsa;
   wants.accounts.set(key, { key, labels: {}, annotations: {}, supersededBy: sheds ? role : undefined });
 }
 
+function releases(plan: AddonPlan, key: WorkloadKey): boolean {
+  const { want, live, verdict } = plan;
+  const owns = live?.associations.some((item) => item.key === key) ?? false;
+  const stays = [...(want.associations ?? []), ...plan.kept].some(
+    (item) => accountName(item.key) === accountName(key),
+  );
+  return owns && !verdict && want.associations !== undefined && !stays;
+}
+
 /** An association that both claim stays with whichever has it, and goes to `iam` if neither does. */
 function yieldsToAddon(wants: Wants, key: WorkloadKey): boolean {
-  const rival = wants.addons.find(({ want }) => want.associations?.some((item) => item.key === key));
+  const rival = wants.addons.find(
+    ({ want, irsaUsers }) => irsaUsers?.includes(key) || want.associations?.some((item) => item.key === key),
+  );
   if (!rival) return false;
   const { want, live } = rival;
-  const addonWins = Boolean(live?.associations.some((item) => item.key === key));
+  const addonWins = !want.irsaRole && Boolean(live?.associations.some((item) => item.key === key));
   if (addonWins) wants.yielded.set(key, want.name);
   else want.associations = want.associations?.filter((item) => item.key !== key);
   wants.findings.push({

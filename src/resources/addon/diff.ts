@@ -2,12 +2,13 @@ import { OIDC_PROVIDER, splitWorkloadKey, type WorkloadKey } from "../../model/a
 import { samePrincipal } from "../../model/arn.ts";
 import { scalarField } from "../../model/fields.ts";
 import { block, type Decision, decided, type Goal, refused, unchanged } from "../../model/goal.ts";
-import { keptFieldFindings } from "../../model/ownership.ts";
+import { controllerOf } from "../../model/ownership.ts";
 import type { Blocked, Field, Finding } from "../../model/plan.ts";
-import type { Snapshot } from "../../model/snapshot.ts";
+import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { associationFact } from "../association/live.ts";
 import { unusableForPods } from "../association/role-check.ts";
 import { roleFact } from "../iam/live.ts";
+import { oidcProviderFact } from "../oidc-provider/live.ts";
 import { missingRole, type ResolvedRole, resolveRole, roleField } from "../role/resolve.ts";
 import { type RoleSource, roleNeeds } from "../role/want.ts";
 import { AGENT, type AddonWrite, addonFact, isAddonBusy, type LiveAddon, notInstalled } from "./live.ts";
@@ -16,6 +17,8 @@ import { AGENT, type AddonWrite, addonFact, isAddonBusy, type LiveAddon, notInst
 export interface AddonWant {
   name: string;
   irsaRole?: RoleSource;
+  /** This run makes the OIDC provider if it is missing. */
+  providerPlanned?: boolean;
   associations?: { key: WorkloadKey; role: RoleSource }[];
 }
 
@@ -34,7 +37,7 @@ export function addonGoal(want: AddonWant): Goal {
       ...(want.irsaRole ? [OIDC_PROVIDER] : []),
       ...(want.associations?.length ? [`addon/${AGENT}`] : []),
     ],
-    describedBy: [addonFact, roleFact],
+    describedBy: [addonFact, associationFact, roleFact],
     decide: (snapshot) => diffAddon(want, snapshot),
   };
 }
@@ -100,7 +103,12 @@ export function changeIdentity(live: LiveAddon, target: AddonIdentity, reason: s
   const rolesExist =
     associations.every(({ roleArn }) => roleArn) && (!target.irsaRole || target.irsaRole.arn);
   // The write carries the version and the configuration, and must not put back older ones.
-  return decided("update", reason, { fields, writes: rolesExist ? [write] : [], recheck: [addonFact] });
+  return decided("update", reason, {
+    fields,
+    writes: rolesExist ? [write] : [],
+    manager: controllerOf(live.tags),
+    recheck: [addonFact],
+  });
 }
 
 export function awaitAddon(live: LiveAddon, fields: Field[] = []): Decision {
@@ -116,10 +124,7 @@ function diffAddon(want: AddonWant, snapshot: Snapshot): Decision {
   const irsaRole = want.irsaRole && resolveRole(want.irsaRole, snapshot);
   if (irsaRole && !want.associations && live.associations.length > 0) return overridden(live, irsaRole);
 
-  const findings: Finding[] = keptFieldFindings(
-    address,
-    !irsaRole && live.irsaRoleArn ? ["serviceAccountRoleARN"] : [],
-  );
+  const findings = irsaFindings(want, live, snapshot);
   let blocked: Blocked | undefined = want.irsaRole && missingRole(want.irsaRole, snapshot);
   const associations: AddonIdentity["associations"] = [];
   for (const { key, role: source } of want.associations ?? []) {
@@ -146,6 +151,21 @@ function diffAddon(want: AddonWant, snapshot: Snapshot): Decision {
     associations: want.associations ? associations : current.associations,
   };
   return block({ ...changeIdentity(live, target, "differs from the file"), findings }, blocked);
+}
+
+function irsaFindings(want: AddonWant, live: LiveAddon, snapshot: Snapshot): Finding[] {
+  const address = `addon/${live.name}`;
+  if (!want.irsaRole && live.irsaRoleArn) {
+    const message = `The add-on keeps its IRSA role ${live.irsaRoleArn}, which the file omits. Where it has an association, that one counts.`;
+    const fix = "Once its pods have restarted, update the add-on without the role.";
+    return [{ code: "unstated-field-kept", severity: "info", address, message, fix }];
+  }
+  if (!want.irsaRole || "want" in want.irsaRole || want.providerPlanned) return [];
+  if (attemptOr(() => snapshot.get(oidcProviderFact), true)) return [];
+  const message = "The cluster has no IAM OIDC provider, so the add-on's pods cannot assume its IRSA role.";
+  return [
+    { code: "missing-oidc-provider", severity: "warning", address, message, fix: "Set iam.withOIDC: true." },
+  ];
 }
 
 export function standaloneInTheWay(key: WorkloadKey, roleArn: string): Blocked {

@@ -1,5 +1,5 @@
 import type { WorkloadKey } from "../../model/address.ts";
-import type { StringMap } from "../../model/json.ts";
+import { type StringMap, sortedSet } from "../../model/json.ts";
 import { defineFact, type Fact, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
 
@@ -70,8 +70,22 @@ export function addonNamespace(name: string, live: LiveAddon | undefined): strin
 }
 
 /** The ServiceAccounts that get the add-on's IRSA role, where they are known. */
-export function knownIrsaAccounts(name: string, live: LiveAddon | undefined): WorkloadKey[] {
-  return (KNOWN_ACCOUNTS.get(name)?.names ?? []).map((account) => `${addonNamespace(name, live)}/${account}`);
+export function knownIrsaAccounts(
+  name: string,
+  live: LiveAddon | undefined,
+  snapshot: Snapshot,
+): WorkloadKey[] {
+  const listed = KNOWN_ACCOUNTS.get(name)?.names;
+  // Those that pod identity supports are the ones that need a role, but a guessed namespace would lock them out.
+  const names = listed ?? (live?.namespace ? supportedAccounts(live, snapshot).map((item) => item.name) : []);
+  const keys = names.map((account) => `${addonNamespace(name, live)}/${account}`);
+  return sortedSet([...keys, ...(live?.associations ?? []).map(({ key }) => key)]);
+}
+
+/** Whether a ServiceAccount may be one that the add-on installed. */
+export function mayBelongTo(live: LiveAddon, key: WorkloadKey): boolean {
+  const namespace = live.namespace ?? KNOWN_ACCOUNTS.get(live.name)?.namespace;
+  return namespace === undefined || key.startsWith(`${namespace}/`);
 }
 
 export type AddonWrite = { addon: string } & (

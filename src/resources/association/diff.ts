@@ -26,6 +26,8 @@ export interface AssociationWant
   marks: StringMap;
   /** A migration's: it gives the role its trust first, and leaves alone what it does not state. */
   migrating?: boolean;
+  /** The add-on that owns the live association and gives it up in this run. */
+  leavesAddon?: string;
 }
 
 type Extras = Omit<AssociationSettings, "roleArn">;
@@ -33,7 +35,7 @@ type Extras = Omit<AssociationSettings, "roleArn">;
 export function associationGoal(want: AssociationWant, intent: Intent, needs: string[]): Goal {
   return {
     address: `pod-identity/${want.key}`,
-    needs: [...roleNeeds(want.role), ...needs],
+    needs: [...roleNeeds(want.role), ...needs, ...(want.leavesAddon ? [`addon/${want.leavesAddon}`] : [])],
     describedBy: [associationFact, ...("arn" in want.role ? [roleFact] : [])],
     lane: "associations",
     decide: (snapshot) => diffAssociation(want, intent, snapshot),
@@ -65,7 +67,8 @@ export function associationRemovalGoal(key: WorkloadKey, reason: string, intent:
 function diffAssociation(want: AssociationWant, intent: Intent, snapshot: Snapshot): Decision {
   snapshot.expect(associationFact, want.key);
   const role = resolveRole(want.role, snapshot);
-  const live = snapshot.get(associationFact, want.key);
+  const found = snapshot.get(associationFact, want.key);
+  const live = found?.addon && found.addon === want.leavesAddon ? undefined : found;
   const kept = live && (want.migrating || !isOurs(live.tags, intent)) ? live : undefined;
   const sessionPolicy = (want.sessionPolicy ?? kept?.sessionPolicy) || undefined;
   const extras: Extras = {

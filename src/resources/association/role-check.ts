@@ -4,7 +4,7 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import { missingPodActions, PODS_SERVICE, podIdentityStatement } from "../../policy/trust.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { lookUpNamedRole, missingRole } from "../role/resolve.ts";
-import type { RoleSource } from "../role/want.ts";
+import { type RoleSource, roleAddress, usesOidc } from "../role/want.ts";
 
 /** Why a role that the file names by ARN cannot serve an association. Such a role is never edited. */
 export function unusableForPods(
@@ -21,6 +21,12 @@ export function unusableForPods(
     return {
       code: "cross-account-role",
       message: `The role ${source.arn} is not in the cluster's account ${cluster.account}. Name a local role, and this one as targetRoleARN.`,
+    };
+  }
+  if (named.state === "to be made" && source.madeBy && usesOidc(source.madeBy)) {
+    return {
+      code: "trust-refuses-pods",
+      message: `The role ${source.arn} is made by ${roleAddress(source.madeBy)} for IRSA, so it will not trust ${PODS_SERVICE}. Give the association a role of its own, or apply the IRSA entry and run \`idrecon migrate pod-identity\`.`,
     };
   }
   const missing =

@@ -7,9 +7,12 @@ import {
 } from "@aws-sdk/client-eks";
 import { unlessEmpty } from "../../aws/tags.ts";
 import { splitWorkloadKey } from "../../model/address.ts";
-import { orAbsent } from "../../net/call-error.ts";
+import { Failure } from "../../model/failure.ts";
+import { CallError, isCallError, orAbsent } from "../../net/call-error.ts";
 import type { Cloud, Handlers } from "../cloud.ts";
 import { type AssociationWrite, associationFact, associationIdFact } from "./live.ts";
+
+const POLICY_MAY_STICK = "If EKS will not clear a session policy, delete the association and run again.";
 
 export function associationHandlers({
   aws: { eks },
@@ -38,8 +41,14 @@ export function associationHandlers({
 
     async UpdateAssociation({ key, id, settings: { sessionPolicy: policy, ...settings } }) {
       const input = { clusterName, associationId: id, ...settings, policy, clientRequestToken: randomUUID() };
-      await eks.send(new UpdatePodIdentityAssociationCommand(input));
+      const reply = await eks.send(new UpdatePodIdentityAssociationCommand(input)).catch((error: unknown) => {
+        if (policy !== "" || !isCallError(error, "invalid")) throw error;
+        throw new CallError(error.kind, error.service, `${error.message} ${POLICY_MAY_STICK}`);
+      });
       observer.forget(associationFact, key);
+      if (policy === "" && reply.association?.policy) {
+        throw new Failure("policy-not-cleared", `EKS kept the session policy of ${key}. ${POLICY_MAY_STICK}`);
+      }
     },
 
     async TagAssociation({ key, arn, tags }) {

@@ -1,10 +1,15 @@
+import type { Address } from "../../model/address.ts";
 import { parseArn } from "../../model/arn.ts";
+import type { Write } from "../../model/goal.ts";
+import type { JsonObject } from "../../model/json.ts";
 import type { Blocked, Finding } from "../../model/plan.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { policyOf } from "../../policy/canonical.ts";
+import { hasIntrinsics } from "../../policy/intrinsics.ts";
 import { subjectsIn, trustsProvider } from "../../policy/trust.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { policyExistsFact } from "../iam/live.ts";
+import type { IamWrite } from "../iam/ops.ts";
 import { oidcProviderFact } from "../oidc-provider/live.ts";
 import { type RoleContent, without } from "./content.ts";
 import { type RoleWant, roleAddress, usesOidc } from "./want.ts";
@@ -45,6 +50,18 @@ export function unattainable(
   };
 }
 
+/** IAM would be handed the function itself. */
+export function needsStack(writes: Write[]): Blocked | undefined {
+  const put = (writes as IamWrite[]).find(
+    (write) => write.op === "PutInlinePolicy" && hasIntrinsics(write.document),
+  );
+  if (!put) return undefined;
+  return {
+    code: "needs-stack",
+    message: `A policy of the role ${put.role} has to be written straight to IAM, and uses a function that only CloudFormation can work out. Write the value out.`,
+  };
+}
+
 export function missingProvider(want: RoleWant, snapshot: Snapshot): Blocked | undefined {
   if (!usesOidc(want) || want.providerPlanned || snapshot.get(oidcProviderFact)) return undefined;
   return {
@@ -60,22 +77,7 @@ export function contentFindings(
   snapshot: Snapshot,
 ): Finding[] {
   const address = roleAddress(want);
-  const findings: Finding[] = [];
-  const overQuota = [
-    ...(target.managed.length > USUAL_MANAGED_LIMIT ? [`${USUAL_MANAGED_LIMIT} managed policies`] : []),
-    ...(JSON.stringify(policyOf(target.trust)).length > USUAL_TRUST_LIMIT
-      ? [`${USUAL_TRUST_LIMIT} characters of trust`]
-      : []),
-  ];
-  if (changing && overQuota.length > 0) {
-    findings.push({
-      code: "over-default-quota",
-      severity: "warning",
-      address,
-      message: `The role passes IAM's default quota of ${overQuota.join(" and ")}.`,
-      fix: "Have the account's quota raised, or the write will fail.",
-    });
-  }
+  const findings = changing ? quotaFindings(address, target.trust, target.managed) : [];
   const provider = snapshot.get(clusterFact).providerArn ?? "";
   if (
     target.trust.some(
@@ -91,4 +93,23 @@ export function contentFindings(
     });
   }
   return findings;
+}
+
+export function quotaFindings(address: Address, trust: JsonObject[], managed: string[] = []): Finding[] {
+  const passed = [
+    ...(managed.length > USUAL_MANAGED_LIMIT ? [`${USUAL_MANAGED_LIMIT} managed policies`] : []),
+    ...(JSON.stringify(policyOf(trust)).length > USUAL_TRUST_LIMIT
+      ? [`${USUAL_TRUST_LIMIT} characters of trust`]
+      : []),
+  ];
+  if (passed.length === 0) return [];
+  return [
+    {
+      code: "over-default-quota",
+      severity: "warning",
+      address,
+      message: `The role passes IAM's default quota of ${passed.join(" and ")}.`,
+      fix: "Have the account's quota raised, or the write will fail.",
+    },
+  ];
 }

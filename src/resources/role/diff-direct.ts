@@ -1,15 +1,14 @@
-import { differingKeys, isEmpty, mapFields, scalarField } from "../../model/fields.ts";
+import { mapFields, scalarField } from "../../model/fields.ts";
 import { block, type Decision, decided, type Intent, unchanged } from "../../model/goal.ts";
 import type { JsonObject, StringMap } from "../../model/json.ts";
 import { claimMark, isOurs, otherManager, ownerMark } from "../../model/ownership.ts";
 import type { Blocked } from "../../model/plan.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { missingStatements, sameStatements } from "../../policy/canonical.ts";
-import { hasIntrinsics } from "../../policy/intrinsics.ts";
+import { sameStatements } from "../../policy/canonical.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { type LiveRole, roleFact, rolePoliciesFact } from "../iam/live.ts";
 import type { IamWrite } from "../iam/ops.ts";
-import { contentFindings, unattainable } from "./checks.ts";
+import { contentFindings, needsStack, unattainable } from "./checks.ts";
 import { contentFields, contentOf, grantsOf, type RoleContent } from "./content.ts";
 import {
   DIRECT_PREFIX,
@@ -19,10 +18,12 @@ import {
   RECORD_TAG,
   REPLACES_TAG,
   recordOf,
+  withMarkOn,
 } from "./direct-record.ts";
 import { directIdentityTags, directRoleName, identityOfDirectRole } from "./names.ts";
 import { bare, iamWrites, planContent } from "./reconcile-content.ts";
-import { isRename, renameOutage, takenName } from "./rename.ts";
+import { isRename, renameObstacle, renameOutage } from "./rename.ts";
+import { spelledAs, tagWrites } from "./tags.ts";
 import { isMigrated, planTrust, wantedStatement } from "./trust-plan.ts";
 import { type RoleWant, roleAddress } from "./want.ts";
 
@@ -40,7 +41,16 @@ export function createDirectRole(want: RoleWant, intent: Intent, snapshot: Snaps
     writes: creationWrites(name, target, tags),
     findings: contentFindings(want, target, true, snapshot),
   });
-  return block(decision, needsStack(target) ?? unattainable(undefined, target, snapshot));
+  const obstacle = needsStack(decision.writes) ?? unattainable(undefined, target, snapshot);
+  return block(decision, obstacle ?? (want.config.roleName ? undefined : nameTaken(name, snapshot)));
+}
+
+function nameTaken(name: string, snapshot: Snapshot): Blocked | undefined {
+  if (!snapshot.get(roleFact, name)) return undefined;
+  return {
+    code: "role-name-taken",
+    message: `The role ${name} has the name that this entry's would get, but not the tags that show it to be this entry's. Delete it, or give the entry a roleName.`,
+  };
 }
 
 export function diffDirectRole(
@@ -57,11 +67,7 @@ export function diffDirectRole(
     { live: live.trust, declared: live.trust.filter(isMarkedStatement), migrated, inherited },
     snapshot,
   );
-  const added = missingStatements(trust.target, live.trust);
-  const marked = trust.target.map((statement) =>
-    added.includes(statement) ? markedStatement(statement) : statement,
-  );
-  const wanted = wantedContent(want, marked, snapshot);
+  const wanted = wantedContent(want, withMarkOn(trust.target, live.trust), snapshot);
   const declared = declaredOn(live, role.tags);
 
   const renamed = isRename(want, role.name);
@@ -71,7 +77,7 @@ export function diffDirectRole(
     { live, declared, wanted, outsideTrust: trust.outside },
     pruneOutside,
   );
-  const tags = { ...want.tags, ...claimMark(intent) };
+  const tags = { ...spelledAs(role.tags, want.tags), ...claimMark(intent) };
   const fields = [
     ...scalarField("roleName", role.name, renamed ? want.config.roleName : role.name),
     ...contentFields(live, target, DIRECT_PREFIX),
@@ -105,7 +111,7 @@ export function diffDirectRole(
 
   const decision = decided(
     renamed ? "replace" : "update",
-    fields.length > 0 ? "differs from the file" : "an earlier change is unfinished",
+    fields.length > 0 ? "differs from the file" : "its record of what the file gave it is out of date",
     {
       fields,
       writes,
@@ -115,8 +121,8 @@ export function diffDirectRole(
       recheck: sameStatements(live.trust, target.trust) ? undefined : [roleFact],
     },
   );
-  const taken = renamed ? takenName(want, snapshot) : undefined;
-  return block(decision, needsStack(target) ?? unattainable(live, target, snapshot) ?? taken);
+  const unrenamable = renamed ? renameObstacle(want, migrated, snapshot) : undefined;
+  return block(decision, needsStack(writes) ?? unattainable(live, target, snapshot) ?? unrenamable);
 }
 
 export function liveContent(role: LiveRole, snapshot: Snapshot): RoleContent {
@@ -141,11 +147,6 @@ function creationWrites(role: string, target: RoleContent, tags: StringMap): Iam
   ];
 }
 
-function tagWrites(role: string, live: StringMap, wanted: StringMap): IamWrite[] {
-  const tags = differingKeys(live, wanted);
-  return isEmpty(tags) ? [] : [{ op: "TagRole", role, tags }];
-}
-
 function retirePredecessor(role: LiveRole, want: RoleWant, snapshot: Snapshot): IamWrite[] {
   const name = role.tags[REPLACES_TAG];
   if (!name) return [];
@@ -156,13 +157,4 @@ function retirePredecessor(role: LiveRole, want: RoleWant, snapshot: Snapshot): 
     ...(stillOurs ? deletionWrites(predecessor, snapshot) : []),
     { op: "UntagRole", role: role.name, keys: [REPLACES_TAG] },
   ];
-}
-
-function needsStack(target: RoleContent): Blocked | undefined {
-  if (!hasIntrinsics(target.inline)) return undefined;
-  return {
-    code: "needs-stack",
-    message:
-      "The policy uses a function that only CloudFormation can work out, and this role has no stack. Write the value out.",
-  };
 }

@@ -11,29 +11,21 @@ import {
 } from "../../model/goal.ts";
 import type { StringMap } from "../../model/json.ts";
 import { claimMark, isOurs, otherManager } from "../../model/ownership.ts";
-import type { Finding } from "../../model/plan.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { missingStatements, sameStatements } from "../../policy/canonical.ts";
 import { clusterFact, type LiveCluster } from "../cluster/live.ts";
-import { type LiveRole, roleFact, rolePoliciesFact } from "../iam/live.ts";
+import { roleFact, rolePoliciesFact } from "../iam/live.ts";
 import type { IamWrite } from "../iam/ops.ts";
 import type { LiveStack, StackWrite } from "../stack/live.ts";
-import { settlingWrite } from "../stack/status.ts";
+import { isBusy, settlingWrite } from "../stack/status.ts";
 import { carryTrustIn } from "./carry-trust.ts";
-import { contentFindings, USUAL_MANAGED_LIMIT, unattainable } from "./checks.ts";
-import {
-  contentFields,
-  contentOf,
-  type Grants,
-  grantsOf,
-  type RoleContent,
-  sameContent,
-  without,
-} from "./content.ts";
-import { type EarlierForm, earlierFormIn } from "./earlier-forms.ts";
+import { contentFindings, needsStack, USUAL_MANAGED_LIMIT, unattainable } from "./checks.ts";
+import { contentFields, contentOf, grantsOf, type RoleContent, sameContent, without } from "./content.ts";
+import { grantsAsWritten } from "./earlier-forms.ts";
 import { templateRoleOf } from "./locate.ts";
-import { bare, iamWrites, planContent, withLiveWhereUnknown } from "./reconcile-content.ts";
-import { isRename, renameOutage, takenName } from "./rename.ts";
+import { bare, iamWrites, onlyDeclared, planContent, withLiveWhereUnknown } from "./reconcile-content.ts";
+import { isRename, renameObstacle, renameOutage } from "./rename.ts";
+import { spelledAs, stackTags, tagWrites } from "./tags.ts";
 import { type TemplateRole, writeTemplate } from "./template.ts";
 import { isMigrated, planTrust } from "./trust-plan.ts";
 import { type RoleWant, roleAddress } from "./want.ts";
@@ -56,6 +48,10 @@ export function diffStackRole(
     snapshot.expect(roleFact, name);
     snapshot.expect(rolePoliciesFact, name);
   }
+  const settling = settlingWrite(stack);
+  if (settling && !name && isBusy(stack.status)) {
+    return decided("update", reasonFor(stack, false, false), { writes: [settling] });
+  }
   const current = templateRoleOf(stack, snapshot);
   if (!current || !stack.roleArn) {
     const message = `The stack ${stack.name} has no role and output named Role1 in a JSON template. Repair or delete the stack.`;
@@ -69,7 +65,9 @@ export function diffStackRole(
     : bare({ trust: current.trust });
   const migrated = isMigrated(want, stack.roleArn, intent, snapshot);
   const trust = planTrust(want, { live: live.trust, declared: current.trust, migrated, inherited }, snapshot);
-  const { grants, findings } = wantedGrants(want, current, intent, cluster);
+  const { grants, findings } = intent.updateWellKnownPolicies
+    ? { grants: grantsOf(want.config), findings: [] }
+    : grantsAsWritten(want, current.grants, cluster);
   const wanted = contentOf(grants, trust.target, cluster, stack.name);
 
   const renamed = isRename(want, name);
@@ -90,18 +88,16 @@ export function diffStackRole(
     !sameContent({ ...wanted, trust: [] }, { ...declared, trust: [] });
   const target = templateDiffers ? plan.target : withLiveWhereUnknown(plan.target, live);
 
-  const tags = { ...stackTags(want.tags), ...claimMark(intent) };
+  const stated = stackTags(want.tags);
+  const tags = { ...spelledAs(stack.tags, stated), ...claimMark(intent) };
   const stackOutdated = templateDiffers || !isEmpty(differingKeys(stack.tags, tags));
   const fields = [
     ...scalarField("roleName", name, renamed ? want.config.roleName : name),
     ...contentFields(role && live, target, stack.name),
-    ...mapFields(
-      "tags",
-      stackOutdated || !role ? stack.tags : role.tags,
-      stackOutdated ? tags : stackTags(want.tags),
-    ),
+    ...(stackOutdated || !role
+      ? mapFields("tags", stack.tags, tags)
+      : mapFields("tags", role.tags, spelledAs(role.tags, stated))),
   ];
-  const settling = settlingWrite(stack);
   const changing = stackOutdated || fields.length > 0 || settling !== undefined;
   findings.push(...plan.findings, ...contentFindings(want, target, changing, snapshot));
   if (!changing) return unchanged("matches", findings);
@@ -119,6 +115,8 @@ export function diffStackRole(
       roleName: renamed ? want.config.roleName : current.roleName,
     };
     writes = [
+      // Outside policies can keep CloudFormation from deleting the role that it replaces, and it does not say so.
+      ...(renamed ? iamWrites(name, live, onlyDeclared(live, declared)) : []),
       nextUpdate(
         stack,
         { current, next, live, migrated: migrated || inherited },
@@ -127,7 +125,7 @@ export function diffStackRole(
       ),
     ];
   } else {
-    writes = [...iamWrites(name, live, target), ...retag(role, stackTags(want.tags))];
+    writes = [...iamWrites(name, live, target), ...tagWrites(name, role.tags, stated)];
   }
   const decision = decided(renamed ? "replace" : "update", reasonFor(stack, Boolean(role), stackOutdated), {
     fields,
@@ -138,44 +136,16 @@ export function diffStackRole(
     // Trust is written whole and has no version, so it is read once more first.
     recheck: stackOutdated || !role || !sameStatements(live.trust, target.trust) ? [roleFact] : undefined,
   });
-  return block(
-    decision,
-    unattainable(live, target, snapshot) ?? (renamed ? takenName(want, snapshot) : undefined),
-  );
-}
-
-/** CloudFormation refuses a tag with no value. */
-export function stackTags(tags: StringMap): StringMap {
-  return Object.fromEntries(Object.entries(tags).filter(([, value]) => value !== ""));
+  // What an operation under way has made so far says nothing yet.
+  if (settling?.op === "AwaitStack") return decision;
+  const unrenamable = renamed ? renameObstacle(want, migrated, snapshot) : undefined;
+  return block(decision, unattainable(live, target, snapshot) ?? needsStack(writes) ?? unrenamable);
 }
 
 function reasonFor(stack: LiveStack, roleExists: boolean, stackOutdated: boolean): string {
   if (settlingWrite(stack)) return `its stack is in ${stack.status}`;
   if (!roleExists) return "the role was deleted behind its stack, and is made again under the same name";
   return stackOutdated ? "its stack differs from the file" : "the role has drifted from its stack";
-}
-
-function wantedGrants(
-  want: RoleWant,
-  current: TemplateRole,
-  intent: Intent,
-  cluster: LiveCluster,
-): { grants: Grants; findings: Finding[] } {
-  const forms: Record<string, EarlierForm> = {};
-  for (const flag of intent.updateWellKnownPolicies ? [] : want.config.wellKnown) {
-    const form = earlierFormIn(current.grants, flag, cluster);
-    if (form) forms[flag] = form;
-  }
-  const findings = Object.entries(forms).map(
-    ([flag, form]): Finding => ({
-      code: "earlier-well-known-policy",
-      severity: "info",
-      address: roleAddress(want),
-      message: `The well-known policy ${flag} is as eksctl wrote it up to ${form.until}.`,
-      fix: "Pass --update-well-known-policies to bring it up to date.",
-    }),
-  );
-  return { grants: grantsOf(want.config, forms), findings };
 }
 
 /** The same name gives the same ARN, so the stack and everything that names the role are whole again. */
@@ -185,11 +155,6 @@ function remakeRole(stack: LiveStack, role: string, target: RoleContent): IamWri
     { op: "CreateRole", role, trust, boundary, tags: stack.tags },
     ...iamWrites(role, bare(target), target),
   ];
-}
-
-function retag(role: LiveRole, wanted: StringMap): IamWrite[] {
-  const tags = differingKeys(role.tags, wanted);
-  return isEmpty(tags) ? [] : [{ op: "TagRole", role: role.name, tags }];
 }
 
 /** Up to three updates lead to the wanted template, so that no moment and no rollback loses anything. */

@@ -1,4 +1,4 @@
-import { OIDC_PROVIDER } from "../../model/address.ts";
+import { type Address, OIDC_PROVIDER } from "../../model/address.ts";
 import { mapFields, scalarField } from "../../model/fields.ts";
 import { block, type Decision, decided, type Goal, type Intent, refused } from "../../model/goal.ts";
 import { otherManager, ownerMark } from "../../model/ownership.ts";
@@ -9,14 +9,16 @@ import { roleFact, rolePoliciesFact } from "../iam/live.ts";
 import { holdingStackFact, type LiveStack, type StackWrite, stackFact } from "../stack/live.ts";
 import { deletingWrite, holdsRole, isBusy, nextStep, stuckStack } from "../stack/status.ts";
 import { contentFindings, missingProvider, unattainable } from "./checks.ts";
-import { contentFields, contentOf, grantsOf } from "./content.ts";
+import { contentFields, contentOf, grantsOf, without } from "./content.ts";
 import { createDirectRole, diffDirectRole } from "./diff-direct.ts";
 import { adoptNamedRole } from "./diff-named.ts";
-import { diffStackRole, stackTags } from "./diff-stack.ts";
+import { diffStackRole } from "./diff-stack.ts";
 import { locateRole } from "./locate.ts";
 import { stackIdentityTags } from "./names.ts";
+import { currentArn } from "./resolve.ts";
+import { stackTags } from "./tags.ts";
 import { emptyTemplate, writeTemplate } from "./template.ts";
-import { isMigrated, wantedStatement } from "./trust-plan.ts";
+import { isMigrated, migratedFinding, wantedStatement } from "./trust-plan.ts";
 import { rolesLeftBy, usersOfRole } from "./usage.ts";
 import { type RoleWant, roleAddress, usesOidc } from "./want.ts";
 
@@ -27,7 +29,16 @@ export function roleGoal(want: RoleWant, intent: Intent): Goal {
     address: roleAddress(want),
     needs: usesOidc(want) ? [OIDC_PROVIDER] : [],
     describedBy: ROLE_FACTS,
-    decide: (snapshot) => block(diffRole(want, intent, snapshot), missingProvider(want, snapshot)),
+    decide(snapshot) {
+      const decision = diffRole(want, intent, snapshot);
+      const arn = usesOidc(want) ? currentArn(want, snapshot) : undefined;
+      if (!arn || !isMigrated(want, arn, intent, snapshot)) {
+        return block(decision, missingProvider(want, snapshot));
+      }
+      // Any other entry's ServiceAccount or add-on says so.
+      if (want.roleOnly && !want.associatedRole) decision.findings.push(migratedFinding(roleAddress(want)));
+      return decision;
+    },
   };
 }
 
@@ -58,6 +69,10 @@ function obtainRole(want: RoleWant, stackName: string, intent: Intent, snapshot:
     want.config.roleName === undefined ? undefined : snapshot.get(roleFact, want.config.roleName);
   if (existing)
     return adoptNamedRole(want, existing, isMigrated(want, existing.arn, intent, snapshot), snapshot);
+  return createRole(want, stackName, intent, snapshot);
+}
+
+function createRole(want: RoleWant, stackName: string, intent: Intent, snapshot: Snapshot): Decision {
   return intent.roles === "iam"
     ? createDirectRole(want, intent, snapshot)
     : createStack(want, stackName, intent, snapshot);
@@ -90,9 +105,12 @@ function createStack(want: RoleWant, stack: string, intent: Intent, snapshot: Sn
 
 /** The stack is dead, or on its way in or out. Once it is gone or at rest, the role is decided afresh. */
 function remakeStack(want: RoleWant, stack: LiveStack, intent: Intent, snapshot: Snapshot): Decision {
-  const mayHoldParts = nextStep(stack.status) !== "clear";
-  const creation = mayHoldParts
-    ? createStack(want, stack.name, intent, snapshot)
+  const step = nextStep(stack.status);
+  const { roleName } = want.config;
+  const mayHoldRole =
+    step !== "clear" || (roleName && snapshot.get(holdingStackFact, roleName) === stack.name);
+  const creation = mayHoldRole
+    ? createRole(want, stack.name, intent, snapshot)
     : obtainRole(want, stack.name, intent, snapshot);
   const busy = isBusy(stack.status);
   const decision: Decision = {
@@ -102,16 +120,21 @@ function remakeStack(want: RoleWant, stack: LiveStack, intent: Intent, snapshot:
     writes: [deletingWrite(stack)],
     manager: otherManager(stack.tags, intent),
   };
-  return block(
-    decision,
-    creation.blocked ??
-      (nextStep(stack.status) === "clear-if-unused" ? stillUsed(stack, snapshot) : undefined),
-  );
+  if (creation.blocked || step !== "clear-if-unused") return block(decision, creation.blocked);
+  // Somebody has already asked for this deletion, and the entry's own users get the new role next.
+  const following = stack.status === "DELETE_FAILED" ? followersOf(want) : [];
+  return block(decision, stillUsed(stack, following, snapshot));
 }
 
-function stillUsed(stack: LiveStack, snapshot: Snapshot): Blocked | undefined {
+function followersOf({ purpose, key, addon, roleOnly }: RoleWant): Address[] {
+  if (addon) return [`addon/${addon.toLowerCase()}`];
+  if (roleOnly) return [];
+  return [purpose === "irsa" ? `service-account/${key}` : `pod-identity/${key}`];
+}
+
+function stillUsed(stack: LiveStack, following: Address[], snapshot: Snapshot): Blocked | undefined {
   for (const role of rolesLeftBy(stack, snapshot)) {
-    const users = usersOfRole(role, snapshot);
+    const users = without(usersOfRole(role, snapshot), following);
     if (users.length === 0) continue;
     return {
       code: "role-in-use",

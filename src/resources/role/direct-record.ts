@@ -1,4 +1,5 @@
 import type { JsonObject, StringMap } from "../../model/json.ts";
+import { missingStatements } from "../../policy/canonical.ts";
 import type { RoleContent } from "./content.ts";
 import { shortHash } from "./names.ts";
 import type { Declared } from "./reconcile-content.ts";
@@ -39,4 +40,15 @@ export function markedStatement(statement: JsonObject): JsonObject {
 
 export function isMarkedStatement(statement: JsonObject): boolean {
   return statement.Sid === DIRECT_PREFIX;
+}
+
+/** Moves our Sid to the statement that `target` adds, if it adds one. IAM refuses a Sid that occurs twice. */
+export function withMarkOn(target: JsonObject[], live: JsonObject[]): JsonObject[] {
+  const [added] = missingStatements(target, live);
+  if (!added) return target;
+  return target.map((statement) => {
+    if (statement === added) return markedStatement(statement);
+    const { Sid: _sid, ...unmarked } = statement;
+    return isMarkedStatement(statement) ? unmarked : statement;
+  });
 }

@@ -1,8 +1,11 @@
 import type { WellKnownPolicy } from "../../model/config.ts";
+import { isEmpty } from "../../model/fields.ts";
+import type { Finding } from "../../model/plan.ts";
 import { samePolicy } from "../../policy/canonical.ts";
 import { WELL_KNOWN, type WellKnownForm, type WellKnownHistory } from "../../policy/well-known.ts";
 import type { LiveCluster } from "../cluster/live.ts";
-import { contentOf, type Grants, grantsOfForm } from "./content.ts";
+import { contentOf, DEFAULT_POLICY_NAME, type Grants, grantsOf, grantsOfForm } from "./content.ts";
+import { type RoleWant, roleAddress } from "./want.ts";
 
 export type EarlierForm = WellKnownHistory["earlier"][number];
 
@@ -21,6 +24,38 @@ export function earlierFormIn(
   flag: WellKnownPolicy,
   cluster: LiveCluster,
 ): EarlierForm | undefined {
-  if (holdsForm(grants, WELL_KNOWN[flag], cluster)) return undefined;
-  return WELL_KNOWN[flag].earlier.findLast((form) => holdsForm(grants, form, cluster));
+  const today = WELL_KNOWN[flag];
+  // A managed policy proves nothing, as the file may attach it beside an earlier inline form.
+  if (!isEmpty(today.inline) && holdsForm(grants, today, cluster)) return undefined;
+  return today.earlier.findLast((form) => holdsForm(grants, form, cluster));
+}
+
+/** What the file grants, with each built-in policy in the earlier form that the template has it in. */
+export function grantsAsWritten(
+  want: RoleWant,
+  current: Grants,
+  cluster: LiveCluster,
+): { grants: Grants; findings: Finding[] } {
+  const forms: Record<string, EarlierForm> = {};
+  for (const flag of want.config.wellKnown) {
+    const form = earlierFormIn(current, flag, cluster);
+    if (form) forms[flag] = form;
+  }
+  const policy = want.earlierPolicies?.find((item) => samePolicy(current.inline[DEFAULT_POLICY_NAME], item));
+  const messages = [
+    ...Object.entries(forms).map(
+      ([flag, { until }]) => `The well-known policy ${flag} is as eksctl wrote it up to ${until}.`,
+    ),
+    ...(policy ? ["The add-on's default policy is as an earlier eksctl wrote it."] : []),
+  ];
+  return {
+    grants: grantsOf(policy ? { ...want.config, policy } : want.config, forms),
+    findings: messages.map((message) => ({
+      code: "earlier-well-known-policy",
+      severity: "info",
+      address: roleAddress(want),
+      message,
+      fix: "Pass --update-well-known-policies to bring it up to date.",
+    })),
+  };
 }

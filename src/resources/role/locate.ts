@@ -19,11 +19,12 @@ import {
   directRoleName,
   eksctlStackName,
   hashedStackName,
+  hasSpoiledTags,
   identityOfDirectRole,
   identityOfStack,
   isLegalStackName,
 } from "./names.ts";
-import { readTemplate, type TemplateRole } from "./template.ts";
+import { emptyTemplate, readTemplate, type TemplateRole } from "./template.ts";
 import { formerIdentity, type RoleIdentity, type RoleWant, roleAddress, usesOidc } from "./want.ts";
 
 export type Holder = { type: "stack"; stack: LiveStack } | { type: "direct"; role: LiveRole };
@@ -102,9 +103,14 @@ function ownerOf(
   if (tagged && taggedCluster)
     return roleAddress(tagged) === roleAddress(identity) ? "this entry" : "another";
 
-  const trust = usesOidc(identity) ? (templateRoleOf(stack, snapshot)?.trust ?? []) : [];
+  const template = usesOidc(identity) ? templateRoleOf(stack, snapshot) : undefined;
+  const trust = template?.trust ?? [];
   if (want.users.some((key) => namesSubject(trust, cluster.providerArn ?? "", key))) return "this entry";
   if (boundRoles(want, snapshot).some((arn) => samePrincipal(arn, stack.roleArn))) return "this entry";
+  // With its OIDC trust and its association gone, as in the middle of a delete, only the description is left.
+  const isMigrated = taggedCluster && hasSpoiledTags(stack) && trust.flatMap(subjectsIn).length === 0;
+  if (isMigrated && template?.template.Description === emptyTemplate(identity).Description)
+    return "this entry";
   const namesakes = trust.flatMap(subjectsIn).map((subject) => subject.split(":").slice(2).join("/"));
   return namesakes.some((key) => eksctlStackName(cluster.name, { ...identity, key }) === stack.name)
     ? "another"

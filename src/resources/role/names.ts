@@ -96,11 +96,32 @@ export function identityOfStack({ name, tags }: LiveStack): RoleIdentity | undef
   return key && madeForPods ? { purpose: "pod-identity", key: longKey ?? key } : undefined;
 }
 
+/** Whether eksctl's migration has been at the tags of a stack that was made for IRSA. */
+export function hasSpoiledTags(stack: LiveStack): boolean {
+  return POD_IDENTITY_TAG in stack.tags && identityOfStack(stack) === undefined;
+}
+
 const CLUSTER_MARK = "idrecon/cluster";
 const PURPOSE_MARK = "idrecon/purpose";
 const ADDON_MARK = "idrecon/addon";
 const NAMESPACE_MARK = "idrecon/namespace";
 const NAME_MARK = "idrecon/name";
+
+const IDENTIFYING_TAGS = [
+  CLUSTER_TAG,
+  OLD_CLUSTER_TAG,
+  IRSA_TAG,
+  POD_IDENTITY_TAG,
+  ADDON_TAG,
+  ADDON_POD_IDENTITY_TAG,
+];
+
+/** A stack is found by these, so a file cannot set them. */
+export function withoutIdentifyingTags(tags: StringMap): StringMap {
+  return Object.fromEntries(
+    Object.entries(tags).filter(([key]) => !IDENTIFYING_TAGS.includes(key.toLowerCase())),
+  );
+}
 
 function keyTags(key: string): StringMap {
   const { namespace, name } = splitWorkloadKey(key);

@@ -105,3 +105,12 @@ export function withLiveWhereUnknown(target: RoleContent, live: RoleContent): Ro
 export function bare(content: Pick<RoleContent, "trust" | "boundary">): RoleContent {
   return { trust: content.trust, boundary: content.boundary, managed: [], inline: {} };
 }
+
+/** The live role without the policies that were added outside its stack. */
+export function onlyDeclared(live: RoleContent, declared: RoleContent): RoleContent {
+  return {
+    ...live,
+    managed: live.managed.filter((arn) => declared.managed.includes(arn)),
+    inline: Object.fromEntries(Object.entries(live.inline).filter(([name]) => name in declared.inline)),
+  };
+}

@@ -20,12 +20,12 @@ import { clusterFact } from "../cluster/live.ts";
 import { instanceProfilesFact, type LiveRole } from "../iam/live.ts";
 import type { LiveStack } from "../stack/live.ts";
 import { deletingWrite, holdsRole, nextStep, stuckStack } from "../stack/status.ts";
-import { contentFields, contentOf, type RoleContent } from "./content.ts";
+import { contentFields, contentOf } from "./content.ts";
 import { notOurs, ROLE_FACTS } from "./diff.ts";
 import { deletionWrites, liveContent } from "./diff-direct.ts";
 import { DIRECT_PREFIX, isMarkedStatement } from "./direct-record.ts";
 import { type Holder, type Location, templateRoleOf } from "./locate.ts";
-import { iamWrites } from "./reconcile-content.ts";
+import { iamWrites, onlyDeclared } from "./reconcile-content.ts";
 import { rolesLeftBy, usersOfRole } from "./usage.ts";
 
 export interface RoleRemoval {
@@ -124,10 +124,5 @@ function stackDeletion(stack: LiveStack, role: LiveRole | undefined, snapshot: S
   if (!role || !template || !(holdsRole(stack.status) || stack.status === "DELETE_FAILED")) return [deletion];
   const live = liveContent(role, snapshot);
   const declared = contentOf(template.grants, [], snapshot.get(clusterFact), stack.name);
-  const own: RoleContent = {
-    ...live,
-    managed: live.managed.filter((arn) => declared.managed.includes(arn)),
-    inline: Object.fromEntries(Object.entries(live.inline).filter(([name]) => name in declared.inline)),
-  };
-  return [...iamWrites(role.name, live, own), deletion];
+  return [...iamWrites(role.name, live, onlyDeclared(live, declared)), deletion];
 }

@@ -13,7 +13,14 @@ export function renameOutage(liveName: string): string {
   return `The role ${liveName} is deleted: running pods lose their credentials until they restart, and policies that name its ARN stop matching`;
 }
 
-export function takenName(want: RoleWant, snapshot: Snapshot): Blocked | undefined {
+export function renameObstacle(want: RoleWant, migrated: boolean, snapshot: Snapshot): Blocked | undefined {
+  if (migrated) {
+    return {
+      code: "migrated-role-renamed",
+      message:
+        "The role has moved to pod identity, and its association would be left naming a deleted role. Move the entry to iam.podIdentityAssociations, then rename it.",
+    };
+  }
   const taken = snapshot.get(roleFact, want.config.roleName ?? "");
   if (!taken) return undefined;
   return {

@@ -1,11 +1,12 @@
-import { splitWorkloadKey } from "../../model/address.ts";
+import { type Address, splitWorkloadKey } from "../../model/address.ts";
 import { samePrincipal } from "../../model/arn.ts";
 import type { Intent } from "../../model/goal.ts";
 import type { JsonObject } from "../../model/json.ts";
 import { OWNER_MARK } from "../../model/ownership.ts";
+import type { Finding } from "../../model/plan.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { missingStatements } from "../../policy/canonical.ts";
-import { principalsOf } from "../../policy/evaluate.ts";
+import { conditionsOf, principalsOf } from "../../policy/evaluate.ts";
 import {
   admitsIrsa,
   irsaStatement,
@@ -55,9 +56,23 @@ export function lastingAssociation(
 
 /** Whether an IRSA role has become the pod identity role of its own ServiceAccount. */
 export function isMigrated(want: RoleWant, roleArn: string, intent: Intent, snapshot: Snapshot): boolean {
+  const { associatedRole: declared } = want;
+  const movesOn = declared && !("arn" in declared && samePrincipal(declared.arn, roleArn));
+  if (!usesOidc(want) || movesOn || want.dropsAssociations) return false;
   const associated = (key: string): string | undefined =>
     lastingAssociation(key, want.prunesAssociation, intent, snapshot)?.roleArn;
-  return usesOidc(want) && want.users.some((key) => samePrincipal(associated(key), roleArn));
+  return want.users.some((key) => samePrincipal(associated(key), roleArn));
+}
+
+export function migratedFinding(address: Address): Finding {
+  return {
+    code: "migrated",
+    severity: "info",
+    address,
+    message:
+      "It has moved to pod identity with this role. Its annotation and the role's trust stay as they are.",
+    fix: "Move the entry to iam.podIdentityAssociations; `idrecon migrate pod-identity -f FILE --write-config` does that.",
+  };
 }
 
 export interface TrustSituation {
@@ -120,5 +135,8 @@ function supersededStatement(want: RoleWant, declared: JsonObject[], cluster: Li
     !declared.some(trustsPods) && principalsOf(first, "Federated").some((arn) => /oidc[.-]eks\./.test(arn));
   const prefix = want.purpose === "irsa" ? subjectOf(`${splitWorkloadKey(want.key).namespace}/`) : "";
   const inNamespace = subjectsIn(first).every((subject) => subject.startsWith(prefix));
-  return (ourProvider || formerIssuer) && inNamespace ? [first] : [];
+  const isPattern = conditionsOf(first).some(({ operator }) => operator === "StringLike");
+  const namesAnother =
+    want.purpose === "irsa" && !isPattern && subjectsIn(first).some((item) => item !== subjectOf(want.key));
+  return (ourProvider || formerIssuer) && inNamespace && !namesAnother ? [first] : [];
 }

@@ -1,6 +1,6 @@
 import { type Address, splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
-import type { RoleConfig } from "../../model/config.ts";
-import type { StringMap } from "../../model/json.ts";
+import type { RoleChoice, RoleConfig } from "../../model/config.ts";
+import type { JsonObject, StringMap } from "../../model/json.ts";
 
 export type RolePurpose = "irsa" | "pod-identity" | "addon-irsa" | "addon-pod-identity";
 
@@ -27,6 +27,12 @@ export interface RoleWant extends RoleIdentity {
   providerPlanned?: boolean;
   /** This run prunes an association of ours, which therefore does not count as a migration. */
   prunesAssociation?: boolean;
+  /** The role that the file gives the same ServiceAccount through an association. */
+  associatedRole?: RoleChoice;
+  /** The file takes the add-on's associations away, so it goes back to IRSA. */
+  dropsAssociations?: boolean;
+  /** What earlier releases of eksctl wrote in place of `config.policy`, where that is a default. */
+  earlierPolicies?: JsonObject[];
 }
 
 /** Where an association, ServiceAccount or add-on gets its role. */

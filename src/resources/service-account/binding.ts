@@ -1,23 +1,24 @@
-import { splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
+import { type Address, splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
 import { samePrincipal } from "../../model/arn.ts";
+import type { RoleChoice } from "../../model/config.ts";
 import type { Intent } from "../../model/goal.ts";
 import type { Blocked, Finding } from "../../model/plan.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { admitsIrsa, subjectOf } from "../../policy/trust.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { lookUpNamedRole, missingRole, type ResolvedRole, resolveRole } from "../role/resolve.ts";
-import { lastingAssociation } from "../role/trust-plan.ts";
+import { isMigrated, lastingAssociation, migratedFinding } from "../role/trust-plan.ts";
 import type { RoleSource } from "../role/want.ts";
-import { podsOf, workloadsOf } from "../workload/live.ts";
+import { type LivePod, podsOf, workloadsOf } from "../workload/live.ts";
 
 export interface IrsaWant {
   role: RoleSource;
   /** This run prunes an association of ours. */
   prunesAssociation: boolean;
-  /** The file gives the ServiceAccount an association as well. */
-  hasDeclaredAssociation: boolean;
-  /** The add-on to which the file gives an IRSA role for the same ServiceAccount. */
-  annotatedByAddon?: string;
+  /** The role that the file gives the ServiceAccount through an association as well. */
+  associatedRole?: RoleChoice;
+  /** The add-on to which the file gives a role for the same ServiceAccount. */
+  claimedByAddon?: string;
 }
 
 /** What a declared IRSA role means for a ServiceAccount's annotation. */
@@ -30,26 +31,24 @@ export interface Binding {
 
 export function bindingOf(key: WorkloadKey, want: IrsaWant, intent: Intent, snapshot: Snapshot): Binding {
   const address = `service-account/${key}`;
-  if (want.annotatedByAddon) {
-    const message = `Both iam.serviceAccounts and the add-on ${want.annotatedByAddon} give it a role. EKS writes the add-on's into the annotation, so that one counts.`;
+  if (want.claimedByAddon) {
+    const message = `Both iam.serviceAccounts and the add-on ${want.claimedByAddon} give it a role. The add-on's counts, and the annotation is left to EKS.`;
     const fix = "Give the role in one place, or set roleOnly: true and name the role in the add-on.";
     return { findings: [{ code: "claimed-twice", severity: "warning", address, message, fix }] };
   }
 
   const role = resolveRole(want.role, snapshot);
-  const pruned = want.prunesAssociation && !want.hasDeclaredAssociation;
-  const association = lastingAssociation(key, pruned, intent, snapshot);
+  const association = lastingAssociation(key, want.prunesAssociation, intent, snapshot);
   const blocked = missingRole(want.role, snapshot);
-  if (association && samePrincipal(association.roleArn, role.arn) && !want.hasDeclaredAssociation) {
-    const message =
-      "It has moved to pod identity with this role. Its annotation and the role's trust stay as they are.";
-    const fix =
-      "Move the entry to iam.podIdentityAssociations; `idrecon migrate pod-identity -f FILE --write-config` does that.";
-    return { findings: [{ code: "migrated", severity: "info", address, message, fix }], blocked };
-  }
+  // Only a migration lets an IRSA role of the file's serve pods; a role named by ARN may do both by design.
+  const migrated =
+    "want" in want.role
+      ? role.arn !== undefined && isMigrated(want.role.want, role.arn, intent, snapshot)
+      : !want.associatedRole && samePrincipal(association?.roleArn, role.arn);
+  if (migrated) return { findings: want.associatedRole ? [] : [migratedFinding(address)], blocked };
 
   const findings = trustFindings(key, want.role, snapshot);
-  if (want.hasDeclaredAssociation) {
+  if (want.associatedRole) {
     const message =
       "The file gives it both an IRSA role and a pod identity association. New pods use the association.";
     const fix = "Keep one of the two once every pod has restarted.";
@@ -80,17 +79,24 @@ function trustFindings(key: WorkloadKey, source: RoleSource, snapshot: Snapshot)
 }
 
 /** Pods get their role when they start. */
-export function restartFindings(key: WorkloadKey, snapshot: Snapshot): Finding[] {
-  const workloads = attemptOr(() => workloadsOf(podsOf(key, snapshot)), undefined);
+export function restartFindings(
+  address: Address,
+  key: WorkloadKey,
+  isStale: (pod: LivePod) => boolean,
+  snapshot: Snapshot,
+): Finding[] {
+  const workloads = attemptOr(() => workloadsOf(podsOf(key, snapshot).filter(isStale)), undefined);
   if (workloads?.length === 0) return [];
   const { namespace } = splitWorkloadKey(key);
+  const restartable = workloads?.filter(isRestartable) ?? [];
+  const command = `, as with \`kubectl -n ${namespace} rollout restart ${restartable.join(" ")}\``;
   return [
     {
       code: "restart-needed",
       severity: "warning",
-      address: `service-account/${key}`,
-      message: `Running pods keep the role that they started with: ${workloads?.join(", ") ?? "they could not be listed"}.`,
-      fix: `Restart them afterwards, as with \`kubectl -n ${namespace} rollout restart ${workloads?.find(isRestartable) ?? "deployment/NAME"}\`.`,
+      address,
+      message: `Running pods keep the credentials that they started with: ${workloads?.join(", ") ?? "they could not be listed"}.`,
+      fix: `Restart them afterwards${restartable.length > 0 ? command : ""}.`,
     },
   ];
 }

@@ -22,6 +22,8 @@ import {
 } from "./live.ts";
 import { withoutRole } from "./remove.ts";
 
+const READ_AT_POD_START = "annotations.eks.amazonaws.com/";
+
 export interface ServiceAccountWant {
   key: WorkloadKey;
   labels: StringMap;
@@ -32,7 +34,7 @@ export interface ServiceAccountWant {
 }
 
 export function serviceAccountGoal(want: ServiceAccountWant, intent: Intent): Goal {
-  const addon = want.irsa?.annotatedByAddon;
+  const addon = want.irsa?.claimedByAddon;
   return {
     address: `service-account/${want.key}`,
     needs: [`namespace/${splitWorkloadKey(want.key).namespace}`, ...roleNeeds(want.irsa?.role)],
@@ -58,8 +60,9 @@ function diffServiceAccount(
 
   const decision = live ? patch(want, live, binding?.role, intent) : create(want, binding?.role, intent);
   decision.findings.push(...(binding?.findings ?? []));
-  if (planning && live && decision.fields.some(({ path }) => path === ROLE_FIELD)) {
-    decision.findings.push(...restartFindings(want.key, snapshot));
+  if (planning && live && decision.fields.some(({ path }) => path.startsWith(READ_AT_POD_START))) {
+    const address = `service-account/${want.key}`;
+    decision.findings.push(...restartFindings(address, want.key, (pod) => !pod.leaving, snapshot));
   }
   return block(decision, binding?.blocked);
 }
@@ -122,7 +125,8 @@ function patch(
     },
   };
   const unmarked = live.labels[MANAGED_BY] !== EKSCTL && !(OWNER_MARK in live.labels);
-  const annotator = setsRole && annotated && unmarked ? `whoever gave it the role ${annotated}` : undefined;
+  const displaces = setsRole && annotated && !samePrincipal(annotated, role?.arn);
+  const annotator = displaces && unmarked ? `whoever gave it the role ${annotated}` : undefined;
   return decided("update", "differs from the file", {
     fields: [
       ...roleFields,

@@ -17,6 +17,7 @@ import { missingStatements, sameStatements, statementsField } from "../../policy
 import { type LiveRole, roleFact } from "../iam/live.ts";
 import type { IamWrite } from "../iam/ops.ts";
 import { carryTrustIn } from "../role/carry-trust.ts";
+import { quotaFindings } from "../role/checks.ts";
 import { templateRoleOf } from "../role/locate.ts";
 import { type TemplateRole, withTrust } from "../role/template.ts";
 import { holdingStackFact, type LiveStack, type StackWrite, stackFact } from "../stack/live.ts";
@@ -52,7 +53,10 @@ export function diffTrust(want: TrustEdit, intent: Intent, snapshot: Snapshot): 
   const decision = decided("update", want.reason, {
     fields,
     writes: [write],
-    findings: stack ? [] : otherStackFindings(want.address, role, snapshot),
+    findings: [
+      ...(stack ? [] : otherStackFindings(want.address, role, snapshot)),
+      ...(target.length > role.trust.length ? quotaFindings(want.address, target) : []),
+    ],
     manager: otherManager(role.tags, intent),
     recheck: [roleFact],
   });

@@ -17,6 +17,9 @@ export interface LivePod {
   /** The credentials that EKS put in its environment when it started. */
   hasIrsa: boolean;
   hasPodIdentity: boolean;
+  irsaRoleArn?: string;
+  /** It is being deleted, and will be gone before the credentials that it holds run out. */
+  leaving: boolean;
   /** Its own spec asks for Windows. */
   asksForWindows: boolean;
 }
@@ -52,4 +55,9 @@ export function fargateProfilesCovering(key: WorkloadKey, snapshot: Snapshot): C
   return snapshot
     .get(fargateProfilesFact)
     .filter((profile) => profile.selectors.some((selector) => matchesGlob(selector.namespace, namespace)));
+}
+
+/** Only a pod that was started with pod identity, and without IRSA, is known not to need IRSA. */
+export function mayNeedIrsa(pod: LivePod): boolean {
+  return !pod.leaving && (pod.hasIrsa || !pod.hasPodIdentity);
 }

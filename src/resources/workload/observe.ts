@@ -5,10 +5,11 @@ import type { Cloud } from "../cloud.ts";
 import { type LiveNode, type LivePod, nodesFact, podsFact } from "./live.ts";
 
 interface Container {
-  env?: { name: string }[];
+  env?: { name: string; value?: string }[];
 }
 
 interface Pod extends KubeObject {
+  metadata: KubeObject["metadata"] & { deletionGracePeriodSeconds?: number };
   spec?: {
     serviceAccountName?: string;
     nodeName?: string;
@@ -21,6 +22,9 @@ interface Pod extends KubeObject {
 }
 
 const OS_LABEL = "kubernetes.io/os";
+
+/** The SDKs renew credentials at least this long before they expire. */
+const RENEWAL_MARGIN_SECONDS = 300;
 
 export function workloadReaders({ kube }: Cloud): Reader[] {
   return [
@@ -35,7 +39,10 @@ export function workloadReaders({ kube }: Cloud): Reader[] {
 function toPod({ metadata, spec = {}, status }: Pod): LivePod | undefined {
   if (status?.phase === "Succeeded" || status?.phase === "Failed") return undefined;
   const containers = [...(spec.containers ?? []), ...(spec.initContainers ?? [])];
-  const variables = containers.flatMap((container) => container.env ?? []).map(({ name }) => name);
+  const variables = new Map(
+    containers.flatMap(({ env = [] }) => env).map(({ name, value }) => [name, value]),
+  );
+  const { deletionTimestamp, deletionGracePeriodSeconds = 0 } = metadata;
   return {
     name: metadata.name,
     serviceAccount: spec.serviceAccountName ?? "default",
@@ -43,8 +50,10 @@ function toPod({ metadata, spec = {}, status }: Pod): LivePod | undefined {
     labels: metadata.labels ?? {},
     nodeName: spec.nodeName,
     createdAt: Date.parse(metadata.creationTimestamp ?? "") || 0,
-    hasIrsa: variables.includes("AWS_WEB_IDENTITY_TOKEN_FILE"),
-    hasPodIdentity: variables.includes("AWS_CONTAINER_CREDENTIALS_FULL_URI"),
+    hasIrsa: variables.has("AWS_WEB_IDENTITY_TOKEN_FILE"),
+    hasPodIdentity: variables.has("AWS_CONTAINER_CREDENTIALS_FULL_URI"),
+    irsaRoleArn: variables.get("AWS_ROLE_ARN"),
+    leaving: deletionTimestamp !== undefined && deletionGracePeriodSeconds <= RENEWAL_MARGIN_SECONDS,
     asksForWindows: spec.os?.name === "windows" || spec.nodeSelector?.[OS_LABEL] === "windows",
   };
 }

@@ -1,0 +1,127 @@
+import {
+  CloudFormationClient,
+  DescribeStackEventsCommand,
+  type StackEvent,
+} from "@aws-sdk/client-cloudformation";
+import {
+  DescribePodIdentityAssociationCommand,
+  EKSClient,
+  ListPodIdentityAssociationsCommand,
+} from "@aws-sdk/client-eks";
+import { GetRoleCommand, IAMClient } from "@aws-sdk/client-iam";
+import { mockClient } from "aws-sdk-client-mock";
+import { expect, it } from "vitest";
+import { CallError } from "../../src/net/call-error.ts";
+import { Observer } from "../../src/observer/observer.ts";
+import { associationFact } from "../../src/resources/association/live.ts";
+import { associationReaders } from "../../src/resources/association/observe.ts";
+import type { Cloud } from "../../src/resources/cloud.ts";
+import { roleFact } from "../../src/resources/iam/live.ts";
+import { iamReaders } from "../../src/resources/iam/observe.ts";
+import { rootCause } from "../../src/resources/stack/root-cause.ts";
+
+/* Replies that AWS can give and the sandbox does not. */
+
+function mockCloud() {
+  const config = { region: "us-west-2", endpoint: "http://127.0.0.1:9" };
+  const aws = {
+    eks: new EKSClient(config),
+    iam: new IAMClient(config),
+    cloudFormation: new CloudFormationClient(config),
+  };
+  const observer = new Observer();
+  const cloud = { clusterName: "prod", aws, observer } as unknown as Cloud;
+  observer.register([...associationReaders(cloud), ...iamReaders(cloud)]);
+  return {
+    cloud,
+    observer,
+    eks: mockClient(aws.eks),
+    iam: mockClient(aws.iam),
+    cfn: mockClient(aws.cloudFormation),
+  };
+}
+
+const STACK = {
+  id: "id",
+  name: "name",
+  status: "ROLLBACK_COMPLETE",
+  statusReason: "Rolled back",
+  tags: {},
+  revision: "",
+};
+
+function failure(
+  LogicalResourceId: string,
+  ResourceStatusReason: string,
+  ClientRequestToken = "ours",
+): StackEvent {
+  return {
+    LogicalResourceId,
+    ResourceStatusReason,
+    ClientRequestToken,
+    ResourceStatus: "CREATE_FAILED",
+  } as StackEvent;
+}
+
+it("finds a stack's first failure past cancellations, page breaks and an earlier operation", async () => {
+  const { cloud, cfn } = mockCloud();
+  cfn
+    .on(DescribeStackEventsCommand)
+    .resolvesOnce({ StackEvents: [failure("Policy2", "A later effect")], NextToken: "2" })
+    .resolvesOnce({
+      StackEvents: [
+        failure("Role1", "Policy does not exist"),
+        failure("Policy1", "Resource creation cancelled"),
+        failure("Role1", "Last week's", "earlier"),
+      ],
+      NextToken: "3",
+    });
+
+  expect(await rootCause(cloud, STACK, "ours")).toBe("Role1: Policy does not exist");
+  expect(cfn.calls()).toHaveLength(2);
+});
+
+it("still reports a failure whose events may not be read", async () => {
+  const { cloud, cfn } = mockCloud();
+  cfn.on(DescribeStackEventsCommand).rejects(new CallError("denied", "cloudformation", "Not allowed"));
+
+  expect(await rootCause(cloud, STACK, "ours")).toMatch(/^Rolled back .*Not allowed/);
+});
+
+it("follows an empty page, and reads empty fields as unset", async () => {
+  const { observer, eks } = mockCloud();
+  eks
+    .on(ListPodIdentityAssociationsCommand)
+    .resolvesOnce({ associations: [], nextToken: "2" })
+    .resolvesOnce({ associations: [{ namespace: "apps", serviceAccount: "api", associationId: "a-1" }] });
+  eks
+    .on(DescribePodIdentityAssociationCommand)
+    .resolves({ association: { associationId: "a-1", targetRoleArn: "", policy: "" } });
+
+  expect(await observer.read(associationFact, "apps/api")).toMatchObject({
+    id: "a-1",
+    targetRoleArn: undefined,
+    sessionPolicy: undefined,
+    disableSessionTags: false,
+  });
+});
+
+it("decodes a trust policy once, and takes a lone statement for a list of one", async () => {
+  const { observer, iam } = mockCloud();
+  const Statement = { Effect: "Allow", Condition: { StringEquals: { "sts:ExternalId": "50%25 a+b é" } } };
+  const AssumeRolePolicyDocument = encodeURIComponent(JSON.stringify({ Statement }));
+  iam
+    .on(GetRoleCommand)
+    .resolves({
+      Role: {
+        RoleName: "app",
+        Arn: "",
+        Path: "/",
+        RoleId: "",
+        CreateDate: new Date(0),
+        AssumeRolePolicyDocument,
+      },
+    });
+
+  expect((await observer.read(roleFact, "app"))?.trust).toEqual([Statement]);
+});
