@@ -1,4 +1,3 @@
-import { whyDormant } from "../access/dormant.ts";
 import { groupsBeyond, losses } from "../access/losses.ts";
 import { accessByEntry, accessByRow, liveWorld } from "../access/world.ts";
 import {
@@ -9,9 +8,8 @@ import {
   type Row,
   STANDARD,
 } from "../model/access.ts";
-import { isServiceLinkedRole, principalKey, withoutRolePath } from "../model/arn.ts";
+import { principalKey, withoutRolePath } from "../model/arn.ts";
 import type { AuthenticationMode } from "../model/config.ts";
-import type { ConfigEdit } from "../model/config-edit.ts";
 import {
   type Decision,
   type Desire,
@@ -20,6 +18,7 @@ import {
   type Goal,
   type Intent,
   joinDesires,
+  refused,
   unchanged,
   unreadable,
 } from "../model/goal.ts";
@@ -38,16 +37,18 @@ import {
   outlivedPrincipal,
   resolvePrincipal,
 } from "../resources/access-entry/live.ts";
-import { customUsername, entryFields, updateWrites } from "../resources/access-entry/state.ts";
+import { entryFields, updateWrites } from "../resources/access-entry/state.ts";
 import { modeGoals } from "../resources/auth-mode/diff.ts";
+import { rowFields } from "../resources/aws-auth/diff.ts";
 import {
   awsAuthFact,
   canMatch,
-  effectiveRows,
+  effectiveRow,
   type LiveAwsAuth,
   type LiveRow,
 } from "../resources/aws-auth/live.ts";
 import { callerFact, clusterFact, computeUsing, laterMode } from "../resources/cluster/live.ts";
+import { entryEdits } from "./entry-edits.ts";
 import { type Entry, translateRow } from "./translate-row.ts";
 
 /** What `migrate access-entries` wants: an entry for each working row, then the target mode. */
@@ -161,6 +162,10 @@ function movingGoal(entry: Entry, row: Row | undefined, intent: Intent): Goal {
     ...entryGoal(want, intent),
     decide(snapshot) {
       const live = entryOfPrincipal(entry.principalArn, snapshot);
+      if (!live && row && hasChanged(row, snapshot)) {
+        const message = "Its aws-auth row has changed since the plan was made. Run the migration again.";
+        return refused("create", "row-changed", message);
+      }
       if (!live) return { ...diffEntry(want, intent, snapshot), reason: "takes over from its aws-auth row" };
       const principal = attemptOr(() => resolvePrincipal(live.principalArn, snapshot).live, undefined);
       if (outlivedPrincipal(live, principal)) return diffEntry(want, intent, snapshot);
@@ -168,6 +173,12 @@ function movingGoal(entry: Entry, row: Row | undefined, intent: Intent): Goal {
       return unchanged("already has an entry", row ? narrowerEntry(live, row) : []);
     },
   };
+}
+
+/** A mode switch or a prompt can take minutes, in which somebody may have taken the access away. */
+function hasChanged(row: Row, snapshot: Snapshot): boolean {
+  const now = attemptOr(() => effectiveRow(snapshot.get(awsAuthFact), row.arn), row);
+  return rowFields(row, now).length > 0;
 }
 
 function finishAdmin(live: LiveEntry): Decision {
@@ -192,37 +203,4 @@ function narrowerEntry(live: LiveEntry, row: Row): Finding[] {
       message: `Its entry already overrides its aws-auth row, and lacks the row's ${lacking.join(", ")}. It is left as it is.`,
     },
   ];
-}
-
-/** The entries of node groups and Fargate profiles are EKS's to keep, so they stay out of the file. */
-function entryEdits(snapshot: Snapshot): ConfigEdit[] {
-  const { mode } = snapshot.get(clusterFact);
-  if (mode === "CONFIG_MAP") return [];
-  const awsAuth = snapshot.get(awsAuthFact);
-  const moved = mapTogether(effectiveRows(awsAuth), (row) => {
-    const { arn } = row;
-    if (isServiceLinkedRole(arn) || computeUsing(arn, snapshot).length > 0 || whyDormant(row, snapshot))
-      return [];
-    const live = entryOfPrincipal(resolvePrincipal(arn, snapshot).arn, snapshot);
-    // Declared as it is, a half-made entry would stay so.
-    return live && !awaitsAdminPolicy(live) ? [live] : [];
-  }).flat();
-  const gone =
-    mode === "API" ? [...awsAuth.rows.keys(), ...awsAuth.accounts] : moved.map((live) => live.principalArn);
-  return [
-    { type: "set-authentication-mode", mode },
-    ...moved.map((live): ConfigEdit => ({ type: "add-access-entry", entry: declarationOf(live) })),
-    ...gone.map((principalOrAccount): ConfigEdit => ({ type: "remove-mapping", principalOrAccount })),
-  ];
-}
-
-function declarationOf(live: LiveEntry): Entry {
-  const { principalArn, type, groups, policies } = live;
-  return {
-    principalArn,
-    type: type === STANDARD ? undefined : type,
-    username: customUsername(principalArn, live),
-    groups: type === STANDARD && groups.length > 0 ? groups : undefined,
-    policies: policies.length > 0 ? policies : undefined,
-  };
 }

@@ -105,7 +105,10 @@ test("damaged text either gives a fault, or can be edited without losing a row",
       mapRoles = mapRoles.slice(0, at) + inserted + mapRoles.slice(at + cut);
     }
     const live = parseAwsAuth(configMap({ mapRoles }));
-    if (live.faults.length > 0) return void expect(live.rows.size).toBe(0);
+    if (live.faults.length > 0) {
+      expect(live.rows.size).toBe(0);
+      return;
+    }
     const row = { arn: roleArn("new"), username: "new", groups: [] };
     const after = parseAwsAuth(editAwsAuth(live, [{ type: "put-row", key: row.arn, row }]));
     expect([...after.rows]).toEqual([...live.rows, [row.arn, [row]]]);

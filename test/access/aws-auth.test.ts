@@ -48,6 +48,7 @@ test("rows are compared by meaning, and the last duplicate counts (eksctl#4957)"
   mapRole(bed, roleArn("TEAM"), ["b", "a"]);
   const shadowed = mapRole(bed, bed.scene.addRole("shadowed"), ["a"]);
   bed.prod.addEntry(shadowed);
+  const byHand = mapRole(bed, roleArn("by-hand"), MASTERS);
   const run = await bed.expectApplied({
     mappings: [
       { arn: roleArn("team"), groups: ["a", "b"] },
@@ -56,6 +57,7 @@ test("rows are compared by meaning, and the last duplicate counts (eksctl#4957)"
   });
   expect(run.written).toEqual([]);
   expect(addressesWith(run, "duplicate-rows")).toEqual([rowAt(roleArn("team"))]);
+  expect(addressesWith(run, "unmanaged")).toEqual([rowAt(byHand)]);
   expect(addressesWith(run, "row-shadowed")).toEqual([rowAt(shadowed)]);
 });
 

@@ -184,8 +184,19 @@ test("a principal that cannot be looked up blocks its own row and the switch, an
   bed.prod.setAwsAuth({ mapUsers: [{ userarn: bed.scene.addUser("sam"), groups: ["dev"] }] });
   bed.faults.deny("iam:GetUser");
   const run = expectExit(await migrate(bed, ...TO_API), 1);
-  expect(blocks(run)).toEqual({ [entryAt(userArn("sam"))]: "unreadable", "auth-mode": "dependency" });
+  expect(blocks(run)).toEqual({ [entryAt(userArn("sam"))]: "unreadable", "auth-mode": "one-way" });
   expect(bed.prod.access(team).via).toBe("entry");
+});
+
+test("a row that is left out stops the switch, and one that is revoked during the run gets no entry", async () => {
+  const bed = await startBed(OLD);
+  const [excluded, revoked] = [addRow(bed, "excluded", ["dev"]), addRow(bed, "revoked", MASTERS)];
+  bed.faults.after("UpdateClusterConfig", () =>
+    bed.prod.setAwsAuth({ mapRoles: bed.prod.awsAuth().mapRoles.slice(0, 1) }),
+  );
+  const run = expectExit(await migrate(bed, ...TO_API, "--exclude", entryAt(excluded)), 1);
+  expect(blocks(run)).toEqual({ [entryAt(revoked)]: "row-changed", "auth-mode": "one-way" });
+  expect(run.written).toEqual(["UpdateClusterConfig"]);
 });
 
 test("nothing is written without aws-auth in view, or on a cluster where its rows no longer count", async () => {

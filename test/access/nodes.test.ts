@@ -102,6 +102,8 @@ test("lock-out keeps what live nodes need, however it would be taken", async () 
     BY_HOST,
   );
   const covered = bed.prod.addFargateProfile("covered");
+  const hasRow = bed.prod.addFargateProfile("has-row", { entry: false });
+  bed.prod.addEntry(hasRow, { type: "FARGATE_LINUX", tags: OURS });
   const selfManaged = mapRole(bed, bed.scene.addRole("self-managed"), NODE_GROUPS, BY_HOST);
   bed.prod.putObject("nodes", { metadata: { name: "ip-10-0-0-1" } });
   const retired = mapRole(bed, bed.scene.addRole("retired-pods"), FARGATE_GROUPS, BY_SESSION);
@@ -115,10 +117,13 @@ test("lock-out keeps what live nodes need, however it would be taken", async () 
     mappings: [{ arn: narrowed, groups: ["system:nodes"] }],
   };
   const run = expectExit(await bed.apply(file, ...PRUNE, "--force", "*"), 1);
-  const guarded = [...[pruned, shadowed, wider].map(entryAt), ...[narrowed, covered, selfManaged].map(rowAt)];
+  const guarded = [
+    ...[pruned, hasRow, shadowed, wider].map(entryAt),
+    ...[narrowed, covered, selfManaged].map(rowAt),
+  ];
   expect(blocks(run)).toEqual(Object.fromEntries(guarded.map((address) => [address, "lock-out"])));
   expect(run.change(entryAt(wider)).blocked?.message).toContain("the group monitoring");
-  expect(mappedRoles(bed)).toEqual([shadowed, narrowed, wider, covered, selfManaged]);
+  expect(mappedRoles(bed)).toEqual([shadowed, narrowed, wider, covered, hasRow, selfManaged]);
 });
 
 test("a marked entry that a named node group needs is reported, and no prune takes it", async () => {

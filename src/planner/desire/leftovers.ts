@@ -1,4 +1,4 @@
-import { STANDARD } from "../../model/access.ts";
+import { nodeTypeOf, STANDARD } from "../../model/access.ts";
 import { isServiceLinkedRole, principalKey } from "../../model/arn.ts";
 import type { ClusterConfig } from "../../model/config.ts";
 import { type Goal, type Intent, unchanged } from "../../model/goal.ts";
@@ -11,6 +11,7 @@ import { associationRemovalGoal } from "../../resources/association/diff.ts";
 import { associationFact, associationIndexFact } from "../../resources/association/live.ts";
 import { mappingRemovalGoal } from "../../resources/aws-auth/diff.ts";
 import { awsAuthFact, effectiveRows, rowKey } from "../../resources/aws-auth/live.ts";
+import { clusterFact } from "../../resources/cluster/live.ts";
 import { rbacAddress, rbacRemovalGoal } from "../../resources/rbac/diff.ts";
 import { EMR, markedRbacFact } from "../../resources/rbac/live.ts";
 import { locateRole } from "../../resources/role/locate.ts";
@@ -126,13 +127,13 @@ function leftoverEntries(survey: Survey, snapshot: Snapshot): ReturnType<Scan["f
       .map(({ principalArn }) =>
         leftover(entryRemovalGoal(principalArn, NOT_DECLARED, intent), "accessEntries", config),
       ),
-    findings: unmanaged.map(({ principalArn }) => ({
-      code: "unmanaged",
-      severity: "info",
-      address: `access-entry/${principalArn}`,
-      message: "The cluster has this entry, and the file does not. It is left alone.",
-    })),
+    findings: unmanaged.map(({ principalArn }) => leftAlone(`access-entry/${principalArn}`, "entry")),
   };
+}
+
+function leftAlone(address: string, what: string): Finding {
+  const message = `The cluster has this ${what}, and the file does not. It is left alone, and its access remains.`;
+  return { code: "unmanaged", severity: "info", address, message };
 }
 
 function leftoverAccounts(survey: Survey, snapshot: Snapshot): { leftovers: Leftover[] } {
@@ -175,10 +176,11 @@ function sheddingGoal(key: string, role: RoleSource, intent: Intent): Goal {
   };
 }
 
-function leftoverMappings(survey: Survey, snapshot: Snapshot): { leftovers: Leftover[] } {
+function leftoverMappings(survey: Survey, snapshot: Snapshot): ReturnType<Scan["find"]> {
   const { config, intent } = survey;
   const declared = new Set(subjectsUnder("aws-auth/", survey).map(rowKey));
-  const { owners, rows, accounts, faults } = snapshot.get(awsAuthFact);
+  const awsAuth = snapshot.get(awsAuthFact);
+  const { owners, rows, accounts, faults } = awsAuth;
   const leftovers = [...owners].flatMap(([key, owner]) => {
     // A row that is not found may be in a part that cannot be parsed.
     const subject =
@@ -186,7 +188,11 @@ function leftoverMappings(survey: Survey, snapshot: Snapshot): { leftovers: Left
     if (!subject || owner !== intent.owner || declared.has(key)) return [];
     return [leftover(mappingRemovalGoal(subject, NOT_DECLARED, intent), "mappings", config)];
   });
-  return { leftovers };
+  const counts = config.mappings && snapshot.get(clusterFact).mode !== "API";
+  const unmanaged = effectiveRows(awsAuth).filter(
+    (row) => counts && !nodeTypeOf(row) && !owners.has(rowKey(row.arn)) && !declared.has(rowKey(row.arn)),
+  );
+  return { leftovers, findings: unmanaged.map(({ arn }) => leftAlone(`aws-auth/${arn}`, "row")) };
 }
 
 function leftoverRbac({ config, intent, goals }: Survey, snapshot: Snapshot): { leftovers: Leftover[] } {

@@ -1,5 +1,5 @@
 import { groupsBeyond, losses } from "../../access/losses.ts";
-import { type Access, accessByRow } from "../../access/world.ts";
+import { type Access, accessByEntry, accessByRow } from "../../access/world.ts";
 import { servesNodeType } from "../../model/access.ts";
 import { samePrincipal } from "../../model/arn.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -13,8 +13,8 @@ export function nodeLockOut(effect: PrincipalEffect, shift: Shift, prospect: Pro
   const { snapshot } = prospect;
   const { arn } = effect;
   const lost = nodeLosses(shift.before, shift.after);
-  // While aws-auth counts, EKS has been seen to need a row even though an entry covers it.
-  const { before, after } = lost.length > 0 ? shift : rowShift(effect, prospect);
+  // EKS has been seen to need a row that an entry covers, and an entry that a row covers.
+  const { before, after } = lost.length > 0 ? shift : objectShift(effect, prospect);
   if (nodeLosses(before, after).length === 0) return undefined;
 
   const compute = computeUsing(arn, snapshot);
@@ -25,11 +25,9 @@ export function nodeLockOut(effect: PrincipalEffect, shift: Shift, prospect: Pro
   const serves = (access?: Access): boolean =>
     compute.every(({ entryType }) => servesNodeType(access?.nodeType, entryType));
   const isRepair = !serves(before) && serves(after);
-  if (isRepair) return undefined;
+  if (isRepair && !servesAutoMode(arn, snapshot)) return undefined;
   const harm =
-    lost.length > 0
-      ? `and would lose ${lost.join(", ")}`
-      : "which may need its row as long as aws-auth counts";
+    lost.length > 0 ? `and would lose ${lost.join(", ")}` : "which may need both its entry and its row";
   return `${arn} is the role of ${describeCompute(compute)}, ${harm}.`;
 }
 
@@ -45,15 +43,23 @@ function nodeLosses(before: Access | undefined, after: Access | undefined): stri
   return losses({ ...before, groups, admin: false }, after && { ...after, admin: false });
 }
 
-function rowShift(effect: PrincipalEffect, prospect: Prospect): Pick<Shift, "before" | "after"> {
+/** What the entry or the row gives by itself, whichever of the two counts. */
+function objectShift(effect: PrincipalEffect, prospect: Prospect): Pick<Shift, "before" | "after"> {
   const present = presentWorld(prospect);
-  if (effect.type !== "row" || present.mode === "API") return {};
-  const row = present.row(effect.arn);
+  if (effect.type === "entry") {
+    const entry = present.entry(effect.arn);
+    return { before: entry && accessByEntry(entry), after: effect.after && accessByEntry(effect.after) };
+  }
+  const row = present.mode === "API" ? undefined : present.row(effect.arn);
   return { before: row && accessByRow(row), after: effect.after && accessByRow(effect.after) };
 }
 
+function servesAutoMode(arn: string, snapshot: Snapshot): boolean {
+  return samePrincipal(snapshot.get(clusterFact).autoModeNodeRoleArn, arn);
+}
+
 function unmanagedNodes(arn: string, type: string | undefined, snapshot: Snapshot): string | undefined {
-  if (samePrincipal(snapshot.get(clusterFact).autoModeNodeRoleArn, arn)) return "Auto Mode's nodes";
+  if (servesAutoMode(arn, snapshot)) return "Auto Mode's nodes";
   if (type === "FARGATE_LINUX") return undefined;
   // Nothing in the cluster says which role such a node has.
   const kind = type === "HYBRID_LINUX" ? "hybrid" : type === "EC2" ? "auto" : "self-managed";

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { UpdateClusterConfigCommand } from "@aws-sdk/client-eks";
+import { awsAuthFact } from "../aws-auth/live.ts";
 import type { Cloud, Handlers } from "../cloud.ts";
 import { awaitUpdate } from "../cluster/await-update.ts";
 import { clusterFact } from "../cluster/live.ts";
@@ -17,6 +18,8 @@ export function modeHandlers(cloud: Cloud): Handlers<ModeWrite> {
       say(`the cluster is moving to ${mode}`);
       await awaitUpdate(cloud, update);
       cloud.observer.forget(clusterFact);
+      // The wait is long, and the entries that come next are weighed against the rows.
+      cloud.observer.forget(awsAuthFact);
     },
   };
 }
