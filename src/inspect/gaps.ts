@@ -2,7 +2,7 @@ import type { Finding } from "../model/plan.ts";
 import { attempt, mapTogether, Unreadable } from "../model/snapshot.ts";
 import { NOT_CHECKED } from "./link.ts";
 
-export const READ_AGAIN = "Get the permission or the connection that the read needs, and run again.";
+export const READ_AGAIN = "Run again once that read works.";
 
 /** Keeps account of what could not be read, so that a view with holes never passes for a whole one. */
 export class Gaps {

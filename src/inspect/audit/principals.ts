@@ -9,10 +9,11 @@ import { clusterFact, fargateProfilesFact, nodeGroupsFact } from "../../resource
 import { findingOf } from "../explain.ts";
 import type { Gaps } from "../gaps.ts";
 import type { Check } from "../link.ts";
-import { managerOfEntry, ownerText, whyKeptByEks } from "../managers.ts";
+import { computeUsing, managerOfEntry, ownerText, whyKeptByEks } from "../managers.ts";
 import { canSignIn, checkAccess, grantsOfAccess, statedAccess } from "../principal/access.ts";
 import { checkEntries, checkPrincipal, entriesOf } from "../principal/entry.ts";
 import { checkJoin } from "../principal/nodes.ts";
+import { bindingText, boundClusterRoles, makesAdmin } from "../principal/rbac.ts";
 import { checkParsable, checkRows, EDIT_AWS_AUTH } from "../principal/rows.ts";
 
 /** One way into the cluster. */
@@ -20,14 +21,14 @@ export interface PrincipalAccess {
   /** An ARN, or the id of an account in mapAccounts. */
   principal: string;
   via: "access-entry" | "aws-auth";
-  /** False if the principal is gone or was recreated; absent if that could not be read. */
+  /** False if the principal is gone or was recreated, or its nodes cannot join; absent if that is unread. */
   works?: boolean;
   admin: boolean;
   nodeType?: string;
   username?: string;
   groups: string[];
   policies: AccessPolicy[];
-  /** The groups, the policies and the node type in words. */
+  /** The policies, the groups, the ClusterRoles bound to it and the node type in words. */
   grants: string[];
   manager?: string;
 }
@@ -39,15 +40,24 @@ export interface PrincipalsAudit {
 
 const PRINCIPALS = "principals' access";
 
+const HIDDEN_CREATOR: Finding = {
+  code: "cluster-creator",
+  severity: "info",
+  address: "auth-mode",
+  message:
+    "Whoever created the cluster may be an admin too: in the mode CONFIG_MAP, EKS does not show that access.",
+  fix: "`idrecon migrate access-entries` turns it into an entry that can be seen and removed.",
+};
+
 export function auditPrincipals(gaps: Gaps, snapshot: Snapshot): PrincipalsAudit {
-  const usesRows = snapshot.get(clusterFact).mode !== "API";
-  const awsAuth = usesRows ? gaps.read("aws-auth", () => snapshot.get(awsAuthFact)) : undefined;
+  const { mode } = snapshot.get(clusterFact);
+  const awsAuth = mode === "API" ? undefined : gaps.read("aws-auth", () => snapshot.get(awsAuthFact));
   const withEntries = gaps.read("access entries", () => [...entryIndex(snapshot).values()].flat()) ?? [];
   const withRows = [...(awsAuth?.rows.values() ?? [])].flat().map(({ arn }) => arn);
   const arns = [...new Map([...withRows, ...withEntries].map((arn) => [principalKey(arn), arn])).values()];
 
   const audited = mapTogether(arns.sort(compareText), (arn) => {
-    const access = gaps.read(PRINCIPALS, () => accessOfPrincipal(arn, snapshot));
+    const access = gaps.read(PRINCIPALS, () => accessOfPrincipal(arn, gaps, snapshot));
     return { access, findings: [...adminFindings(access), ...principalFindings(arn, gaps, snapshot)] };
   });
   const accounts = awsAuth?.accounts ?? [];
@@ -56,6 +66,7 @@ export function auditPrincipals(gaps: Gaps, snapshot: Snapshot): PrincipalsAudit
     findings: [
       ...audited.flatMap(({ findings }) => findings),
       ...accounts.map(wholeAccount),
+      ...(mode === "CONFIG_MAP" ? [HIDDEN_CREATOR] : []),
       ...findingsOf(awsAuth ? checkParsable(snapshot) : []),
       ...joinFindings(gaps, snapshot),
     ],
@@ -66,23 +77,28 @@ function findingsOf(checks: Check[], address?: string): Finding[] {
   return checks.flatMap((check) => findingOf({ name: "", ...check }, address));
 }
 
-function accessOfPrincipal(arn: string, snapshot: Snapshot): PrincipalAccess | undefined {
+function accessOfPrincipal(arn: string, gaps: Gaps, snapshot: Snapshot): PrincipalAccess | undefined {
   const access = statedAccess(arn, snapshot);
   if (!access || access.via === "account") return undefined;
   const [entry] = entriesOf(arn, snapshot);
   const { admin, nodeType, username, groups, policies } = access;
+  const bindings = gaps.read("ClusterRoleBindings", () => boundClusterRoles(arn, access, snapshot)) ?? [];
   return {
     principal: entry?.principalArn ?? attemptOr(() => resolvePrincipal(arn, snapshot).arn, arn),
     via: entry ? "access-entry" : "aws-auth",
-    works: attemptOr(() => canSignIn(arn, snapshot), undefined),
-    admin,
+    works: attemptOr(() => canSignIn(arn, snapshot) && (!nodeType || nodesCanJoin(arn, snapshot)), undefined),
+    admin: admin || bindings.some(makesAdmin),
     nodeType,
     username,
     groups,
     policies,
-    grants: grantsOfAccess(access),
+    grants: [...grantsOfAccess(access), ...bindings.map(bindingText)],
     manager: entry ? managerOfEntry(entry, snapshot) : managerOfRow(arn, snapshot),
   };
+}
+
+function nodesCanJoin(arn: string, snapshot: Snapshot): boolean {
+  return computeUsing(arn, snapshot).every((compute) => checkJoin(compute, snapshot).status !== "broken");
 }
 
 function managerOfRow(arn: string, snapshot: Snapshot): string | undefined {
@@ -112,13 +128,13 @@ export function addressOfAccess({ via, principal }: PrincipalAccess): string {
 
 function adminFindings(access: PrincipalAccess | undefined): Finding[] {
   if (!access?.admin || access.works === false) return [];
-  const source = access.via === "aws-auth" ? "the group system:masters in aws-auth" : "its access entry";
+  const source = access.via === "aws-auth" ? "aws-auth row" : "access entry";
   return [
     {
       code: "cluster-admin",
       severity: "info",
       address: addressOfAccess(access),
-      message: `${access.principal} is a cluster admin, by ${source}.`,
+      message: `${access.principal} is a cluster admin. Its ${source} gives it ${access.grants.join("; ")}.`,
       fix: "Check that it should be.",
     },
   ];

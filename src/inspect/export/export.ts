@@ -129,7 +129,7 @@ function giveWay(progress: Progress, objections: Objection[]): Progress {
     }
     const remarks = item.simplified
       ? item.remarks
-      : [...item.remarks, `Written in a plainer form. ${reason}`];
+      : [...item.remarks, `Not written in full, as that would not plan as unchanged. ${reason}`];
     return [{ ...item, forms: [next, ...later], remarks, simplified: true }];
   });
   return withProviderRule({ ...progress, items, leftOut });
@@ -177,7 +177,8 @@ function headLines({ name, region, account }: LiveCluster, leftOut: LeftOut[], u
 
 const LEFT_OUT_HEADINGS = {
   owned: "Left out, as EKS or another manager has them:",
-  undeclarable: "Left out, as they cannot be declared as they are (`idrecon audit` says what to do):",
+  undeclarable:
+    "Left out, as they cannot be declared as they are. `idrecon audit` says what to do; a prune with this file would remove those that have idrecon's mark:",
 };
 
 function leftOutLines(leftOut: LeftOut[]): string[] {

@@ -47,7 +47,7 @@ function isAddons(account: LiveServiceAccount, { live, snapshot }: Draft): boole
   if (OWNER_MARK in account.labels) return false;
   return live.addons.some((addon) => {
     if (!samePrincipal(addon.irsaRoleArn, annotatedRole(account))) return false;
-    const known = attemptOr(() => knownIrsaAccounts(addon.name, addon, snapshot), []);
+    const known = attemptOr(() => knownIrsaAccounts(addon.name, addon, snapshot), [] as WorkloadKey[]);
     if (known.length > 0) return known.includes(account.key);
     return mayBelongTo(addon, account.key) && !isMadeByFile(account);
   });

@@ -50,14 +50,16 @@ function indented(lines: Line[]): Line[] {
   return lines.map((line) => ({ ...line, text: `  ${line.text}` }));
 }
 
+/** An export is written out once for each round of checks, and few of its forms change between two. */
+const linesOfForms = new WeakMap<Item["forms"], string[]>();
+
 function sectionLines(section: Section, items: Item[]): Line[] {
-  const linesOf = (item: Item, value: unknown): Line[] =>
-    [...item.remarks.flatMap((remark) => commentLines(remark, "", ITEM_INDENT)), ...yamlLines(value)].map(
-      (text) => ({
-        text,
-        item,
-      }),
-    );
+  const linesOf = (item: Item, value: unknown): Line[] => {
+    const body = linesOfForms.get(item.forms) ?? yamlLines(value);
+    linesOfForms.set(item.forms, body);
+    const comments = item.remarks.flatMap((remark) => commentLines(remark, "", ITEM_INDENT));
+    return [...comments, ...body].map((text) => ({ text, item }));
+  };
   const members = items.filter((item) => item.section === section);
   if (section === "withOIDC" || section === "authenticationMode") {
     return members.flatMap((item) => linesOf(item, { [section]: item.forms[0] }));

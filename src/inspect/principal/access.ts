@@ -1,12 +1,13 @@
 import { type Access, accessOf, liveWorld } from "../../access/world.ts";
 import { isServiceLinkedRole, parseArn, samePrincipal } from "../../model/arn.ts";
-import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
+import { attempt, attemptOr, type Snapshot, Unreadable } from "../../model/snapshot.ts";
 import { entryIndex, resolvePrincipal } from "../../resources/access-entry/live.ts";
 import { awsAuthFact, effectiveRows } from "../../resources/aws-auth/live.ts";
 import { callerFact, clusterFact } from "../../resources/cluster/live.ts";
 import { broken, type Check, note, ok, warning } from "../link.ts";
 import { groupsText, policyText } from "../words.ts";
 import { entriesOf, isDeadEntry, permissionSetOf } from "./entry.ts";
+import { bindingText, boundClusterRoles, makesAdmin } from "./rbac.ts";
 import { matchingRows } from "./rows.ts";
 
 /** What a principal's entry or row gives it, whether or not the principal is still there to use it. */
@@ -36,7 +37,9 @@ export function checkAccess(arn: string, snapshot: Snapshot): Check[] {
   const source = { entry: "its access entry", row: "its aws-auth row", account: "aws-auth's mapAccounts" }[
     access.via
   ];
-  const grants = grantsOfAccess(access);
+  const bound = attempt(() => boundClusterRoles(arn, access, snapshot));
+  const bindings = bound instanceof Unreadable ? [] : bound;
+  const grants = [...grantsOfAccess(access), ...bindings.map(bindingText)];
   const details = [...grants, ...(access.username ? [`the username ${access.username}`] : [])];
   if (!attemptOr(() => canSignIn(arn, snapshot), true)) {
     return [
@@ -46,8 +49,13 @@ export function checkAccess(arn: string, snapshot: Snapshot): Check[] {
       },
     ];
   }
-  const heading = `${access.admin ? "Cluster admin. " : ""}It gets in by ${source}`;
-  if (grants.length > 0 || isServiceLinkedRole(arn)) return [ok(`${heading}:`, details)];
+  const heading = `${access.admin || bindings.some(makesAdmin) ? "Cluster admin. " : ""}It gets in by ${source}:`;
+  // RBAC is past the end of the chain, so a principal's links hold without it.
+  const unread =
+    bound instanceof Unreadable
+      ? [note("rbac-not-read", `What RBAC adds to that is not shown. ${bound.message}`)]
+      : [];
+  if (grants.length > 0 || isServiceLinkedRole(arn)) return [ok(heading, details), ...unread];
   return [
     warning(
       "no-permissions",

@@ -12,7 +12,7 @@ import {
 import { ssoRolesFact } from "../../resources/iam/live.ts";
 import { broken, type Check, note, ok } from "../link.ts";
 import { managedBy, managerOfEntry } from "../managers.ts";
-import { timeText } from "../words.ts";
+import { shellWord, timeText } from "../words.ts";
 
 /** IAM Identity Center gives a permission set's role a new suffix each time that it makes it. */
 export function permissionSetOf(arn: string): string | undefined {
@@ -68,7 +68,7 @@ export function checkEntries(arn: string, snapshot: Snapshot): Check[] {
       return broken(
         "principal-recreated",
         `${principalArn} was recreated (${timeText(live.createdAt)}) after its access entry was made (${timeText(createdAt)}). The entry is bound to the old one, and lets nobody in.`,
-        "Delete the entry and create it again. With it declared, `idrecon apply --force 'replace:access-entry/*'` does that.",
+        `Delete the entry and create it again: declare it, and apply with \`--force ${shellWord(`replace:access-entry/${live.arn}`)}\`.`,
       );
     }
     const spelling = principalArn === arn ? "" : ` for ${principalArn}`;

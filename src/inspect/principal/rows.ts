@@ -103,7 +103,7 @@ function misspeltRow(row: Row, snapshot: Snapshot): Check {
   const cause = attemptOr(() => whyDormant(row, snapshot), undefined) ?? "EKS does not match that spelling";
   return warning(
     "row-never-matches",
-    `aws-auth has a row for ${row.arn}, with ${rowText(row)}. ${cause.replace(/^the/, "The")}.`,
+    `aws-auth has a row for ${row.arn}, with ${rowText(row)}: ${cause}.`,
     spelling === row.arn
       ? `Remove it with ${EDIT_AWS_AUTH}.`
       : `Write its ARN as ${spelling}, or remove the row.`,

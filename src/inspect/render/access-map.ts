@@ -55,7 +55,7 @@ function principalMap(principals: PrincipalAccess[]): string[] {
   const working = byImportance(principals).filter(({ works }) => works !== false);
   const kinds: [string, PrincipalAccess[]][] = [
     ["cluster admin", working.filter(({ admin }) => admin)],
-    ["cannot sign in", principals.filter(({ works }) => works === false)],
+    ["broken access", principals.filter(({ works }) => works === false)],
     ...largest(
       groupBy(
         working.filter(({ admin }) => !admin),
@@ -90,7 +90,7 @@ function workloadMap(workloads: WorkloadAccess[]): string[] {
   }
   drawGroup(
     chart,
-    "broken",
+    "Broken:",
     workloads.filter(({ works }) => works === false),
   );
   const working = workloads.filter(({ works }) => works !== false);

@@ -103,7 +103,7 @@ function clusterBlocks(cluster: ClusterPlace & Audit): string[][] {
       markdownTable(workloadHeadings, workloads.map(workloadRow)),
     ),
     ...section("Migrations", migrations.length, migrations.flatMap(migrationLines)),
-    ...graded("Notes", "info", true),
+    ...graded("Info", "info", true),
   ];
 }
 

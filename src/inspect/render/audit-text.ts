@@ -7,6 +7,7 @@ import type { Audit } from "../audit/audit.ts";
 import type { Migration } from "../audit/migrations.ts";
 import type { PrincipalAccess } from "../audit/principals.ts";
 import type { RoleSummary, WorkloadAccess } from "../audit/workloads.ts";
+import { groupBy } from "../group.ts";
 import { NOT_CHECKED } from "../link.ts";
 import { managedBy } from "../managers.ts";
 import { type ClusterPlace, type Inspection, placeText } from "../report.ts";
@@ -23,8 +24,21 @@ import { bullet, joinBlocks, paragraph, type Screen } from "./layout.ts";
 
 const SEVERITY_STYLES: Record<Severity, Style> = { error: "red", warning: "yellow", info: "cyan" };
 
-/** Notes that the lists above the findings show already. */
+/** What the lists above the findings show already. */
 const LISTED = ["cluster-admin", "migration-obstacle"];
+
+const INFOS_OF_ONE_CODE = 3;
+
+function withFewInfos(findings: Finding[]): Finding[] {
+  const infos = groupBy(
+    findings.filter(({ severity, code }) => severity === "info" && !LISTED.includes(code)),
+    ({ code }) => code,
+  );
+  return [
+    ...findings.filter(({ severity }) => severity !== "info"),
+    ...[...infos.values()].flatMap((alike) => alike.slice(0, INFOS_OF_ONE_CODE)),
+  ];
+}
 
 function headline(subject: string, works: boolean | undefined, aside: string, screen: Screen): string {
   const paint = painter(screen.colour);
@@ -103,9 +117,9 @@ function clusterBlocks(cluster: ClusterPlace & Audit, screen: Screen): string[][
     ...(lines.length > 0 ? lines : [partial ? "  None in what could be read." : "  None."]),
   ];
   const admins = principals.filter(({ admin, works }) => admin && works !== false).length;
-  const shown = gravestFirst(findings).filter(({ code }) => screen.verbose || !LISTED.includes(code));
+  const shown = gravestFirst(screen.verbose ? findings : withFewInfos(findings));
   const hidden = findings.length - shown.length;
-  const rest = `  ${countOf(hidden, "note")} on the admins and the migrations above; -v lists ${hidden === 1 ? "it" : "them"}.`;
+  const rest = `  ${hidden} more info, on the admins, the migrations or the like; -v shows all.`;
   return [
     [
       `${paint("bold", `Cluster ${terminalText(cluster.name)}`)} (${placeText(cluster)}), mode ${cluster.authenticationMode}`,

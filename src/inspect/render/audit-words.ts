@@ -53,7 +53,7 @@ export function gravestFirst(findings: Finding[]): Finding[] {
 
 export function countsText(findings: Finding[]): string {
   const { error, warning, info } = countFindings(findings);
-  return `${countOf(error, "error")}, ${countOf(warning, "warning")}, ${countOf(info, "note")}.`;
+  return `${countOf(error, "error")}, ${countOf(warning, "warning")}, ${info} info.`;
 }
 
 export function auditVerdict({ errors, clusters }: Inspection<Audit>): {

@@ -37,12 +37,24 @@ function verdictOf(links: Link[]): { text: string; style: Style } {
     : { text: "Every link holds.", style: "green" };
 }
 
+/** One refusal often leaves several links unread, and is told only once. */
+function withCausesOnce(links: Link[]): Link[] {
+  return links.map((link) => {
+    if (link.status !== "not-checked") return link;
+    const first = links.find(({ message }) => message === link.message) ?? link;
+    return {
+      ...link,
+      message:
+        first === link ? `not checked: ${link.message}` : `not checked, for the same cause as ${first.name}.`,
+    };
+  });
+}
+
 function linkLines(link: Link, showsName: boolean, nameWidth: number, screen: Screen): string[] {
   const paint = painter(screen.colour);
   const { sign, style } = MARKS[link.status];
   const indent = nameWidth + 6;
-  const message = link.status === "not-checked" ? `not checked: ${link.message}` : link.message;
-  const [first = "", ...rest] = paragraph(message, indent, screen);
+  const [first = "", ...rest] = paragraph(link.message, indent, screen);
   const name = paint(
     link.status === "broken" ? ["bold", "red"] : "bold",
     (showsName ? link.name : "").padEnd(nameWidth),
@@ -65,7 +77,9 @@ export function renderExplanationText({ errors, clusters }: Inspection<Explanati
       [
         `${paint("bold", terminalText(target.name))} in the cluster ${terminalText(cluster.name)} (${placeText(cluster)})`,
       ],
-      links.flatMap((link, at) => linkLines(link, link.name !== links[at - 1]?.name, nameWidth, screen)),
+      withCausesOnce(links).flatMap((link, at) =>
+        linkLines(link, link.name !== links[at - 1]?.name, nameWidth, screen),
+      ),
       [paint(["bold", style], text)],
     ];
   });

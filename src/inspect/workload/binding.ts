@@ -1,14 +1,17 @@
 import { splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
 import { samePrincipal } from "../../model/arn.ts";
-import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
+import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { AUDIENCE } from "../../policy/trust.ts";
 import { associationFact, type LiveAssociation } from "../../resources/association/live.ts";
+import { clusterFact } from "../../resources/cluster/live.ts";
+import { eksctlStackName, identityOfStack, isLegalStackName } from "../../resources/role/names.ts";
 import { annotatedRole, ROLE_ANNOTATION, serviceAccountFact } from "../../resources/service-account/live.ts";
+import { stackFact } from "../../resources/stack/live.ts";
 import { broken, type Check, note, ok } from "../link.ts";
 import { managedBy, managerOfAccount, managerOfAssociation } from "../managers.ts";
 import { shellWord } from "../words.ts";
 
-export const AUDIENCE_ANNOTATION = "eks.amazonaws.com/audience";
+const AUDIENCE_ANNOTATION = "eks.amazonaws.com/audience";
 
 /** One way in which a ServiceAccount names a role. */
 export type Binding = { key: WorkloadKey; roleArn: string } & (
@@ -73,7 +76,7 @@ function checkAnnotation(key: WorkloadKey, snapshot: Snapshot): Check {
     (name) => name !== ROLE_ANNOTATION && /role[-_]?arn$/i.test(name),
   );
   const misplaced = account && ROLE_ANNOTATION in account.labels;
-  let fix = "Declare it under iam.podIdentityAssociations or iam.serviceAccounts, and apply.";
+  let fix = `Declare it under iam.podIdentityAssociations or iam.serviceAccounts, and apply.${stackHint(key, snapshot)}`;
   if (misspelt)
     fix = `It has the annotation ${misspelt}, which EKS does not read. Rename it to ${ROLE_ANNOTATION}.`;
   if (misplaced) fix = `${ROLE_ANNOTATION} is among its labels. Make it an annotation.`;
@@ -82,4 +85,20 @@ function checkAnnotation(key: WorkloadKey, snapshot: Snapshot): Check {
     `${key} has no association and no annotation ${ROLE_ANNOTATION}, so its pods get their node's role, or none.`,
     fix,
   );
+}
+
+/** eksctl skips an entry whose stack exists, which is how a ServiceAccount comes to stay without its role. */
+function stackHint(key: WorkloadKey, snapshot: Snapshot): string {
+  const cluster = snapshot.get(clusterFact).name;
+  const names = (["irsa", "pod-identity"] as const).map((purpose) =>
+    eksctlStackName(cluster, { purpose, key }),
+  );
+  const stack = mapTogether(names.filter(isLegalStackName), (name) =>
+    attemptOr(() => snapshot.get(stackFact, name), undefined),
+  ).find((found) => found && (identityOfStack(found)?.key ?? key) === key);
+  if (!stack) return "";
+  const state = stack.roleArn
+    ? `has the role ${stack.roleArn} ready for it`
+    : `is in ${stack.status}, and made no role`;
+  return ` The stack ${stack.name} ${state}.`;
 }

@@ -2,6 +2,7 @@ import { splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
 import { samePrincipal } from "../../model/arn.ts";
 import { matchesGlob } from "../../model/glob.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
+import { admitsIrsa } from "../../policy/trust.ts";
 import { countOf } from "../../report/field-values.ts";
 import { AGENT, addonFact } from "../../resources/addon/live.ts";
 import { clusterFact, type FargateSelector } from "../../resources/cluster/live.ts";
@@ -17,6 +18,7 @@ import { CLOCK_MARGIN_MS } from "../clock.ts";
 import { broken, type Check, note, ok, warning } from "../link.ts";
 import { shellWord, someOf } from "../words.ts";
 import type { Binding } from "./binding.ts";
+import { localRole } from "./role.ts";
 
 const USE_IRSA =
   "Give it an IRSA role under iam.serviceAccounts and delete the association, which would override it.";
@@ -81,7 +83,8 @@ export function checkPods(binding: Binding, overridden: Binding | undefined, sna
   const byAnnotation = (pod: LivePod): boolean =>
     pod.hasIrsa &&
     via === "pod-identity" &&
-    samePrincipal(pod.irsaRoleArn ?? overridden?.roleArn, binding.roleArn);
+    samePrincipal(pod.irsaRoleArn ?? overridden?.roleArn, binding.roleArn) &&
+    stillTrustsIrsa(binding, overridden, snapshot);
   const [sameRole, wrong] = [stale.filter(byAnnotation), stale.filter((pod) => !byAnnotation(pod))];
 
   const checks = via === "pod-identity" ? checkWindows(pods, snapshot) : [];
@@ -102,6 +105,17 @@ export function checkPods(binding: Binding, overridden: Binding | undefined, sna
     ok(`${countOf(pods.length, "pod")}, started with these credentials.`),
     ...checkCached(binding, pods),
   ];
+}
+
+/** A role that cannot be read gets the benefit of the doubt, as its own link says that it was not checked. */
+function stillTrustsIrsa(
+  { key, roleArn }: Binding,
+  overridden: Binding | undefined,
+  snapshot: Snapshot,
+): boolean {
+  const role = attemptOr(() => localRole(roleArn, snapshot), undefined);
+  const audience = overridden?.via === "irsa" ? overridden.audience : undefined;
+  return !role || admitsIrsa(role.trust, snapshot.get(clusterFact).providerArn ?? "", key, audience);
 }
 
 /** The SDKs try IRSA's variables first, so a pod that has both uses those. */
@@ -132,9 +146,9 @@ function restart(key: WorkloadKey, pods: LivePod[]): string {
   const kubectl = `kubectl -n ${shellWord(splitWorkloadKey(key).namespace)}`;
   const rolls = (pod: LivePod): boolean => /^(deployment|daemonset|statefulset)\//.test(pod.workload);
   const rolling = workloadsOf(pods.filter(rolls)).map(shellWord);
-  const others = pods.filter((pod) => !rolls(pod)).map((pod) => pod.name);
+  const others = pods.filter((pod) => !rolls(pod));
   return [
     ...(rolling.length > 0 ? [`Run \`${kubectl} rollout restart ${rolling.join(" ")}\`.`] : []),
-    ...(others.length > 0 ? [`Recreate ${someOf(others)}.`] : []),
+    ...(others.length > 0 ? [`Delete and recreate ${podsText(others)}.`] : []),
   ].join(" ");
 }

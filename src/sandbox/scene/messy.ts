@@ -131,6 +131,13 @@ function addPeople(stage: Stage): void {
   const oncall = addRole(stage, "oncall", { path: "/teams/" });
   cluster.addEntry(developers, { policies: [{ name: "AmazonEKSEditPolicy", namespaces: ["shop"] }] });
   cluster.addEntry(addRole(stage, "auditors"), { policies: ["AmazonEKSViewPolicy"] });
+  // An admin, though nothing in AWS or aws-auth says so.
+  cluster.addEntry(addRole(stage, "platform"), { groups: ["platform"] });
+  cluster.putObject("clusterrolebindings", {
+    metadata: { name: "platform-team" },
+    roleRef: { kind: "ClusterRole", name: "cluster-admin" },
+    subjects: [{ kind: "Group", name: "platform" }],
+  });
   cluster.setAwsAuth({
     mapRoles: [
       ...cluster.awsAuth().mapRoles,
