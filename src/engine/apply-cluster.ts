@@ -2,21 +2,20 @@ import { execute } from "../executor/execute.ts";
 import { Rereads } from "../executor/rereads.ts";
 import type { ConfigEdit } from "../model/config-edit.ts";
 import { asFailure } from "../model/failure.ts";
-import { block, type Decision, UNREADABLE } from "../model/goal.ts";
+import { block, type Decision } from "../model/goal.ts";
 import { compareText } from "../model/json.ts";
 import type { Change, Finding } from "../model/plan.ts";
 import type { ProgressEvent } from "../model/progress.ts";
-import { attempt, type Snapshot, Unreadable } from "../model/snapshot.ts";
+import type { Snapshot } from "../model/snapshot.ts";
 import { hasWork, type Outcome, type Step } from "../model/step.ts";
-import { samePrincipal } from "../model/arn.ts";
 import { changeOf, changesOf } from "../planner/changes.ts";
 import { guard } from "../planner/guards/guards.ts";
 import { decideGoal, plannedEffects } from "../planner/plan-steps.ts";
 import { uncovered } from "../planner/reviewed-plan.ts";
 import { isPending } from "../report/summary.ts";
-import { awsAuthFact } from "../resources/aws-auth/live.ts";
 import type { Cloud } from "../resources/cloud.ts";
 import { allReaders, createWriter } from "../resources/registry.ts";
+import { awaitKubernetes, changesWayIn, newAccess } from "./callers-access.ts";
 import { type ClusterPlan, type PlanRequest, planCluster } from "./plan-cluster.ts";
 
 export interface ApplyRequest extends PlanRequest {
@@ -35,8 +34,6 @@ export interface Applied {
   edits(): Promise<ConfigEdit[]>;
 }
 
-const NEW_ACCESS_PATIENCE_MS = 20_000;
-
 export async function applyCluster(cloud: Cloud, plan: ClusterPlan, request: ApplyRequest): Promise<Applied> {
   // The plan may have waited at a prompt for any length of time.
   if (request.reviewed) for (const { fact } of allReaders(cloud)) cloud.observer.forgetEvery(fact);
@@ -46,9 +43,10 @@ export async function applyCluster(cloud: Cloud, plan: ClusterPlan, request: App
     findings: plan.findings,
     edits: editsOf(cloud, plan),
   };
-  if (!mayNowSeeMore(cloud, plan, outcomes)) return first;
+  const granted = newAccess(cloud, plan, outcomes);
+  if (!granted) return first;
 
-  await awaitKubernetes(cloud);
+  await awaitKubernetes(cloud, granted);
   if (cloud.lifetime.stopped) return first;
   try {
     return await applyTheRest(first, request);
@@ -114,33 +112,4 @@ function executePlan(
     laneWidth,
     onEvent,
   });
-}
-
-function changesWayIn({ decision }: Step, callerArn: string): boolean {
-  const { effect } = decision;
-  if (!effect || !hasWork(decision)) return false;
-  return effect.type === "mode" || ("arn" in effect && samePrincipal(effect.arn, callerArn));
-}
-
-/** Whether the run has just let the caller in, after Kubernetes had refused it something that it needs. */
-function mayNowSeeMore({ aws, kube }: Cloud, plan: ClusterPlan, outcomes: Map<string, Outcome>): boolean {
-  const admitted = plan.steps.some(({ id, decision: { effect } }) => {
-    const granted = effect?.type === "entry" && effect.after && samePrincipal(effect.arn, aws.callerArn);
-    return granted && outcomes.get(id)?.state === "reached";
-  });
-  const lacking =
-    plan.steps.some(({ decision }) => [UNREADABLE, "one-way"].includes(decision.blocked?.code ?? "")) ||
-    plan.findings.some(({ severity }) => severity === "error");
-  return admitted && lacking && kube.hasRefused;
-}
-
-/** A new entry takes a few seconds to reach the API server. */
-async function awaitKubernetes({ observer, lifetime }: Cloud): Promise<void> {
-  const deadline = performance.now() + NEW_ACCESS_PATIENCE_MS;
-  while (performance.now() < deadline && !lifetime.stopped) {
-    observer.forget(awsAuthFact);
-    const answer = await observer.settle((snapshot) => attempt(() => snapshot.get(awsAuthFact)));
-    if (!(answer instanceof Unreadable) || !answer.denied) return;
-    await lifetime.sleep(1000).catch(() => {});
-  }
 }

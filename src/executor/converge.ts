@@ -71,10 +71,10 @@ export class Convergence {
   }
 
   private async loop(): Promise<Outcome> {
-    const { observer, judge, lifetime } = this.means;
+    const { observer, lifetime } = this.means;
     for (;;) {
       if (lifetime.stopped && !this.first) throw lifetime.stoppedError();
-      const decision = await observer.settle((snapshot) => judge(this.step, snapshot), this.asked);
+      const decision = await observer.settle((snapshot) => this.decide(snapshot), this.asked);
       this.upholdRejection(decision);
       if (decision.blocked) {
         if (await this.doubtRefusal(decision)) continue;
@@ -93,6 +93,17 @@ export class Convergence {
       if (pending.length === 0 || onlyRepeats) await this.awaitReadBack(decision);
       else await this.write(pending, decision);
     }
+  }
+
+  /** A fact that is only expected is read too, and goes stale like the rest. */
+  private decide(snapshot: Snapshot): Decision {
+    return this.means.judge(this.step, {
+      get: (fact, key) => snapshot.get(fact, key),
+      expect: (fact, key = "") => {
+        this.asked.push({ fact, key });
+        snapshot.expect(fact, key);
+      },
+    });
   }
 
   private upholdRejection({ writes, blocked }: Decision): void {

@@ -1,3 +1,4 @@
+import type { Readable } from "node:stream";
 import { describe, expect, it } from "vitest";
 import {
   accessEntry,
@@ -107,7 +108,7 @@ describe("an interruption", () => {
   });
 });
 
-function untilPrinted(stream: NodeJS.ReadableStream | null, text: string): Promise<void> {
+function untilPrinted(stream: Readable | null, text: string): Promise<void> {
   return new Promise((resolve) => stream?.on("data", (chunk: string) => chunk.includes(text) && resolve()));
 }
 

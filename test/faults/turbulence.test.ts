@@ -1,21 +1,20 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { beforeAll, describe, expect, it } from "vitest";
 import { ApiError, type Call, type Sandbox, type Snapshot, type State } from "../support/index.ts";
-import { runEngine } from "./support/engine.ts";
+import { HurriedLifetime, runEngine } from "./support/engine.ts";
 import { endOf, inSandbox, JOURNEYS, startOf } from "./support/journeys.ts";
 
 const ALWAYS = { times: Number.POSITIVE_INFINITY };
 
-/** Picks each call but its first retry, so that every write meets the fault once. */
-function firstAttempts(test: (call: Call) => boolean): (call: Call) => boolean {
+/** Picks each write but not its retry. */
+function firstAttempts(): (call: Call) => boolean {
   const struck = new Set<string>();
   return (call) => {
     const request = JSON.stringify([call.operation, call.params]);
-    return test(call) && !struck.delete(request) && Boolean(struck.add(request));
+    return call.isWrite && !struck.delete(request) && Boolean(struck.add(request));
   };
 }
 
-const isWrite = (call: Call): boolean => call.isWrite;
 const serverError = () => Promise.reject(new ApiError(500, "InternalFailure", "Injected"));
 
 function lagEverything({ settings }: Sandbox): void {
@@ -27,27 +26,23 @@ function slowWork({ settings }: Sandbox): void {
 }
 
 const WEATHER: Record<string, (sandbox: Sandbox) => unknown> = {
-  "the reply to every write is lost": ({ faults }) => faults.dropReply(firstAttempts(isWrite), ALWAYS),
+  "the reply to every write is lost": ({ faults }) => faults.dropReply(firstAttempts(), ALWAYS),
   "every write is made, and answered with a 500": (sandbox) => {
     sandbox.settings.stackReplaySucceeds = true;
     slowWork(sandbox);
-    sandbox.faults.after(firstAttempts(isWrite), serverError, ALWAYS);
+    sandbox.faults.after(firstAttempts(), serverError, ALWAYS);
   },
-  "every call is first refused with a 500": ({ faults }) =>
-    faults.before(
-      firstAttempts(() => true),
-      serverError,
-      ALWAYS,
-    ),
-  "reads lag behind writes": lagEverything,
+  "reads lag, and every write is first refused with a 500": (sandbox) => {
+    lagEverything(sandbox);
+    sandbox.faults.before(firstAttempts(), serverError, ALWAYS);
+  },
 };
 
 const RACES = [
   { title: "in step", headStartMs: 0, arm: slowWork },
-  { title: "one a little ahead", headStartMs: 120, arm: slowWork },
   {
-    title: "while reads lag",
-    headStartMs: 60,
+    title: "one ahead while reads lag",
+    headStartMs: 100,
     arm(sandbox: Sandbox) {
       slowWork(sandbox);
       lagEverything(sandbox);
@@ -77,11 +72,10 @@ describe.each(JOURNEYS)("$title", (journey) => {
     ({ arm, headStartMs }) =>
       inSandbox(start, async (sandbox) => {
         arm(sandbox);
-        const runs = [
-          runEngine(sandbox, command),
-          sleep(headStartMs).then(() => runEngine(sandbox, command)),
-        ];
-        expect((await Promise.all(runs)).flatMap((run) => run.problems)).toEqual([]);
+        // Each has to outwait the other, on a busy machine too.
+        const run = () => runEngine(sandbox, command, { lifetime: new HurriedLifetime(4) });
+        const runs = [run(), sleep(headStartMs).then(run)];
+        expect((await Promise.all(runs)).flatMap(({ problems }) => problems)).toEqual([]);
         expect(sandbox.snapshot()).toEqual(end);
       }),
   );

@@ -199,6 +199,17 @@ describe("Kubernetes", () => {
   });
 });
 
+describe("a caller whom the run lets in", () => {
+  it("goes on to the removals that Kubernetes' refusal had blocked", async () => {
+    const bed = await bedWithDevelopers();
+    bed.prod.removeEntry(bed.scene.callerArn);
+    bed.prod.addEntry(DEVELOPERS, { tags: { "idrecon/owner": "default" } });
+    const accessEntries = [accessEntry(bed.scene.callerArn, { accessPolicies: [grant("ClusterAdmin")] })];
+    expect((await runEngine(bed.sandbox, apply({ accessEntries }, { prune: true }))).problems).toEqual([]);
+    expect(bed.prod.entry(DEVELOPERS)).toBeUndefined();
+  });
+});
+
 describe("an object that changes hands after the plan", () => {
   async function pruning(): Promise<{ bed: Bed; handOver: () => void }> {
     const bed = await bedWithDevelopers();

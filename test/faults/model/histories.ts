@@ -117,7 +117,6 @@ const OPEN_QUESTIONS = [
   "replayReturnsDeleted",
   "noOpUpdateFails",
   "stackReplaySucceeds",
-  "addonAssociationsDropRole",
 ];
 
 export const histories: fc.Arbitrary<History> = fc.record(

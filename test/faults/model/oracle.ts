@@ -91,7 +91,9 @@ export function expectNoLeftovers(
   ];
   expect(leftovers.filter((item) => typeof item === "string" && !madeByOthers.has(item))).toEqual([]);
 
-  const used = [...WORKLOADS, ADDON_ACCOUNT].map((key) => assumedRole(scene, cluster, key)?.arn);
+  const assumed = [...WORKLOADS, ADDON_ACCOUNT].map((key) => assumedRole(scene, cluster, key)?.arn);
+  // An add-on keeps an IRSA role that the file omits.
+  const used = [...assumed, cluster.addon("vpc-cni")?.roleArn];
   const isNew = (old: Snapshot["roles"], name: string) => !old.some((item) => item.name === name);
   const roles = [...scene.state.roles.values()].filter(({ name }) =>
     isNew(baseline.roles, aliasOf(scene, name)),

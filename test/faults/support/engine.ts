@@ -40,16 +40,17 @@ export interface EngineOptions {
   duringReview?: () => void;
 }
 
-const HASTE = 25;
-
-/** Polls and retries sooner than a real run, as the sandbox is far quicker than AWS. */
+/** Polls and retries `haste` times sooner than a real run, as the sandbox is far quicker than AWS. */
 export class HurriedLifetime extends Lifetime {
-  constructor(timeoutMs = 100_000) {
-    super(timeoutMs);
+  private readonly haste: number;
+
+  constructor(haste = 25) {
+    super(100_000);
+    this.haste = haste;
   }
 
   override sleep(ms: number): Promise<void> {
-    return super.sleep(ms / HASTE);
+    return super.sleep(ms / this.haste);
   }
 }
 
@@ -88,7 +89,7 @@ export function argumentsOf({ name, prune, roles, force = [] }: Command): string
   ];
 }
 
-export function reachOf(sandbox: Sandbox, lifetime: Lifetime): Reach {
+function reachOf(sandbox: Sandbox, lifetime: Lifetime): Reach {
   const network = { proxyFor: () => "" };
   return { network, lifetime, connector: new AwsConnector({ network, lifetime, concurrency: 16, sandbox }) };
 }

@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import http from "node:http";
 import { type AddressInfo, connect, type Server, type Socket } from "node:net";
 import { join } from "node:path";
+import type { Duplex } from "node:stream";
 import tls from "node:tls";
 import { onTestFinished } from "vitest";
 
@@ -35,7 +36,7 @@ async function listen(server: Server): Promise<string> {
   return `127.0.0.1:${(server.address() as AddressInfo).port}`;
 }
 
-function splice(client: NodeJS.ReadWriteStream & Pick<Socket, "destroy">, origin: string): void {
+function splice(client: Duplex, origin: string): void {
   const upstream = connect(Number(new URL(origin).port), "127.0.0.1");
   client.on("error", () => upstream.destroy()).on("close", () => upstream.destroy());
   upstream.on("error", () => client.destroy());
@@ -64,7 +65,7 @@ export async function startProxy(userAndPassword: string): Promise<Proxy> {
       return;
     }
     socket.write("HTTP/1.1 200 Connection established\r\n\r\n");
-    splice(socket as Socket, `https://${url}`);
+    splice(socket, `https://${url}`);
   });
   return { url: `http://${userAndPassword}@${await listen(server)}`, tunnels };
 }
