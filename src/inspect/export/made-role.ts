@@ -95,18 +95,28 @@ interface Policies {
   boundary?: string;
 }
 
+/** Comparing documents is costly, and names rule out nearly every flag. */
+function mayHold({ managed, inline }: Grants, flag: WellKnownPolicy): boolean {
+  return [WELL_KNOWN[flag], ...WELL_KNOWN[flag].earlier].some(
+    (form) =>
+      form.managed.length <= managed.length && Object.keys(form.inline).every((name) => name in inline),
+  );
+}
+
 function policiesOf({ grants, direct }: MadeRole, cluster: LiveCluster, flags: WellKnownPolicy[]): Policies {
   const resolved = (some: Grants): string[] => contentOf(some, [], cluster, "").managed;
   // eksctl writes a well-known managed policy as a function of the partition, and a listed one as text.
   const unlisted = direct
     ? grants
     : { ...grants, managed: grants.managed.filter((arn) => typeof arn !== "string") };
-  const held = flags.flatMap((flag) => {
-    const form = holdsForm(unlisted, WELL_KNOWN[flag], cluster)
-      ? WELL_KNOWN[flag]
-      : earlierFormIn(unlisted, flag, cluster);
-    return form ? [{ flag, form }] : [];
-  });
+  const held = flags
+    .filter((flag) => mayHold(unlisted, flag))
+    .flatMap((flag) => {
+      const form = holdsForm(unlisted, WELL_KNOWN[flag], cluster)
+        ? WELL_KNOWN[flag]
+        : earlierFormIn(unlisted, flag, cluster);
+      return form ? [{ flag, form }] : [];
+    });
   const covered = held.flatMap(({ form }) => resolved(grantsOfForm(form)));
   return {
     wellKnown: unlessEmpty(Object.fromEntries(held.map(({ flag }) => [flag, true]))),

@@ -6,7 +6,7 @@ import { terminalText } from "../../report/escape.ts";
 import { wrap } from "../render/layout.ts";
 import { type Fields, type Item, type Section, unlessEmpty } from "./item.ts";
 
-const COMMENT_WIDTH = 108;
+const COMMENT_WIDTH = 98;
 const ITEM_INDENT = 4;
 
 /** Needs no quotes in YAML 1.1 or 1.2, unless it looks like a boolean or null. */

@@ -1,3 +1,4 @@
+import { parseArn } from "../../model/arn.ts";
 import type { Finding, Severity } from "../../model/plan.ts";
 import { terminalText } from "../../report/escape.ts";
 import { countOf } from "../../report/field-values.ts";
@@ -40,15 +41,25 @@ function withFewInfos(findings: Finding[]): Finding[] {
   ];
 }
 
+interface Listing extends Screen {
+  account: string;
+}
+
+/** On a terminal the cluster's own account goes without saying. A pipe gets whole ARNs, to search for. */
+function arnText(arn: string, { account, width }: Listing): string {
+  const parsed = Number.isFinite(width) ? parseArn(arn) : undefined;
+  return terminalText(parsed?.account === account ? parsed.resource : arn);
+}
+
 function headline(subject: string, works: boolean | undefined, aside: string, screen: Screen): string {
   const paint = painter(screen.colour);
   const sign = works === undefined ? paint("magenta", "?") : works ? " " : paint("red", "✗");
   return `${sign} ${subject}  ${paint("dim", terminalText(aside))}`;
 }
 
-function principalLines(access: PrincipalAccess, screen: Screen): string[] {
+function principalLines(access: PrincipalAccess, screen: Listing): string[] {
   const paint = painter(screen.colour);
-  const [, prefix = "", name = ""] = /^(arn:.*\/)?(.*)$/.exec(terminalText(access.principal)) ?? [];
+  const [, prefix = "", name = ""] = /^(.*\/)?(.*)$/.exec(arnText(access.principal, screen)) ?? [];
   const grants = paragraph(`${access.admin ? "cluster admin: " : ""}${grantsText(access)}`, 6, screen);
   return [
     headline(
@@ -61,19 +72,19 @@ function principalLines(access: PrincipalAccess, screen: Screen): string[] {
   ];
 }
 
-function roleLines(role: RoleSummary, indent: number, screen: Screen): string[] {
+function roleLines(role: RoleSummary, indent: number, screen: Listing): string[] {
   const manager = role.manager
     ? `  ${painter(screen.colour)("dim", terminalText(`managed by ${role.manager}`))}`
     : "";
   return [
-    `${" ".repeat(indent)}→ ${terminalText(role.arn)}${manager}`,
+    `${" ".repeat(indent)}→ ${arnText(role.arn, screen)}${manager}`,
     ...paragraph(policyNames(role).join(", "), indent + 4, screen),
   ];
 }
 
 function workloadLines(
   { workload, via, works, manager, role, targetRole }: WorkloadAccess,
-  screen: Screen,
+  screen: Listing,
 ): string[] {
   return [
     headline(
@@ -111,6 +122,7 @@ function findingLines({ severity, code, address, message, fix }: Finding, screen
 function clusterBlocks(cluster: ClusterPlace & Audit, screen: Screen): string[][] {
   const paint = painter(screen.colour);
   const { principals, workloads, migrations, findings, summary } = cluster;
+  const listing = { ...screen, account: cluster.account };
   const partial = summary.notChecked > 0;
   const section = (title: string, aside: string, lines: string[]): string[] => [
     `${paint(["bold", "cyan"], title)}${aside && ` (${aside}${partial ? ", of what could be read" : ""})`}`,
@@ -127,12 +139,12 @@ function clusterBlocks(cluster: ClusterPlace & Audit, screen: Screen): string[][
     section(
       "Who can enter the cluster",
       `${countOf(principals.length, "principal")}, ${countOf(admins, "cluster admin")}`,
-      byImportance(principals).flatMap((access) => principalLines(access, screen)),
+      byImportance(principals).flatMap((access) => principalLines(access, listing)),
     ),
     section(
       "What pods can do in AWS",
       countOf(workloads.length, "workload"),
-      workloads.flatMap((access) => workloadLines(access, screen)),
+      workloads.flatMap((access) => workloadLines(access, listing)),
     ),
     section(
       "Migrations",
