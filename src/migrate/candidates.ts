@@ -6,6 +6,7 @@ import { accountName } from "../resources/addon/diff.ts";
 import {
   addonNamespace,
   type LiveAddon,
+  listedAccounts,
   liveAddons,
   mayBelongTo,
   supportedAccounts,
@@ -51,12 +52,7 @@ export function findCandidates(declared: Set<string>, snapshot: Snapshot): Candi
     .filter(({ key }) => !taken.has(key))
     .map((account): Candidate => {
       const roleArn = annotatedRole(account)?.trim() ?? "";
-      const sharer = addons.find(
-        (addon) => samePrincipal(addon.irsaRoleArn, roleArn) && mayBelongTo(addon, account.key),
-      );
-      const obstacle =
-        sharer && `it has the role of the add-on ${sharer.name}, which cannot give it an association`;
-      return { key: account.key, roleArn, obstacle };
+      return { key: account.key, roleArn, obstacle: addonInTheWay(account.key, roleArn, addons, snapshot) };
     });
   for (const { key } of byAnnotation) taken.add(key);
 
@@ -66,6 +62,27 @@ export function findCandidates(declared: Set<string>, snapshot: Snapshot): Candi
     return begun ? [{ key, roleArn, addon }] : [];
   });
   return [...ofAddons, ...byAnnotation, ...byAssociation.flat()];
+}
+
+/** Why a ServiceAccount that an add-on may have installed cannot get an association of its own. */
+function addonInTheWay(
+  key: WorkloadKey,
+  roleArn: string,
+  addons: LiveAddon[],
+  snapshot: Snapshot,
+): string | undefined {
+  for (const addon of addons.filter((item) => mayBelongTo(item, key))) {
+    if (samePrincipal(addon.irsaRoleArn, roleArn)) {
+      return `it has the role of the add-on ${addon.name}, which cannot give it an association`;
+    }
+    if (
+      listedAccounts(addon.name).includes(accountName(key)) &&
+      supportedAccounts(addon, snapshot).length === 0
+    ) {
+      return `it belongs to the add-on ${addon.name}, whose version, ${addon.version}, has no support for it`;
+    }
+  }
+  return undefined;
 }
 
 function stillTrustsIrsa(key: WorkloadKey, roleArn: string, snapshot: Snapshot): boolean {

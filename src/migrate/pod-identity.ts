@@ -1,4 +1,4 @@
-import { type Address, splitWorkloadKey, type WorkloadKey, workloadKey } from "../model/address.ts";
+import { type Address, splitWorkloadKey, workloadKey } from "../model/address.ts";
 import { principalKey, samePrincipal } from "../model/arn.ts";
 import type { ClusterConfig } from "../model/config.ts";
 import type { ConfigEdit } from "../model/config-edit.ts";
@@ -103,32 +103,36 @@ function goalsOfRole(
     users.filter(({ addon }) => addon),
     ({ addon = "" }) => addon,
   );
-  // An add-on has one IRSA role for all its ServiceAccounts, so it keeps it while any of them needs it.
-  const holdouts = staying.filter(({ key, roleArn }) => {
-    const isBeside = users.some((user) => user.addon && namespaceOf(user.key) === namespaceOf(key));
-    return isBeside && samePrincipal(roleArn, users[0]?.roleArn);
-  });
-  const removes = removeIrsa && holdouts.length === 0;
-
-  const removals = removes ? own.map((user) => annotationRemovalGoal(user, intent)) : [];
-  const removalNeeds = [...removals.map(goalId), ...users.map(addressOf)];
-  const trust = trustGoals(users, removes ? removalNeeds : undefined, intent, snapshot);
+  const leaving = removeIrsa ? users.filter((user) => holdoutsBeside(user, staying).length === 0) : [];
+  const removals = removeIrsa ? own.map((user) => annotationRemovalGoal(user, intent)) : [];
+  const removal = {
+    keys: leaving.map(({ key }) => key),
+    needs: [...removals.map(goalId), ...leaving.map(addressOf)],
+  };
+  const trust = trustGoals(users, leaving.length > 0 ? removal : undefined, intent, snapshot);
   const associations = own.map(({ key, roleArn }) => {
     const entry = config.serviceAccounts?.find(({ namespace, name }) => workloadKey(namespace, name) === key);
     const want = { key, role: { arn: roleArn }, tags: entry?.tags ?? {}, marks: {}, migrating: true };
     const goal = associationGoal(want, intent, [trust.ready]);
     return noting(goal, (now) => restartFindings(goal.address, key, mayNeedIrsa, now));
   });
-  const addons = ofAddons.flatMap((accounts) => addonGoals(accounts, trust.ready, removes));
-  const explained =
-    removeIrsa && !removes
-      ? addons.map((goal) => noting(goal, () => [irsaStays(goal.address, holdouts)]))
-      : addons;
-  return [...trust.goals, ...associations, ...explained, ...removals];
+  const addons = ofAddons.flatMap((accounts) => {
+    const holdouts = removeIrsa ? holdoutsBeside(accounts[0], staying) : [];
+    const goals = addonGoals(accounts, trust.ready, removeIrsa && holdouts.length === 0);
+    if (holdouts.length === 0) return goals;
+    return goals.map((goal) => noting(goal, () => [irsaStays(goal.address, holdouts)]));
+  });
+  return [...trust.goals, ...associations, ...addons, ...removals];
 }
 
-function namespaceOf(key: WorkloadKey): string {
-  return splitWorkloadKey(key).namespace;
+/** An add-on has one IRSA role for all its ServiceAccounts, so it keeps it while any of them stays behind. */
+function holdoutsBeside(user: Candidate | undefined, staying: Candidate[]): Candidate[] {
+  if (!user?.addon) return [];
+  const { namespace } = splitWorkloadKey(user.key);
+  return staying.filter(
+    ({ key, roleArn, addon = user.addon }) =>
+      addon === user.addon && key.startsWith(`${namespace}/`) && samePrincipal(roleArn, user.roleArn),
+  );
 }
 
 function noting(goal: Goal, findingsOf: (snapshot: Snapshot) => Finding[]): Goal {

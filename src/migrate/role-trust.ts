@@ -24,13 +24,17 @@ export interface TrustGoals {
   goals: Goal[];
 }
 
-/**
- * The edits of one role's trust for all the ServiceAccounts that share it. `removalNeeds` is given if their
- * OIDC trust is to go, and names the goals that take the role off them first.
- */
+export interface TrustRemoval {
+  /** The ServiceAccounts whose OIDC trust is to go. */
+  keys: WorkloadKey[];
+  /** The goals that take the IRSA role off them first. */
+  needs: string[];
+}
+
+/** The edits of one role's trust for all the ServiceAccounts that share it. */
 export function trustGoals(
   users: Candidate[],
-  removalNeeds: string[] | undefined,
+  removal: TrustRemoval | undefined,
   intent: Intent,
   snapshot: Snapshot,
 ): TrustGoals {
@@ -47,24 +51,27 @@ export function trustGoals(
   };
   const adding: Goal = {
     address: target.address,
-    stage: removalNeeds && "pods",
+    stage: removal && "pods",
     needs: [`addon/${AGENT}`],
     describedBy: ROLE_FACTS,
     decide: (now) =>
       diffTrust({ ...target, reason: "has to trust pod identity", edit: trustingPods }, intent, now),
   };
-  if (!removalNeeds) return { ready: goalId(adding), goals: [adding] };
+  if (!removal) return { ready: goalId(adding), goals: [adding] };
 
-  const edit = (trust: JsonObject[]): JsonObject[] => withoutSubjects(trustingPods(trust), provider, keys);
+  const edit = (trust: JsonObject[]): JsonObject[] =>
+    withoutSubjects(trustingPods(trust), provider, removal.keys);
   const removing: Goal = {
     address: target.address,
-    needs: [goalId(adding), ...removalNeeds],
+    needs: [goalId(adding), ...removal.needs],
     describedBy: ROLE_FACTS,
     decide(now) {
       const decision = diffTrust({ ...target, reason: "moves from IRSA to pod identity", edit }, intent, now);
       const trust = now.get(roleFact, nameInArn(roleArn))?.trust ?? [];
-      const stillAdmitted = keys.filter((key) => admitsIrsa(edit(trust), provider, key));
-      const losing = keys.filter((key) => admitsIrsa(trust, provider, key) && !stillAdmitted.includes(key));
+      const stillAdmitted = removal.keys.filter((key) => admitsIrsa(edit(trust), provider, key));
+      const losing = removal.keys.filter(
+        (key) => admitsIrsa(trust, provider, key) && !stillAdmitted.includes(key),
+      );
       decision.findings.push(...wildcardNotice(target.address, stillAdmitted));
       return unlessPodsUseIrsa(decision, losing, now);
     },

@@ -91,6 +91,19 @@ it("makes a deleted association again, although a replayed token would answer wi
   expect(bed.prod.association("apps/api")?.roleArn).toBe(APP);
 });
 
+it("is not pruned if somebody else has made it again since the plan", async () => {
+  const bed = await start();
+  bed.prod.addAssociation("apps/old", { roleArn: APP, tags: { "idrecon/owner": "default" } });
+  bed.faults.before("CreatePodIdentityAssociation", () => {
+    bed.prod.removeAssociation("apps/old");
+    bed.prod.addAssociation("apps/old", { roleArn: APP });
+  });
+
+  const run = await bed.expectApplied(declaring(), "--prune", "--owner", "default");
+
+  expect(run.written).toEqual(["CreatePodIdentityAssociation"]);
+});
+
 it("keeps what the file omits on an association that others made, and writes only the stated tags", async () => {
   const bed = await start();
   bed.prod.addAssociation("apps/api", { roleArn: APP, targetRoleArn: TARGET, tags: { theirs: "1" } });

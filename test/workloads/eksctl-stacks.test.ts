@@ -57,7 +57,7 @@ describe("what eksctl made", () => {
     prod.addServiceAccount("shop/cart", { roleArn: named.outputs.Role1, labels: BY_EKSCTL });
     addStack(
       bed,
-      "addon-iamserviceaccount-ci-runner",
+      "addon-found-only-by-its-tag",
       roleTemplate("", prod.irsaTrust("ci/runner-*"), { policyArns: [S3_READ] }),
       { [IRSA_TAG]: "ci/runner" },
     );

@@ -130,6 +130,8 @@ it("skips, with the reason, whatever pod identity would break or widen (eksctl#7
   prod.addServiceAccount("apps/deleted", { roleArn: roleArn("deleted") });
   prod.addServiceAccount("apps/untrusted", { roleArn: forPods });
   prod.addAddon("vpc-cni", { version: LEGACY_ADDON_VERSION, roleArn: addIrsaRole(bed, "cni", CNI) });
+  prod.addAddon("aws-ebs-csi-driver", { version: LEGACY_ADDON_VERSION });
+  addIrsaRole(bed, "ebs", "kube-system/ebs-csi-controller-sa");
 
   const run = await expectMigrated(bed, REMOVE);
 
@@ -143,6 +145,7 @@ it("skips, with the reason, whatever pod identity would break or widen (eksctl#7
     "pod-identity/apps/deleted": expect.stringContaining("does not exist"),
     "pod-identity/apps/untrusted": expect.stringContaining("new access"),
     [`pod-identity/${CNI}`]: expect.stringContaining("add-on vpc-cni"),
+    "pod-identity/kube-system/ebs-csi-controller-sa": expect.stringContaining(LEGACY_ADDON_VERSION),
     "addon/vpc-cni": expect.stringContaining(LEGACY_ADDON_VERSION),
   });
   expect(run.written).toEqual([]);
@@ -163,6 +166,18 @@ it("finishes what eksctl's migration left without OIDC trust and without an asso
 
   expect(run.actions).toEqual({ "pod-identity/apps/my-api": "create", "addon/vpc-cni": "update" });
   expect(findingsAt(run, "migration-skipped")).toEqual(["pod-identity/apps-my/api"]);
+});
+
+it("puts back the trust that a later update by eksctl took away, which a plan warns of", async () => {
+  const bed = await startBed(OIDC);
+  const { outputs } = bed.prod.addEksctlStack("irsa", "apps/api", { policyArns: [S3_READ] });
+  bed.prod.addAssociation("apps/api", { roleArn: String(outputs.Role1) });
+
+  const plan = await bed.plan({ serviceAccounts: [irsa("apps/api", { roleOnly: true })] });
+  await expectMigrated(bed);
+
+  expect(plan.findings.map(({ code }) => code)).toEqual(["migrated", "trust-refuses-pods"]);
+  expect(trustOf(roleOf(bed, "apps/api"))).toContainEqual(podTrust());
 });
 
 describe("an add-on", () => {
@@ -200,7 +215,11 @@ describe("an add-on", () => {
     expect(findingsAt(run, "irsa-stays")).toEqual(["addon/aws-efs-csi-driver"]);
     expect(bed.prod.addon("aws-efs-csi-driver")?.roleArn).toBe(role);
     expect(trustOf(liveRole(bed, role))).toContainEqual(bed.prod.irsaTrust("kube-system/efs-csi-node-sa"));
-    expect(bed.prod.association("apps/backup")?.roleArn).toBe(role);
+    expect(trustOf(liveRole(bed, role))).not.toContainEqual(bed.prod.irsaTrust("apps/backup"));
+    expect([bed.prod.association("apps/backup")?.roleArn, annotation(bed, "apps/backup")]).toEqual([
+      role,
+      undefined,
+    ]);
   });
 });
 

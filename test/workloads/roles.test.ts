@@ -178,6 +178,30 @@ describe("a role with no stack", () => {
     expect(run.written).toEqual(["AttachRolePolicy", "CreatePodIdentityAssociation"]);
   });
 
+  it("is found by a prune and by a delete once the file has dropped its name and nothing uses it", async () => {
+    const bed = await startBed();
+    const keys = ["apps/found", "apps/doubled"];
+    await bed.expectApplied(
+      { associations: keys.map((key) => association(key, { roleName: key.slice(5) })) },
+      "--roles",
+      "iam",
+    );
+    for (const key of keys) bed.prod.removeAssociation(key);
+    const file = { associations: keys.map((key) => association(key)) };
+    await bed.expectApplied(file, "--include", "apps/doubled");
+
+    const pruned = await bed.expectApplied(file, "--prune", "--owner", "default");
+    expect(roleOf(bed, "apps/found").name).toBe("found");
+    expect(findingsAt(pruned, "undeclared")).toEqual(["role/pod-identity/apps/doubled"]);
+
+    expect((await bed.command("delete", file, "--approve")).code).toBe(0);
+    expect([bed.scene.role("found"), bed.scene.role("doubled"), bed.scene.stacks()]).toEqual([
+      undefined,
+      undefined,
+      [],
+    ]);
+  });
+
   it("blocks at once on a stranger with its name, and on a function that needs CloudFormation", async () => {
     const bed = await startBed();
     bed.scene.addRole(

@@ -110,18 +110,16 @@ it("decodes a trust policy once, and takes a lone statement for a list of one", 
   const { observer, iam } = mockCloud();
   const Statement = { Effect: "Allow", Condition: { StringEquals: { "sts:ExternalId": "50%25 a+b é" } } };
   const AssumeRolePolicyDocument = encodeURIComponent(JSON.stringify({ Statement }));
-  iam
-    .on(GetRoleCommand)
-    .resolves({
-      Role: {
-        RoleName: "app",
-        Arn: "",
-        Path: "/",
-        RoleId: "",
-        CreateDate: new Date(0),
-        AssumeRolePolicyDocument,
-      },
-    });
+  iam.on(GetRoleCommand).resolves({
+    Role: {
+      RoleName: "app",
+      Arn: "",
+      Path: "/",
+      RoleId: "",
+      CreateDate: new Date(0),
+      AssumeRolePolicyDocument,
+    },
+  });
 
   expect((await observer.read(roleFact, "app"))?.trust).toEqual([Statement]);
 });

@@ -63,6 +63,7 @@ export function wantsOf(config: ClusterConfig, intent: Intent, snapshot: Snapsho
     ...wants.addons.flatMap(({ want }) => sourcesOfAddon(want)),
   ];
   relateSources(wants.sources, snapshot.get(clusterFact));
+  for (const want of wantsAmong(wants.sources)) want.searches = intent.prune;
   return wants;
 }
 

@@ -69,6 +69,10 @@ export function addonNamespace(name: string, live: LiveAddon | undefined): strin
   return live?.namespace ?? KNOWN_ACCOUNTS.get(name)?.namespace ?? "kube-system";
 }
 
+export function listedAccounts(name: string): string[] {
+  return KNOWN_ACCOUNTS.get(name)?.names ?? [];
+}
+
 /** The ServiceAccounts that get the add-on's IRSA role, where they are known. */
 export function knownIrsaAccounts(
   name: string,

@@ -3,7 +3,7 @@ import type { AssociationConfig } from "../../model/config.ts";
 import { differingKeys, isEmpty, mapFields, scalarField } from "../../model/fields.ts";
 import { block, type Decision, decided, type Goal, type Intent, unchanged } from "../../model/goal.ts";
 import type { JsonObject, StringMap } from "../../model/json.ts";
-import { claimMark, isOurs, keptFieldFindings, otherManager } from "../../model/ownership.ts";
+import { claimMark, isOurs, keptFieldFindings, OWNER_MARK, otherManager } from "../../model/ownership.ts";
 import type { Blocked, Field } from "../../model/plan.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { meaningOf, parsePolicy, statementsField } from "../../policy/canonical.ts";
@@ -52,12 +52,14 @@ export function associationRemovalGoal(key: WorkloadKey, reason: string, intent:
     decide(snapshot) {
       const live = snapshot.get(associationFact, key);
       if (!live) return unchanged("does not exist");
+      if (intent.prune && live.tags[OWNER_MARK] !== intent.owner) return unchanged("is not ours");
       const write: AssociationWrite = { op: "DeleteAssociation", key, id: live.id };
       const fields = [...scalarField("roleARN", live.roleArn, undefined), ...extraFields(live, undefined)];
       const decision = decided("delete", reason, {
         fields,
         writes: [write],
         manager: otherManager(live.tags, intent),
+        recheck: intent.prune ? [associationFact] : undefined,
       });
       return block(decision, ownedByAddon(live));
     },

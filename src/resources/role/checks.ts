@@ -1,14 +1,14 @@
 import type { Address } from "../../model/address.ts";
-import { parseArn } from "../../model/arn.ts";
+import { nameInArn, parseArn } from "../../model/arn.ts";
 import type { Write } from "../../model/goal.ts";
 import type { JsonObject } from "../../model/json.ts";
 import type { Blocked, Finding } from "../../model/plan.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { policyOf } from "../../policy/canonical.ts";
 import { hasIntrinsics } from "../../policy/intrinsics.ts";
-import { subjectsIn, trustsProvider } from "../../policy/trust.ts";
+import { subjectsIn, trustsPods, trustsProvider } from "../../policy/trust.ts";
 import { clusterFact } from "../cluster/live.ts";
-import { policyExistsFact } from "../iam/live.ts";
+import { policyExistsFact, roleFact } from "../iam/live.ts";
 import type { IamWrite } from "../iam/ops.ts";
 import { oidcProviderFact } from "../oidc-provider/live.ts";
 import { type RoleContent, without } from "./content.ts";
@@ -110,6 +110,21 @@ export function quotaFindings(address: Address, trust: JsonObject[], managed: st
       address,
       message: `The role passes IAM's default quota of ${passed.join(" and ")}.`,
       fix: "Have the account's quota raised, or the write will fail.",
+    },
+  ];
+}
+
+/** `eksctl update iamserviceaccount` puts a migrated role's trust back to OIDC alone. */
+export function brokenMigrationFindings(want: RoleWant, arn: string, snapshot: Snapshot): Finding[] {
+  const role = snapshot.get(roleFact, nameInArn(arn));
+  if (!role || role.trust.some(trustsPods)) return [];
+  return [
+    {
+      code: "trust-refuses-pods",
+      severity: "warning",
+      address: roleAddress(want),
+      message: "An association gives pods this role, but its trust no longer admits pod identity.",
+      fix: "Run `idrecon migrate pod-identity` again, or delete the association.",
     },
   ];
 }

@@ -10,7 +10,7 @@ import {
   type Write,
 } from "../../model/goal.ts";
 import type { StringMap } from "../../model/json.ts";
-import { claimMark, isOurs, otherManager } from "../../model/ownership.ts";
+import { claimMark, controllerOf, isOurs, otherManager } from "../../model/ownership.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { missingStatements, sameStatements } from "../../policy/canonical.ts";
 import { clusterFact, type LiveCluster } from "../cluster/live.ts";
@@ -131,7 +131,7 @@ export function diffStackRole(
     fields,
     writes,
     findings,
-    manager: otherManager(stack.tags, intent),
+    manager: otherManager(stack.tags, intent) ?? controllerOf(role?.tags ?? {}),
     outage: renamed ? renameOutage(name) : undefined,
     // Trust is written whole and has no version, so it is read once more first.
     recheck: stackOutdated || !role || !sameStatements(live.trust, target.trust) ? [roleFact] : undefined,

@@ -2,18 +2,18 @@ import { type Address, OIDC_PROVIDER } from "../../model/address.ts";
 import { mapFields, scalarField } from "../../model/fields.ts";
 import { block, type Decision, decided, type Goal, type Intent, refused } from "../../model/goal.ts";
 import { otherManager, ownerMark } from "../../model/ownership.ts";
-import type { Blocked } from "../../model/plan.ts";
-import type { Fact, Snapshot } from "../../model/snapshot.ts";
+import type { Blocked, Finding } from "../../model/plan.ts";
+import { attemptOr, type Fact, type Snapshot } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { roleFact, rolePoliciesFact } from "../iam/live.ts";
 import { holdingStackFact, type LiveStack, type StackWrite, stackFact } from "../stack/live.ts";
 import { deletingWrite, holdsRole, isBusy, nextStep, stuckStack } from "../stack/status.ts";
-import { contentFindings, missingProvider, unattainable } from "./checks.ts";
+import { brokenMigrationFindings, contentFindings, missingProvider, unattainable } from "./checks.ts";
 import { contentFields, contentOf, grantsOf, without } from "./content.ts";
 import { createDirectRole, diffDirectRole } from "./diff-direct.ts";
 import { adoptNamedRole } from "./diff-named.ts";
 import { diffStackRole } from "./diff-stack.ts";
-import { locateRole } from "./locate.ts";
+import { directRolesAt, locateRole } from "./locate.ts";
 import { stackIdentityTags } from "./names.ts";
 import { currentArn } from "./resolve.ts";
 import { stackTags } from "./tags.ts";
@@ -31,15 +31,30 @@ export function roleGoal(want: RoleWant, intent: Intent): Goal {
     describedBy: ROLE_FACTS,
     decide(snapshot) {
       const decision = diffRole(want, intent, snapshot);
-      const arn = usesOidc(want) ? currentArn(want, snapshot) : undefined;
+      const arn = currentArn(want, snapshot);
+      if (want.searches && arn) decision.findings.push(...strayFindings(want, arn, snapshot));
       if (!arn || !isMigrated(want, arn, intent, snapshot)) {
         return block(decision, missingProvider(want, snapshot));
       }
       // Any other entry's ServiceAccount or add-on says so.
       if (want.roleOnly && !want.associatedRole) decision.findings.push(migratedFinding(roleAddress(want)));
+      decision.findings.push(...brokenMigrationFindings(want, arn, snapshot));
       return decision;
     },
   };
+}
+
+function strayFindings(want: RoleWant, arn: string, snapshot: Snapshot): Finding[] {
+  const address = roleAddress(want);
+  return attemptOr(() => directRolesAt(address, snapshot), [])
+    .filter((role) => role.arn !== arn)
+    .map((role) => ({
+      code: "undeclared",
+      severity: "warning",
+      address,
+      message: `The role ${role.name} was made for this entry too, under a name that the file no longer gives. Its access remains.`,
+      fix: "Delete it in IAM once nothing uses it.",
+    }));
 }
 
 function diffRole(want: RoleWant, intent: Intent, snapshot: Snapshot): Decision {

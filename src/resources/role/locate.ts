@@ -1,4 +1,4 @@
-import { splitWorkloadKey } from "../../model/address.ts";
+import { type Address, splitWorkloadKey } from "../../model/address.ts";
 import { nameInArn, samePrincipal } from "../../model/arn.ts";
 import { attempt, type Snapshot, Unreadable } from "../../model/snapshot.ts";
 import { namesSubject, subjectsIn, trustsPods } from "../../policy/trust.ts";
@@ -165,12 +165,43 @@ function findDirectRole(identity: RoleIdentity, want: RoleWant, snapshot: Snapsh
   const named = among(stated) ?? among([directRoleName(cluster, identity)]);
   // It may have a name that the file no longer gives; whatever uses it leads to it.
   const bound = named ?? among(boundRoles(want, snapshot).map(nameInArn));
-  if (bound || want.purpose !== "irsa") return bound;
-  if (!want.roleOnly) {
+  if (bound) return bound;
+  if (want.purpose === "irsa" && !want.roleOnly) {
     const account = attempt(() => snapshot.get(serviceAccountFact, want.key));
-    const annotated = account instanceof Unreadable ? undefined : annotatedRole(account);
-    if (!(account instanceof Unreadable)) return annotated ? among([nameInArn(annotated)]) : undefined;
+    if (account instanceof Unreadable) return directRolesAt(roleAddress(identity), snapshot)[0];
+    const annotated = annotatedRole(account);
+    const found = annotated ? among([nameInArn(annotated)]) : undefined;
+    if (found) return found;
   }
+  return want.searches || want.roleOnly ? directRolesAt(roleAddress(identity), snapshot)[0] : undefined;
+}
+
+const directRolesByAddress = new WeakMap<LiveRole[], Map<Address, string[]>>();
+
+/** The roles with no stack whose tags give them an address. This lists the account's roles. */
+export function directRolesAt(address: Address, snapshot: Snapshot): LiveRole[] {
+  const cluster = snapshot.get(clusterFact);
+  const addressOf = (role: LiveRole | undefined): Address | undefined => {
+    const identity = role && identityOfDirectRole(role.tags, cluster);
+    return identity && roleAddress(identity);
+  };
   const roles = attempt(() => snapshot.get(workloadRolesFact));
-  return roles instanceof Unreadable ? undefined : among(roles.filter(isIt).map((role) => role.name));
+  if (roles instanceof Unreadable) {
+    // Its usual names were looked up, and only a role with a name that the file has dropped has another.
+    if (roles.denied) return [];
+    throw roles;
+  }
+  let index = directRolesByAddress.get(roles);
+  if (!index) {
+    index = new Map();
+    for (const role of roles) {
+      const at = addressOf(role);
+      if (at) index.set(at, [...(index.get(at) ?? []), role.name]);
+    }
+    directRolesByAddress.set(roles, index);
+  }
+  return (index.get(address) ?? []).flatMap((name) => {
+    const role = snapshot.get(roleFact, name);
+    return role && addressOf(role) === address ? [role] : [];
+  });
 }

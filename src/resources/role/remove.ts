@@ -17,14 +17,14 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import { missingStatements } from "../../policy/canonical.ts";
 import { trustsPods, trustsProvider } from "../../policy/trust.ts";
 import { clusterFact } from "../cluster/live.ts";
-import { instanceProfilesFact, type LiveRole } from "../iam/live.ts";
-import type { LiveStack } from "../stack/live.ts";
+import { instanceProfilesFact, type LiveRole, roleFact } from "../iam/live.ts";
+import { type LiveStack, stackFact } from "../stack/live.ts";
 import { deletingWrite, holdsRole, nextStep, stuckStack } from "../stack/status.ts";
 import { contentFields, contentOf } from "./content.ts";
 import { notOurs, ROLE_FACTS } from "./diff.ts";
 import { deletionWrites, liveContent } from "./diff-direct.ts";
 import { DIRECT_PREFIX, isMarkedStatement } from "./direct-record.ts";
-import { type Holder, type Location, templateRoleOf } from "./locate.ts";
+import { directRolesAt, type Holder, type Location, templateRoleOf } from "./locate.ts";
 import { iamWrites, onlyDeclared } from "./reconcile-content.ts";
 import { rolesLeftBy, usersOfRole } from "./usage.ts";
 
@@ -46,7 +46,12 @@ export function roleRemovalGoal(removal: RoleRemoval, intent: Intent): Goal {
     describedBy: ROLE_FACTS,
     decide(snapshot, planning) {
       const location = removal.locate(snapshot);
-      if (!location || location.type === "nowhere") return unchanged("no role of ours exists");
+      if (!location || location.type === "nowhere") {
+        // A role whose name the file has dropped is found through its users, and those go first.
+        const [role] = location ? directRolesAt(removal.address, snapshot) : [];
+        if (!role) return unchanged("no role of ours exists");
+        return removeHeld({ type: "direct", role }, removal, intent, { snapshot, planning });
+      }
       if (location.type === "contested") return refused("delete", "stack-not-ours", notOurs(location.stack));
       return removeHeld(location, removal, intent, { snapshot, planning });
     },
@@ -90,6 +95,7 @@ function removeHeld(
         : deletionWrites(holder.role, snapshot),
     manager: otherManager(holder.type === "stack" ? holder.stack.tags : holder.role.tags, intent),
     needs: released,
+    recheck: intent.prune ? [stackFact, roleFact] : undefined,
   });
   return block(decision, stack && stuckStack(stack, snapshot));
 }

@@ -23,7 +23,9 @@ export function markedStacks(intent: Intent, snapshot: Snapshot): MarkedRole[] {
       return [];
     const locate = (now: Snapshot): Holder | undefined => {
       const stack = now.get(stackFact, listed.name);
-      return stack?.id === listed.id ? { type: "stack", stack } : undefined;
+      return stack?.id === listed.id && stack.tags[OWNER_MARK] === intent.owner
+        ? { type: "stack", stack }
+        : undefined;
     };
     return [{ identity, holderName: listed.name, locate }];
   });

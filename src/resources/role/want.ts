@@ -31,6 +31,8 @@ export interface RoleWant extends RoleIdentity {
   associatedRole?: RoleChoice;
   /** The file takes the add-on's associations away, so it goes back to IRSA. */
   dropsAssociations?: boolean;
+  /** This run lists the account's roles anyway, so one that nothing leads to can be looked for. */
+  searches?: boolean;
   /** What earlier releases of eksctl wrote in place of `config.policy`, where that is a default. */
   earlierPolicies?: JsonObject[];
 }

@@ -114,7 +114,11 @@ export function stackHandlers(cloud: Cloud): Handlers<StackWrite> {
       await finish({ stack, id, token, succeedsIn: ROLLED_BACK }, say);
     },
 
-    AwaitStack: ({ stack, id }, say) => finish({ stack, id }, say),
+    async AwaitStack({ stack, id }, say) {
+      await finish({ stack, id }, say);
+      const { status = GONE } = (await observer.read(stackFact, stack)) ?? {};
+      if (UPDATED.includes(status)) await awaitRole(cloud, stack, []);
+    },
   };
 }
 
