@@ -1,24 +1,35 @@
-import { chmod, readFile, rm } from "node:fs/promises";
+import { chmod, readFile, rm, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
+import { saveCompiledCode } from "./code-cache.mjs";
+import { writeNotices } from "./notices.mjs";
 
 const outdir = process.env.IDRECON_DIST ?? "dist";
 const { version } = JSON.parse(await readFile("package.json", "utf8"));
-
-await rm(outdir, { recursive: true, force: true });
-await build({
-  entryPoints: { idrecon: "src/cli/main.ts" },
+const shared = {
   outdir,
   bundle: true,
-  splitting: true,
-  format: "esm",
+  format: "cjs",
   platform: "node",
   target: "node20",
+  logLevel: "warning",
+};
+
+await rm(outdir, { recursive: true, force: true });
+await build({ ...shared, entryPoints: { idrecon: "src/cli/launch.ts" } });
+const { metafile } = await build({
+  ...shared,
+  metafile: true,
+  entryPoints: { program: "src/cli/main.ts" },
   mainFields: ["module", "main"],
   minify: true,
   keepNames: true,
   define: { IDRECON_VERSION: JSON.stringify(version) },
-  // Some bundled packages are CommonJS and call require() for Node's own modules.
-  banner: { js: 'import{createRequire as __r}from"node:module";const require=__r(import.meta.url);' },
-  logLevel: "warning",
+  // The launcher runs it as a script, which has no import() and is handed its require().
+  supported: { "dynamic-import": false },
+  banner: { js: '(function(require){"use strict";' },
+  footer: { js: "})" },
 });
+await writeFile(`${outdir}/package.json`, '{ "type": "commonjs" }\n');
 await chmod(`${outdir}/idrecon.js`, 0o755);
+await writeNotices(metafile, outdir);
+await saveCompiledCode(outdir);
