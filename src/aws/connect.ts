@@ -44,6 +44,9 @@ type CredentialSource = Credentials | (() => Promise<Credentials>);
 
 const UNUSED_MIDDLEWARE = ["loggerMiddleware", "recursionDetectionMiddleware"];
 
+/** With no logger, the SDK prints its own advice, as when it sees both a profile and keys. */
+const SILENT = { debug() {}, info() {}, warn() {}, error() {} };
+
 interface Command {
   input: object;
 }
@@ -126,6 +129,7 @@ export class AwsConnector {
       // "auto" would ask the instance metadata service.
       defaultsMode: "standard",
       cacheMiddleware: true,
+      logger: SILENT,
       ...(sandbox
         ? { endpoint: sandbox.endpoint, useFipsEndpoint: false, useDualstackEndpoint: false }
         : { profile }),
@@ -160,6 +164,7 @@ function sdkCall(client: SdkClient, service: string, command: Command): Call<unk
   return {
     name: `${service}:${operation}`,
     limitMs: operation === "GetAccountAuthorizationDetails" ? 90_000 : undefined,
+    reads: /^(Get|List|Describe|AssumeRole)/.test(operation),
     classify: (error) => classifyAwsError(error, service, operation),
     async send(signal) {
       // Each attempt has an input of its own, by which its signal is found.

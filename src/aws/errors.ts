@@ -4,6 +4,7 @@ import { CallError, type CallErrorKind, networkErrorKind, redact } from "../net/
 const THROTTLED = /^(Throttling|ThrottlingException|TooManyRequestsException|RequestLimitExceeded)$/;
 const CREDENTIALS =
   /^(CredentialsProviderError|TokenProviderError|ExpiredToken|InvalidClientTokenId|UnrecognizedClient|InvalidSignature|SignatureDoesNotMatch)/;
+const UNTRUSTED = /CERT|UNABLE_TO_VERIFY/;
 const TAKEN = /^(AlreadyExistsException|TokenAlreadyExistsException)$/;
 const STACK_MOVED_ON =
   /can ?not be (updated|deleted)|No updates are to be performed|_IN_PROGRESS|DELETE_COMPLETE/;
@@ -25,12 +26,22 @@ interface SdkError {
 
 export function classifyAwsError(error: unknown, service: string, operation: string): CallError {
   if (error instanceof CallError) return error;
-  const { name = "Error", code } = error as SdkError;
+  const { name = "Error", code, $metadata } = error as SdkError;
+  const failed = `${service}:${operation} failed`;
+  if (UNTRUSTED.test(code ?? "")) {
+    const advice = "If a proxy or a private authority signs it, set AWS_CA_BUNDLE.";
+    return new CallError("unreachable", service, `${failed}: ${messageOf(error)}. ${advice}`);
+  }
+  const status = $metadata?.httpStatusCode;
+  if (name === "Unknown" && (status === 403 || status === 407)) {
+    const message = `${failed}: HTTP ${status}, which is not an AWS reply. ${ADVICE.unreachable}`;
+    return new CallError("unreachable", service, message);
+  }
   const kind = networkErrorKind(error) ?? serviceErrorKind(error as SdkError, messageOf(error));
   // A signature error goes on to quote the whole signed request.
   const cause = redact(messageOf(error).split("\n")[0] || (code ?? "no message")).replace(/\.$/, "");
   const label = name === "Error" ? "" : `${name}: `;
-  const message = `${service}:${operation} failed: ${label}${cause}. ${ADVICE[kind] ?? ""}`;
+  const message = `${failed}: ${label}${cause}. ${ADVICE[kind] ?? ""}`;
   return new CallError(kind, service, message.trim());
 }
 

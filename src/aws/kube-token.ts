@@ -3,6 +3,7 @@ import { queryString } from "./handler.ts";
 
 /** EKS accepts a token for 15 minutes. */
 const RENEW_AFTER_MS = 10 * 60_000;
+const REFRESH_PAUSE_MS = 10_000;
 
 const STS_DOMAINS: [regionPrefix: string, domain: string][] = [
   ["cn-", "amazonaws.com.cn"],
@@ -19,11 +20,23 @@ export function createTokenSource(
   region: string,
 ): (cluster: string, renew: boolean) => Promise<string> {
   const tokens = new Map<string, { madeAt: number; token: Promise<string> }>();
-  return (cluster, renew) => {
+  let refresh: { at: number; done: Promise<unknown> } | undefined;
+
+  /** Kubernetes may be the first to find that the keys have expired. */
+  function refreshKeys(): Promise<unknown> {
+    if (!refresh || Date.now() - refresh.at > REFRESH_PAUSE_MS) {
+      refresh = { at: Date.now(), done: sts.config.credentials({ forceRefresh: true }).catch(() => {}) };
+    }
+    return refresh.done;
+  }
+
+  return async (cluster, renew) => {
     const cached = tokens.get(cluster);
     if (cached && !renew && Date.now() - cached.madeAt < RENEW_AFTER_MS) return cached.token;
+    if (renew) await refreshKeys();
     const token = presign(sts, region, cluster);
     tokens.set(cluster, { madeAt: Date.now(), token });
+    token.catch(() => tokens.delete(cluster));
     return token;
   };
 }

@@ -1,5 +1,6 @@
 import http from "node:http";
 import https from "node:https";
+import { checkServerIdentity, type PeerCertificate } from "node:tls";
 
 export interface NetworkSettings {
   /** The proxy for a URL, or the empty string. */
@@ -30,7 +31,14 @@ export async function agentFor(
   const { HttpsProxyAgent } = await import("https-proxy-agent");
   const agent = new HttpsProxyAgent(proxy, { keepAlive: true, ca: proxyCa });
   // The agent's own options secure the hop to the proxy; the endpoint's go with each connection.
+  // It does not pass on a host that is an IP address, which would then be checked as "localhost".
+  const host = tls.servername ?? new URL(url).hostname.replace(/^\[|\]$/g, "");
+  const endpointTls = {
+    ...tls,
+    checkServerIdentity: (_name: string, certificate: PeerCertificate) =>
+      checkServerIdentity(host, certificate),
+  };
   const connect = agent.connect.bind(agent);
-  agent.connect = (request, options) => connect(request, { ...options, ...tls });
+  agent.connect = (request, options) => connect(request, { ...options, ...endpointTls });
   return agent;
 }

@@ -18,6 +18,8 @@ export interface Call<T> {
   send(signal: AbortSignal): Promise<T>;
   classify(error: unknown): CallError;
   limitMs?: number;
+  /** It changes nothing. */
+  reads?: boolean;
 }
 
 /** The one retry loop. Throttling is retried for as long as the run lasts; other faults a few times. */
@@ -31,7 +33,9 @@ export async function callWithRetries<T>(call: Call<T>, options: CallerOptions):
     const startedAt = performance.now();
     let failure: CallError | undefined;
     try {
-      if (!lifetime.stopped) return await lifetime.bound(limitMs, (signal) => call.send(signal));
+      if (!call.reads) lifetime.noteWrite();
+      const mayStart = call.reads && attempt === 0 ? lifetime.mayRead : !lifetime.stopped;
+      if (mayStart) return await lifetime.bound(limitMs, (signal) => call.send(signal));
     } catch (error) {
       failure = call.classify(error);
     } finally {

@@ -10,6 +10,8 @@ export class Lifetime {
   private readonly stopping = new AbortController();
   private readonly inFlight = new Set<AbortController>();
   private reason = "";
+  private hasWritten = false;
+  private graceEndsAt = Infinity;
 
   constructor(timeoutMs: number) {
     this.timeoutMs = timeoutMs;
@@ -22,9 +24,20 @@ export class Lifetime {
     return this.stopping.signal.aborted;
   }
 
-  /** No call starts after this. Calls in flight have a moment to finish. */
+  /** Says that a write is being sent. */
+  noteWrite(): void {
+    this.hasWritten = true;
+  }
+
+  /** A write that was in flight at the stop can be reported as done only if it can still be read back. */
+  get mayRead(): boolean {
+    return !this.stopped || (this.hasWritten && performance.now() < this.graceEndsAt);
+  }
+
+  /** No write starts after this. Calls in flight have a moment to finish. */
   stop(reason: string, graceMs: number = GRACE_MS): void {
     if (!this.stopped) this.reason = reason;
+    this.graceEndsAt = Math.min(this.graceEndsAt, performance.now() + graceMs);
     this.stopping.abort();
     setTimeout(() => {
       for (const call of this.inFlight) call.abort();

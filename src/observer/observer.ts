@@ -97,20 +97,6 @@ export class Observer {
     for (const key of this.shelf(fact).cells.keys()) this.forget(fact, key);
   }
 
-  /** Forgets the reads of one service that failed, and says whether there were any. */
-  forgetFailures(service: string): boolean {
-    let found = false;
-    for (const [fact, shelf] of this.shelves) {
-      for (const [key, cell] of shelf.cells) {
-        if (cell.state !== "failed") continue;
-        if (!(cell.error instanceof Unreadable) || cell.error.service !== service) continue;
-        this.forget(fact, key);
-        found = true;
-      }
-    }
-    return found;
-  }
-
   private answer(question: Question, missing: Question[]): unknown {
     const cell = this.shelf(question.fact).cells.get(question.key);
     if (cell?.state === "known") return cell.value;

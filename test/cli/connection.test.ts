@@ -25,6 +25,7 @@ it.each([
   addProfile(bed);
   const run = await bed.run([...MIGRATION, ...flags], { env: { ...env, AWS_REGION: undefined } });
   expect(run.callsTo("DescribeCluster")).toMatchObject([{ caller: roleArn(caller), region: "us-west-2" }]);
+  expect(run.stderr).not.toContain("@aws-sdk");
 });
 
 it.each([

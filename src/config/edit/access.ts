@@ -50,8 +50,9 @@ export function addEntries(target: Target, targets: Target[], edits: { entry: Ne
 
 export function removeMappings({ part }: Target, edits: { principalOrAccount: string }[]): Operation[] {
   const gone = new Set(edits.map(({ principalOrAccount }) => principalKey(principalOrAccount)));
+  const emrIsGone = [...gone].some((key) => key.endsWith("/role/awsserviceroleforamazonemrcontainers"));
   const members = (part.mappings ?? []).flatMap((mapping, index) => {
-    if (mapping.type === "emr-containers") return [];
+    if (mapping.type === "emr-containers") return emrIsGone ? [index] : [];
     return gone.has(mapping.type === "account" ? mapping.account : principalKey(mapping.arn)) ? [index] : [];
   });
   return members.length > 0
