@@ -94,6 +94,13 @@ export function writeAwsAuth(): Rule[] {
   return [onAwsAuth("update"), { namespace: "kube-system", ...core(["create"], "configmaps") }];
 }
 
+/** To tell which groups and usernames are admins. */
+export const READ_CLUSTER_ROLE_BINDINGS: Rule = {
+  apiGroups: [RBAC],
+  resources: ["clusterrolebindings"],
+  verbs: ["list"],
+};
+
 export function podIdentityMigrationRules(): Rule[] {
   return [core(["list"], "nodes"), core(["patch"], "serviceaccounts")];
 }
