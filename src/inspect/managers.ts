@@ -16,7 +16,7 @@ export function ownerText(owner: string): string {
   return owner === "default" ? "idrecon" : `idrecon (owner ${owner})`;
 }
 
-export function managerByTags(tags: StringMap): string | undefined {
+function managerByTags(tags: StringMap): string | undefined {
   const owner = tags[OWNER_MARK];
   if (owner !== undefined) return ownerText(owner);
   const keys = Object.keys(tags);

@@ -135,6 +135,15 @@ describe("IRSA", () => {
     expect(await faults()).toEqual([saying(`^Binding: .*${stack.outputs.Role1}`)]);
   });
 
+  it.each([roleArn("${NAME}"), ` ${roleArn("web")}`, "web"])(
+    "calls the annotation %j no role's ARN",
+    async (text) => {
+      bed.prod.addOidcProvider();
+      bed.prod.addServiceAccount(KEY, { roleArn: text });
+      expect(await faults()).toEqual([saying("^Role: .*not the ARN of a role")]);
+    },
+  );
+
   it("points at a misspelt annotation", async () => {
     bed.prod.addServiceAccount(KEY, { annotations: { "eks.amazonaws.com/rolearn": roleArn("web") } });
     expect(await faults()).toEqual([saying(`^Binding: .*Rename it to ${ROLE_ANNOTATION}`)]);

@@ -122,7 +122,7 @@ function wholeAccount(account: string): Finding {
   };
 }
 
-export function addressOfAccess({ via, principal }: PrincipalAccess): string {
+function addressOfAccess({ via, principal }: PrincipalAccess): string {
   return `${via}/${via === "aws-auth" ? withoutRolePath(principal) : principal}`;
 }
 

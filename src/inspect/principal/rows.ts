@@ -2,7 +2,13 @@ import { whyDormant } from "../../access/dormant.ts";
 import { losses } from "../../access/losses.ts";
 import { accessByEntry, accessByRow } from "../../access/world.ts";
 import { nodeTypeOf, type Row, servesNodeType } from "../../model/access.ts";
-import { isServiceLinkedRole, parsePrincipal, principalKey, withoutRolePath } from "../../model/arn.ts";
+import {
+  isServiceLinkedRole,
+  parseArn,
+  parsePrincipal,
+  principalKey,
+  withoutRolePath,
+} from "../../model/arn.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { resolvePrincipal } from "../../resources/access-entry/live.ts";
 import { awsAuthFact, canMatch, type LiveAwsAuth } from "../../resources/aws-auth/live.ts";
@@ -17,7 +23,7 @@ export const EDIT_AWS_AUTH = "`kubectl -n kube-system edit configmap aws-auth`";
 const rowsByPrincipal = new WeakMap<LiveAwsAuth, Map<string, Row[]>>();
 
 /** A principal's rows in any spelling, those that cannot work included. */
-export function rowsAbout(arn: string, snapshot: Snapshot): Row[] {
+function rowsAbout(arn: string, snapshot: Snapshot): Row[] {
   const awsAuth = snapshot.get(awsAuthFact);
   const index =
     rowsByPrincipal.get(awsAuth) ??
@@ -28,7 +34,10 @@ export function rowsAbout(arn: string, snapshot: Snapshot): Row[] {
 
 /** The rows whose ARN is spelled as EKS matches it. The last of them counts. */
 export function matchingRows(arn: string, snapshot: Snapshot): Row[] {
-  const rows = rowsAbout(arn, snapshot).filter(canMatch);
+  const { partition } = snapshot.get(clusterFact);
+  const rows = rowsAbout(arn, snapshot).filter(
+    (row) => canMatch(row) && parseArn(row.arn)?.partition === partition,
+  );
   if (parsePrincipal(arn)?.type !== "user") return rows;
   const present = attemptOr(() => resolvePrincipal(arn, snapshot).arn, arn);
   return rows.filter((row) => row.arn.toLowerCase() === present.toLowerCase());
@@ -105,7 +114,7 @@ function misspeltRow(row: Row, snapshot: Snapshot): Check {
     "row-never-matches",
     `aws-auth has a row for ${row.arn}, with ${rowText(row)}: ${cause}.`,
     spelling === row.arn
-      ? `Remove it with ${EDIT_AWS_AUTH}.`
+      ? `Correct or remove it with ${EDIT_AWS_AUTH}.`
       : `Write its ARN as ${spelling}, or remove the row.`,
   );
 }

@@ -1,4 +1,5 @@
-import { nameInArn, parsePrincipal } from "../../model/arn.ts";
+import * as rules from "../../config/schema/rules.ts";
+import { nameInArn } from "../../model/arn.ts";
 import type { JsonObject } from "../../model/json.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { statementsOf, textList } from "../../policy/canonical.ts";
@@ -10,8 +11,8 @@ import { managedBy, managerOfRole } from "../managers.ts";
 import { someOf, timeText } from "../words.ts";
 import type { Binding } from "./binding.ts";
 
-export function isRoleArn(text: string): boolean {
-  return text === text.trim() && !text.includes(":assumed-role/") && parsePrincipal(text)?.type === "role";
+function isRoleArn(text: string): boolean {
+  return rules.roleArn(text) === undefined;
 }
 
 /** The role, if it is of the cluster's account and exists. */
