@@ -100,7 +100,7 @@ export class KubeClient {
       // An exec plugin's time is not the endpoint's.
       await this.authenticate(connection, false);
       const limitMs = this.hasAnswered ? undefined : FIRST_CONTACT_MS;
-      return await callWithRetries({ name, send, classify, limitMs }, this.options);
+      return await callWithRetries({ name, send, classify, limitMs, reads: method === "GET" }, this.options);
     } catch (caught) {
       const error = caught instanceof PassingRefusal ? caught.lasting : caught;
       if (isCallError(error, "unreachable")) this.unreachable ??= error;
@@ -115,7 +115,7 @@ export class KubeClient {
     renew: boolean,
   ): ReturnType<KubeConnection["authenticate"]> {
     const { lifetime } = this.options;
-    if (lifetime.stopped) throw lifetime.stoppedError();
+    if (!lifetime.mayRead) throw lifetime.stoppedError();
     try {
       return await lifetime.bound(AUTHENTICATION_LIMIT_MS, () => connection.authenticate(renew));
     } catch (error) {

@@ -4,7 +4,7 @@ import { expect, it } from "vitest";
 import type { Lifetime } from "../../src/net/lifetime.ts";
 import type { Call, Sandbox } from "../support/index.ts";
 import { type Attempt, type History, histories, type Mishap } from "./model/histories.ts";
-import { MEDDLING } from "./model/meddling.ts";
+import { MEDDLING, removeStrays } from "./model/meddling.ts";
 import { expectBystanders, expectDeclared, expectNoLeftovers } from "./model/oracle.ts";
 import { fileOf, populate, type Wanted } from "./model/world.ts";
 import { type Command, HurriedLifetime, runEngine } from "./support/engine.ts";
@@ -64,13 +64,15 @@ async function live(sandbox: Sandbox, { first, events, answers }: History): Prom
   const baseline = sandbox.snapshot();
   const madeByOthers = new Set<string>();
   let wanted = first;
+  let roles: Attempt["roles"] = "stack";
   for (const event of events) {
     if ("deed" in event) {
       MEDDLING[event.deed]?.({ ...event, scene, cluster: scene.cluster("prod"), madeByOthers });
       continue;
     }
-    wanted = event.wanted ?? wanted;
-    await attempt(sandbox, wanted, event);
+    if (!event.hasty) [wanted, roles] = [event.wanted ?? wanted, event.roles];
+    if (event.command === "apply") removeStrays(scene, wanted);
+    await attempt(sandbox, wanted, { ...event, roles });
     expectBystanders(sandbox, baseline);
   }
 

@@ -77,7 +77,7 @@ describe("an interruption", () => {
       const run = await done;
       expect(run.code, run.output).toBe(code);
       expect(run.writes).toMatchObject([{ operation: "CreateOpenIDConnectProvider", status: 200 }]);
-      expect(run.change("oidc-provider").error).toContain("interrupted");
+      expect(run.change("oidc-provider").result).toBe("applied");
       expect(run.change("role/irsa/apps/reader").result).toBe("skipped");
     },
   );

@@ -17,7 +17,7 @@ export interface Attempt {
   roles: "stack" | "iam";
   mishaps: Mishap[];
   lagMs: number;
-  /** It starts while the last run's work is still going on, and may not be visible. */
+  /** It keeps the last run's file and `roles`, and starts while that run's work is unfinished or not visible. */
   hasty: boolean;
 }
 
@@ -98,7 +98,7 @@ const attempt: fc.Arbitrary<Attempt> = fc.record(
     roles: fc.constantFrom("stack", "iam"),
     mishaps: fc.array(mishap, { maxLength: 3 }),
     lagMs: fc.constantFrom(0, 60),
-    hasty: fc.boolean(),
+    hasty: fc.constantFrom(false, false, true),
   },
   plain,
 );

@@ -8,7 +8,7 @@ import {
   serviceTrust,
 } from "../../support/index.ts";
 import { assumedRole } from "../support/powers.ts";
-import { existingRole } from "./world.ts";
+import { existingRole, pairsOf, roleNameOf, type Wanted, WORKLOADS } from "./world.ts";
 
 /* Changes that somebody makes behind idrecon's back. One whose object does not exist does nothing. */
 
@@ -79,3 +79,20 @@ export const MEDDLING: Record<string, (target: Target) => void> = {
     });
   },
 };
+
+/**
+ * Keeps a stated exception out of the histories: without --prune, an apply does not search for a role that has no
+ * stack, no user, and a name that the file no longer gives.
+ */
+export function removeStrays(scene: Scene, { workloads }: Wanted): void {
+  const cluster = scene.cluster("prod");
+  const findable = [
+    ...pairsOf(workloads).map(([key, workload]) => roleNameOf(key, workload)),
+    ...WORKLOADS.map((key) => assumedRole(scene, cluster, key)?.name),
+  ];
+  for (const { name } of scene.state.roles.values()) {
+    const isStray =
+      /-(one|two)$/.test(name) && !scene.state.stackOwners.has(name) && !findable.includes(name);
+    if (isStray) scene.removeRole(name);
+  }
+}
