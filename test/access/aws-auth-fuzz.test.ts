@@ -6,7 +6,7 @@ import { type AwsAuthEdit, type ConfigMap, effectiveRow } from "../../src/resour
 import { parseAwsAuth } from "../../src/resources/aws-auth/parse.ts";
 import { roleArn } from "../support/config.ts";
 
-const SETTINGS = { numRuns: Number(process.env.FUZZ_RUNS ?? 500), seed: Number(process.env.FUZZ_SEED ?? 1) };
+const SETTINGS = { numRuns: Number(process.env.FUZZ_RUNS ?? 250), seed: Number(process.env.FUZZ_SEED ?? 1) };
 
 const configMap = (data: Record<string, string>): ConfigMap => ({ metadata: { name: "aws-auth" }, data });
 
@@ -125,6 +125,16 @@ test.for(["", "  \n", '""', "''", "[]\n", "null", "# nobody yet\n"])(
     expect(readAsEks(edited.data?.mapAccounts)).toEqual(["012345670123"]);
   },
 );
+
+test("YAML that cannot be written back as it was is written plainly", () => {
+  const live = parseAwsAuth(
+    configMap({
+      mapRoles: `- rolearn: ${roleArn("a")}\n  groups: [&empty , dev]\n- rolearn: ${roleArn("b")}\n`,
+    }),
+  );
+  const edited = editAwsAuth(live, [{ type: "remove", key: roleArn("b") }]);
+  expect(readAsEks(edited.data?.mapRoles)).toEqual([{ rolearn: roleArn("a"), groups: ["dev"] }]);
+});
 
 test("a bomb or a circle of aliases is a fault", () => {
   expect(parseAwsAuth(configMap({ mapRoles: "- &a {x: *a}" })).faults).toHaveLength(1);

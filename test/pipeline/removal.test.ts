@@ -220,3 +220,19 @@ test("a pruned role stays while something else uses it, and a prune that cannot 
     message: expect.stringContaining("aws-auth rows"),
   });
 });
+
+test("delete leaves an add-on installed without its identity, and a prune leaves the role that an add-on uses", async () => {
+  const bed = await startBed();
+  bed.prod.addAddon("vpc-cni", { configurationValues: '{"env":{"A":"1"}}' });
+  const file = { addons: [{ name: "vpc-cni", useDefaultPodIdentityAssociations: true }] };
+  await bed.expectApplied(file);
+  const pruned = await bed.expectApplied({ ...NOTHING, addons: [] }, ...PRUNE);
+  expect([pruned.written, addressesWith(pruned, "role-in-use")]).toEqual([
+    [],
+    ["role/addon/vpc-cni/aws-node"],
+  ]);
+
+  expectExit(await bed.command("delete", file, "--approve"), 0);
+  expect([bed.prod.association("kube-system/aws-node"), bed.scene.stacks()]).toEqual([undefined, []]);
+  expect(bed.prod.addon("vpc-cni")?.configurationValues).toBe('{"env":{"A":"1"}}');
+});

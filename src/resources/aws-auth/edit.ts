@@ -1,5 +1,5 @@
 import {
-  type Document,
+  Document,
   isAlias,
   isMap,
   isScalar,
@@ -18,6 +18,7 @@ import {
   type ConfigMap,
   canMatch,
   type LiveAwsAuth,
+  type LiveRow,
   listFor,
   OWNERS_MARK,
   rowKey,
@@ -63,10 +64,12 @@ type Part = RowList | "mapAccounts";
 interface Item {
   key: string;
   node: unknown;
-  canMatch: boolean;
+  /** What the node stands for: a row, or an account. */
+  meaning: LiveRow | string;
 }
 
 interface List {
+  part: Part;
   document: Document;
   items: Item[];
   changed: boolean;
@@ -78,11 +81,12 @@ function openList(live: LiveAwsAuth, part: Part): List {
   spellOutAliases(document);
   const nodes = isSeq(document.contents) ? document.contents.items : [];
   const items = values.map((value, index): Item => {
-    if (part === "mapAccounts") return { key: String(value), node: nodes[index], canMatch: true };
+    if (part === "mapAccounts")
+      return { key: String(value), node: nodes[index], meaning: meaningOf(value, part) };
     const row = toRow(value, part);
-    return { key: rowKey(row.arn), node: nodes[index], canMatch: canMatch(row) };
+    return { key: rowKey(row.arn), node: nodes[index], meaning: row };
   });
-  return { document, items, changed: false };
+  return { part, document, items, changed: false };
 }
 
 /** Editing or removing a row that others refer to would change them too. */
@@ -102,18 +106,23 @@ function putRow(lists: Record<Part, List>, key: string, row: Row): void {
   const part = listFor(key);
   for (const other of ROW_LISTS) if (other !== part) removeKey(lists[other], key);
   const existing = lists[part].items.filter((item) => item.key === key);
-  const target = existing.findLast((item) => item.canMatch) ?? existing.at(-1);
+  const target =
+    existing.findLast(({ meaning }) => typeof meaning !== "string" && canMatch(meaning)) ?? existing.at(-1);
   // What a row gets from a merge key cannot be taken out of it, so such a row is written anew.
   const node = isMap(target?.node) && !target.node.items.some(isMerge) ? target.node : new YAMLMap();
-  if (target) target.node = node;
-  else lists[part].items.push({ key, node, canMatch: true });
+  const item = { key, node: fillRow(node, row, part), meaning: row };
+  if (target) Object.assign(target, item);
+  else lists[part].items.push(item);
+  lists[part].changed = true;
+}
 
+function fillRow(node: YAMLMap, row: Row, part: RowList): YAMLMap {
   const groups = new YAMLSeq();
   groups.items = row.groups.map(text);
   setProperty(node, ARN_KEYS[part], text(row.arn));
   setProperty(node, "username", row.username === undefined ? undefined : text(row.username));
   setProperty(node, "groups", row.groups.length > 0 ? groups : undefined);
-  lists[part].changed = true;
+  return node;
 }
 
 function isMerge({ key }: Pair): boolean {
@@ -132,7 +141,7 @@ function setProperty(row: YAMLMap, name: string, value: Scalar | YAMLSeq | undef
 
 function putAccount(list: List, account: string): void {
   if (list.items.some((item) => item.key === account)) return;
-  list.items.push({ key: account, node: text(account), canMatch: true });
+  list.items.push({ key: account, node: text(account), meaning: account });
   list.changed = true;
 }
 
@@ -154,9 +163,33 @@ function text(value: string): Scalar {
 /** Unescaped, these make EKS refuse the whole list, or read a line break. `text` has quoted them. */
 const UNPRINTABLE = /[\u007f-\u009f\u2028\u2029\ufffe\uffff]/g;
 
-function render({ document, items }: List, original = ""): string {
+/** One bad character voids the whole list, so odd YAML that does not survive the trip is written out plainly. */
+function render({ part, document, items }: List, original = ""): string {
+  const meanings = items.map((item) => item.meaning);
+  try {
+    const faithful = print(
+      document,
+      items.map((item) => item.node),
+      original,
+    );
+    const reread = itemsOf(parsePart(faithful)).map((value) => meaningOf(value, part));
+    if (stableJson(reread) === stableJson(meanings)) return faithful;
+  } catch {
+    // The plain form follows.
+  }
+  const plain = meanings.map((meaning) =>
+    typeof meaning === "string" ? text(meaning) : fillRow(new YAMLMap(), meaning, part as RowList),
+  );
+  return print(new Document(), plain, "");
+}
+
+function meaningOf(value: unknown, part: Part): Item["meaning"] {
+  return part === "mapAccounts" ? (typeof value === "string" ? value : "") : toRow(value, part);
+}
+
+function print(document: Document, nodes: unknown[], original: string): string {
   const sequence = isSeq(document.contents) ? document.contents : new YAMLSeq();
-  sequence.items = items.map((item) => item.node);
+  sequence.items = nodes;
   sequence.flow = false;
   document.contents = sequence;
   const escape = (character: string): string =>
