@@ -71,7 +71,7 @@ async function live(sandbox: Sandbox, { first, events, answers }: History): Prom
       continue;
     }
     if (!event.hasty) [wanted, roles] = [event.wanted ?? wanted, event.roles];
-    if (event.command === "apply") removeStrays(scene, wanted);
+    removeStrays(scene, wanted, event.command !== "apply");
     await attempt(sandbox, wanted, { ...event, roles });
     expectBystanders(sandbox, baseline);
   }

@@ -81,18 +81,18 @@ export const MEDDLING: Record<string, (target: Target) => void> = {
 };
 
 /**
- * Keeps a stated exception out of the histories: without --prune, an apply does not search for a role that has no
- * stack, no user, and a name that the file no longer gives.
+ * Keeps a stated exception out of the histories: a role with no stack, no user, and a name that the file no longer
+ * gives. Only a prune or a delete searches for one, and neither undoes half a rename.
  */
-export function removeStrays(scene: Scene, { workloads }: Wanted): void {
+export function removeStrays(scene: Scene, { workloads }: Wanted, searching: boolean): void {
   const cluster = scene.cluster("prod");
   const findable = [
     ...pairsOf(workloads).map(([key, workload]) => roleNameOf(key, workload)),
     ...WORKLOADS.map((key) => assumedRole(scene, cluster, key)?.name),
   ];
-  for (const { name } of scene.state.roles.values()) {
+  for (const { name, tags } of scene.state.roles.values()) {
     const isStray =
       /-(one|two)$/.test(name) && !scene.state.stackOwners.has(name) && !findable.includes(name);
-    if (isStray) scene.removeRole(name);
+    if (isStray && (!searching || "idrecon/replaces" in tags)) scene.removeRole(name);
   }
 }
