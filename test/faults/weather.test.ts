@@ -12,7 +12,7 @@ import {
   roleArn,
   startBed,
 } from "../support/index.ts";
-import { type Command, HurriedLifetime, runEngine } from "./support/engine.ts";
+import { type Command, type EngineRun, HurriedLifetime, runEngine } from "./support/engine.ts";
 
 const ALWAYS = { times: Number.POSITIVE_INFINITY };
 const DEVELOPERS = roleArn("developers");
@@ -211,28 +211,39 @@ describe("a caller whom the run lets in", () => {
 });
 
 describe("an object that changes hands after the plan", () => {
-  async function pruning(): Promise<{ bed: Bed; handOver: () => void }> {
-    const bed = await bedWithDevelopers();
-    const entry = bed.prod.addEntry(DEVELOPERS, { tags: { "idrecon/owner": "default" } });
-    return { bed, handOver: () => void Object.assign(entry.tags, { "idrecon/owner": "another-team" }) };
+  /** The file gives an association a new role, whose stack has to be made first. */
+  async function repointing() {
+    const bed = await startBed();
+    const role = bed.scene.addRole("worker", { trust: [podTrust()] });
+    const live = bed.prod.addAssociation("apps/worker", {
+      roleArn: role,
+      tags: { "idrecon/owner": "default" },
+    });
+    return {
+      bed,
+      command: apply({ associations: [association("apps/worker")] }),
+      handOver: () => void Object.assign(live.tags, { "idrecon/owner": "another-team" }),
+      expectLeftAlone: ({ changes }: EngineRun) => {
+        expect(changes.find(({ address }) => address === "pod-identity/apps/worker")?.blocked?.code).toBe(
+          "foreign",
+        );
+        expect(bed.prod.association("apps/worker")?.roleArn).toBe(role);
+      },
+    };
   }
 
-  it("is not deleted after a wait at the prompt", async () => {
-    const { bed, handOver } = await pruning();
-    await runEngine(bed.sandbox, apply({ accessEntries: [] }, { prune: true }), { duringReview: handOver });
-    expect(bed.prod.entry(DEVELOPERS)).toBeDefined();
+  it("is not written after a wait at the prompt", async () => {
+    const { bed, command, handOver, expectLeftAlone } = await repointing();
+    expectLeftAlone(await runEngine(bed.sandbox, command, { duringReview: handOver }));
   });
 
-  it("is not deleted after a long wait for other changes", async () => {
-    const { bed, handOver } = await pruning();
+  it("is not written after a long wait for other changes", async () => {
+    const { bed, command, handOver, expectLeftAlone } = await repointing();
     const skip = movableClock();
     bed.faults.after("CreateStack", () => {
       handOver();
       skip(120_000);
     });
-    const file = { accessEntries: [], associations: [association("apps/worker")] };
-    await runEngine(bed.sandbox, apply(file, { prune: true }));
-    expect(bed.prod.association("apps/worker")).toBeDefined();
-    expect(bed.prod.entry(DEVELOPERS)).toBeDefined();
+    expectLeftAlone(await runEngine(bed.sandbox, command));
   });
 });
