@@ -125,6 +125,16 @@ it("finishes a failed deletion, and moves the entry's own association to the new
   expect(roleOf(bed, "apps/delete-failed").attached).toEqual([SQS_FULL]);
 });
 
+it("does not adopt a named role that it has just deleted with a dead stack", async () => {
+  const bed = await startBed({ cluster: { oidc: true } });
+  const { name } = bed.prod.addEksctlStack("irsa", "apps/api", { roleName: "api" });
+  bed.scene.forceStackStatus(name, "CREATE_FAILED");
+
+  await bed.expectApplied({ serviceAccounts: [irsa("apps/api", { attachPolicy: {}, roleName: "api" })] });
+
+  expect(bed.scene.stack(name)?.outputs.Role1).toBe(roleOf(bed, "apps/api").arn);
+});
+
 it("shows the root cause of a failure, tries each stack once, and recovers on the rerun", async () => {
   const bed = await startBed();
   addStackIn(bed, "CREATE_COMPLETE", "apps/existing");

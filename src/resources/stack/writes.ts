@@ -16,7 +16,14 @@ import { CallError } from "../../net/call-error.ts";
 import type { Cloud, Handlers } from "../cloud.ts";
 import { roleFact, rolePoliciesFact } from "../iam/live.ts";
 import { awaitRole } from "./await-role.ts";
-import { type StackWrite, stackFact, templateFact, templateKey } from "./live.ts";
+import {
+  holdingStackFact,
+  type StackWrite,
+  stackFact,
+  stackRolesFact,
+  templateFact,
+  templateKey,
+} from "./live.ts";
 import { describeStack } from "./observe.ts";
 import { rootCause } from "./root-cause.ts";
 import { createStackWatcher } from "./watch.ts";
@@ -38,17 +45,27 @@ export function stackHandlers(cloud: Cloud): Handlers<StackWrite> {
   const { cloudFormation } = cloud.aws;
   const watch = createStackWatcher(cloud);
 
+  /** The stack's roles that this run has seen. One that was remembered after its deletion would be adopted. */
+  async function knownRoles(name: string, id: string): Promise<string[]> {
+    const stack = observer.has(stackFact, name) ? await observer.read(stackFact, name) : undefined;
+    const left = observer.has(stackRolesFact, id) ? await observer.read(stackRolesFact, id) : [];
+    return [nameInArn(stack?.roleArn ?? ""), ...left];
+  }
+
   async function finish(
     { stack: name, id, succeedsIn, token = "" }: Operation,
     say: (text: string) => void,
   ): Promise<void> {
+    const former = await knownRoles(name, id);
     const stack = await watch(id, say);
+    for (const role of [...former, nameInArn(stack?.roleArn ?? "")]) {
+      for (const fact of [roleFact, rolePoliciesFact, holdingStackFact]) observer.forget(fact, role);
+    }
+    observer.forget(stackRolesFact, id);
     if (stack) {
       observer.record(stackFact, name, stack);
       // Two updates can share a timestamp.
       observer.forget(templateFact, templateKey(stack));
-      observer.forget(roleFact, nameInArn(stack.roleArn ?? ""));
-      observer.forget(rolePoliciesFact, nameInArn(stack.roleArn ?? ""));
     } else {
       observer.forget(stackFact, name);
     }
