@@ -54,7 +54,7 @@ function needsOf(command: CommandName, run: Run): Needs {
       // The way to a target role is judged by what the managed policies say.
       const documents = when(command !== "export", "iam:GetPolicyVersion");
       const reads = allow("ReadPolicyDocuments", documents, run.arns.policies);
-      const rules = when(command !== "export", rbac.READ_CLUSTER_ROLE_BINDINGS);
+      const rules = command === "export" ? rbac.readEmrObjects() : [rbac.READ_CLUSTER_ROLE_BINDINGS];
       return { footprint: { ...NOTHING, ...WORKLOADS, ...ACCESS }, reads, rules };
     }
   }

@@ -90,6 +90,11 @@ export function deleteRules(footprint: Footprint, config: ClusterConfig): Rule[]
   ];
 }
 
+/** For a cluster whose EMR namespaces no file names. */
+export function readEmrObjects(): Rule[] {
+  return [onEmrObjects("get"), { apiGroups: [RBAC], resources: RBAC_KINDS, verbs: ["list"] }];
+}
+
 export function writeAwsAuth(): Rule[] {
   return [onAwsAuth("update"), { namespace: "kube-system", ...core(["create"], "configmaps") }];
 }

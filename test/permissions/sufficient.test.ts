@@ -231,6 +231,12 @@ describe("the printed permissions allow", () => {
     await within("explain", spec, { flags: [userArn("break-glass")] });
   });
 
+  test("exporting and auditing every kind", async () => {
+    await bed.expectApplied(EVERYTHING);
+    await within("export", {});
+    await within("audit", {}, { flags: ["--fail-on", "never"] });
+  });
+
   test("both migrations of a messy cluster", async () => {
     addMessyCluster(bed.scene, REGION);
     const spec = { name: "messy" };
