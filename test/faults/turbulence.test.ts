@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { beforeAll, describe, expect, it } from "vitest";
 import { ApiError, type Call, type Sandbox, type Snapshot, type State } from "../support/index.ts";
 import { HurriedLifetime, runEngine } from "./support/engine.ts";
-import { endOf, inSandbox, JOURNEYS, startOf } from "./support/journeys.ts";
+import { endOf, inSandbox, JOURNEYS, journey, startOf } from "./support/journeys.ts";
 
 const ALWAYS = { times: Number.POSITIVE_INFINITY };
 
@@ -50,12 +50,12 @@ const RACES = [
   },
 ];
 
-describe.each(JOURNEYS)("$title", (journey) => {
-  const { command } = journey;
+describe.each(JOURNEYS)("$title", (each) => {
+  const { command } = each;
   let start: State;
   let end: Snapshot;
   beforeAll(async () => {
-    start = await startOf(journey);
+    start = await startOf(each);
     end = (await endOf(start, command)).snapshot;
   });
 
@@ -79,4 +79,21 @@ describe.each(JOURNEYS)("$title", (journey) => {
         expect(sandbox.snapshot()).toEqual(end);
       }),
   );
+});
+
+it("does not bring back a role that another run renames between the reads of its stack and of IAM", async () => {
+  const renaming = journey("a forced replacement");
+  await inSandbox(await startOf(renaming), async (sandbox) => {
+    const readsOldRole = ({ operation, params }: Call): boolean =>
+      operation === "GetAccountAuthorizationDetails" || String(params.RoleName).startsWith("old-");
+    const slowKey = "SLOWRUN";
+    let other: Promise<unknown> | undefined;
+    const overtake = () => (other ??= runEngine(sandbox, renaming.command));
+    sandbox.faults.before((call) => call.accessKeyId === slowKey && readsOldRole(call), overtake, ALWAYS);
+
+    const credentials = { ...sandbox.credentials, accessKeyId: slowKey };
+    expect((await runEngine({ ...sandbox, credentials }, renaming.command)).problems).toEqual([]);
+    expect(other).toBeDefined();
+    expect([...sandbox.scene.state.roles.keys()].filter((name) => name.startsWith("old-"))).toEqual([]);
+  });
 });

@@ -16,7 +16,7 @@ import { missingStatements, sameStatements } from "../../policy/canonical.ts";
 import { clusterFact, type LiveCluster } from "../cluster/live.ts";
 import { roleFact, rolePoliciesFact } from "../iam/live.ts";
 import type { IamWrite } from "../iam/ops.ts";
-import type { LiveStack, StackWrite } from "../stack/live.ts";
+import { type LiveStack, type StackWrite, stackFact } from "../stack/live.ts";
 import { isBusy, settlingWrite } from "../stack/status.ts";
 import { carryTrustIn } from "./carry-trust.ts";
 import { contentFindings, needsStack, USUAL_MANAGED_LIMIT, unattainable } from "./checks.ts";
@@ -134,7 +134,11 @@ export function diffStackRole(
     manager: otherManager(stack.tags, intent) ?? controllerOf(role?.tags ?? {}),
     outage: renamed ? renameOutage(name) : undefined,
     // Trust is written whole and has no version, so it is read once more first.
-    recheck: stackOutdated || !role || !sameStatements(live.trust, target.trust) ? [roleFact] : undefined,
+    // A role may be missing because its stack has renamed or deleted it since the stack was read.
+    recheck: [
+      ...(role ? [] : [stackFact]),
+      ...(stackOutdated || !role || !sameStatements(live.trust, target.trust) ? [roleFact] : []),
+    ],
   });
   // What an operation under way has made so far says nothing yet.
   if (settling?.op === "AwaitStack") return decision;
