@@ -1,7 +1,7 @@
 import { asFailure, Failure } from "../model/failure.ts";
 import { type Decision, UNREADABLE, type Write } from "../model/goal.ts";
 import { stableJson } from "../model/json.ts";
-import type { Snapshot } from "../model/snapshot.ts";
+import type { Fact, Snapshot } from "../model/snapshot.ts";
 import type { Outcome, Step } from "../model/step.ts";
 import { type CallError, isCallError } from "../net/call-error.ts";
 import type { Lifetime } from "../net/lifetime.ts";
@@ -49,7 +49,8 @@ export class Convergence {
   private heldUpBy: string | undefined;
   private wrote = false;
   private created = false;
-  private rechecked = false;
+  /** The facts that this round has read again. After a write or a doubt, all are fresh. */
+  private rechecked: Fact[] | "all" = [];
   private doubts = 0;
   private rounds = 0;
   private rewritten = false;
@@ -118,7 +119,7 @@ export class Convergence {
     if (blocked?.code === UNREADABLE || this.doubts >= DOUBTS_OF_A_REFUSAL || lifetime.stopped) return false;
     await lifetime.sleep(1000 * this.doubts++);
     rereads.all(this.asked);
-    this.rechecked = true;
+    this.rechecked = "all";
     return true;
   }
 
@@ -127,8 +128,10 @@ export class Convergence {
     const { rereads } = this.means;
     const outdated = rereads.planIsOld && !this.first && action !== "create" && action !== "none";
     const facts = outdated ? [...recheck, ...this.step.goal.describedBy] : recheck;
-    if (this.rechecked || facts.length === 0) return false;
-    this.rechecked = true;
+    const { rechecked } = this;
+    // What one reread shows may call for another.
+    if (rechecked === "all" || facts.every((fact) => rechecked.includes(fact))) return false;
+    this.rechecked = [...rechecked, ...facts];
     rereads.only(facts, this.asked);
     return true;
   }
@@ -151,7 +154,7 @@ export class Convergence {
       this.patience.renew();
     }
     this.patience.renew();
-    this.rechecked = true;
+    this.rechecked = "all";
     if (++this.rounds <= MOST_ROUNDS) return;
     throw new Failure(
       "not-converging",
@@ -169,7 +172,7 @@ export class Convergence {
     } else {
       throw error;
     }
-    this.rechecked = false;
+    this.rechecked = [];
     await this.pauseAndForget(error.message);
   }
 

@@ -1,4 +1,3 @@
-import type { Readable } from "node:stream";
 import { describe, expect, it } from "vitest";
 import {
   accessEntry,
@@ -7,6 +6,7 @@ import {
   type Call,
   grant,
   irsa,
+  type RunningCli,
   roleArn,
   startBed,
 } from "../support/index.ts";
@@ -71,7 +71,7 @@ describe("an interruption", () => {
       const { child, done } = bed.start(["apply", "-f", file, "--approve", "-o", "json"]);
       bed.faults.after("CreateOpenIDConnectProvider", () => {
         child.kill(signal);
-        return untilPrinted(child.stderr, "Interrupted");
+        return untilPrinted(child, "Interrupted");
       });
 
       const run = await done;
@@ -108,8 +108,8 @@ describe("an interruption", () => {
   });
 });
 
-function untilPrinted(stream: Readable | null, text: string): Promise<void> {
-  return new Promise((resolve) => stream?.on("data", (chunk: string) => chunk.includes(text) && resolve()));
+function untilPrinted({ stderr }: RunningCli["child"], text: string): Promise<void> {
+  return new Promise((resolve) => stderr?.on("data", (chunk: string) => chunk.includes(text) && resolve()));
 }
 
 describe("a reader that has gone", () => {

@@ -142,7 +142,7 @@ export function diffStackRole(
   });
   // What an operation under way has made so far says nothing yet.
   if (settling?.op === "AwaitStack") return decision;
-  const unrenamable = renamed ? renameObstacle(want, migrated, snapshot) : undefined;
+  const unrenamable = renamed ? renameObstacle(want, migrated, snapshot, stack.name) : undefined;
   return block(decision, unattainable(live, target, snapshot) ?? needsStack(writes) ?? unrenamable);
 }
 

@@ -1,6 +1,7 @@
 import type { Blocked } from "../../model/plan.ts";
-import type { Snapshot } from "../../model/snapshot.ts";
+import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { roleFact } from "../iam/live.ts";
+import { holdingStackFact } from "../stack/live.ts";
 import type { RoleWant } from "./want.ts";
 
 /** An omitted `roleName` keeps the live name, and IAM ignores its case. */
@@ -13,7 +14,12 @@ export function renameOutage(liveName: string): string {
   return `The role ${liveName} is deleted: running pods lose their credentials until they restart, and policies that name its ARN stop matching`;
 }
 
-export function renameObstacle(want: RoleWant, migrated: boolean, snapshot: Snapshot): Blocked | undefined {
+export function renameObstacle(
+  want: RoleWant,
+  migrated: boolean,
+  snapshot: Snapshot,
+  stackName?: string,
+): Blocked | undefined {
   if (migrated) {
     return {
       code: "migrated-role-renamed",
@@ -23,6 +29,9 @@ export function renameObstacle(want: RoleWant, migrated: boolean, snapshot: Snap
   }
   const taken = snapshot.get(roleFact, want.config.roleName ?? "");
   if (!taken) return undefined;
+  // Another run may have made this very rename since the stack was read.
+  if (stackName && attemptOr(() => snapshot.get(holdingStackFact, taken.name), "") === stackName)
+    return undefined;
   return {
     code: "role-name-taken",
     message: `The role cannot be renamed, as ${taken.arn} exists. Choose another roleName.`,
