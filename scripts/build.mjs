@@ -14,6 +14,13 @@ const shared = {
   logLevel: "warning",
 };
 
+// zod's translations would be a seventh of the bundle. It takes English from a file of its own.
+const withoutTranslations = {
+  name: "without-translations",
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /zod[\\/]v4[\\/]locales[\\/]index\.js$/ }, () => ({ contents: "export {};" })),
+};
+
 await rm(outdir, { recursive: true, force: true });
 await build({ ...shared, entryPoints: { idrecon: "src/cli/launch.ts" } });
 const { metafile } = await build({
@@ -22,7 +29,7 @@ const { metafile } = await build({
   entryPoints: { program: "src/cli/main.ts" },
   mainFields: ["module", "main"],
   minify: true,
-  keepNames: true,
+  plugins: [withoutTranslations],
   define: { IDRECON_VERSION: JSON.stringify(version) },
   // The launcher runs it as a script, which has no import() and is handed its require().
   supported: { "dynamic-import": false },

@@ -4,12 +4,11 @@ import { IAMClient } from "@aws-sdk/client-iam";
 import { AssumeRoleCommand, GetCallerIdentityCommand, STSClient } from "@aws-sdk/client-sts";
 import { parseArn } from "../model/arn.ts";
 import type { NetworkSettings } from "../net/agents.ts";
-import { type Call, callWithRetries } from "../net/caller.ts";
 import type { Lifetime } from "../net/lifetime.ts";
 import { Pacer } from "../net/pacer.ts";
-import { classifyAwsError } from "./errors.ts";
-import { abortSignals, carrySignal, createRequestHandler, type RequestHandler } from "./handler.ts";
+import { createRequestHandler, type RequestHandler } from "./handler.ts";
 import { createTokenSource } from "./kube-token.ts";
+import { pacedClient } from "./paced-client.ts";
 
 export interface Credentials {
   accessKeyId: string;
@@ -31,9 +30,14 @@ export interface AwsSettings {
   trace?: (line: string) => void;
 }
 
-export interface Aws {
+export interface Identity {
   account: string;
   callerArn: string;
+}
+
+export interface Aws {
+  /** Other calls need not wait for it. */
+  identity: Promise<Identity>;
   eks: Pick<EKSClient, "send">;
   iam: Pick<IAMClient, "send">;
   cloudFormation: Pick<CloudFormationClient, "send">;
@@ -42,34 +46,22 @@ export interface Aws {
 
 type CredentialSource = Credentials | (() => Promise<Credentials>);
 
-const UNUSED_MIDDLEWARE = ["loggerMiddleware", "recursionDetectionMiddleware"];
-
 /** With no logger, the SDK prints its own advice, as when it sees both a profile and keys. */
 const SILENT = { debug() {}, info() {}, warn() {}, error() {} };
-
-interface Command {
-  input: object;
-}
-
-interface SdkClient {
-  send(command: never): Promise<unknown>;
-  middlewareStack: { add(middleware: unknown, options: object): void; remove(name: string): void };
-  config: { credentials: (options: { forceRefresh: boolean }) => Promise<unknown> };
-}
 
 /** Hands out clients. Clusters in one account and region share clients and pacing. */
 export class AwsConnector {
   private readonly settings: AwsSettings;
   private readonly handler: RequestHandler;
   private readonly pacers = new Map<string, Pacer>();
-  private readonly connections = new Map<string, Promise<Aws>>();
+  private readonly connections = new Map<string, Aws>();
 
   constructor(settings: AwsSettings) {
     this.settings = settings;
     this.handler = createRequestHandler(settings.network);
   }
 
-  connect(region: string, assumeRoleArn?: string): Promise<Aws> {
+  connect(region: string, assumeRoleArn?: string): Aws {
     const key = `${region} ${assumeRoleArn ?? ""}`;
     const connection = this.connections.get(key) ?? this.open(region, assumeRoleArn);
     this.connections.set(key, connection);
@@ -87,16 +79,16 @@ export class AwsConnector {
     return pacer;
   }
 
-  private async open(region: string, assumeRoleArn: string | undefined): Promise<Aws> {
+  private open(region: string, assumeRoleArn: string | undefined): Aws {
     const sts = new STSClient(this.clientConfig(region, assumeRoleArn && this.assume(region, assumeRoleArn)));
-    const stsScope = `${region} ${parseArn(assumeRoleArn ?? "")?.account ?? ""}`;
-    const identity = await this.paced(sts, "sts", stsScope).send(new GetCallerIdentityCommand({}));
-    const account = identity.Account ?? "";
+    const account = parseArn(assumeRoleArn ?? "")?.account ?? "the caller's";
+    const identity = this.paced(sts, "sts", `${account} ${region}`)
+      .send(new GetCallerIdentityCommand({}))
+      .then(({ Account = "", Arn = "" }) => ({ account: Account, callerArn: Arn }));
     // One provider for all, so that a profile's role is assumed, or its process run, only once.
     const config = this.clientConfig(region, sts.config.credentials);
     return {
-      account,
-      callerArn: identity.Arn ?? "",
+      identity,
       eks: this.paced(new EKSClient(config), "eks", `${account} ${region}`),
       iam: this.paced(new IAMClient(config), "iam", account),
       cloudFormation: this.paced(new CloudFormationClient(config), "cloudformation", `${account} ${region}`),
@@ -142,43 +134,6 @@ export class AwsConnector {
     scope: string,
   ): Pick<Client, "send"> {
     const { lifetime, trace } = this.settings;
-    const options = { lifetime, trace, pacer: this.pacer(`${service} ${scope}`) };
-    const sdk = client as unknown as SdkClient;
-    for (const name of UNUSED_MIDDLEWARE) sdk.middlewareStack.remove(name);
-    // Signing takes its place from the retry step, so that step is emptied and not removed.
-    sdk.middlewareStack.add((next: unknown) => next, {
-      name: "retryMiddleware",
-      step: "finalizeRequest",
-      priority: "high",
-      override: true,
-    });
-    sdk.middlewareStack.add(carrySignal, { step: "deserialize", priority: "low" });
-    const send = (command: Command): Promise<unknown> =>
-      callWithRetries(sdkCall(sdk, service, command), options);
-    return { send } as Pick<Client, "send">;
+    return pacedClient(client, service, { lifetime, trace, pacer: this.pacer(`${service} ${scope}`) });
   }
-}
-
-function sdkCall(client: SdkClient, service: string, command: Command): Call<unknown> {
-  const operation = command.constructor.name.replace(/Command$/, "");
-  return {
-    name: `${service}:${operation}`,
-    limitMs: operation === "GetAccountAuthorizationDetails" ? 90_000 : undefined,
-    reads: /^(Get|List|Describe|AssumeRole)/.test(operation),
-    classify: (error) => classifyAwsError(error, service, operation),
-    async send(signal) {
-      // Each attempt has an input of its own, by which its signal is found.
-      const attempt = Object.create(command, {
-        input: { value: { ...command.input }, enumerable: true },
-      }) as Command;
-      abortSignals.set(attempt.input, signal);
-      try {
-        return await client.send(attempt as never);
-      } catch (error) {
-        if (!(error instanceof Error) || !error.name.startsWith("ExpiredToken")) throw error;
-        await client.config.credentials({ forceRefresh: true });
-        return client.send(attempt as never);
-      }
-    },
-  };
 }

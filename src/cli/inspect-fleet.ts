@@ -33,8 +33,8 @@ export function inspectFleet<Seen extends { findings: Finding[] }>(
     const outcomes = await Promise.all(
       input.configs.map(async (config) => {
         try {
-          const { observer, aws } = await openCloud(config, reach);
-          const place = { name: config.name, region: config.region, account: aws.account };
+          const { observer, account } = await openCloud(config, reach);
+          const place = { name: config.name, region: config.region, account };
           return { cluster: { ...place, ...(await view.look(observer, config)) } };
         } catch (error) {
           return { error: clusterError(config, error) };

@@ -9,6 +9,8 @@ import { Script } from "node:vm";
  */
 export const CODE_CACHE: string = join(__dirname, "program.cache");
 
+const OPTIMISE_AFTER_MICROSECONDS = 1_500_000;
+
 function savedCode(): Buffer | undefined {
   try {
     return readFileSync(CODE_CACHE);
@@ -25,4 +27,25 @@ export function launch(): Script {
   return script;
 }
 
-if (require.main === module) launch();
+/**
+ * A run is short and makes much short-lived data, so V8's defaults, which suit servers, cost it memory and
+ * time. Flags come and go between versions of V8, so they are set only on those that are known to have them.
+ */
+function tuneForShortRuns(): void {
+  if (!/^1[1-3]\./.test(process.versions.v8)) return;
+  const { setFlagsFromString } = require("node:v8") as typeof import("node:v8");
+  setFlagsFromString("--heap-growing-percent=40");
+  // The optimising compiler pays for itself only in a run that keeps the processor busy for longer.
+  setFlagsFromString("--no-opt");
+  const watch = setInterval(() => {
+    if (process.cpuUsage().user < OPTIMISE_AFTER_MICROSECONDS) return;
+    setFlagsFromString("--opt");
+    clearInterval(watch);
+  }, 250).unref();
+}
+
+if (require.main === module) {
+  launch();
+  // Code caches, Node's own included, are refused once a flag has changed.
+  setTimeout(tuneForShortRuns);
+}

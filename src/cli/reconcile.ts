@@ -1,5 +1,5 @@
 import { type Applied, applyCluster } from "../engine/apply-cluster.ts";
-import { openCloud } from "../engine/open-cloud.ts";
+import { type OpenCloud, openCloud } from "../engine/open-cloud.ts";
 import { type ClusterPlan, type PlanRequest, planCluster } from "../engine/plan-cluster.ts";
 import { type ClusterConfig, countDeclared } from "../model/config.ts";
 import type { Desire, Intent } from "../model/goal.ts";
@@ -12,7 +12,6 @@ import { parseForce } from "../planner/guards/force.ts";
 import type { Selection } from "../planner/selection.ts";
 import { clusterPlace, summarize, verdictOf } from "../report/summary.ts";
 import { renderPlanText } from "../report/text.ts";
-import type { Cloud } from "../resources/cloud.ts";
 import { EXIT } from "./exit-codes.ts";
 import type { ChangeFlags } from "./flags.ts";
 import { printReport, textOptions } from "./print.ts";
@@ -23,6 +22,8 @@ import { clusterError, type Session } from "./session.ts";
 export interface Job {
   flags: ChangeFlags;
   desire(config: ClusterConfig, snapshot: Snapshot): Desire;
+  /** Names facts that the desire is sure to want, before the cluster has been read. */
+  expect?: (config: ClusterConfig, snapshot: Snapshot) => void;
   selection: Selection;
   /** What `--include` picks may rightly be gone already, as after a prune. */
   mayMatchNothing?: boolean;
@@ -30,7 +31,7 @@ export interface Job {
 
 interface Planned {
   config: ClusterConfig;
-  cloud: Cloud;
+  cloud: OpenCloud;
   request: PlanRequest;
   plan: ClusterPlan;
   report: ClusterReport;
@@ -105,7 +106,7 @@ async function planFleet({ input, reach }: Session, job: Job): Promise<FleetPlan
       force,
     };
     try {
-      const cloud = await openCloud(config, reach);
+      const cloud = await openCloud(config, reach, (snapshot) => job.expect?.(config, snapshot));
       const plan = await planCluster(cloud.observer, request);
       return {
         config,
@@ -147,9 +148,10 @@ async function applyFleet(
       const applied = await applyCluster(cloud, plan, {
         ...request,
         reviewed: reviewed && reviewedChanges(reviewed, report),
-        laneWidth: flags.concurrency,
+        waited: !flags.approve,
+        laneWidth: Math.ceil(flags.concurrency / 2),
         onEvent: (event) => progress.onEvent({ ...event, cluster: labelOf(report, fleet.report) }),
-        reopen: () => openCloud(config, reach),
+        reopen: () => openCloud(config, { ...reach, listings: undefined }),
       });
       return {
         config,
@@ -184,7 +186,7 @@ async function recordInFile(
 
 function clusterReport(
   config: ClusterConfig,
-  cloud: Cloud,
+  cloud: OpenCloud,
   changes: Change[],
   findings: Finding[],
   applied = false,
@@ -192,7 +194,7 @@ function clusterReport(
   return {
     name: config.name,
     region: config.region,
-    account: cloud.aws.account,
+    account: cloud.account,
     declared: countDeclared(config),
     access: accessNotes(changes),
     changes,

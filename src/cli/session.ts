@@ -71,7 +71,7 @@ export async function withSession(
       kubeconfig,
       trace,
     };
-    const exitCode = await work({ input, reach, progress });
+    const exitCode = await work({ input, reach: { ...reach, listings: new Map() }, progress });
     return interruption() ?? exitCode;
   } finally {
     progress.close();

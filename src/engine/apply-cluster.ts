@@ -13,18 +13,20 @@ import { guard } from "../planner/guards/guards.ts";
 import { decideGoal, plannedEffects } from "../planner/plan-steps.ts";
 import { uncovered } from "../planner/reviewed-plan.ts";
 import { isPending } from "../report/summary.ts";
-import type { Cloud } from "../resources/cloud.ts";
 import { allReaders, createWriter } from "../resources/registry.ts";
 import { awaitKubernetes, changesWayIn, newAccess } from "./callers-access.ts";
+import type { OpenCloud } from "./open-cloud.ts";
 import { type ClusterPlan, type PlanRequest, planCluster } from "./plan-cluster.ts";
 
 export interface ApplyRequest extends PlanRequest {
   /** The changes that somebody has reviewed, by address. Nothing else may be written. */
   reviewed?: Map<string, Change>;
+  /** The plan has waited at a prompt, for any length of time. */
+  waited?: boolean;
   laneWidth: number;
   onEvent: (event: ProgressEvent) => void;
   /** Connects again, with nothing observed. */
-  reopen(): Promise<Cloud>;
+  reopen(): Promise<OpenCloud>;
 }
 
 export interface Applied {
@@ -34,9 +36,12 @@ export interface Applied {
   edits(): Promise<ConfigEdit[]>;
 }
 
-export async function applyCluster(cloud: Cloud, plan: ClusterPlan, request: ApplyRequest): Promise<Applied> {
-  // The plan may have waited at a prompt for any length of time.
-  if (request.reviewed) for (const { fact } of allReaders(cloud)) cloud.observer.forgetEvery(fact);
+export async function applyCluster(
+  cloud: OpenCloud,
+  plan: ClusterPlan,
+  request: ApplyRequest,
+): Promise<Applied> {
+  if (request.waited) for (const { fact } of allReaders(cloud)) cloud.observer.forgetEvery(fact);
   const outcomes = await executePlan(cloud, plan, request);
   const first = {
     changes: changesOf(plan.steps, outcomes),
@@ -76,7 +81,7 @@ async function applyTheRest(first: Applied, request: ApplyRequest): Promise<Appl
   };
 }
 
-function editsOf({ observer }: Cloud, { edits }: ClusterPlan): Applied["edits"] {
+function editsOf({ observer }: OpenCloud, { edits }: ClusterPlan): Applied["edits"] {
   return async () => (edits ? observer.settle(edits) : []);
 }
 
@@ -86,7 +91,7 @@ export function unreviewed(address: string, decision: Decision, reviewed: Map<st
 }
 
 function executePlan(
-  cloud: Cloud,
+  cloud: OpenCloud,
   { steps }: ClusterPlan,
   request: ApplyRequest,
 ): Promise<Map<string, Outcome>> {
@@ -101,7 +106,7 @@ function executePlan(
     return block(decision, { code: "not-reviewed", message });
   }
   const { observer, lifetime, clusterName: cluster } = cloud;
-  if (steps.some((step) => changesWayIn(step, cloud.aws.callerArn))) cloud.kube.expectRefusals();
+  if (steps.some((step) => changesWayIn(step, cloud.callerArn))) cloud.kube.expectRefusals();
   return execute(steps, {
     observer,
     rereads: new Rereads(observer),

@@ -4,6 +4,7 @@ import { attempt, Unreadable } from "../model/snapshot.ts";
 import { hasWork, type Outcome, type Step } from "../model/step.ts";
 import { awsAuthFact } from "../resources/aws-auth/live.ts";
 import type { Cloud } from "../resources/cloud.ts";
+import type { OpenCloud } from "./open-cloud.ts";
 import type { ClusterPlan } from "./plan-cluster.ts";
 
 /* A run may change the very access with which it reaches Kubernetes. */
@@ -20,7 +21,7 @@ export function changesWayIn({ decision }: Step, callerArn: string): boolean {
 
 /** The entry that the run has just given the caller, if Kubernetes had refused it something that it needs. */
 export function newAccess(
-  { aws, kube }: Cloud,
+  { callerArn, kube }: OpenCloud,
   { steps, findings }: ClusterPlan,
   outcomes: Map<string, Outcome>,
 ): EntryState | undefined {
@@ -28,7 +29,7 @@ export function newAccess(
     steps.some(({ decision }) => decision.blocked) || findings.some(({ severity }) => severity === "error");
   if (!lacking || !kube.hasRefused) return undefined;
   const [granted] = steps.flatMap(({ id, decision: { effect } }) => {
-    const isCallers = effect?.type === "entry" && samePrincipal(effect.arn, aws.callerArn);
+    const isCallers = effect?.type === "entry" && samePrincipal(effect.arn, callerArn);
     return isCallers && outcomes.get(id)?.state === "reached" ? (effect.after ?? []) : [];
   });
   return granted;

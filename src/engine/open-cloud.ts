@@ -1,8 +1,9 @@
-import type { AwsConnector } from "../aws/connect.ts";
+import type { AwsConnector, Identity } from "../aws/connect.ts";
 import { KUBERNETES, KubeClient, type KubeConnection } from "../kube/client.ts";
 import type { KubeconfigConnection } from "../kube/kubeconfig.ts";
 import type { ClusterConfig } from "../model/config.ts";
 import { Failure } from "../model/failure.ts";
+import type { Snapshot } from "../model/snapshot.ts";
 import type { NetworkSettings } from "../net/agents.ts";
 import { CallError } from "../net/call-error.ts";
 import type { Lifetime } from "../net/lifetime.ts";
@@ -21,33 +22,59 @@ export interface Reach {
   cfnRoleArn?: string;
   kubeconfig?: KubeconfigConnection;
   trace?: (line: string) => void;
+  /** The account-wide listings made so far. Without it, a cluster makes its own. */
+  listings?: Map<string, unknown>;
 }
 
-/** Connects to one cluster, with nothing observed yet but the cluster itself. */
-export async function openCloud(config: ClusterConfig, reach: Reach): Promise<Cloud> {
+export type OpenCloud = Cloud & Identity;
+
+/** Connects to one cluster. `expect` names facts that are sure to be wanted, to be read along with the cluster. */
+export async function openCloud(
+  config: ClusterConfig,
+  reach: Reach,
+  expect?: (snapshot: Snapshot) => void,
+): Promise<OpenCloud> {
   const { connector, network, lifetime, trace, cfnRoleArn } = reach;
   const { name, region } = config;
-  const aws = await connector.connect(region, config.assumeRoleArn ?? reach.assumeRoleArn);
+  const roleArn = config.assumeRoleArn ?? reach.assumeRoleArn;
+  const aws = connector.connect(region, roleArn);
   for (const expected of [reach.expectAccount, config.expectAccount]) {
-    if (expected === undefined || expected === aws.account) continue;
-    throw new Failure(
-      "wrong-account",
-      `The credentials are for account ${aws.account}, and ${expected} is expected. Check the profile or the role to assume.`,
-    );
+    if (expected !== undefined) requireAccount(expected, await aws.identity);
   }
 
   const observer = new Observer();
   const token = (renew: boolean): Promise<string> => aws.kubeToken(name, renew);
   const connect = async (): Promise<KubeConnection> =>
     kubeConnection(await observer.read(clusterFact), token, reach.kubeconfig);
-  const pacer = connector.pacer(`${KUBERNETES} ${aws.account} ${region} ${name}`);
+  const pacer = connector.pacer(`${KUBERNETES} ${roleArn} ${region} ${name}`);
   const kube = new KubeClient(connect, network, { lifetime, pacer, trace });
-  const cloud: Cloud = { clusterName: name, region, aws, kube, observer, lifetime, cfnRoleArn };
+  const { listings = new Map<string, unknown>() } = reach;
+  const shared = <Listing>(what: string, make: () => Listing): Listing => {
+    const key = `${what} ${region} ${roleArn}`;
+    if (!listings.has(key)) listings.set(key, make());
+    return listings.get(key) as Listing;
+  };
+  const cloud: Cloud = { clusterName: name, region, aws, kube, observer, lifetime, cfnRoleArn, shared };
   observer.register(allReaders(cloud));
 
-  const cluster = await observer.read(clusterFact);
+  const described = observer.settle((snapshot) => {
+    expect?.(snapshot);
+    return snapshot.get(clusterFact);
+  });
+  // When both fail, the credentials are the cause.
+  described.catch(() => {});
+  const identity = await aws.identity;
+  const cluster = await described;
   if (reach.kubeconfig) requireSameCluster(reach.kubeconfig, cluster);
-  return cloud;
+  return { ...cloud, ...identity };
+}
+
+function requireAccount(expected: string, { account }: Identity): void {
+  if (expected === account) return;
+  throw new Failure(
+    "wrong-account",
+    `The credentials are for account ${account}, and ${expected} is expected. Check the profile or the role to assume.`,
+  );
 }
 
 const LOOPBACK = /^(127(\.\d+){3}|localhost|\[::1\])$/;

@@ -24,7 +24,15 @@ export function parseArn(text: string): Arn | undefined {
 }
 
 /** Reads a role, user or assumed-role ARN. An assumed-role ARN does not show its role's path. */
-export function parsePrincipal(text: string): Principal | undefined {
+export function parsePrincipal(text: string): Readonly<Principal> | undefined {
+  if (!principals.has(text)) principals.set(text, readPrincipal(text));
+  return principals.get(text);
+}
+
+/** A plan compares each ARN many times. */
+const principals = new Map<string, Principal | undefined>();
+
+function readPrincipal(text: string): Principal | undefined {
   const arn = parseArn(text);
   if (!arn) return undefined;
   const { partition, account } = arn;

@@ -20,6 +20,8 @@ export interface Call<T> {
   limitMs?: number;
   /** It changes nothing. */
   reads?: boolean;
+  /** Many other calls wait for its answer. */
+  urgent?: boolean;
 }
 
 /** The one retry loop. Throttling is retried for as long as the run lasts; other faults a few times. */
@@ -29,7 +31,8 @@ export async function callWithRetries<T>(call: Call<T>, options: CallerOptions):
   const limitMs = Math.min(call.limitMs ?? ATTEMPT_LIMIT_MS, Math.max(lifetime.timeoutMs / 3, 1000));
   let faults = 0;
   for (let attempt = 0; ; attempt++) {
-    const release = await pacer.admit(attempt > 0);
+    // A retry goes first, so that work which has started also finishes.
+    const release = await pacer.admit(attempt > 0 || Boolean(call.urgent));
     const startedAt = performance.now();
     let failure: CallError | undefined;
     try {

@@ -1,4 +1,8 @@
-const FIRST_WINDOW = 16;
+const FIRST_WINDOW = 48;
+/** No call follows the first window's until this many have passed, as a low limit would refuse those too. */
+const PROOF = 24;
+/** Calls a second after the first throttle, unless more than that have just succeeded. */
+const FIRST_RATE = 16;
 const SLOWEST_RATE = 0.5;
 const RATE_CUT = 0.8;
 const GROWTH_PER_SECOND = 0.12;
@@ -28,10 +32,9 @@ export class Pacer {
     this.window = Math.min(FIRST_WINDOW, widest);
   }
 
-  /** A retry goes first, so that work which has started also finishes. */
-  admit(retry: boolean): Promise<Release> {
+  admit(urgent: boolean): Promise<Release> {
     return new Promise((resolve) => {
-      if (retry) this.waiting.unshift(resolve);
+      if (urgent) this.waiting.unshift(resolve);
       else this.waiting.push(resolve);
       this.startWaiting();
     });
@@ -54,7 +57,10 @@ export class Pacer {
 
   private mayStart(): boolean {
     if (this.inFlight >= this.window) return false;
-    if (this.rate === undefined) return true;
+    if (this.rate === undefined) {
+      const passed = this.recentSuccesses.length;
+      return passed >= PROOF || passed + this.inFlight < FIRST_WINDOW;
+    }
     const now = performance.now();
     if (now >= this.nextStartAt) {
       // Timers fire late; a little of that is made up, so that the rate is the one intended.
@@ -91,7 +97,7 @@ export class Pacer {
     if (startedAt < this.lastCutAt) return;
     const now = performance.now();
     const lastSecond = this.recentSuccesses.filter((at) => at > now - 1000).length;
-    const rate = this.rate === undefined ? Math.max(lastSecond, FIRST_WINDOW) : this.rate * RATE_CUT;
+    const rate = this.rate === undefined ? Math.max(lastSecond, FIRST_RATE) : this.rate * RATE_CUT;
     this.rate = Math.max(rate, SLOWEST_RATE);
     this.lastCutAt = now;
     this.nextStartAt = now + 1000 / this.rate;

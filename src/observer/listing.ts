@@ -3,7 +3,8 @@ import { isCallError } from "../net/call-error.ts";
 import type { ReadRequest } from "./observer.ts";
 
 /** How long reads that verify writes wait for others with which to share a listing. */
-const REREAD_WINDOW_MS = 40;
+const REREAD_WINDOW_MS = 30;
+const MOST_REREAD_WINDOWS = 15;
 
 /** A listing whose length is unknown is taken to be this long before it is read only to verify writes. */
 const PRESUMED_PAGES = 5;
@@ -85,11 +86,15 @@ export interface Directory<Item> {
 /** `pageCost` is how many single calls one page of the listing is worth. */
 export function createDirectory<Item>(readPage: ReadPage<Item>, pageCost: number): Directory<Item> {
   const first = new Listing(readPage, pageCost);
-  const freshListing = createBatcher(REREAD_WINDOW_MS, async (costs: number[]) => {
-    const total = costs.reduce((sum, cost) => sum + cost, 0);
-    if (total < pageCost * (first.complete ? first.pages : PRESUMED_PAGES)) return undefined;
-    return new Listing(readPage, pageCost);
-  });
+  const freshListing = createBatcher(
+    REREAD_WINDOW_MS,
+    async (costs: number[]) => {
+      const total = costs.reduce((sum, cost) => sum + cost, 0);
+      if (total < pageCost * (first.complete ? first.pages : PRESUMED_PAGES)) return undefined;
+      return new Listing(readPage, pageCost);
+    },
+    MOST_REREAD_WINDOWS,
+  );
   return {
     async find({ key, again }, cost) {
       const listing = again ? await freshListing(cost) : first;

@@ -53,6 +53,16 @@ function mapValues(map: Json, change: (value: Json) => Json): Json {
 
 /** Equal for statements that mean the same. IAM ignores the case of actions and of condition keys. */
 export function statementKey(statement: JsonObject): string {
+  // Thousands of roles have the same few statements, and each is compared many times.
+  const spelling = JSON.stringify(statement);
+  const key = keysBySpelling.get(spelling) ?? workOutKey(statement);
+  keysBySpelling.set(spelling, key);
+  return key;
+}
+
+const keysBySpelling = new Map<string, string>();
+
+function workOutKey(statement: JsonObject): string {
   const canonical = canonicalStatement(statement);
   for (const key of ["Action", "NotAction"]) {
     if (key in canonical)

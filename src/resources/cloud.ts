@@ -13,6 +13,8 @@ export interface Cloud {
   observer: Observer;
   lifetime: Lifetime;
   cfnRoleArn?: string;
+  /** Makes an account-wide listing once for all the clusters that are reached the same way. */
+  shared<Listing>(name: string, make: () => Listing): Listing;
 }
 
 /**

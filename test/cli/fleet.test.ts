@@ -28,6 +28,7 @@ it("applies the other clusters when one does not exist, with one exit code", asy
   ]);
   expect(run.code).toBe(1);
   expect(run.callsTo("GetCallerIdentity")).toHaveLength(1);
+  expect(run.callsTo("DescribeStacks")).toHaveLength(1);
 });
 
 it("picks one of the files' clusters with --cluster", async () => {

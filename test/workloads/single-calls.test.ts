@@ -30,7 +30,12 @@ function mockCloud() {
     cloudFormation: new CloudFormationClient(config),
   };
   const observer = new Observer();
-  const cloud = { clusterName: "prod", aws, observer } as unknown as Cloud;
+  const cloud = {
+    clusterName: "prod",
+    aws,
+    observer,
+    shared: (_name: string, make: () => unknown) => make(),
+  } as unknown as Cloud;
   observer.register([...associationReaders(cloud), ...iamReaders(cloud)]);
   return {
     cloud,

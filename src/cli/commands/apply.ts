@@ -1,6 +1,7 @@
 import { Failure } from "../../model/failure.ts";
 import type { Intent } from "../../model/goal.ts";
 import { declaredDesire } from "../../planner/desire/declared.ts";
+import { expectDeclared } from "../../planner/desire/expected.ts";
 import { EXIT } from "../exit-codes.ts";
 import type { ApplyFlags } from "../flags.ts";
 import { carryOut, type Job, plainIntent, selectionOf, showPlan } from "../reconcile.ts";
@@ -37,6 +38,7 @@ function jobOf(flags: ApplyFlags, { input, progress }: Session): Job {
     flags: { ...flags, force: [...(flags.force ?? []), ...override] },
     selection: selectionOf(flags),
     mayMatchNothing: prune,
+    expect: (flags.include ?? flags.exclude) ? undefined : expectDeclared,
     desire: (config, snapshot) => declaredDesire(config, intent, flags.include !== undefined, snapshot),
   };
 }

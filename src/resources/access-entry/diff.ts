@@ -11,6 +11,7 @@ import { clusterFact } from "../cluster/live.ts";
 import { stackFact } from "../stack/live.ts";
 import { missingPrincipal, NO_ENTRY_API, unknownPolicy } from "./checks.ts";
 import {
+  accessPolicyArnsFact,
   defaultUsername,
   type EntryWrite,
   entryFact,
@@ -112,6 +113,7 @@ function mayShadowRow(arn: string, snapshot: Snapshot): boolean {
 }
 
 function create(arn: string, target: EntryState, snapshot: Snapshot): Decision {
+  if (target.policies.length > 0) snapshot.expect(accessPolicyArnsFact);
   const overRow = target.policies.length > 0 && mayShadowRow(arn, snapshot);
   const decision = decided("create", "does not exist", {
     fields: entryFields(arn, undefined, target),

@@ -1,4 +1,5 @@
 import {
+  type AccessEntry,
   DescribeAccessEntryCommand,
   ListAccessEntriesCommand,
   ListAccessPoliciesCommand,
@@ -16,6 +17,7 @@ import {
   entryFact,
   entryIndexFact,
   entryPoliciesFact,
+  type LiveEntry,
   policyHoldersFact,
 } from "./live.ts";
 
@@ -44,16 +46,7 @@ export function entryReaders(cloud: Cloud): Reader[] {
       if (await isListedAbsent(request)) return undefined;
       const command = new DescribeAccessEntryCommand({ clusterName, principalArn: request.key });
       const entry = (await orAbsent(eks.send(command)))?.accessEntry;
-      if (!entry) return undefined;
-      return {
-        principalArn: request.key,
-        arn: entry.accessEntryArn ?? "",
-        type: entry.type ?? STANDARD,
-        username: entry.username,
-        groups: entry.kubernetesGroups ?? [],
-        tags: entry.tags ?? {},
-        createdAt: entry.createdAt?.getTime() ?? 0,
-      };
+      return entry && toEntry(request.key, entry);
     }),
     reader(entryPoliciesFact, async (request) => {
       if (await isListedAbsent(request)) return [];
@@ -66,6 +59,18 @@ export function entryReaders(cloud: Cloud): Reader[] {
       }),
     ),
   ];
+}
+
+export function toEntry(principalArn: string, entry: AccessEntry): Omit<LiveEntry, "policies"> {
+  return {
+    principalArn,
+    arn: entry.accessEntryArn ?? "",
+    type: entry.type ?? STANDARD,
+    username: entry.username,
+    groups: entry.kubernetesGroups ?? [],
+    tags: entry.tags ?? {},
+    createdAt: entry.createdAt?.getTime() ?? 0,
+  };
 }
 
 function listPrincipals({ aws, clusterName }: Cloud, associatedPolicyArn?: string): Promise<string[]> {

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import {
+  type AccessEntry,
   AssociateAccessPolicyCommand,
   CreateAccessEntryCommand,
   DeleteAccessEntryCommand,
@@ -13,8 +14,10 @@ import { Failure } from "../../model/failure.ts";
 import { isCallError, orAbsent } from "../../net/call-error.ts";
 import type { Cloud, Handlers } from "../cloud.ts";
 import { type EntryWrite, entryFact, entryPoliciesFact } from "./live.ts";
+import { toEntry } from "./observe.ts";
 
 export function entryHandlers({ aws: { eks }, observer, clusterName }: Cloud): Handlers<EntryWrite> {
+  const replies = new Map<string, AccessEntry>();
   const created = new Set<string>();
   /** New entries that shadow an aws-auth row and have no policy yet. */
   const provisional = new Set<string>();
@@ -50,7 +53,8 @@ export function entryHandlers({ aws: { eks }, observer, clusterName }: Cloud): H
         tags: unlessEmpty(tags),
         clientRequestToken: randomUUID(),
       });
-      await eks.send(command);
+      const { accessEntry } = await eks.send(command);
+      if (accessEntry) replies.set(principalArn, accessEntry);
       created.add(principalArn);
       if (overRow) provisional.add(principalArn);
       forgetWhole(principalArn);
@@ -65,6 +69,7 @@ export function entryHandlers({ aws: { eks }, observer, clusterName }: Cloud): H
         clientRequestToken: randomUUID(),
       };
       await eks.send(new UpdateAccessEntryCommand(input));
+      replies.delete(principalArn);
       observer.forget(entryFact, principalArn);
     },
     async TagEntry({ principalArn, arn, tags }) {
@@ -92,6 +97,11 @@ export function entryHandlers({ aws: { eks }, observer, clusterName }: Cloud): H
         throw hopeless ? await withdraw(principalArn, error) : error;
       }
       provisional.delete(principalArn);
+      // EKS answered the create with the entry as stored. Reading this policy back then shows that it is there.
+      const stored = replies.get(principalArn);
+      if (stored && !observer.has(entryFact, principalArn))
+        observer.record(entryFact, principalArn, toEntry(principalArn, stored));
+      replies.delete(principalArn);
       observer.forget(entryPoliciesFact, principalArn);
     },
     async DisassociatePolicy({ principalArn, policyArn }) {

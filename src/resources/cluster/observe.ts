@@ -22,7 +22,7 @@ import {
 
 export function clusterReaders(cloud: Cloud): Reader[] {
   return [
-    reader(callerFact, async () => cloud.aws.callerArn),
+    reader(callerFact, async () => (await cloud.aws.identity).callerArn),
     reader(clusterFact, () => readCluster(cloud)),
     reader(nodeGroupsFact, () => readNodeGroups(cloud)),
     reader(fargateProfilesFact, () => readFargateProfiles(cloud)),
@@ -31,13 +31,14 @@ export function clusterReaders(cloud: Cloud): Reader[] {
 
 async function readCluster({ aws, clusterName: name, region }: Cloud): Promise<LiveCluster> {
   const cluster = (await orAbsent(aws.eks.send(new DescribeClusterCommand({ name }))))?.cluster;
+  const caller = await aws.identity;
   if (!cluster) {
     throw new Failure(
       "cluster-not-found",
-      `There is no cluster "${name}" in ${region} of account ${aws.account}. Check the name, the region and your credentials.`,
+      `There is no cluster "${name}" in ${region} of account ${caller.account}. Check the name, the region and your credentials.`,
     );
   }
-  const { partition = "aws", account = aws.account } = parseArn(cluster.arn ?? "") ?? {};
+  const { partition = "aws", account = caller.account } = parseArn(cluster.arn ?? "") ?? {};
   const issuer = cluster.identity?.oidc?.issuer?.replace(/^https:\/\//, "").replace(/^([^/]+):443/, "$1");
   return {
     name,

@@ -49,8 +49,8 @@ const USER_PAGE_COST = 4;
 
 export function iamReaders(cloud: Cloud): Reader[] {
   const { iam } = cloud.aws;
-  const roles = roleDirectory(iam);
-  const users = userDirectory(iam);
+  const roles = cloud.shared("roles", () => roleDirectory(iam));
+  const users = cloud.shared("users", () => userDirectory(iam));
   return [
     reader(roleFact, async ({ key, again }) => {
       const found = await roles.find({ key: key.toLowerCase(), again }, 1);

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { splitWorkloadKey } from "../../model/address.ts";
 import type { StringMap } from "../../model/json.ts";
 import type { LiveCluster } from "../cluster/live.ts";
@@ -20,7 +20,7 @@ const ROLE_NAME_LIMIT = 64;
 const TAG_VALUE_LIMIT = 256;
 
 export function shortHash(text: string, length: number = 10): string {
-  return createHash("sha256").update(text).digest("hex").slice(0, length);
+  return hash("sha256", text).slice(0, length);
 }
 
 /** It may be illegal, and two keys may share it. */
@@ -57,8 +57,8 @@ export function directRoleName(
 }
 
 function withHash(readable: string, unique: string, limit: number): string {
-  const hash = shortHash(unique);
-  return `${readable.replace(/[^A-Za-z0-9-]/g, "-").slice(0, limit - hash.length - 1)}-${hash}`;
+  const suffix = shortHash(unique);
+  return `${readable.replace(/[^A-Za-z0-9-]/g, "-").slice(0, limit - suffix.length - 1)}-${suffix}`;
 }
 
 export function stackIdentityTags(cluster: string, { purpose, key, addon = "" }: RoleIdentity): StringMap {

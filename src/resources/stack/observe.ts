@@ -9,7 +9,7 @@ import {
 import { fromTagList } from "../../aws/tags.ts";
 import { orAbsent } from "../../net/call-error.ts";
 import { allPages } from "../../net/caller.ts";
-import { createDirectory } from "../../observer/listing.ts";
+import { createDirectory, type Directory } from "../../observer/listing.ts";
 import { type Reader, reader } from "../../observer/observer.ts";
 import { parsePolicy } from "../../policy/canonical.ts";
 import type { Cloud } from "../cloud.ts";
@@ -26,13 +26,17 @@ import {
 
 const STACK_PAGE_COST = 3;
 
-export function stackReaders(cloud: Cloud): Reader[] {
-  const { cloudFormation } = cloud.aws;
-  const directory = createDirectory<LiveStack>(async (NextToken) => {
+function stackDirectory({ aws: { cloudFormation } }: Cloud): Directory<LiveStack> {
+  return createDirectory<LiveStack>(async (NextToken) => {
     const page = await cloudFormation.send(new DescribeStacksCommand({ NextToken }));
     const stacks = (page.Stacks ?? []).map(toStack).filter((stack) => stack.status !== "DELETE_COMPLETE");
     return [new Map(stacks.map((stack) => [stack.name, stack])), page.NextToken];
   }, STACK_PAGE_COST);
+}
+
+export function stackReaders(cloud: Cloud): Reader[] {
+  const { cloudFormation } = cloud.aws;
+  const directory = cloud.shared("stacks", () => stackDirectory(cloud));
   const ofCluster = (stack: LiveStack): boolean =>
     clusterOfStack(stack) === cloud.clusterName || stack.name.startsWith(`eksctl-${cloud.clusterName}-`);
 
