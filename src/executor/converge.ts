@@ -22,6 +22,8 @@ export interface Means {
 export interface Voice {
   started(decision: Decision): void;
   say: (message: string) => void;
+  /** The steps that need this one may start. */
+  usable(): void;
 }
 
 const CONFLICT_PATIENCE_MS = 45_000;
@@ -155,6 +157,7 @@ export class Convergence {
     }
     this.patience.renew();
     this.rechecked = "all";
+    if (decision.usableOnceWritten) this.voice.usable();
     if (++this.rounds <= MOST_ROUNDS) return;
     throw new Failure(
       "not-converging",

@@ -30,6 +30,8 @@ export interface Decision {
   effect?: AccessEffect;
   /** Facts to read again just before writing, where the write has no version check of its own. */
   recheck?: Fact[];
+  /** The writes finish the object, so what needs it may start while they are being read back. */
+  usableOnceWritten?: boolean;
 }
 
 /** A node of the graph that the executor runs. Most changes have one; some have one for each stage. */

@@ -48,6 +48,8 @@ export async function callWithRetries<T>(call: Call<T>, options: CallerOptions):
     if (!failure) throw lifetime.stoppedError(attempt > 0 ? call.name : undefined);
     if (failure.kind === "throttled") continue;
     if (++faults >= attemptsFor(failure)) throw failure;
+    // A second try rules out a passing refusal; an endpoint that is private should not cost a wait.
+    if (failure.kind === "unreachable") continue;
     await lifetime.sleep(Math.min(50 * 2 ** faults, 5000) * (0.5 + Math.random() / 2)).catch(() => {
       throw lifetime.stoppedError(call.name);
     });

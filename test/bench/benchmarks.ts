@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { podTrust, type Sandbox, type Settings, startSandbox } from "../../src/sandbox/index.ts";
 import { accessEntry, association, clusterConfig, grant, irsa, roleArn } from "../support/config.ts";
-import { type Cost, idrecon, measure, median, show } from "./measure.ts";
+import { type Cost, idrecon, measure, median, middleOf, show } from "./measure.ts";
 import { hasTerraform, terraformCosts } from "./terraform.ts";
 
 interface Figure {
@@ -54,15 +54,8 @@ async function applyThenPlan(sandbox: Sandbox, folder: string, file: string, lab
 
 async function terraform(folder: string): Promise<Figure[]> {
   const count = 100;
-  const ours = await withSandbox(count, {}, (sandbox) =>
-    applyThenPlan(sandbox, folder, pairs(count, "own"), "idrecon"),
-  );
-  if (!hasTerraform) {
-    console.log("  Terraform was not measured: TERRAFORM_PREFIX names no environment that has it.");
-    return [];
-  }
   const peers: { apply: Cost; plan: Cost }[] = [];
-  for (const parallelism of [10, 50]) {
+  for (const parallelism of hasTerraform ? [10, 50] : []) {
     const peer = await withSandbox(count, {}, (sandbox) =>
       terraformCosts(sandbox, folder, count, parallelism),
     );
@@ -70,6 +63,24 @@ async function terraform(folder: string): Promise<Figure[]> {
     show(`Terraform at ${parallelism}, empty plan`, peer.plan);
     peers.push(peer);
   }
+  // So short a run is at the mercy of a busy moment, so the apply too is a median.
+  const rounds: { apply: Cost; plan: Cost }[] = [];
+  for (const round of [1, 2, 3]) {
+    const file = pairs(count, "own");
+    rounds.push(
+      await withSandbox(count, {}, (sandbox) =>
+        applyThenPlan(sandbox, folder, file, `idrecon, round ${round}`),
+      ),
+    );
+  }
+  if (!hasTerraform) {
+    console.log("  Terraform was not measured: TERRAFORM_PREFIX names no environment that has it.");
+    return [];
+  }
+  const ours = {
+    apply: middleOf(rounds.map(({ apply }) => apply)),
+    plan: middleOf(rounds.map(({ plan }) => plan)),
+  };
   const lead = (job: "apply" | "plan", unit: keyof Cost) =>
     Math.min(...peers.map((peer) => peer[job][unit])) / ours[job][unit];
   return [

@@ -34,7 +34,11 @@ export async function measure(sandbox: Sandbox, folder: string, argv: string[], 
 export async function median(runs: number, run: () => Promise<Cost>): Promise<Cost> {
   const costs: Cost[] = [];
   for (let count = 0; count < runs; count++) costs.push(await run());
-  return costs.sort((left, right) => left.seconds - right.seconds)[Math.floor(runs / 2)];
+  return middleOf(costs);
+}
+
+export function middleOf(costs: Cost[]): Cost {
+  return costs.toSorted((left, right) => left.seconds - right.seconds)[Math.floor(costs.length / 2)];
 }
 
 export function show(label: string, cost: Cost): Cost {

@@ -161,7 +161,7 @@ function nextMarker(page: { IsTruncated?: boolean; Marker?: string }): string | 
   return page.IsTruncated ? page.Marker : undefined;
 }
 
-function toRole(role: Role | RoleDetail): LiveRole {
+export function toRole(role: Role | RoleDetail): LiveRole {
   return {
     arn: role.Arn ?? "",
     name: role.RoleName ?? "",

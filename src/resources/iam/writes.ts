@@ -16,6 +16,7 @@ import { orAbsent } from "../../net/call-error.ts";
 import { policyOf } from "../../policy/canonical.ts";
 import type { Cloud, Handlers } from "../cloud.ts";
 import { roleFact, rolePoliciesFact } from "./live.ts";
+import { toRole } from "./observe.ts";
 import type { IamWrite } from "./ops.ts";
 
 export function iamHandlers({ aws: { iam }, observer }: Cloud): Handlers<IamWrite> {
@@ -36,7 +37,11 @@ export function iamHandlers({ aws: { iam }, observer }: Cloud): Handlers<IamWrit
         PermissionsBoundary: boundary,
         Tags: toTagList(tags),
       });
-      await onPolicies(role, onRole(role, iam.send(command)));
+      const { Role: stored } = await iam.send(command);
+      // IAM answers with the role as stored. Reading its policies back then shows that it is there.
+      if (stored) observer.record(roleFact, role, toRole(stored));
+      else observer.forget(roleFact, role);
+      observer.forget(rolePoliciesFact, role);
     },
     DeleteRole: ({ role }) => onRole(role, orAbsent(iam.send(new DeleteRoleCommand({ RoleName: role })))),
     SetTrust({ role, trust }) {

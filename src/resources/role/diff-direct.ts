@@ -39,6 +39,7 @@ export function createDirectRole(want: RoleWant, intent: Intent, snapshot: Snaps
       ...mapFields("tags", {}, want.tags),
     ],
     writes: creationWrites(name, target, tags),
+    usableOnceWritten: true,
     findings: contentFindings(want, target, true, snapshot),
   });
   const obstacle = needsStack(decision.writes) ?? unattainable(undefined, target, snapshot);

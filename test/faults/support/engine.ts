@@ -110,7 +110,14 @@ export async function runEngine(
     const plan = await planCluster(cloud.observer, request);
     const reviewed = duringReview && new Map(changesOf(plan.steps).map((change) => [change.address, change]));
     duringReview?.();
-    const execution = { ...request, reviewed, laneWidth: 16, onEvent: () => {}, reopen };
+    const execution = {
+      ...request,
+      reviewed,
+      waited: Boolean(duringReview),
+      laneWidth: 16,
+      onEvent: () => {},
+      reopen,
+    };
     const { changes, findings } = await applyCluster(cloud, plan, execution);
     const problems = [
       ...changes
