@@ -9,8 +9,8 @@ const PASSWORD = "proxy-password";
 async function behindProxy() {
   const bed = await startBed();
   const [awsAuthority, clusterAuthority] = [
-    makeCertificate(bed.dir, "aws"),
-    makeCertificate(bed.dir, "cluster"),
+    await makeCertificate(bed.dir, "aws"),
+    await makeCertificate(bed.dir, "cluster"),
   ];
   const aws = await overTls(bed.sandbox.endpoint, awsAuthority);
   const kubernetes = await overTls(bed.sandbox.endpoint, clusterAuthority);

@@ -1,11 +1,11 @@
-import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import http from "node:http";
 import { type AddressInfo, connect, type Server, type Socket } from "node:net";
 import { join } from "node:path";
 import type { Duplex } from "node:stream";
 import tls from "node:tls";
+import { generate } from "selfsigned";
 import { onTestFinished } from "vitest";
 
 export interface Certificate {
@@ -15,14 +15,19 @@ export interface Certificate {
 }
 
 /** A self-signed certificate for 127.0.0.1. */
-export function makeCertificate(dir: string, name: string): Certificate {
-  const [path, keyPath] = [join(dir, `${name}.pem`), join(dir, `${name}.key`)];
-  const key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes", "-keyout", keyPath];
-  const subject = ["-subj", `/CN=${name}`, "-addext", "subjectAltName=IP:127.0.0.1"];
-  execFileSync("openssl", ["req", "-x509", "-days", "1", ...key, ...subject, "-out", path], {
-    stdio: "ignore",
+export async function makeCertificate(dir: string, name: string): Promise<Certificate> {
+  const IP_ADDRESS = 7;
+  const { cert, private: key } = await generate([{ name: "commonName", value: name }], {
+    keyType: "ec",
+    algorithm: "sha256",
+    extensions: [
+      { name: "basicConstraints", cA: true },
+      { name: "subjectAltName", altNames: [{ type: IP_ADDRESS, ip: "127.0.0.1" }] },
+    ],
   });
-  return { path, cert: readFileSync(path, "utf8"), key: readFileSync(keyPath, "utf8") };
+  const path = join(dir, `${name}.pem`);
+  writeFileSync(path, cert);
+  return { path, cert, key };
 }
 
 async function listen(server: Server): Promise<string> {

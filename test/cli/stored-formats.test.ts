@@ -1,0 +1,34 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { describe, expect, it } from "vitest";
+import { startBed } from "../support/index.ts";
+
+describe.each(readdirSync("fixtures/stored"))("what was stored in format %s", (version) => {
+  const stored = (name: string) => resolve("fixtures/stored", version, name);
+
+  it("plans as unchanged, and is all known by its marks", async () => {
+    const bed = await startBed();
+    const sandbox = ["--sandbox", bed.write(readFileSync(stored("state.json")), "state.json")];
+    expect((await bed.plan(stored("cluster.yaml"), "--detailed-exitcode", ...sandbox)).code).toBe(0);
+
+    const nothing = { serviceAccounts: [], associations: [], accessEntries: [], mappings: [] };
+    const pruned = await bed.plan(nothing, "--prune", "--owner", "default", ...sandbox);
+    expect(Object.keys(pruned.actions)).toEqual([
+      "access-entry/arn:aws:iam::111122223333:role/viewers",
+      "aws-auth/arn:aws:iam::111122223333:role/ci",
+      "pod-identity/apps/direct",
+      "pod-identity/apps/stacked",
+      "role/irsa/apps/with.dots",
+      "role/pod-identity/apps/direct",
+      "role/pod-identity/apps/stacked",
+      "service-account/apps/stacked",
+      "service-account/apps/with.dots",
+    ]);
+  });
+
+  it("still covers the apply that it was saved for", async () => {
+    const bed = await startBed();
+    const run = await bed.expectApplied(stored("cluster.yaml"), "--plan", stored("plan.json"), "--sandbox");
+    expect(run.cluster.summary.applied).toBe(11);
+  });
+});
