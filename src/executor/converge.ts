@@ -146,7 +146,7 @@ export class Convergence {
           this.voice.say(message);
         });
       } catch (error) {
-        return this.recover(write, error);
+        return this.recover(write, error, decision);
       }
       this.heldUpBy = undefined;
       if (write.waits) continue;
@@ -165,13 +165,14 @@ export class Convergence {
     );
   }
 
-  private async recover(write: Write, error: unknown): Promise<void> {
+  private async recover(write: Write, error: unknown, decision: Decision): Promise<void> {
     // AWS words "that is done already" in many ways, and a call that got no answer may have worked.
     if (isCallError(error, "invalid", "transient") && !this.rejected && !write.waits) {
       this.rejected = { write: stableJson(write), error };
     } else if (isCallError(error, "conflict", "not-found", "propagating")) {
       const usual = error.kind === "propagating" ? PROPAGATION_PATIENCE_MS : CONFLICT_PATIENCE_MS;
       if (this.patience.isOver(Math.max(usual, this.step.goal.patienceMs ?? 0))) throw error;
+      if (error.kind === "not-found" && decision.action === "create") this.rewriteIfOverdue();
     } else {
       throw error;
     }
@@ -187,11 +188,14 @@ export class Convergence {
         `It does not read back as written (${paths || decision.reason}). Something else may be changing it; run again.`,
       );
     }
-    if (this.patience.isOver(REWRITE_AFTER_MS) && !this.rewritten && decision.action !== "replace") {
-      this.rewritten = true;
-      this.done.clear();
-    }
+    if (decision.action !== "replace") this.rewriteIfOverdue();
     await this.pauseAndForget("the change is not visible yet");
+  }
+
+  private rewriteIfOverdue(): void {
+    if (this.rewritten || !this.patience.isOver(REWRITE_AFTER_MS)) return;
+    this.rewritten = true;
+    this.done.clear();
   }
 
   private async pauseAndForget(why: string): Promise<void> {

@@ -103,6 +103,22 @@ describe("propagation", () => {
     expect(operations(writes)).toEqual(["CreatePodIdentityAssociation"]);
   });
 
+  it("finishes what starts early on a new role while IAM's reads do not show that role", async () => {
+    const bed = await startBed({ settings: { iamReadLagMs: 600_000, iamPropagationMs: 600_000 } });
+    const unseen = (call: Call) => call.operation === "GetRole" && call.error === "NoSuchEntity";
+    const lagEnds = bed.faults.after(unseen, () => bed.scene.settle(), { nth: 40 });
+    const file = {
+      associations: [
+        association("apps/worker", { roleName: "worker" }),
+        association("apps/twin", { roleARN: roleArn("worker") }),
+      ],
+      serviceAccounts: [irsa("apps/reader")],
+      accessEntries: [accessEntry(roleArn("worker"))],
+    };
+    expect((await runEngine(bed.sandbox, apply(file, { roles: "iam" }))).problems).toEqual([]);
+    expect(lagEnds.hits).toBe(1);
+  });
+
   it("keeps trying for 30 s and more when a create conflicts with an object that no read shows", async () => {
     const bed = await bedWithDevelopers();
     const skip = movableClock();
@@ -134,6 +150,30 @@ describe("propagation", () => {
     bed.faults.before("CreateAccessEntry", () => skip(120_000), { times: 3 });
     bed.faults.fail("CreateAccessEntry", { code: "ResourceInUseException", times: 3 });
     expect((await runEngine(bed.sandbox, apply(ENTRY))).problems).toEqual([]);
+  });
+});
+
+describe("an object that is deleted between its create and the next write", () => {
+  it("is made again: an access entry", async () => {
+    const bed = await bedWithDevelopers();
+    const skip = movableClock();
+    bed.faults.after("CreateAccessEntry", () => bed.prod.removeEntry(DEVELOPERS));
+    bed.faults.before("AssociateAccessPolicy", () => skip(2000), ALWAYS);
+    expect((await runEngine(bed.sandbox, apply(ENTRY))).problems).toEqual([]);
+    expect(bed.prod.entry(DEVELOPERS)?.policies).toHaveLength(1);
+  });
+
+  it("is made again: a role with no stack", async () => {
+    const bed = await startBed();
+    const skip = movableClock();
+    bed.faults.after("CreateRole", () => bed.scene.removeRole("worker"));
+    bed.faults.before("AttachRolePolicy", () => skip(2000), ALWAYS);
+    const command = apply(
+      { associations: [association("apps/worker", { roleName: "worker" })] },
+      { roles: "iam" },
+    );
+    expect((await runEngine(bed.sandbox, command)).problems).toEqual([]);
+    expect((await runEngine(bed.sandbox, command)).writes).toEqual([]);
   });
 });
 
