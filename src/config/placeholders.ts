@@ -13,7 +13,8 @@ const PLACEHOLDER = new RegExp(
     /\$[A-Za-z_]\w*/,
     /\$\{|\{\{|\{%|%\{/,
     /\{ ?[A-Za-z_][\w.-]{0,200} ?\}/,
-    /<[^<>@\s][^<>@\n]{0,200}>/,
+    // Not a mail address, and not markup: a tag with an attribute, a closing tag, or one that is closed.
+    /<[^<>@\s/][^<>@=\n]{0,200}>(?![^<\n]{0,200}<\/)/,
   ]
     .map((part) => part.source)
     .join("|"),

@@ -54,6 +54,12 @@ describe("placeholders", () => {
   });
 });
 
+it.each(["<b>on call</b>", "<img src=logo.png>"])("takes the markup %s in an annotation as text", (note) => {
+  const account = `{metadata: {name: app, annotations: {note: "${note}"}}, attachRoleARN: "${ROLE}"}`;
+  const text = `${HEAD}iam: {withOIDC: true, serviceAccounts: [${account}]}`;
+  expect(configOf(text).serviceAccounts).toMatchObject([{ annotations: { note } }]);
+});
+
 describe("expanding variables", () => {
   it("fills in each form, inside brackets too", () => {
     const text = association("roleARN: arn:aws:iam::${ID}:role/${ROLE:-app}, createServiceAccount: $MAKE");
