@@ -12,8 +12,3 @@ export function fromTagList(tags: Tag[] | undefined): StringMap {
 export function toTagList(tags: StringMap): Tag[] {
   return Object.entries(tags).map(([Key, Value]) => ({ Key, Value }));
 }
-
-/** EKS refuses an empty tag map. */
-export function unlessEmpty(tags: StringMap): StringMap | undefined {
-  return Object.keys(tags).length > 0 ? tags : undefined;
-}

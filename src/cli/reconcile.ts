@@ -2,7 +2,7 @@ import { type Applied, applyCluster } from "../engine/apply-cluster.ts";
 import { type OpenCloud, openCloud } from "../engine/open-cloud.ts";
 import { type ClusterPlan, type PlanRequest, planCluster } from "../engine/plan-cluster.ts";
 import { type ClusterConfig, countDeclared } from "../model/config.ts";
-import type { Desire, Intent } from "../model/goal.ts";
+import type { Desire } from "../model/goal.ts";
 import type { Change, ClusterReport, Finding, Report, RunError } from "../model/plan.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { hasWork } from "../model/step.ts";
@@ -45,10 +45,6 @@ interface FleetPlan {
 
 export function selectionOf({ include = [], exclude = [] }: ChangeFlags): Selection {
   return { include, exclude };
-}
-
-export function plainIntent({ owner = "default" }: ChangeFlags): Intent {
-  return { owner, claim: false, prune: false, roles: "stack", updateWellKnownPolicies: false };
 }
 
 /** Prints the plan. `pendingCode` is the exit code for a complete plan that has changes. */

@@ -1,4 +1,5 @@
 import { type Principal, parseArn, parsePrincipal, partitionOfRegion } from "../model/arn.ts";
+import { workloadRoles } from "../model/config-parts.ts";
 import type { AddonConfig, ClusterConfig, RoleChoice } from "../model/config.ts";
 import { Failure } from "../model/failure.ts";
 import {
@@ -27,15 +28,6 @@ interface References {
   policies: Set<string>;
   /** Role and user ARNs, with the trust statements that their uses need. */
   principals: Map<string, Document[]>;
-}
-
-function workloadRoles(config: ClusterConfig): RoleChoice[] {
-  const addons = config.addons ?? [];
-  const holders = [config.serviceAccounts, config.associations, ...addons.map((addon) => addon.associations)];
-  return [
-    ...holders.flatMap((list) => list?.map(({ role }) => role) ?? []),
-    ...addons.flatMap((addon) => addon.irsaRole ?? []),
-  ];
 }
 
 function policiesOf(role: RoleChoice): string[] {

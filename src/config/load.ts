@@ -1,5 +1,6 @@
 import { parseArn } from "../model/arn.ts";
 import type { ClusterConfig } from "../model/config.ts";
+import { groupBy } from "../model/group.ts";
 import type { RunError } from "../model/plan.ts";
 import { MAX_ERRORS } from "./limits.ts";
 import { mergeParts } from "./merge.ts";
@@ -32,13 +33,9 @@ function readAll(sources: Source[], { env }: LoadOptions): { readings: Reading[]
 }
 
 function byCluster(readings: Reading[]): Reading[][] {
-  const groups = new Map<string | Reading, Reading[]>();
-  for (const reading of readings) {
-    const key = reading.name && reading.region ? `${reading.name} ${reading.region}` : reading;
-    const group = groups.get(key) ?? [];
-    group.push(reading);
-    groups.set(key, group);
-  }
+  const groups = groupBy(readings, (reading) =>
+    reading.name && reading.region ? `${reading.name} ${reading.region}` : reading,
+  );
   return [...groups.values()].flatMap(byAccount);
 }
 
@@ -46,9 +43,8 @@ function byCluster(readings: Reading[]): Reading[][] {
 function byAccount(namesakes: Reading[]): Reading[][] {
   const accountOf = ({ part }: Reading): string | undefined =>
     part?.expectAccount?.value ?? parseArn(part?.assumeRoleArn?.value ?? "")?.account;
-  const accounts = new Set(namesakes.map(accountOf));
-  if (accounts.has(undefined)) return [namesakes];
-  return [...accounts].map((account) => namesakes.filter((reading) => accountOf(reading) === account));
+  const groups = groupBy(namesakes, accountOf);
+  return groups.has(undefined) ? [namesakes] : [...groups.values()];
 }
 
 function inFileOrder(errors: RunError[], sources: Source[]): RunError[] {

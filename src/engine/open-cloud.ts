@@ -1,6 +1,7 @@
 import type { AwsConnector, Identity } from "../aws/connect.ts";
-import { KUBERNETES, KubeClient, type KubeConnection } from "../kube/client.ts";
+import { KubeClient, type KubeConnection } from "../kube/client.ts";
 import type { KubeconfigConnection } from "../kube/kubeconfig.ts";
+import { KUBERNETES } from "../kube/refusals.ts";
 import type { ClusterConfig } from "../model/config.ts";
 import { Failure } from "../model/failure.ts";
 import type { Snapshot } from "../model/snapshot.ts";

@@ -4,7 +4,7 @@ import { controllerOf, OWNER_MARK } from "../model/ownership.ts";
 import { attemptOr, type Snapshot } from "../model/snapshot.ts";
 import type { LiveEntry } from "../resources/access-entry/live.ts";
 import type { LiveAssociation } from "../resources/association/live.ts";
-import { type Compute, clusterFact, liveCompute } from "../resources/cluster/live.ts";
+import { clusterFact, computeUsing } from "../resources/cluster/live.ts";
 import type { LiveRole } from "../resources/iam/live.ts";
 import { type LiveServiceAccount, MANAGED_BY, ORIGIN_MARK } from "../resources/service-account/live.ts";
 
@@ -49,10 +49,6 @@ export function managerOfAssociation({ addon, tags }: LiveAssociation): string |
 export function managerOfEntry(entry: LiveEntry, snapshot: Snapshot): string | undefined {
   const byEks = attemptOr(() => whyKeptByEks(entry.principalArn, snapshot), undefined);
   return managerByTags(entry.tags) ?? (byEks && "EKS");
-}
-
-export function computeUsing(arn: string, snapshot: Snapshot): Compute[] {
-  return liveCompute(snapshot).filter(({ roleArn }) => samePrincipal(roleArn, arn));
 }
 
 /** What a role is to EKS, if EKS makes its access entry itself. */

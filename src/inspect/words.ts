@@ -1,12 +1,6 @@
 import { nameInArn } from "../model/arn.ts";
 import type { AccessPolicy } from "../model/config.ts";
 
-/** The first few names, and how many more there are. */
-export function someOf(names: string[], limit: number = 5): string {
-  const more = names.length > limit ? ` and ${names.length - limit} more` : "";
-  return names.slice(0, limit).join(", ") + more;
-}
-
 export function timeText(milliseconds: number): string {
   return new Date(milliseconds).toISOString().replace(/\.\d+Z$/, "Z");
 }

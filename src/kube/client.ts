@@ -7,8 +7,6 @@ import { exchange, type Reply } from "../net/exchange.ts";
 import type { KubeObject } from "../model/kube-object.ts";
 import { KUBERNETES, PassingRefusal, refusal } from "./refusals.ts";
 
-export { KUBERNETES };
-
 /** A private endpoint drops packets, so until it has answered once, patience is short. */
 const FIRST_CONTACT_MS = 5000;
 const AUTHENTICATION_LIMIT_MS = 90_000;

@@ -6,7 +6,8 @@ import { parse } from "yaml";
 import * as z from "zod";
 import { Failure, messageOf } from "../model/failure.ts";
 import { CallError } from "../net/call-error.ts";
-import { KUBERNETES, type KubeConnection } from "./client.ts";
+import type { KubeConnection } from "./client.ts";
+import { KUBERNETES } from "./refusals.ts";
 
 const text = z.string().optional();
 

@@ -43,6 +43,7 @@ import { rowFields } from "../resources/aws-auth/diff.ts";
 import {
   awsAuthFact,
   canMatch,
+  EDIT_AWS_AUTH,
   effectiveRow,
   type LiveAwsAuth,
   type LiveRow,
@@ -145,7 +146,7 @@ function unmovableParts({ accounts, faults }: LiveAwsAuth): Finding[] {
         code: "aws-auth-unparsable",
         severity: "error",
         message: `A part of aws-auth cannot be parsed, so its rows were not moved: ${fault}.`,
-        fix: "Repair it with `kubectl -n kube-system edit configmap aws-auth`.",
+        fix: `Repair it with ${EDIT_AWS_AUTH}.`,
       }),
     ),
   ];

@@ -17,14 +17,13 @@ import { isLocalPrincipal, roleFact } from "../resources/iam/live.ts";
 import { currentArn } from "../resources/role/resolve.ts";
 import {
   annotatedRole,
+  AUDIENCE_ANNOTATION,
   type LiveServiceAccount,
   liveServiceAccounts,
   serviceAccountFact,
   serviceAccountIndexFact,
 } from "../resources/service-account/live.ts";
 import { fargateProfilesCovering, podsOf, windowsPods } from "../resources/workload/live.ts";
-
-const AUDIENCE_ANNOTATION = "eks.amazonaws.com/audience";
 
 /** A ServiceAccount that uses IRSA, or that has begun to leave it. */
 export interface Candidate {

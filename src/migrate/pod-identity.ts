@@ -1,14 +1,16 @@
 import { type Address, splitWorkloadKey, workloadKey } from "../model/address.ts";
 import { principalKey, samePrincipal } from "../model/arn.ts";
+import { AGENT, listedAgent } from "../model/config-parts.ts";
 import type { ClusterConfig } from "../model/config.ts";
 import type { ConfigEdit } from "../model/config-edit.ts";
 import { type Desire, type Goal, goalId, type Intent, refused, unchanged } from "../model/goal.ts";
+import { groupBy } from "../model/group.ts";
 import type { Finding } from "../model/plan.ts";
 import { mapTogether, type Snapshot } from "../model/snapshot.ts";
 import { isExcluded, isSelected, type Selection } from "../planner/selection.ts";
 import { agentGoal } from "../resources/addon/agent.ts";
 import { type AddonIdentity, changeIdentity, identityOf } from "../resources/addon/diff.ts";
-import { AGENT, addonFact, type LiveAddon, notInstalled } from "../resources/addon/live.ts";
+import { addonFact, type LiveAddon, notInstalled } from "../resources/addon/live.ts";
 import { associationGoal } from "../resources/association/diff.ts";
 import { associationFact } from "../resources/association/live.ts";
 import { resolveRole } from "../resources/role/resolve.ts";
@@ -45,10 +47,9 @@ export function podIdentityMigration(migration: PodIdentityMigration, snapshot: 
 
   const movingKeys = new Set(moving.map(({ key }) => key));
   const staying = candidates.filter(({ key }) => !movingKeys.has(key));
-  const agent = config.addons?.find((addon) => addon.name.toLowerCase() === AGENT);
-  const ofRoles = mapTogether(
-    groupBy(moving, ({ roleArn }) => principalKey(roleArn)),
-    (users) => goalsOfRole(users, staying, migration, snapshot),
+  const agent = listedAgent(config);
+  const ofRoles = mapTogether(groupBy(moving, ({ roleArn }) => principalKey(roleArn)).values(), (users) =>
+    goalsOfRole(users, staying, migration, snapshot),
   );
   return {
     goals: [agentGoal(agent ?? {}, {}), ...ofRoles.flat()],
@@ -64,12 +65,6 @@ const SESSION_TAGS_NOTICE: Finding = {
     "Pod identity adds session tags, so any role that these roles go on to assume has to allow sts:TagSession.",
   fix: "Allow it there before restarting the pods, or give the association disableSessionTags: true.",
 };
-
-function groupBy(candidates: Candidate[], keyOf: (candidate: Candidate) => string): Candidate[][] {
-  const groups = new Map<string, Candidate[]>();
-  for (const item of candidates) groups.set(keyOf(item), [...(groups.get(keyOf(item)) ?? []), item]);
-  return [...groups.values()];
-}
 
 function addressOf({ key, addon }: Candidate): Address {
   return addon ? `addon/${addon}` : `pod-identity/${key}`;
@@ -116,7 +111,7 @@ function goalsOfRole(
     const goal = associationGoal(want, intent, [trust.ready]);
     return noting(goal, (now) => restartFindings(goal.address, key, mayNeedIrsa, now));
   });
-  const addons = ofAddons.flatMap((accounts) => {
+  const addons = [...ofAddons.values()].flatMap((accounts) => {
     const holdouts = removeIrsa ? holdoutsBeside(accounts[0], staying) : [];
     const goals = addonGoals(accounts, trust.ready, removeIrsa && holdouts.length === 0);
     if (holdouts.length === 0) return goals;

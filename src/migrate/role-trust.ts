@@ -1,12 +1,12 @@
 import type { Address, WorkloadKey } from "../model/address.ts";
 import { nameInArn, samePrincipal } from "../model/arn.ts";
+import { AGENT } from "../model/config-parts.ts";
 import { block, type Decision, type Goal, goalId, type Intent } from "../model/goal.ts";
 import type { JsonObject } from "../model/json.ts";
 import type { Finding } from "../model/plan.ts";
 import { mapTogether, type Snapshot } from "../model/snapshot.ts";
 import { missingStatements } from "../policy/canonical.ts";
 import { admitsIrsa, missingPodActions, podIdentityStatement, withoutSubjects } from "../policy/trust.ts";
-import { AGENT } from "../resources/addon/live.ts";
 import { clusterFact } from "../resources/cluster/live.ts";
 import { roleFact } from "../resources/iam/live.ts";
 import { ROLE_FACTS } from "../resources/role/diff.ts";

@@ -4,7 +4,7 @@ import type { StringMap } from "./json.ts";
 
 export const STANDARD = "STANDARD";
 export const MASTERS_GROUP = "system:masters";
-const CLUSTER_ADMIN_POLICY = "AmazonEKSClusterAdminPolicy";
+export const CLUSTER_ADMIN_POLICY = "AmazonEKSClusterAdminPolicy";
 
 /**
  * Set by a migration in the call that creates an administrator's entry. The entry shadows its aws-auth row

@@ -39,6 +39,11 @@ export function isEmpty(map: object): boolean {
   return Object.keys(map).length === 0;
 }
 
+/** EKS refuses an empty tag map, and an export leaves out an empty field. */
+export function unlessEmpty<Value extends object>(value: Value): Value | undefined {
+  return isEmpty(value) ? undefined : value;
+}
+
 /** The whole of an object before and after it is replaced, from its fields as deleted and as created. */
 export function replacementFields(deleted: Field[], created: Field[]): Field[] {
   const fields = new Map(deleted.map((field) => [field.path, field]));

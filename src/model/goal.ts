@@ -86,6 +86,11 @@ export interface Intent {
   updateWellKnownPolicies: boolean;
 }
 
+/** What is wanted when no flag but `--owner` is given. */
+export function plainIntent({ owner = "default" }: { owner?: string }): Intent {
+  return { owner, claim: false, prune: false, roles: "stack", updateWellKnownPolicies: false };
+}
+
 export function unchanged(reason: string, findings: Finding[] = []): Decision {
   return { action: "none", reason, fields: [], writes: [], findings };
 }

@@ -5,6 +5,9 @@ export type Action = "none" | "create" | "update" | "replace" | "delete";
 export type Result = "applied" | "adopted" | "failed" | "skipped";
 export type Severity = "info" | "warning" | "error";
 
+/** The gravest first. */
+export const SEVERITIES: Severity[] = ["error", "warning", "info"];
+
 export interface Position {
   file: string;
   line: number;

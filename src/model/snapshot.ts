@@ -24,12 +24,10 @@ export interface Snapshot {
 export class Unreadable extends Error {
   /** The read was refused, which trying again will not change. */
   readonly denied: boolean;
-  readonly service: string;
 
-  constructor(message: string, options: { denied?: boolean; service?: string } = {}) {
+  constructor(message: string, options: { denied?: boolean } = {}) {
     super(message);
     this.denied = options.denied ?? false;
-    this.service = options.service ?? "";
   }
 }
 

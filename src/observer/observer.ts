@@ -152,7 +152,6 @@ async function perform(item: Reader, request: ReadRequest): Promise<Cell> {
     return { state: "known", value: await item.read(request) };
   } catch (error) {
     if (!(error instanceof CallError)) return { state: "failed", error };
-    const details = { denied: error.kind === "denied", service: error.service };
-    return { state: "failed", error: new Unreadable(error.message, details) };
+    return { state: "failed", error: new Unreadable(error.message, { denied: error.kind === "denied" }) };
   }
 }

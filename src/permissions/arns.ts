@@ -1,6 +1,7 @@
 import { parseArn, parsePrincipal, partitionOfRegion } from "../model/arn.ts";
 import type { ClusterConfig, RoleChoice } from "../model/config.ts";
 import { sortedSet } from "../model/json.ts";
+import { legalName } from "../resources/role/names.ts";
 
 /* A name that is cut to fit keeps at least this many of its first characters. */
 const KEPT_OF_STACK_NAME = 117;
@@ -80,10 +81,6 @@ export class ClusterArns {
   private roleStackPrefixes(): string[] {
     return ["addon", "podidentityrole"].map((kind) => legalName(`eksctl-${this.name}-${kind}-`));
   }
-}
-
-function legalName(text: string): string {
-  return text.replace(/[^A-Za-z0-9-]/g, "-");
 }
 
 /** A file may leave out a role's path, and IAM authorises on the whole ARN. */

@@ -1,6 +1,6 @@
-import type { ClusterConfig, RoleChoice } from "../model/config.ts";
+import { listedAgent, workloadRoles } from "../model/config-parts.ts";
+import type { ClusterConfig } from "../model/config.ts";
 import { sortedSet } from "../model/json.ts";
-import { AGENT } from "../resources/addon/live.ts";
 
 export const COMMANDS = [
   "plan",
@@ -57,17 +57,16 @@ export function footprintOf(config: ClusterConfig, prune: boolean): Footprint {
   const manages = (section: unknown[] | undefined): boolean => prunes(section) || Boolean(section?.length);
   const { serviceAccounts, associations, addons } = config;
   const defaultRoles = usesDefaultRoles(config);
-  const choices = [...(serviceAccounts ?? []), ...(associations ?? [])].map(({ role }) => role);
   return {
     provider: config.withOidc,
     roles:
       defaultRoles ||
-      [...choices, ...addonRoles(config)].some((choice) => "make" in choice) ||
+      workloadRoles(config).some((choice) => "make" in choice) ||
       [serviceAccounts, associations, addons].some(prunes),
-    accounts: declaredAccounts(config).length > 0 || [serviceAccounts, associations].some(prunes),
+    accounts: writtenServiceAccounts(config).length > 0 || [serviceAccounts, associations].some(prunes),
     associations: manages(associations),
     addons: defaultRoles || (addons ?? []).some((addon) => addon.irsaRole ?? addon.associations),
-    agent: (addons ?? []).some((addon) => addon.name.toLowerCase() === AGENT),
+    agent: listedAgent(config) !== undefined,
     entries: manages(config.accessEntries),
     rows: manages(config.mappings),
     mode: config.authenticationMode !== undefined,
@@ -81,15 +80,8 @@ function usesDefaultRoles({ addons = [], autoApplyAssociations }: ClusterConfig)
   return addons.some((addon) => autoApplyAssociations || addon.useDefaultAssociations);
 }
 
-export function addonRoles({ addons = [] }: ClusterConfig): RoleChoice[] {
-  return addons.flatMap(({ irsaRole, associations = [] }) => [
-    ...(irsaRole ? [irsaRole] : []),
-    ...associations.map(({ role }) => role),
-  ]);
-}
-
 /** The names of the ServiceAccounts that the file has written, whatever their namespace. */
-export function declaredAccounts({ serviceAccounts = [], associations = [] }: ClusterConfig): string[] {
+export function writtenServiceAccounts({ serviceAccounts = [], associations = [] }: ClusterConfig): string[] {
   const written = [
     ...serviceAccounts.filter(({ roleOnly }) => !roleOnly),
     ...associations.filter(({ createServiceAccount }) => createServiceAccount),

@@ -1,9 +1,9 @@
 import { STANDARD } from "../model/access.ts";
+import { addonRoles, AGENT } from "../model/config-parts.ts";
 import type { RoleChoice } from "../model/config.ts";
-import { AGENT } from "../resources/addon/live.ts";
 import { CLUSTER_TAG } from "../resources/stack/live.ts";
 import { underAnyPath } from "./arns.ts";
-import { addonRoles, type Footprint } from "./footprint.ts";
+import type { Footprint } from "./footprint.ts";
 import {
   DELETE_STACK,
   derivedRoles,

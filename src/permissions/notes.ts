@@ -1,4 +1,4 @@
-import { emrNamespaces } from "./rbac.ts";
+import { emrNamespaces } from "../model/config-parts.ts";
 import type { Run } from "./role-writes.ts";
 import { when } from "./statement.ts";
 import type { ByCommand } from "./types.ts";

@@ -1,7 +1,8 @@
+import { emrNamespaces } from "../model/config-parts.ts";
 import type { ClusterConfig } from "../model/config.ts";
 import { sortedSet } from "../model/json.ts";
 import { EMR } from "../resources/rbac/live.ts";
-import { declaredAccounts, type Footprint, touchesAccess } from "./footprint.ts";
+import { writtenServiceAccounts, type Footprint, touchesAccess } from "./footprint.ts";
 import { when } from "./statement.ts";
 
 const RBAC = "rbac.authorization.k8s.io";
@@ -37,10 +38,6 @@ function onEmrObjects(...verbs: string[]): Rule {
   return { apiGroups: [RBAC], resources: RBAC_KINDS, resourceNames: [EMR], verbs };
 }
 
-export function emrNamespaces({ mappings = [] }: ClusterConfig): string[] {
-  return sortedSet(mappings.flatMap((item) => (item.type === "emr-containers" ? [item.namespace] : [])));
-}
-
 export function readRules(footprint: Footprint, config: ClusterConfig, prune: boolean): Rule[] {
   const { accounts, addons, rows } = footprint;
   const access = touchesAccess(footprint);
@@ -62,7 +59,7 @@ export function readRules(footprint: Footprint, config: ClusterConfig, prune: bo
 
 /** Kubernetes cannot limit `create` to names. */
 export function applyRules(footprint: Footprint, config: ClusterConfig, prune: boolean): Rule[] {
-  const names = declaredAccounts(config);
+  const names = writtenServiceAccounts(config);
   const emr = emrNamespaces(config);
   return [
     ...when(names.length > 0 || emr.length > 0, core(["create"], "namespaces")),
@@ -84,7 +81,7 @@ export function applyRules(footprint: Footprint, config: ClusterConfig, prune: b
 
 export function deleteRules(footprint: Footprint, config: ClusterConfig): Rule[] {
   return [
-    ...when(footprint.accounts, core(["patch", "delete"], "serviceaccounts", declaredAccounts(config))),
+    ...when(footprint.accounts, core(["patch", "delete"], "serviceaccounts", writtenServiceAccounts(config))),
     ...when(footprint.rows, onAwsAuth("update")),
     ...emrNamespaces(config).map((namespace) => ({ namespace, ...onEmrObjects("delete") })),
   ];

@@ -1,8 +1,9 @@
-import type { ClusterConfig, RoleChoice } from "../model/config.ts";
+import { workloadRoles } from "../model/config-parts.ts";
+import type { ClusterConfig } from "../model/config.ts";
 import { OWNER_MARK } from "../model/ownership.ts";
 import { CLUSTER_TAG } from "../resources/stack/live.ts";
 import type { ClusterArns } from "./arns.ts";
-import { addonRoles, type RunOptions } from "./footprint.ts";
+import type { RunOptions } from "./footprint.ts";
 import { allow, type Condition, type Statement, when } from "./statement.ts";
 
 export interface Run extends RunOptions {
@@ -50,11 +51,6 @@ export const DELETE_STACK: string[] = [
   "cloudformation:UpdateTerminationProtection",
 ];
 
-function roleChoices(config: ClusterConfig): RoleChoice[] {
-  const entries = [...(config.serviceAccounts ?? []), ...(config.associations ?? [])];
-  return [...entries.map(({ role }) => role), ...addonRoles(config)];
-}
-
 /** The roles whose names are derived. */
 export function derivedRoles({ arns, roles }: Run): string[] {
   return [...arns.rolesOfStacks, ...when(roles === "iam", arns.directRoles)];
@@ -64,7 +60,7 @@ export function derivedRoles({ arns, roles }: Run): string[] {
 export function roleWrites(run: Run, removeOnly: boolean): Writes {
   const { arns, config, owner } = run;
   const change = removeOnly ? REMOVE_ROLE : CHANGE_ROLE;
-  const named = arns.namedRoles(roleChoices(config));
+  const named = arns.namedRoles(workloadRoles(config));
   const direct = run.roles === "iam";
   // A role may have a name that the file no longer gives, so ours are also known by their tags.
   const onRoles = (form: string, actions: string[], derived: string[], cluster: Condition): Statement[] => [

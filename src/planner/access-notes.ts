@@ -1,3 +1,4 @@
+import { CLUSTER_ADMIN_POLICY, MASTERS_GROUP } from "../model/access.ts";
 import { workloadInAddress } from "../model/address.ts";
 import { nameInArn } from "../model/arn.ts";
 import { type Json, type JsonObject, sortedSet } from "../model/json.ts";
@@ -13,9 +14,6 @@ import {
   statementEffects,
   trustReader,
 } from "../report/iam-effects.ts";
-
-const CLUSTER_ADMIN_POLICY = "AmazonEKSClusterAdminPolicy";
-const CLUSTER_ADMIN_GROUP = "system:masters";
 
 function fieldOf(change: Change, path: string): Field {
   return change.fields.find((field) => field.path === path) ?? { path, from: null, to: null };
@@ -140,7 +138,7 @@ function groupEffects({ from, to }: Field): Effect[] {
     difference(side, otherSide).map((group) => ({
       direction,
       what: `Kubernetes group ${valueText(group)}`,
-      risks: direction === "gains" && group === CLUSTER_ADMIN_GROUP ? ["cluster-admin"] : [],
+      risks: direction === "gains" && group === MASTERS_GROUP ? ["cluster-admin"] : [],
     })),
   );
 }

@@ -1,8 +1,10 @@
 import type { Address } from "../model/address.ts";
 import type { Decision } from "../model/goal.ts";
+import { groupBy } from "../model/group.ts";
 import { compareText, stableJson } from "../model/json.ts";
 import type { Change, Finding, Result } from "../model/plan.ts";
 import { hasWork, type Outcome, type Step } from "../model/step.ts";
+import { someOf } from "../model/words.ts";
 
 export function changeOf(address: Address, { action, reason, fields, blocked }: Decision): Change {
   return { address, action, reason, fields, ...(blocked && { blocked }) };
@@ -10,13 +12,11 @@ export function changeOf(address: Address, { action, reason, fields, blocked }: 
 
 /** One change for each address, sorted. `outcomes` is given after a run that writes. */
 export function changesOf(steps: Step[], outcomes?: Map<string, Outcome>): Change[] {
-  const stagesByAddress = new Map<Address, Step[]>();
-  for (const step of steps) {
-    const decision = outcomes?.get(step.id)?.decision ?? step.decision;
-    const stages = stagesByAddress.get(step.goal.address) ?? [];
-    stagesByAddress.set(step.goal.address, [...stages, { ...step, decision }]);
-  }
-  return [...stagesByAddress]
+  const asRun = steps.map((step) => ({
+    ...step,
+    decision: outcomes?.get(step.id)?.decision ?? step.decision,
+  }));
+  return [...groupBy(asRun, ({ goal }) => goal.address)]
     .filter(([, stages]) =>
       stages.some(({ goal, decision }) => !goal.incidental || decision.action !== "none"),
     )
@@ -59,8 +59,6 @@ export function tidyFindings(findings: Finding[]): Finding[] {
   return [...unique.values()].sort((left, right) => compareText(sortKey(left), sortKey(right)));
 }
 
-const NAMES_SHOWN = 5;
-
 /** Pods get their credentials when they start, so a changed association reaches only new ones. */
 export function restartNotice(steps: Step[]): Finding[] {
   const prefix = "pod-identity/";
@@ -70,12 +68,11 @@ export function restartNotice(steps: Step[]): Finding[] {
     .map(({ goal }) => goal.address.slice(prefix.length))
     .sort(compareText);
   if (keys.length === 0) return [];
-  const more = keys.length > NAMES_SHOWN ? ` and ${keys.length - NAMES_SHOWN} more` : "";
   return [
     {
       code: "restart-needed",
       severity: "info",
-      message: `A new association reaches only pods that start after it: ${keys.slice(0, NAMES_SHOWN).join(", ")}${more}.`,
+      message: `A new association reaches only pods that start after it: ${someOf(keys)}.`,
       fix: "Restart any that are running, a few seconds after the change is made.",
     },
   ];

@@ -8,8 +8,6 @@ export interface Selection {
   exclude: string[];
 }
 
-export const EVERYTHING: Selection = { include: [], exclude: [] };
-
 function matchesAny(globs: string[], address: Address): boolean {
   const workload = workloadInAddress(address);
   return globs.some((glob) => matchesGlob(glob, address) || (workload && matchesGlob(glob, workload)));

@@ -5,7 +5,7 @@ import { admits, conditionsOf, principalsOf } from "./evaluate.ts";
 
 export const AUDIENCE = "sts.amazonaws.com";
 export const PODS_SERVICE = "pods.eks.amazonaws.com";
-const WEB_IDENTITY = "sts:AssumeRoleWithWebIdentity";
+export const WEB_IDENTITY = "sts:AssumeRoleWithWebIdentity";
 
 export function subjectOf(key: WorkloadKey): string {
   const { namespace, name } = splitWorkloadKey(key);

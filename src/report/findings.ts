@@ -1,4 +1,4 @@
-import type { Finding, RunError, Severity } from "../model/plan.ts";
+import { type Finding, type RunError, SEVERITIES, type Severity } from "../model/plan.ts";
 import { markdownCode, markdownText, terminalText } from "./escape.ts";
 import { countOf } from "./field-values.ts";
 import { painter, type Style } from "./paint.ts";
@@ -8,8 +8,7 @@ export interface TextOptions {
   verbose: boolean;
 }
 
-const SEVERITIES: Severity[] = ["error", "warning", "info"];
-const SEVERITY_STYLES: Record<Severity, Style> = { error: "red", warning: "yellow", info: "cyan" };
+export const SEVERITY_STYLES: Record<Severity, Style> = { error: "red", warning: "yellow", info: "cyan" };
 const INFOS_SHOWN = 5;
 const LONGEST_MESSAGE = 4000;
 

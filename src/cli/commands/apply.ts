@@ -1,10 +1,10 @@
 import { Failure } from "../../model/failure.ts";
-import type { Intent } from "../../model/goal.ts";
+import { type Intent, plainIntent } from "../../model/goal.ts";
 import { declaredDesire } from "../../planner/desire/declared.ts";
 import { expectDeclared } from "../../planner/desire/expected.ts";
 import { EXIT } from "../exit-codes.ts";
 import type { ApplyFlags } from "../flags.ts";
-import { carryOut, type Job, plainIntent, selectionOf, showPlan } from "../reconcile.ts";
+import { carryOut, type Job, selectionOf, showPlan } from "../reconcile.ts";
 import { type Session, withSession } from "../session.ts";
 
 export function planCommand(flags: ApplyFlags): Promise<number> {

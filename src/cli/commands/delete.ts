@@ -1,6 +1,7 @@
+import { plainIntent } from "../../model/goal.ts";
 import { deletionDesire } from "../../planner/desire/deletion.ts";
 import type { ChangeFlags } from "../flags.ts";
-import { carryOut, plainIntent, selectionOf } from "../reconcile.ts";
+import { carryOut, selectionOf } from "../reconcile.ts";
 import { withSession } from "../session.ts";
 
 export function deleteCommand(flags: ChangeFlags): Promise<number> {

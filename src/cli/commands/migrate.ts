@@ -2,8 +2,9 @@ import { entriesMigration } from "../../migrate/access-entries.ts";
 import { podIdentityMigration } from "../../migrate/pod-identity.ts";
 import type { AuthenticationMode } from "../../model/config.ts";
 import { Failure } from "../../model/failure.ts";
+import { plainIntent } from "../../model/goal.ts";
 import type { ChangeFlags } from "../flags.ts";
-import { carryOut, type Job, plainIntent, selectionOf } from "../reconcile.ts";
+import { carryOut, type Job, selectionOf } from "../reconcile.ts";
 import { withSession } from "../session.ts";
 
 export interface PodIdentityFlags extends ChangeFlags {

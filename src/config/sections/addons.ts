@@ -1,11 +1,10 @@
+import { AGENT } from "../../model/config-parts.ts";
 import type { AddonConfig, AssociationConfig, RoleChoice } from "../../model/config.ts";
 import type { Context } from "../context.ts";
 import { findPlaceholder, inPlainText, placeholderFault } from "../placeholders.ts";
 import type { WrittenAddon, WrittenAssociation } from "../schema/written.ts";
 import { irsaRoleToMake, keysSet, warnIgnored } from "./roles.ts";
 import { associationRole } from "./workloads.ts";
-
-const AGENT = "eks-pod-identity-agent";
 
 function toAddonAssociation(entry: WrittenAssociation, context: Context): AssociationConfig {
   for (const key of keysSet(entry, ["tags", "wellKnownPolicies"])) {

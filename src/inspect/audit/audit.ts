@@ -1,5 +1,5 @@
 import type { AuthenticationMode } from "../../model/config.ts";
-import type { Finding, Severity } from "../../model/plan.ts";
+import { type Finding, SEVERITIES, type Severity } from "../../model/plan.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { tidyFindings } from "../../planner/changes.ts";
 import { clusterFact } from "../../resources/cluster/live.ts";
@@ -20,8 +20,6 @@ export interface Audit {
   /** Findings by severity, apart from those that say what was not checked. */
   summary: Record<Severity | "notChecked", number>;
 }
-
-export const SEVERITIES: Severity[] = ["error", "warning", "info"];
 
 export function audit(snapshot: Snapshot): Audit {
   expectListings(snapshot);

@@ -4,17 +4,22 @@ import { compareText } from "../../model/json.ts";
 import type { Finding } from "../../model/plan.ts";
 import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { entryIndex, resolvePrincipal } from "../../resources/access-entry/live.ts";
-import { awsAuthFact, rowKey } from "../../resources/aws-auth/live.ts";
-import { clusterFact, fargateProfilesFact, nodeGroupsFact } from "../../resources/cluster/live.ts";
+import { awsAuthFact, EDIT_AWS_AUTH, rowKey } from "../../resources/aws-auth/live.ts";
+import {
+  clusterFact,
+  computeUsing,
+  fargateProfilesFact,
+  nodeGroupsFact,
+} from "../../resources/cluster/live.ts";
 import { findingOf } from "../explain.ts";
 import type { Gaps } from "../gaps.ts";
 import type { Check } from "../link.ts";
-import { computeUsing, managerOfEntry, ownerText, whyKeptByEks } from "../managers.ts";
+import { managerOfEntry, ownerText, whyKeptByEks } from "../managers.ts";
 import { canSignIn, checkAccess, grantsOfAccess, statedAccess } from "../principal/access.ts";
 import { checkEntries, checkPrincipal, entriesOf } from "../principal/entry.ts";
 import { checkJoin } from "../principal/nodes.ts";
 import { bindingText, boundClusterRoles, makesAdmin } from "../principal/rbac.ts";
-import { checkParsable, checkRows, EDIT_AWS_AUTH } from "../principal/rows.ts";
+import { checkParsable, checkRows } from "../principal/rows.ts";
 
 /** One way into the cluster. */
 export interface PrincipalAccess {

@@ -2,6 +2,7 @@ import { whyDormant } from "../../access/dormant.ts";
 import { nodeTypeOf, type Row, STANDARD } from "../../model/access.ts";
 import { AUTH_MODE } from "../../model/address.ts";
 import { isServiceLinkedRole, nameInArn, withoutRolePath } from "../../model/arn.ts";
+import { unlessEmpty } from "../../model/fields.ts";
 import { compareText, type StringMap, sortedSet } from "../../model/json.ts";
 import { OWNER_MARK } from "../../model/ownership.ts";
 import { attemptOr, mapTogether } from "../../model/snapshot.ts";
@@ -13,14 +14,12 @@ import {
   resolvePrincipal,
 } from "../../resources/access-entry/live.ts";
 import { customUsername } from "../../resources/access-entry/state.ts";
-import { awsAuthFact, canMatch, type LiveAwsAuth, rowKey } from "../../resources/aws-auth/live.ts";
-import { EMR, markedRbacFact } from "../../resources/rbac/live.ts";
+import { awsAuthFact, canMatch, type LiveAwsAuth, marksOf, rowKey } from "../../resources/aws-auth/live.ts";
+import { EMR, EMR_ROLE, markedRbacFact } from "../../resources/rbac/live.ts";
 import { whyKeptByEks } from "../managers.ts";
 import type { Draft } from "./draft.ts";
-import { type Drafted, item, owned, undeclarable, unlessEmpty } from "./item.ts";
+import { type Drafted, item, owned, undeclarable } from "./item.ts";
 import { othersObject, ownerRemarks } from "./marks.ts";
-
-const EMR_ROLE = "AWSServiceRoleForAmazonEMRContainers";
 
 export function draftAccess(draft: Draft): Drafted[] {
   const { gaps, snapshot, cluster } = draft;
@@ -93,16 +92,11 @@ function draftMappings(draft: Draft): Drafted[] {
     ...sortedSet(awsAuth.accounts).map((account) => {
       const address = `aws-auth/${account}`;
       return (
-        othersObject(address, marksOf(account, awsAuth), draft.owner) ??
+        othersObject(address, marksOf(awsAuth, account), draft.owner) ??
         item("iamIdentityMappings", address, [{ account }])
       );
     }),
   ];
-}
-
-function marksOf(key: string, { owners }: LiveAwsAuth): StringMap {
-  const owner = owners.get(key);
-  return owner === undefined ? {} : { [OWNER_MARK]: owner };
 }
 
 function rowItems(rows: Row[], awsAuth: LiveAwsAuth, draft: Draft): Drafted[] {
@@ -114,7 +108,7 @@ function rowItems(rows: Row[], awsAuth: LiveAwsAuth, draft: Draft): Drafted[] {
     );
   return [
     ...unmatched,
-    ...(effective ? effectiveRowItems(effective, marksOf(rowKey(effective.arn), awsAuth), draft) : []),
+    ...(effective ? effectiveRowItems(effective, marksOf(awsAuth, rowKey(effective.arn)), draft) : []),
   ];
 }
 

@@ -1,8 +1,9 @@
 import { splitWorkloadKey } from "../../model/address.ts";
+import { AGENT } from "../../model/config-parts.ts";
 import { compareText } from "../../model/json.ts";
 import { mapTogether } from "../../model/snapshot.ts";
 import { accountName } from "../../resources/addon/diff.ts";
-import { AGENT, type LiveAddon } from "../../resources/addon/live.ts";
+import type { LiveAddon } from "../../resources/addon/live.ts";
 import type { RoleIdentity } from "../../resources/role/want.ts";
 import { type Draft, roleMadeFor } from "./draft.ts";
 import { type Drafted, type Fields, item } from "./item.ts";

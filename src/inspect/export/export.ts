@@ -1,5 +1,6 @@
 import { principalKey } from "../../model/arn.ts";
 import type { ClusterConfig } from "../../model/config.ts";
+import { groupBy } from "../../model/group.ts";
 import { compareText } from "../../model/json.ts";
 import type { Finding } from "../../model/plan.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
@@ -9,7 +10,6 @@ import { identityOfStack } from "../../resources/role/names.ts";
 import { roleAddress } from "../../resources/role/want.ts";
 import { holdsRole } from "../../resources/stack/status.ts";
 import { Gaps } from "../gaps.ts";
-import { groupBy } from "../group.ts";
 import { boundRoleArns, expectListings, liveObjects } from "../live-objects.ts";
 import { draftAccess } from "./access.ts";
 import { draftAddons } from "./addons.ts";
@@ -182,7 +182,7 @@ const LEFT_OUT_HEADINGS = {
 };
 
 function leftOutLines(leftOut: LeftOut[]): string[] {
-  const byKind = groupBy(leftOut, ({ kind }) => kind);
+  const byKind = groupBy(leftOut, ({ kind }): string => kind);
   return Object.entries(LEFT_OUT_HEADINGS).flatMap(([kind, heading]) => {
     const entries = (byKind.get(kind) ?? []).flatMap(({ address, reason }) => [
       ...commentLines(address, "  "),

@@ -57,7 +57,3 @@ export function owned(address: Address, reason: string): LeftOut {
 export function undeclarable(address: Address, reason: string): LeftOut {
   return { address, kind: "undeclarable", reason };
 }
-
-export function unlessEmpty<Value extends object>(value: Value): Value | undefined {
-  return Object.keys(value).length > 0 ? value : undefined;
-}

@@ -1,5 +1,6 @@
 import { nameInArn, principalKey } from "../../model/arn.ts";
 import type { WellKnownPolicy } from "../../model/config.ts";
+import { unlessEmpty } from "../../model/fields.ts";
 import type { JsonObject, StringMap } from "../../model/json.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { subjectsIn } from "../../policy/trust.ts";
@@ -16,7 +17,7 @@ import type { RoleIdentity } from "../../resources/role/want.ts";
 import type { LiveStack } from "../../resources/stack/live.ts";
 import { holdsRole } from "../../resources/stack/status.ts";
 import type { LiveObjects } from "../live-objects.ts";
-import { type Fields, unlessEmpty } from "./item.ts";
+import type { Fields } from "./item.ts";
 import { chosen } from "./marks.ts";
 
 /** What holds a role that eksctl or idrecon made. eksctl's migration can spoil the tags that give `identity`. */

@@ -1,7 +1,8 @@
 import type { Address } from "../../model/address.ts";
+import { unlessEmpty } from "../../model/fields.ts";
 import { compareText, type StringMap } from "../../model/json.ts";
 import { controllerOf, OWNER_MARK } from "../../model/ownership.ts";
-import { type LeftOut, owned, unlessEmpty } from "./item.ts";
+import { type LeftOut, owned } from "./item.ts";
 
 const BOOKKEEPING =
   /^(aws:|idrecon\/|alpha\.eksctl\.io\/|eksctl\.cluster\.k8s\.io\/|kubectl\.kubernetes\.io\/)/i;

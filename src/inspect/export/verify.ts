@@ -1,13 +1,13 @@
 import { loadConfigs } from "../../config/load.ts";
 import { type Address, AUTH_MODE, workloadInAddress } from "../../model/address.ts";
 import type { ClusterConfig } from "../../model/config.ts";
-import { type Decision, type Intent, UNREADABLE } from "../../model/goal.ts";
+import { type Decision, plainIntent, UNREADABLE } from "../../model/goal.ts";
 import type { Finding } from "../../model/plan.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import { someOf } from "../../model/words.ts";
 import { declaredDesire } from "../../planner/desire/declared.ts";
 import { decideGoal } from "../../planner/plan-steps.ts";
 import { NOT_CHECKED } from "../link.ts";
-import { someOf } from "../words.ts";
 import type { Item } from "./item.ts";
 import { configLines } from "./yaml.ts";
 
@@ -41,13 +41,7 @@ export function loadDraft(target: ClusterConfig, items: Item[]): ClusterConfig |
 }
 
 export function planDraft(config: ClusterConfig, items: Item[], owner: string, snapshot: Snapshot): Verdict {
-  const intent: Intent = {
-    owner,
-    claim: false,
-    prune: false,
-    roles: "stack",
-    updateWellKnownPolicies: false,
-  };
+  const intent = plainIntent({ owner });
   const itemAt = finder(items);
   const desire = declaredDesire(config, intent, true, snapshot);
   const decided = mapTogether(desire.goals, (goal) => ({

@@ -1,8 +1,7 @@
 import { parsePrincipal, withoutRolePath } from "../../model/arn.ts";
 import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
-import { clusterFact } from "../../resources/cluster/live.ts";
+import { clusterFact, computeUsing } from "../../resources/cluster/live.ts";
 import { type Check, type Link, ok, walk } from "../link.ts";
-import { computeUsing } from "../managers.ts";
 import { checkAccess } from "./access.ts";
 import { checkEntries, checkPrincipal, entriesOf } from "./entry.ts";
 import { checkJoin } from "./nodes.ts";

@@ -9,16 +9,14 @@ import {
   principalKey,
   withoutRolePath,
 } from "../../model/arn.ts";
+import { groupBy } from "../../model/group.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { resolvePrincipal } from "../../resources/access-entry/live.ts";
-import { awsAuthFact, canMatch, type LiveAwsAuth } from "../../resources/aws-auth/live.ts";
+import { awsAuthFact, canMatch, EDIT_AWS_AUTH, type LiveAwsAuth } from "../../resources/aws-auth/live.ts";
 import { clusterFact } from "../../resources/cluster/live.ts";
-import { groupBy } from "../group.ts";
 import { broken, type Check, note, ok, warning } from "../link.ts";
 import { groupsText } from "../words.ts";
 import { entriesOf } from "./entry.ts";
-
-export const EDIT_AWS_AUTH = "`kubectl -n kube-system edit configmap aws-auth`";
 
 const rowsByPrincipal = new WeakMap<LiveAwsAuth, Map<string, Row[]>>();
 

@@ -1,14 +1,14 @@
 import { parseArn } from "../../model/arn.ts";
-import type { Finding, Severity } from "../../model/plan.ts";
+import { groupBy } from "../../model/group.ts";
+import type { Finding } from "../../model/plan.ts";
 import { terminalText } from "../../report/escape.ts";
 import { countOf } from "../../report/field-values.ts";
-import { renderErrorsText } from "../../report/findings.ts";
-import { painter, type Style } from "../../report/paint.ts";
+import { renderErrorsText, SEVERITY_STYLES } from "../../report/findings.ts";
+import { painter } from "../../report/paint.ts";
 import type { Audit } from "../audit/audit.ts";
 import type { Migration } from "../audit/migrations.ts";
 import type { PrincipalAccess } from "../audit/principals.ts";
 import type { RoleSummary, WorkloadAccess } from "../audit/workloads.ts";
-import { groupBy } from "../group.ts";
 import { NOT_CHECKED } from "../link.ts";
 import { managedBy } from "../managers.ts";
 import { type ClusterPlace, type Inspection, placeText } from "../report.ts";
@@ -22,8 +22,6 @@ import {
   VIA_WORDS,
 } from "./audit-words.ts";
 import { bullet, joinBlocks, paragraph, type Screen } from "./layout.ts";
-
-const SEVERITY_STYLES: Record<Severity, Style> = { error: "red", warning: "yellow", info: "cyan" };
 
 /** What the lists above the findings show already. */
 const LISTED = ["cluster-admin", "migration-obstacle"];

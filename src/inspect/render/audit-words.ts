@@ -1,13 +1,13 @@
 import { nameInArn } from "../../model/arn.ts";
-import type { Finding } from "../../model/plan.ts";
+import { type Finding, SEVERITIES } from "../../model/plan.ts";
+import { someOf } from "../../model/words.ts";
 import { countOf } from "../../report/field-values.ts";
-import { type Audit, countFindings, SEVERITIES } from "../audit/audit.ts";
+import { type Audit, countFindings } from "../audit/audit.ts";
 import type { Migration } from "../audit/migrations.ts";
 import type { PrincipalAccess } from "../audit/principals.ts";
 import type { RoleSummary } from "../audit/workloads.ts";
 import { NOT_CHECKED } from "../link.ts";
 import type { Inspection } from "../report.ts";
-import { someOf } from "../words.ts";
 
 export const VIA_WORDS: Record<"access-entry" | "aws-auth" | "irsa" | "pod-identity", string> = {
   "access-entry": "access entry",

@@ -5,13 +5,16 @@ import { AUDIENCE } from "../../policy/trust.ts";
 import { associationFact, type LiveAssociation } from "../../resources/association/live.ts";
 import { clusterFact } from "../../resources/cluster/live.ts";
 import { eksctlStackName, identityOfStack, isLegalStackName } from "../../resources/role/names.ts";
-import { annotatedRole, ROLE_ANNOTATION, serviceAccountFact } from "../../resources/service-account/live.ts";
+import {
+  annotatedRole,
+  AUDIENCE_ANNOTATION,
+  ROLE_ANNOTATION,
+  serviceAccountFact,
+} from "../../resources/service-account/live.ts";
 import { stackFact } from "../../resources/stack/live.ts";
 import { broken, type Check, note, ok } from "../link.ts";
 import { managedBy, managerOfAccount, managerOfAssociation } from "../managers.ts";
 import { shellWord } from "../words.ts";
-
-const AUDIENCE_ANNOTATION = "eks.amazonaws.com/audience";
 
 /** One way in which a ServiceAccount names a role. */
 export type Binding = { key: WorkloadKey; roleArn: string } & (

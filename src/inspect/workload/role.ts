@@ -1,14 +1,15 @@
 import * as rules from "../../config/schema/rules.ts";
 import { nameInArn } from "../../model/arn.ts";
+import { CLOCK_MARGIN_MS } from "../../model/clock.ts";
 import type { JsonObject } from "../../model/json.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
+import { someOf } from "../../model/words.ts";
 import { statementsOf, textList } from "../../policy/canonical.ts";
-import { CLOCK_MARGIN_MS } from "../clock.ts";
 import { isLocalPrincipal, type LiveRole, roleFact, rolePoliciesFact } from "../../resources/iam/live.ts";
 import { podsOf } from "../../resources/workload/live.ts";
 import { broken, type Check, note, ok, warning } from "../link.ts";
 import { managedBy, managerOfRole } from "../managers.ts";
-import { someOf, timeText } from "../words.ts";
+import { timeText } from "../words.ts";
 import type { Binding } from "./binding.ts";
 
 function isRoleArn(text: string): boolean {

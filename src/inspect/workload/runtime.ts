@@ -1,22 +1,25 @@
 import { splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
 import { samePrincipal } from "../../model/arn.ts";
+import { CLOCK_MARGIN_MS } from "../../model/clock.ts";
+import { AGENT } from "../../model/config-parts.ts";
 import { matchesGlob } from "../../model/glob.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
+import { someOf } from "../../model/words.ts";
 import { admitsIrsa } from "../../policy/trust.ts";
 import { countOf } from "../../report/field-values.ts";
-import { AGENT, addonFact } from "../../resources/addon/live.ts";
+import { addonFact } from "../../resources/addon/live.ts";
 import { clusterFact, type FargateSelector } from "../../resources/cluster/live.ts";
 import {
   fargateProfilesCovering,
+  isRestartable,
   type LivePod,
   podsFact,
   podsOf,
   windowsPods,
   workloadsOf,
 } from "../../resources/workload/live.ts";
-import { CLOCK_MARGIN_MS } from "../clock.ts";
 import { broken, type Check, note, ok, warning } from "../link.ts";
-import { shellWord, someOf } from "../words.ts";
+import { shellWord } from "../words.ts";
 import type { Binding } from "./binding.ts";
 import { localRole } from "./role.ts";
 
@@ -144,7 +147,7 @@ function podsText(pods: LivePod[]): string {
 
 function restart(key: WorkloadKey, pods: LivePod[]): string {
   const kubectl = `kubectl -n ${shellWord(splitWorkloadKey(key).namespace)}`;
-  const rolls = (pod: LivePod): boolean => /^(deployment|daemonset|statefulset)\//.test(pod.workload);
+  const rolls = (pod: LivePod): boolean => isRestartable(pod.workload);
   const rolling = workloadsOf(pods.filter(rolls)).map(shellWord);
   const others = pods.filter((pod) => !rolls(pod));
   return [

@@ -2,29 +2,29 @@ import { splitWorkloadKey } from "../../model/address.ts";
 import { hasWildcard } from "../../model/glob.ts";
 import { type JsonObject, sortedSet } from "../../model/json.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
+import { someOf } from "../../model/words.ts";
 import { conditionsOf, principalsOf } from "../../policy/evaluate.ts";
 import {
   admitsIrsa,
   irsaStatement,
   issuerOf,
   missingPodActions,
-  PODS_SERVICE,
   podIdentityStatement,
+  PODS_SERVICE,
   subjectOf,
   trustsPods,
   trustsProvider,
+  WEB_IDENTITY,
 } from "../../policy/trust.ts";
 import { clusterFact } from "../../resources/cluster/live.ts";
 import { isLocalPrincipal, type LiveRole } from "../../resources/iam/live.ts";
 import { oidcProviderFact } from "../../resources/oidc-provider/live.ts";
 import { broken, type Check, note, ok } from "../link.ts";
-import { shellWord, someOf } from "../words.ts";
+import { shellWord } from "../words.ts";
 import type { Binding } from "./binding.ts";
 
 type Irsa = Extract<Binding, { via: "irsa" }>;
 type PodIdentity = Extract<Binding, { via: "pod-identity" }>;
-
-const WEB_IDENTITY = "sts:AssumeRoleWithWebIdentity";
 
 export function checkTrust(binding: Binding, role: LiveRole, snapshot: Snapshot): Check[] {
   return binding.via === "irsa"

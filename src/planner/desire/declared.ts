@@ -1,5 +1,6 @@
 import { splitWorkloadKey } from "../../model/address.ts";
 import { principalKey } from "../../model/arn.ts";
+import { AGENT, emrNamespaces, listedAgent } from "../../model/config-parts.ts";
 import type { ClusterConfig, MappingConfig } from "../../model/config.ts";
 import { type Desire, fixedGoal, type Goal, type Intent, unchanged } from "../../model/goal.ts";
 import { ownerMark } from "../../model/ownership.ts";
@@ -8,7 +9,7 @@ import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { entryGoal } from "../../resources/access-entry/diff.ts";
 import { agentGoal } from "../../resources/addon/agent.ts";
 import { addonGoal } from "../../resources/addon/diff.ts";
-import { AGENT, hasAgent } from "../../resources/addon/live.ts";
+import { hasAgent } from "../../resources/addon/live.ts";
 import { associationGoal } from "../../resources/association/diff.ts";
 import { modeGoals } from "../../resources/auth-mode/diff.ts";
 import { accountGoal, type RowWant, rowGoal } from "../../resources/aws-auth/diff.ts";
@@ -16,7 +17,7 @@ import { clusterFact, type LiveCluster } from "../../resources/cluster/live.ts";
 import { namespaceGoal } from "../../resources/namespace/diff.ts";
 import { oidcProviderGoal } from "../../resources/oidc-provider/diff.ts";
 import { rbacGoal } from "../../resources/rbac/diff.ts";
-import { EMR } from "../../resources/rbac/live.ts";
+import { EMR, EMR_ROLE } from "../../resources/rbac/live.ts";
 import { roleGoal } from "../../resources/role/diff.ts";
 import { roleAddress } from "../../resources/role/want.ts";
 import { serviceAccountGoal } from "../../resources/service-account/diff.ts";
@@ -59,7 +60,7 @@ export function declaredDesire(
 }
 
 function workloadGoals(config: ClusterConfig, wants: Wants, intent: Intent): Goal[] {
-  const agent = config.addons?.find((addon) => addon.name.toLowerCase() === AGENT);
+  const agent = listedAgent(config);
   const associations = [...wants.associations.values()];
   const roles = wantsAmong([...wants.irsaRoles.values(), ...associations.map(({ role }) => role)]);
   return [
@@ -107,13 +108,9 @@ function entryGoals(config: ClusterConfig, wants: Wants, intent: Intent, cluster
   });
 }
 
-export function emrNamespaces({ mappings = [] }: ClusterConfig): string[] {
-  return [...new Set(mappings.flatMap((item) => (item.type === "emr-containers" ? [item.namespace] : [])))];
-}
-
 /** Every EMR mapping shares one row. */
 export function declaredRows(config: ClusterConfig, { partition, account }: LiveCluster): RowWant[] {
-  const emrRole = `arn:${partition}:iam::${account}:role/AWSServiceRoleForAmazonEMRContainers`;
+  const emrRole = `arn:${partition}:iam::${account}:role/${EMR_ROLE}`;
   const rowOf = (item: MappingConfig): RowWant[] => {
     if (item.type === "emr-containers") return [{ arn: emrRole, username: EMR }];
     return item.type === "principal" ? [item] : [];
@@ -137,7 +134,7 @@ function mappingGoals(config: ClusterConfig, intent: Intent, cluster: LiveCluste
 
 function agentFindings(config: ClusterConfig, wants: Wants, snapshot: Snapshot): Finding[] {
   const used = wants.associations.size > 0 || wants.addons.some(({ want }) => want.associations?.length);
-  const listed = config.addons?.some((addon) => addon.name.toLowerCase() === AGENT);
+  const listed = listedAgent(config);
   if (!used || listed || attemptOr(() => hasAgent(snapshot), true)) return [];
   return [
     {

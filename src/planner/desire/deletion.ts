@@ -1,4 +1,5 @@
 import { AUTH_MODE, OIDC_PROVIDER } from "../../model/address.ts";
+import { emrNamespaces } from "../../model/config-parts.ts";
 import type { ClusterConfig } from "../../model/config.ts";
 import { type Desire, fixedGoal, type Goal, type Intent, UNREADABLE, unchanged } from "../../model/goal.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -13,7 +14,7 @@ import { roleRemovalGoal } from "../../resources/role/remove.ts";
 import { roleAddress } from "../../resources/role/want.ts";
 import { serviceAccountRemovalGoal } from "../../resources/service-account/remove.ts";
 import type { AddonPlan } from "./addon-wants.ts";
-import { declaredAccounts, declaredRows, emrNamespaces } from "./declared.ts";
+import { declaredAccounts, declaredRows } from "./declared.ts";
 import { releaseBy } from "./release.ts";
 import { wantsAmong } from "./role-wants.ts";
 import { wantsOf } from "./wants.ts";

@@ -4,6 +4,7 @@ import { AUTH_MODE } from "../../model/address.ts";
 import { principalKey, withoutRolePath } from "../../model/arn.ts";
 import type { AuthenticationMode, ClusterConfig } from "../../model/config.ts";
 import { type Decision, type Desire, decided, type Goal, type Intent, unchanged } from "../../model/goal.ts";
+import { groupBy } from "../../model/group.ts";
 import { sortedSet } from "../../model/json.ts";
 import type { Finding } from "../../model/plan.ts";
 import { attempt, attemptOr, type Snapshot, Unreadable } from "../../model/snapshot.ts";
@@ -43,7 +44,8 @@ export function nodeAccess(scope: Scope, intent: Intent, snapshot: Snapshot): De
   }
 
   const desire: Desire = { goals: [], findings: [] };
-  for (const users of byRole(compute)) {
+  const withRoles = compute.filter(({ roleArn }) => roleArn);
+  for (const users of groupBy(withRoles, ({ roleArn }) => principalKey(roleArn)).values()) {
     const required = everyRole || users.some(isNamed);
     // A run that stopped just after the switch leaves no trace of it but the mode in the file.
     if (!required && (!scope.authenticationMode || finalMode === "CONFIG_MAP")) continue;
@@ -61,15 +63,6 @@ function computeInScope(scope: Scope, snapshot: Snapshot): Compute[] {
   }
   if (managedNodeGroups.length > 0) return snapshot.get(nodeGroupsFact);
   return fargateProfiles.length > 0 ? snapshot.get(fargateProfilesFact) : [];
-}
-
-function byRole(compute: Compute[]): Compute[][] {
-  const groups = new Map<string, Compute[]>();
-  for (const item of compute.filter(({ roleArn }) => roleArn)) {
-    const key = principalKey(item.roleArn);
-    groups.set(key, [...(groups.get(key) ?? []), item]);
-  }
-  return [...groups.values()];
 }
 
 function accessOfRole(users: Compute[], mode: AuthenticationMode, required: boolean, intent: Intent): Desire {

@@ -1,4 +1,5 @@
 import { type WorkloadKey, workloadKey } from "../../model/address.ts";
+import { AGENT } from "../../model/config-parts.ts";
 import type {
   AssociationConfig,
   ClusterConfig,
@@ -10,7 +11,6 @@ import { ownerMark } from "../../model/ownership.ts";
 import type { Finding } from "../../model/plan.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { accountName } from "../../resources/addon/diff.ts";
-import { AGENT } from "../../resources/addon/live.ts";
 import type { AssociationWant } from "../../resources/association/diff.ts";
 import { clusterFact } from "../../resources/cluster/live.ts";
 import { madeRoleTag } from "../../resources/role/names.ts";

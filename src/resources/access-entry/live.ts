@@ -1,8 +1,9 @@
 import { clusterAdminPolicy, type EntryState, MIGRATED_ADMIN_TAG, STANDARD } from "../../model/access.ts";
 import { parsePrincipal, principalKey } from "../../model/arn.ts";
+import { CLOCK_MARGIN_MS } from "../../model/clock.ts";
 import type { AccessPolicy } from "../../model/config.ts";
 import type { StringMap } from "../../model/json.ts";
-import { attemptOr, defineFact, type Fact, mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import { attemptOr, defineFact, type Fact, type Snapshot } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { isLocalPrincipal, type LivePrincipal, localPrincipal } from "../iam/live.ts";
 
@@ -64,11 +65,6 @@ export function awaitsAdminPolicy({ tags, policies }: EntryState): boolean {
   return MIGRATED_ADMIN_TAG in tags && policies.length === 0;
 }
 
-export function liveEntries(snapshot: Snapshot): LiveEntry[] {
-  const arns = [...entryIndex(snapshot).values()].flat();
-  return mapTogether(arns, (arn) => liveEntry(arn, snapshot)).filter((entry) => entry !== undefined);
-}
-
 /** The principals whose entries had the cluster-admin policy, in any scope, when first listed. */
 export function adminPolicyHolders(snapshot: Snapshot): string[] {
   const { policyArn } = clusterAdminPolicy(snapshot.get(clusterFact).arn);
@@ -88,9 +84,6 @@ export function resolvePrincipal(arn: string, snapshot: Snapshot): ResolvedPrinc
   const live = localPrincipal(arn, snapshot);
   return { arn: live?.arn ?? arn, live, missing: !live };
 }
-
-/** IAM gives whole seconds, and the two services have their own clocks. */
-const CLOCK_MARGIN_MS = 1000;
 
 /** An entry is bound to the hidden id of its principal, so one that is older than the principal is dead. */
 export function outlivedPrincipal(

@@ -8,6 +8,7 @@ import {
 import { STANDARD } from "../../model/access.ts";
 import { principalKey } from "../../model/arn.ts";
 import type { AccessPolicy } from "../../model/config.ts";
+import { groupBy } from "../../model/group.ts";
 import { orAbsent } from "../../net/call-error.ts";
 import { allPages } from "../../net/caller.ts";
 import { type Reader, type ReadRequest, reader } from "../../observer/observer.ts";
@@ -34,13 +35,7 @@ export function entryReaders(cloud: Cloud): Reader[] {
   }
 
   return [
-    reader(entryIndexFact, async () => {
-      const index = new Map<string, string[]>();
-      for (const arn of await listPrincipals(cloud)) {
-        index.set(principalKey(arn), [...(index.get(principalKey(arn)) ?? []), arn]);
-      }
-      return index;
-    }),
+    reader(entryIndexFact, async () => groupBy(await listPrincipals(cloud), principalKey)),
     reader(policyHoldersFact, ({ key }) => listPrincipals(cloud, key)),
     reader(entryFact, async (request) => {
       if (await isListedAbsent(request)) return undefined;

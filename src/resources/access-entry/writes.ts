@@ -9,8 +9,8 @@ import {
   UntagResourceCommand,
   UpdateAccessEntryCommand,
 } from "@aws-sdk/client-eks";
-import { unlessEmpty } from "../../aws/tags.ts";
 import { Failure } from "../../model/failure.ts";
+import { unlessEmpty } from "../../model/fields.ts";
 import { isCallError, orAbsent } from "../../net/call-error.ts";
 import type { Cloud, Handlers } from "../cloud.ts";
 import { type EntryWrite, entryFact, entryPoliciesFact } from "./live.ts";

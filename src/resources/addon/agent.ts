@@ -1,10 +1,11 @@
+import { AGENT } from "../../model/config-parts.ts";
 import type { AddonConfig } from "../../model/config.ts";
 import { scalarField } from "../../model/fields.ts";
 import { decided, type Goal, refused, unchanged } from "../../model/goal.ts";
 import type { StringMap } from "../../model/json.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { awaitAddon } from "./diff.ts";
-import { AGENT, type AddonWrite, addonFact } from "./live.ts";
+import { type AddonWrite, addonFact } from "./live.ts";
 
 /** EKS takes only a whole version; for `latest` or a prefix it is left to choose. */
 const WHOLE_VERSION = /^v\d+\.\d+\.\d+-eksbuild\.\d+$/;

@@ -1,5 +1,6 @@
 import { OIDC_PROVIDER, splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
 import { samePrincipal } from "../../model/arn.ts";
+import { AGENT } from "../../model/config-parts.ts";
 import { scalarField } from "../../model/fields.ts";
 import { block, type Decision, decided, type Goal, refused, unchanged } from "../../model/goal.ts";
 import { controllerOf } from "../../model/ownership.ts";
@@ -11,7 +12,7 @@ import { roleFact } from "../iam/live.ts";
 import { oidcProviderFact } from "../oidc-provider/live.ts";
 import { missingRole, type ResolvedRole, resolveRole, roleField } from "../role/resolve.ts";
 import { type RoleSource, roleNeeds } from "../role/want.ts";
-import { AGENT, type AddonWrite, addonFact, isAddonBusy, type LiveAddon, notInstalled } from "./live.ts";
+import { type AddonWrite, addonFact, isAddonBusy, type LiveAddon, notInstalled } from "./live.ts";
 
 /** What is undefined stays as it is. */
 export interface AddonWant {

@@ -1,9 +1,8 @@
 import type { WorkloadKey } from "../../model/address.ts";
+import { AGENT } from "../../model/config-parts.ts";
 import { type StringMap, sortedSet } from "../../model/json.ts";
 import { defineFact, type Fact, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
-
-export const AGENT = "eks-pod-identity-agent";
 
 export interface AddonAssociation {
   key: WorkloadKey;

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { CreateAddonCommand, UpdateAddonCommand } from "@aws-sdk/client-eks";
-import { unlessEmpty } from "../../aws/tags.ts";
 import { splitWorkloadKey } from "../../model/address.ts";
 import { messageOf } from "../../model/failure.ts";
+import { unlessEmpty } from "../../model/fields.ts";
 import { attemptOr } from "../../model/snapshot.ts";
 import { CallError } from "../../net/call-error.ts";
 import { poll } from "../../net/caller.ts";

@@ -5,9 +5,9 @@ import {
   TagResourceCommand,
   UpdatePodIdentityAssociationCommand,
 } from "@aws-sdk/client-eks";
-import { unlessEmpty } from "../../aws/tags.ts";
 import { splitWorkloadKey } from "../../model/address.ts";
 import { Failure } from "../../model/failure.ts";
+import { unlessEmpty } from "../../model/fields.ts";
 import { CallError, isCallError, orAbsent } from "../../net/call-error.ts";
 import type { Cloud, Handlers } from "../cloud.ts";
 import { type AssociationWrite, associationFact, associationIdFact } from "./live.ts";

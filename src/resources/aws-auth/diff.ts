@@ -12,17 +12,19 @@ import {
   unchanged,
 } from "../../model/goal.ts";
 import type { Json } from "../../model/json.ts";
-import { isOurs, keptFieldFindings, OWNER_MARK, otherManager } from "../../model/ownership.ts";
+import { isOurs, keptFieldFindings, otherManager } from "../../model/ownership.ts";
 import type { Blocked, Field, Finding } from "../../model/plan.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { entryIndex } from "../access-entry/live.ts";
 import { clusterFact, laterMode } from "../cluster/live.ts";
 import {
   type AwsAuthEdit,
-  type AwsAuthWrite,
   awsAuthFact,
+  type AwsAuthWrite,
+  EDIT_AWS_AUTH,
   effectiveRow,
   type LiveAwsAuth,
+  marksOf,
   rowKey,
   rowsOf,
   stateOfKey,
@@ -145,7 +147,7 @@ function rowFindings(address: string, arn: string, live: LiveAwsAuth, snapshot: 
   const count = rowsOf(live, arn).length;
   if (count > 1) {
     const message = `aws-auth has ${count} rows for this principal. Only the last that can match counts, and that one is managed.`;
-    const fix = "Remove the others with `kubectl -n kube-system edit configmap aws-auth`.";
+    const fix = `Remove the others with ${EDIT_AWS_AUTH}.`;
     findings.push({ code: "duplicate-rows", severity: "warning", address, message, fix });
   }
   return findings;
@@ -180,11 +182,6 @@ export function editWrite(live: LiveAwsAuth, edit: AwsAuthEdit): AwsAuthWrite {
   return { op: "EditAwsAuth", edit, expected: stateOfKey(live, edit.key) };
 }
 
-function marksOf(live: LiveAwsAuth, key: string): Record<string, string> {
-  const owner = live.owners.get(key);
-  return owner === undefined ? {} : { [OWNER_MARK]: owner };
-}
-
 function managerOf(live: LiveAwsAuth, key: string, intent: Intent): string | undefined {
   return otherManager(marksOf(live, key), intent);
 }
@@ -193,6 +190,6 @@ export function unparsable({ faults }: LiveAwsAuth): Blocked | undefined {
   if (faults.length === 0) return undefined;
   return {
     code: "aws-auth-unparsable",
-    message: `aws-auth cannot be parsed (${faults.join("; ")}), so it is left alone. Repair it with \`kubectl -n kube-system edit configmap aws-auth\`.`,
+    message: `aws-auth cannot be parsed (${faults.join("; ")}), so it is left alone. Repair it with ${EDIT_AWS_AUTH}.`,
   };
 }

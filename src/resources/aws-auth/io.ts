@@ -1,4 +1,4 @@
-import { KUBERNETES } from "../../kube/client.ts";
+import { KUBERNETES } from "../../kube/refusals.ts";
 import { createBatcher } from "../../net/batcher.ts";
 import { CallError } from "../../net/call-error.ts";
 import { type Reader, reader } from "../../observer/observer.ts";

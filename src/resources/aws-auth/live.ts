@@ -2,10 +2,13 @@ import type { Row } from "../../model/access.ts";
 import { parseArn, withoutRolePath } from "../../model/arn.ts";
 import type { StringMap } from "../../model/json.ts";
 import type { KubeObject } from "../../model/kube-object.ts";
+import { OWNER_MARK } from "../../model/ownership.ts";
 import { defineFact, type Fact } from "../../model/snapshot.ts";
 
 /** An annotation on the ConfigMap: a JSON object of owners by `rowKey` or account. */
 export const OWNERS_MARK = "idrecon/owners";
+
+export const EDIT_AWS_AUTH = "`kubectl -n kube-system edit configmap aws-auth`";
 
 export interface ConfigMap extends KubeObject {
   data?: StringMap;
@@ -45,6 +48,12 @@ export function listFor(arn: string): "mapRoles" | "mapUsers" {
 
 export function rowsOf(awsAuth: LiveAwsAuth, arn: string): LiveRow[] {
   return awsAuth.rows.get(rowKey(arn)) ?? [];
+}
+
+/** The owner's record of a row or an account, in the form of other objects' tags. */
+export function marksOf({ owners }: LiveAwsAuth, key: string): StringMap {
+  const owner = owners.get(key);
+  return owner === undefined ? {} : { [OWNER_MARK]: owner };
 }
 
 /** Of duplicates the last wins. */

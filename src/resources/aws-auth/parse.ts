@@ -1,6 +1,7 @@
 import { type Document, parseDocument, visit } from "yaml";
 import { parsePrincipal } from "../../model/arn.ts";
 import { messageOf } from "../../model/failure.ts";
+import { groupBy } from "../../model/group.ts";
 import { isJsonObject, type JsonObject } from "../../model/json.ts";
 import { type ConfigMap, type LiveAwsAuth, type LiveRow, listFor, OWNERS_MARK, rowKey } from "./live.ts";
 
@@ -22,12 +23,9 @@ export function parseAwsAuth(object: ConfigMap | undefined): LiveAwsAuth {
     }
   }
 
-  const rows = new Map<string, LiveRow[]>();
-  for (const part of ROW_LISTS) {
-    for (const row of read(part, (value) => toRow(value, part))) {
-      if (row.arn) rows.set(rowKey(row.arn), [...(rows.get(rowKey(row.arn)) ?? []), row]);
-    }
-  }
+  const listed = ROW_LISTS.flatMap((part) => read(part, (value) => toRow(value, part)));
+  const named = listed.filter(({ arn }) => arn);
+  const rows = groupBy(named, ({ arn }) => rowKey(arn));
   const accounts = read("mapAccounts", (value) => toText(value, "an account")).filter(
     (id) => id !== undefined,
   );

@@ -4,6 +4,9 @@ import { defineFact, type Fact } from "../../model/snapshot.ts";
 /** The name of the Role, of the RoleBinding and of the user that EMR on EKS needs in a namespace. */
 export const EMR = "emr-containers";
 
+/** The service-linked role that acts as that user. */
+export const EMR_ROLE = "AWSServiceRoleForAmazonEMRContainers";
+
 export type RbacKind = "Role" | "RoleBinding";
 
 export interface LiveRbac {

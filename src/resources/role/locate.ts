@@ -1,5 +1,6 @@
 import { type Address, splitWorkloadKey } from "../../model/address.ts";
 import { nameInArn, samePrincipal } from "../../model/arn.ts";
+import { groupBy } from "../../model/group.ts";
 import { attempt, type Snapshot, Unreadable } from "../../model/snapshot.ts";
 import { namesSubject, subjectsIn, trustsPods } from "../../policy/trust.ts";
 import { addonFact } from "../addon/live.ts";
@@ -176,7 +177,7 @@ function findDirectRole(identity: RoleIdentity, want: RoleWant, snapshot: Snapsh
   return want.searches || want.roleOnly ? directRolesAt(roleAddress(identity), snapshot)[0] : undefined;
 }
 
-const directRolesByAddress = new WeakMap<LiveRole[], Map<Address, string[]>>();
+const directRolesByAddress = new WeakMap<LiveRole[], Map<Address | undefined, LiveRole[]>>();
 
 /** The roles with no stack whose tags give them an address. This lists the account's roles. */
 export function directRolesAt(address: Address, snapshot: Snapshot): LiveRole[] {
@@ -191,16 +192,9 @@ export function directRolesAt(address: Address, snapshot: Snapshot): LiveRole[] 
     if (roles.denied) return [];
     throw roles;
   }
-  let index = directRolesByAddress.get(roles);
-  if (!index) {
-    index = new Map();
-    for (const role of roles) {
-      const at = addressOf(role);
-      if (at) index.set(at, [...(index.get(at) ?? []), role.name]);
-    }
-    directRolesByAddress.set(roles, index);
-  }
-  return (index.get(address) ?? []).flatMap((name) => {
+  const index = directRolesByAddress.get(roles) ?? groupBy(roles, addressOf);
+  directRolesByAddress.set(roles, index);
+  return (index.get(address) ?? []).flatMap(({ name }) => {
     const role = snapshot.get(roleFact, name);
     return role && addressOf(role) === address ? [role] : [];
   });

@@ -58,7 +58,7 @@ export function directRoleName(
 
 function withHash(readable: string, unique: string, limit: number): string {
   const suffix = shortHash(unique);
-  return `${readable.replace(/[^A-Za-z0-9-]/g, "-").slice(0, limit - suffix.length - 1)}-${suffix}`;
+  return `${legalName(readable).slice(0, limit - suffix.length - 1)}-${suffix}`;
 }
 
 export function stackIdentityTags(cluster: string, { purpose, key, addon = "" }: RoleIdentity): StringMap {
@@ -145,4 +145,8 @@ export function directIdentityTags(cluster: LiveCluster, { purpose, key, addon }
 export function identityOfDirectRole(tags: StringMap, cluster: LiveCluster): RoleIdentity | undefined {
   if (tags[CLUSTER_MARK] !== `${cluster.region}/${cluster.name}` || !tags[PURPOSE_MARK]) return undefined;
   return { purpose: tags[PURPOSE_MARK] as RolePurpose, key: keyInTags(tags) ?? "", addon: tags[ADDON_MARK] };
+}
+
+export function legalName(text: string): string {
+  return text.replace(/[^A-Za-z0-9-]/g, "-");
 }

@@ -9,7 +9,7 @@ import { clusterFact } from "../cluster/live.ts";
 import { lookUpNamedRole, missingRole, type ResolvedRole, resolveRole } from "../role/resolve.ts";
 import { isMigrated, lastingAssociation, migratedFinding } from "../role/trust-plan.ts";
 import type { RoleSource } from "../role/want.ts";
-import { type LivePod, podsOf, workloadsOf } from "../workload/live.ts";
+import { isRestartable, type LivePod, podsOf, workloadsOf } from "../workload/live.ts";
 
 export interface IrsaWant {
   role: RoleSource;
@@ -99,8 +99,4 @@ export function restartFindings(
       fix: `Restart them afterwards${restartable.length > 0 ? command : ""}.`,
     },
   ];
-}
-
-function isRestartable(workload: string): boolean {
-  return /^(deployment|daemonset|statefulset)\//.test(workload);
 }

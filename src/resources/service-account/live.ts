@@ -5,6 +5,7 @@ import { defineFact, type Fact, mapTogether, type Snapshot } from "../../model/s
 
 export const ROLE_ANNOTATION = "eks.amazonaws.com/role-arn";
 export const ROLE_FIELD: string = `annotations.${ROLE_ANNOTATION}`;
+export const AUDIENCE_ANNOTATION = "eks.amazonaws.com/audience";
 export const MANAGED_BY = "app.kubernetes.io/managed-by";
 export const EKSCTL = "eksctl";
 

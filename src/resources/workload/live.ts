@@ -61,3 +61,7 @@ export function fargateProfilesCovering(key: WorkloadKey, snapshot: Snapshot): C
 export function mayNeedIrsa(pod: LivePod): boolean {
   return !pod.leaving && (pod.hasIrsa || !pod.hasPodIdentity);
 }
+
+export function isRestartable(workload: string): boolean {
+  return /^(deployment|daemonset|statefulset)\//.test(workload);
+}

@@ -1,0 +1,23 @@
+import type { AddonConfig, ClusterConfig, RoleChoice } from "./config.ts";
+import { sortedSet } from "./json.ts";
+
+export const AGENT = "eks-pod-identity-agent";
+
+export function listedAgent({ addons = [] }: ClusterConfig): AddonConfig | undefined {
+  return addons.find((addon) => addon.name.toLowerCase() === AGENT);
+}
+
+export function emrNamespaces({ mappings = [] }: ClusterConfig): string[] {
+  return sortedSet(mappings.flatMap((item) => (item.type === "emr-containers" ? [item.namespace] : [])));
+}
+
+export function addonRoles({ addons = [] }: ClusterConfig): RoleChoice[] {
+  const associations = addons.flatMap((addon) => addon.associations ?? []);
+  return [...associations.map(({ role }) => role), ...addons.flatMap((addon) => addon.irsaRole ?? [])];
+}
+
+/** Every role that the file gives to a ServiceAccount, an association or an add-on. */
+export function workloadRoles(config: ClusterConfig): RoleChoice[] {
+  const entries = [...(config.serviceAccounts ?? []), ...(config.associations ?? [])];
+  return [...entries.map(({ role }) => role), ...addonRoles(config)];
+}
