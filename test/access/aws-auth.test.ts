@@ -1,16 +1,6 @@
 import { expect, test } from "vitest";
-import { roleArn, startBed, userArn } from "../support/index.ts";
-import {
-  addressesWith,
-  blocks,
-  expectExit,
-  MASTERS,
-  mappedRoles,
-  mapRole,
-  markRows,
-  PRUNE,
-  rowAt,
-} from "./support.ts";
+import { blocks, findingsAt, roleArn, startBed, userArn } from "../support/index.ts";
+import { expectExit, MASTERS, mappedRoles, mapRole, markRows, PRUNE, rowAt } from "./support.ts";
 
 const EMR_ROLE = roleArn("AWSServiceRoleForAmazonEMRContainers");
 const emr = (namespace: string) => ({ serviceName: "emr-containers", namespace });
@@ -56,9 +46,9 @@ test("rows are compared by meaning, and the last duplicate counts (eksctl#4957)"
     ],
   });
   expect(run.written).toEqual([]);
-  expect(addressesWith(run, "duplicate-rows")).toEqual([rowAt(roleArn("team"))]);
-  expect(addressesWith(run, "unmanaged")).toEqual([rowAt(byHand)]);
-  expect(addressesWith(run, "row-shadowed")).toEqual([rowAt(shadowed)]);
+  expect(findingsAt(run, "duplicate-rows")).toEqual([rowAt(roleArn("team"))]);
+  expect(findingsAt(run, "unmanaged")).toEqual([rowAt(byHand)]);
+  expect(findingsAt(run, "row-shadowed")).toEqual([rowAt(shadowed)]);
 });
 
 test("a declared row that is there but cannot be counted on is put right, and not doubled", async () => {
@@ -126,7 +116,7 @@ test("EMR gets one row and its RBAC in each namespace, which is reported and pru
 
   const smaller = { mappings: [emr("spark")] };
   const kept = await bed.expectApplied(smaller);
-  expect([kept.written, addressesWith(kept, "undeclared")]).toEqual([[], ["rbac/flink/emr-containers"]]);
+  expect([kept.written, findingsAt(kept, "undeclared")]).toEqual([[], ["rbac/flink/emr-containers"]]);
   expect((await bed.expectApplied(smaller, ...PRUNE)).written).toEqual([
     "delete rolebindings",
     "delete roles",

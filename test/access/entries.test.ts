@@ -1,10 +1,7 @@
 import { expect, test } from "vitest";
-import { accessEntry, grant, roleArn, startBed } from "../support/index.ts";
+import { accessEntry, ALWAYS, blocks, findingsAt, grant, roleArn, startBed } from "../support/index.ts";
 import {
-  ALWAYS,
   addEntryStack,
-  addressesWith,
-  blocks,
   CLUSTER_ADMIN,
   entryAt,
   expectExit,
@@ -71,7 +68,7 @@ test("entries that others made are matched, completed or shown, and never made a
   });
   expect(run.written).toEqual(["AssociateAccessPolicy"]);
   expect(grantsOf(bed, half)).toEqual(["AmazonEKSEditPolicy shop"]);
-  expect(addressesWith(run, "unmanaged")).toEqual([entryAt(byHand)]);
+  expect(findingsAt(run, "unmanaged")).toEqual([entryAt(byHand)]);
 });
 
 test("groups, policies and scopes change with no gap in access (eksctl#7842)", async () => {
@@ -123,7 +120,7 @@ test("an omitted field is reset on our entries and eksctl's, and kept on any oth
     ["dev"],
     [],
   ]);
-  expect(addressesWith(run, "unstated-field-kept")).toEqual([entryAt(theirs)]);
+  expect(findingsAt(run, "unstated-field-kept")).toEqual([entryAt(theirs)]);
   expect(bed.prod.entry(ours)?.tags).toEqual({ ...OURS, team: "a" });
   expect(run.writes.filter(({ service }) => service !== "eks")).toEqual([]);
 });
@@ -227,7 +224,7 @@ test("a new entry whose policy is refused is withdrawn, so that the row under it
   denial.remove();
   const run = await bed.expectApplied(file);
   expect(run.callsTo("AssociateAccessPolicy")[0]?.params.policyArn).toContain(CLUSTER_ADMIN);
-  expect(addressesWith(run, "shadows-row")).toEqual([entryAt(admins)]);
+  expect(findingsAt(run, "shadows-row")).toEqual([entryAt(admins)]);
 });
 
 test("an entry that cannot be read is neither absent nor unchanged", async () => {

@@ -1,11 +1,9 @@
 import { expect, test } from "vitest";
-import { type Bed, clusterConfig, roleArn, startBed, userArn } from "../support/index.ts";
+import { type Bed, blocks, clusterConfig, findingsAt, roleArn, startBed, userArn } from "../support/index.ts";
 import {
   actAs,
-  addressesWith,
   BY_HOST,
   BY_SESSION,
-  blocks,
   entryAt,
   expectExit,
   grantsOf,
@@ -94,7 +92,7 @@ test("rows that never worked are listed and not woken, and do not hold up the sw
   for (const arn of rows) mapRole(bed, arn, MASTERS);
   bed.prod.setAwsAuth({ mapUsers: [{ userarn: userArn("sam"), groups: MASTERS }] });
   const run = expectExit(await migrate(bed, ...TO_API), 0);
-  expect(addressesWith(run, "migration-skipped")).toHaveLength(6);
+  expect(findingsAt(run, "migration-skipped")).toHaveLength(6);
   expect(run.written).toEqual(["UpdateClusterConfig"]);
   expect([...asleep, user].map((arn) => bed.prod.access(arn).via)).toEqual(["none", "none", "none", "none"]);
 });
@@ -113,7 +111,7 @@ test("rows that cannot move are listed, the rest move, and only the switch to AP
   bed.prod.setAwsAuth({ mapAccounts: ["777788889999"], mapUsers: [{ userarn: misfiled, groups: MASTERS }] });
 
   const run = expectExit(await migrate(bed, ...TO_API), 1);
-  expect(addressesWith(run, "migration-skipped")).toEqual(
+  expect(findingsAt(run, "migration-skipped")).toEqual(
     [...stuck, misfiled, "777788889999"].map(rowAt).sort(),
   );
   expect([blocks(run), bed.prod.state.mode]).toEqual([{ "auth-mode": "one-way" }, "API_AND_CONFIG_MAP"]);
@@ -134,7 +132,7 @@ test("an entry that is there already is never widened, and a dead one is replace
   recreateRole(bed, dead);
   const run = expectExit(await migrate(bed), 1);
   expect([blocks(run), run.written]).toEqual([{ [entryAt(dead)]: "replace" }, ["UntagResource"]]);
-  expect(addressesWith(run, "row-shadowed")).toEqual([entryAt(narrow)]);
+  expect(findingsAt(run, "row-shadowed")).toEqual([entryAt(narrow)]);
   expect([grantsOf(bed, narrow), grantsOf(bed, finished)]).toEqual([[VIEW], [VIEW]]);
 });
 

@@ -1,17 +1,6 @@
 import { expect, test } from "vitest";
-import { accessEntry, grant, roleArn, startBed } from "../support/index.ts";
-import {
-  actAs,
-  addressesWith,
-  blocks,
-  entryAt,
-  expectExit,
-  MASTERS,
-  mapRole,
-  recreateRole,
-  rowAt,
-  VIEW,
-} from "./support.ts";
+import { accessEntry, blocks, findingsAt, grant, roleArn, startBed } from "../support/index.ts";
+import { actAs, entryAt, expectExit, MASTERS, mapRole, recreateRole, rowAt, VIEW } from "./support.ts";
 
 const VIEWER = { accessPolicies: [grant("View")] };
 
@@ -157,5 +146,5 @@ test("a run that lets its caller in looks again, and finishes what needs Kuberne
     ["dev"],
     "FARGATE_LINUX",
   ]);
-  expect(addressesWith(run, "not-checked")).toEqual([]);
+  expect(findingsAt(run, "not-checked")).toEqual([]);
 });

@@ -1,10 +1,8 @@
 import { expect, test } from "vitest";
-import { accessEntry, association, roleArn, startBed } from "../support/index.ts";
+import { accessEntry, association, blocks, findingsAt, roleArn, startBed } from "../support/index.ts";
 import {
-  addressesWith,
   BY_HOST,
   BY_SESSION,
-  blocks,
   entryAt,
   expectExit,
   fixture,
@@ -86,7 +84,7 @@ test("a role that cannot join is reported where no repair is planned", async () 
     accessEntries: [accessEntry(nodes, { kubernetesGroups: ["dev"] })],
     extra: naming("managedNodeGroups", "workers"),
   });
-  expect([run.written, addressesWith(run, "cannot-join")]).toEqual([[], [entryAt(nodes), rowAt(pods)]]);
+  expect([run.written, findingsAt(run, "cannot-join")]).toEqual([[], [entryAt(nodes), rowAt(pods)]]);
 });
 
 test("lock-out keeps what live nodes need, however it would be taken", async () => {
@@ -134,7 +132,7 @@ test("a marked entry that a named node group needs is reported, and no prune tak
     { accessEntries: [], extra: naming("managedNodeGroups", "workers") },
     ...PRUNE,
   );
-  expect([run.written, addressesWith(run, "undeclared")]).toEqual([[], [entryAt(nodes)]]);
+  expect([run.written, findingsAt(run, "undeclared")]).toEqual([[], [entryAt(nodes)]]);
 });
 
 test("node groups that cannot be read fail the run, unless --include is about something else", async () => {

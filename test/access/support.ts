@@ -14,7 +14,6 @@ export const SSO_PATH = "/aws-reserved/sso.amazonaws.com/us-west-2/";
 export const OURS: Record<string, string> = { "idrecon/owner": "default" };
 export const PRUNE: string[] = ["--prune", "--owner", "default"];
 export const TO_API: string[] = ["--target-authentication-mode", "API"];
-export const ALWAYS: { times: number } = { times: Number.POSITIVE_INFINITY };
 
 export const entryAt = (arn: string): string => `access-entry/${arn}`;
 export const rowAt = (arn: string): string => `aws-auth/${arn}`;
@@ -70,17 +69,6 @@ export function grantsOf(bed: Bed, arn: string): string[] {
   const describe = ({ policyArn, namespaces = [] }: { policyArn: string; namespaces?: string[] }): string =>
     [policyArn.split("/").at(-1), ...namespaces.toSorted()].join(" ");
   return bed.prod.access(arn).policies.map(describe).sort();
-}
-
-/** The code of each blocked change, by address. */
-export function blocks(run: Run): Record<string, string> {
-  return Object.fromEntries(
-    run.changes.flatMap(({ address, blocked }) => (blocked ? [[address, blocked.code]] : [])),
-  );
-}
-
-export function addressesWith(run: Run, code: string): (string | undefined)[] {
-  return run.findings.filter((finding) => finding.code === code).map(({ address }) => address);
 }
 
 export function expectExit(run: Run, code: number): Run {

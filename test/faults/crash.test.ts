@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { snapshotOf } from "../../src/sandbox/snapshot.ts";
-import type { Call, Sandbox, State } from "../support/index.ts";
+import { ALWAYS, type Call, isWrite, type Sandbox, type State } from "../support/index.ts";
 import { type Command, runEngine } from "./support/engine.ts";
 import { inSandbox, JOURNEYS, startOf } from "./support/journeys.ts";
 import { common, missingPowers, powersIn } from "./support/powers.ts";
@@ -14,9 +14,6 @@ interface Crash {
   title: string;
   state: State;
 }
-
-const ALWAYS = { times: Number.POSITIVE_INFINITY };
-const isWrite = (call: Call): boolean => call.isWrite;
 
 /** A moment that leaves the same state as an earlier one is left out. */
 function recordCrashes(sandbox: Sandbox): Crash[] {

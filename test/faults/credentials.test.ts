@@ -1,7 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { ApiError, type Bed, type Call, irsa, startBed } from "../support/index.ts";
+import { ALWAYS, ApiError, type Bed, type Call, irsa, startBed } from "../support/index.ts";
 
-const ALWAYS = { times: Number.POSITIVE_INFINITY };
 const FILE = { serviceAccounts: [irsa("apps/reader")] };
 const SECRET = "wJalr-the-secret-key";
 const SESSION_TOKEN = "FQoGZX-the-session-token";

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import type { Lifetime } from "../../src/net/lifetime.ts";
-import type { Call, Sandbox } from "../support/index.ts";
+import { isWrite, type Sandbox } from "../support/index.ts";
 import { type Attempt, type History, histories, type Mishap } from "./model/histories.ts";
 import { MEDDLING, removeStrays } from "./model/meddling.ts";
 import { expectBystanders, expectDeclared, expectNoLeftovers } from "./model/oracle.ts";
@@ -14,7 +14,6 @@ const RUNS = Number(process.env.IDRECON_MODEL_RUNS ?? 12);
 const SEED = Number(process.env.IDRECON_MODEL_SEED ?? 1);
 
 function arm({ faults }: Sandbox, { kind, nth }: Mishap, lifetime: Lifetime): void {
-  const isWrite = (call: Call): boolean => call.isWrite;
   const crash = (): string => {
     lifetime.stop("crashed", 0);
     faults.before("*", () => "drop", { times: Number.POSITIVE_INFINITY });

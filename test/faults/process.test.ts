@@ -1,22 +1,20 @@
 import { describe, expect, it } from "vitest";
 import {
   accessEntry,
+  ALWAYS,
   association,
   type Bed,
-  type Call,
   grant,
   irsa,
-  type RunningCli,
+  isWrite,
   roleArn,
+  type RunningCli,
   startBed,
 } from "../support/index.ts";
 import { argumentsOf, runEngine } from "./support/engine.ts";
 import { bedFor, endOf, journey, startOf } from "./support/journeys.ts";
 
 /* What only the built CLI can show: signals, pipes and the deadline. */
-
-const ALWAYS = { times: Number.POSITIVE_INFINITY };
-const isWrite = (call: Call): boolean => call.isWrite;
 
 const FILE = {
   serviceAccounts: [irsa("apps/reader")],

@@ -1,10 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { beforeAll, describe, expect, it } from "vitest";
-import { ApiError, type Call, type Sandbox, type Snapshot, type State } from "../support/index.ts";
+import { ALWAYS, ApiError, type Call, type Sandbox, type Snapshot, type State } from "../support/index.ts";
 import { HurriedLifetime, runEngine } from "./support/engine.ts";
 import { endOf, inSandbox, JOURNEYS, journey, startOf } from "./support/journeys.ts";
-
-const ALWAYS = { times: Number.POSITIVE_INFINITY };
 
 /** Picks each write but not its retry. */
 function firstAttempts(): (call: Call) => boolean {

@@ -2,6 +2,7 @@ import { afterEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import { Pacer } from "../../src/net/pacer.ts";
 import {
   accessEntry,
+  ALWAYS,
   association,
   type Bed,
   type Call,
@@ -14,7 +15,6 @@ import {
 } from "../support/index.ts";
 import { type Command, type EngineRun, HurriedLifetime, runEngine } from "./support/engine.ts";
 
-const ALWAYS = { times: Number.POSITIVE_INFINITY };
 const DEVELOPERS = roleArn("developers");
 const ENTRY: ConfigSpec = { accessEntries: [accessEntry(DEVELOPERS, { accessPolicies: [grant("View")] })] };
 

@@ -1,10 +1,9 @@
 import { describe, expect, it } from "vitest";
 import { parseTarget } from "../../src/inspect/explain.ts";
 import type { Link } from "../../src/inspect/link.ts";
+import { SSO_PATH } from "../access/support.ts";
 import { ACCOUNT, roleArn, startBed, userArn } from "../support/index.ts";
 import { addRows, brokenIn, linksOf, recreate } from "./support.ts";
-
-const SSO_PATH = "/aws-reserved/sso.amazonaws.com/us-west-2/";
 
 const codes = (links: Link[]): string[] =>
   links.flatMap(({ status, code }) => (code ? `${status} ${code}` : []));

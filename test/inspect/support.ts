@@ -8,6 +8,7 @@ import { explain, parseTarget } from "../../src/inspect/explain.ts";
 import { type Export, exportCluster } from "../../src/inspect/export/export.ts";
 import type { Link } from "../../src/inspect/link.ts";
 import { emptyConfig } from "../../src/model/config.ts";
+import { plainIntent } from "../../src/model/goal.ts";
 import type { Finding } from "../../src/model/plan.ts";
 import { Lifetime } from "../../src/net/lifetime.ts";
 import type { Observer } from "../../src/observer/observer.ts";
@@ -52,13 +53,7 @@ export async function pendingIn(stage: Stage, text: string, prune = false): Prom
   const { clusters, errors } = loadConfigs([{ name: "export.yaml", bytes: Buffer.from(text) }]);
   const [config] = clusters;
   if (!config) return errors.map(({ message }) => message);
-  const intent = {
-    owner: "default",
-    claim: false,
-    prune,
-    roles: "stack",
-    updateWellKnownPolicies: false,
-  } as const;
+  const intent = { ...plainIntent({}), prune };
   const { steps } = await planCluster(await observe(stage), {
     desire: (snapshot) => declaredDesire(config, intent, false, snapshot),
     selection: { include: [], exclude: [] },

@@ -2,8 +2,6 @@ import { expect, test } from "vitest";
 import { forceFlag, isForced, parseForce } from "../../src/planner/guards/force.ts";
 import {
   actAs,
-  addressesWith,
-  blocks,
   CLUSTER_ADMIN,
   entryAt,
   expectExit,
@@ -17,7 +15,7 @@ import {
   SSO_PATH,
   VIEW,
 } from "../access/support.ts";
-import { accessEntry, grant, roleArn, startBed } from "../support/index.ts";
+import { accessEntry, blocks, findingsAt, grant, roleArn, startBed } from "../support/index.ts";
 
 const VIEWER = { accessPolicies: [grant("View")] };
 const ADMIN = { accessPolicies: [grant("ClusterAdmin")] };
@@ -175,7 +173,7 @@ test("revive stops a deletion over a broader row, and access that remains is alw
   markRows(bed, both);
   const nothing = { accessEntries: [], mappings: [] };
   const run = expectExit(await bed.apply(nothing, ...PRUNE), 1);
-  expect([blocks(run), addressesWith(run, "access-remains")]).toEqual([
+  expect([blocks(run), findingsAt(run, "access-remains")]).toEqual([
     { [entryAt(broader)]: "revive" },
     [entryAt(same)],
   ]);
@@ -184,7 +182,7 @@ test("revive stops a deletion over a broader row, and access that remains is alw
   );
   expect(bed.prod.access(both).via).toBe("none");
   const forced = await bed.expectApplied(nothing, ...PRUNE, "--force", "revive:*");
-  expect(addressesWith(forced, "access-remains")).toEqual([entryAt(broader)]);
+  expect(findingsAt(forced, "access-remains")).toEqual([entryAt(broader)]);
 });
 
 test("revive does not take an aws-auth that it cannot parse or read for an empty one", async () => {

@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
 import {
   addEntryStack,
-  addressesWith,
   entryAt,
   expectExit,
   mappedRoles,
@@ -17,6 +16,7 @@ import {
   association,
   type Bed,
   type ConfigSpec,
+  findingsAt,
   grant,
   irsa,
   podTrust,
@@ -83,9 +83,9 @@ test("a prune takes every kind that is ours, users before roles, and nothing els
   );
 
   const kept = await bed.expectApplied(NOTHING);
-  expect([kept.written, addressesWith(kept, "undeclared")]).toEqual([[], made]);
+  expect([kept.written, findingsAt(kept, "undeclared")]).toEqual([[], made]);
   const noSections = await bed.expectApplied({}, ...PRUNE);
-  expect([noSections.written, addressesWith(noSections, "undeclared")]).toEqual([[], made]);
+  expect([noSections.written, findingsAt(noSections, "undeclared")]).toEqual([[], made]);
 
   const run = await bed.expectApplied(NOTHING, ...PRUNE);
   expect(Object.keys(run.actions)).toEqual(made);
@@ -211,7 +211,7 @@ test("a pruned role stays while something else uses it, and a prune that cannot 
   bed.prod.addAssociation("other/app", { roleArn: role });
   bed.faults.deny("kubernetes:get:configmaps");
   const run = expectExit(await bed.apply(NOTHING, ...PRUNE), 1);
-  expect([run.written, addressesWith(run, "role-in-use")]).toEqual([
+  expect([run.written, findingsAt(run, "role-in-use")]).toEqual([
     ["DeletePodIdentityAssociation"],
     ["role/pod-identity/shop/web"],
   ]);
@@ -227,10 +227,7 @@ test("delete leaves an add-on installed without its identity, and a prune leaves
   const file = { addons: [{ name: "vpc-cni", useDefaultPodIdentityAssociations: true }] };
   await bed.expectApplied(file);
   const pruned = await bed.expectApplied({ ...NOTHING, addons: [] }, ...PRUNE);
-  expect([pruned.written, addressesWith(pruned, "role-in-use")]).toEqual([
-    [],
-    ["role/addon/vpc-cni/aws-node"],
-  ]);
+  expect([pruned.written, findingsAt(pruned, "role-in-use")]).toEqual([[], ["role/addon/vpc-cni/aws-node"]]);
 
   expectExit(await bed.command("delete", file, "--approve"), 0);
   expect([bed.prod.association("kube-system/aws-node"), bed.scene.stacks()]).toEqual([undefined, []]);

@@ -1,16 +1,14 @@
 import { expect, test } from "vitest";
+import { entryAt, expectExit, grantsOf, MASTERS, mapRole, OURS, PRUNE, VIEW } from "../access/support.ts";
 import {
+  accessEntry,
+  type Bed,
   blocks,
-  entryAt,
-  expectExit,
-  grantsOf,
-  MASTERS,
-  mapRole,
-  OURS,
-  PRUNE,
-  VIEW,
-} from "../access/support.ts";
-import { accessEntry, type Bed, type ConfigSpec, grant, roleArn, startBed } from "../support/index.ts";
+  type ConfigSpec,
+  grant,
+  roleArn,
+  startBed,
+} from "../support/index.ts";
 
 async function review(bed: Bed, file: ConfigSpec, ...flags: string[]): Promise<string[]> {
   return ["--plan", bed.write(expectExit(await bed.plan(file, ...flags), 0).stdout, "plan.json"), ...flags];

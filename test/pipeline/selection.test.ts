@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { blocks, entryAt, expectExit, OURS, PRUNE } from "../access/support.ts";
-import { accessEntry, association, irsa, roleArn, startBed } from "../support/index.ts";
+import { entryAt, expectExit, OURS, PRUNE } from "../access/support.ts";
+import { accessEntry, association, blocks, irsa, roleArn, startBed } from "../support/index.ts";
 
 const DEV = { kubernetesGroups: ["dev"] };
 

@@ -2,6 +2,8 @@ import { describe, expect, it } from "vitest";
 import {
   association,
   awsPolicy,
+  blocks,
+  findingsAt,
   irsa,
   LEGACY_ADDON_VERSION,
   podTrust,
@@ -11,11 +13,9 @@ import {
 } from "../support/index.ts";
 import {
   annotation,
-  blocks,
   converge,
   expectMigrated,
   expectQuiet,
-  findingsAt,
   liveRole,
   REMOVE,
   roleOf,

@@ -2,14 +2,16 @@ import { expect, it } from "vitest";
 import {
   allowActions,
   association,
+  blocks,
+  findingsAt,
   irsa,
   podTrust,
   roleArn,
-  type Settings,
   serviceTrust,
+  type Settings,
   startBed,
 } from "../support/index.ts";
-import { blocks, converge, expectQuiet, findingsAt, PODS } from "./support.ts";
+import { converge, expectQuiet, PODS } from "./support.ts";
 
 const TARGET = "arn:aws:iam::444455556666:role/far";
 const POLICY = JSON.stringify(allowActions("s3:GetObject"));

@@ -7,6 +7,7 @@ import {
   awsPolicy,
   type Bed,
   type Document,
+  findingsAt,
   irsa,
   podTrust,
   policyDocument,
@@ -15,7 +16,7 @@ import {
   SQS_FULL,
   startBed,
 } from "../support/index.ts";
-import { CLUSTER_TAGS, converge, expectQuiet, findingsAt, liveRole, roleOf } from "./support.ts";
+import { CLUSTER_TAGS, converge, expectQuiet, liveRole, roleOf } from "./support.ts";
 
 const BY_EKSCTL = { "app.kubernetes.io/managed-by": "eksctl" };
 const IRSA_TAG = "alpha.eksctl.io/iamserviceaccount-name";

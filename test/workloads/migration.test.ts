@@ -1,6 +1,8 @@
 import { describe, expect, it } from "vitest";
 import {
   association,
+  blocks,
+  findingsAt,
   irsa,
   LEGACY_ADDON_VERSION,
   podTrust,
@@ -13,14 +15,12 @@ import {
 import {
   addIrsaRole,
   annotation,
-  blocks,
   CI_TRUST,
   CLUSTER_TAGS,
   converge,
   expectMigrated,
   expectQuiet,
   FORMS,
-  findingsAt,
   liveRole,
   migrate,
   REMOVE,

@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { describe, expect, it } from "vitest";
 import {
   type Bed,
+  blocks,
   customerPolicy,
   podTrust,
   roleArn,
@@ -11,16 +12,7 @@ import {
   startBed,
 } from "../support/index.ts";
 import { sdkClients } from "../support/clients.ts";
-import {
-  annotation,
-  blocks,
-  converge,
-  expectMigrated,
-  expectQuiet,
-  PODS,
-  roleOf,
-  trustOf,
-} from "./support.ts";
+import { annotation, converge, expectMigrated, expectQuiet, PODS, roleOf, trustOf } from "./support.ts";
 
 const fixture = (name: string): string => resolve("fixtures/regressions", `${name}.yaml`);
 

@@ -3,6 +3,8 @@ import { directRoleName } from "../../src/resources/role/names.ts";
 import {
   allowActions,
   association,
+  blocks,
+  findingsAt,
   irsa,
   podTrust,
   policyDocument,
@@ -10,22 +12,11 @@ import {
   roleArn,
   roleTemplate,
   S3_READ,
-  SQS_FULL,
   serviceTrust,
+  SQS_FULL,
   startBed,
 } from "../support/index.ts";
-import {
-  blocks,
-  CI_TRUST,
-  converge,
-  expectQuiet,
-  FORMS,
-  findingsAt,
-  liveRole,
-  roleOf,
-  setTrust,
-  trustOf,
-} from "./support.ts";
+import { CI_TRUST, converge, expectQuiet, FORMS, liveRole, roleOf, setTrust, trustOf } from "./support.ts";
 
 describe.each(FORMS)("a role made with --roles %s", (form) => {
   const making = ["--roles", form];

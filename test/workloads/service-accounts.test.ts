@@ -1,6 +1,15 @@
 import { expect, it } from "vitest";
-import { association, irsa, podTrust, roleArn, S3_READ, startBed } from "../support/index.ts";
-import { addIrsaRole, annotation, blocks, converge, findingsAt, roleOf } from "./support.ts";
+import {
+  association,
+  blocks,
+  findingsAt,
+  irsa,
+  podTrust,
+  roleArn,
+  S3_READ,
+  startBed,
+} from "../support/index.ts";
+import { addIrsaRole, annotation, converge, roleOf } from "./support.ts";
 
 it("makes the provider, the namespace and the ServiceAccount with our mark, and honours roleOnly", async () => {
   const bed = await startBed();

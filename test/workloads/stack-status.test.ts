@@ -3,6 +3,7 @@ import { expect, it } from "vitest";
 import {
   association,
   type Bed,
+  blocks,
   type Fields,
   irsa,
   roleTemplate,
@@ -10,7 +11,7 @@ import {
   SQS_FULL,
   startBed,
 } from "../support/index.ts";
-import { blocks, CLUSTER_TAGS, converge, expectQuiet, roleOf } from "./support.ts";
+import { CLUSTER_TAGS, converge, expectQuiet, roleOf } from "./support.ts";
 
 /** What becomes of the stack: the same one is used, it is deleted and made again, or a person has to look. */
 const OUTCOMES: Record<StackStatus, "kept" | "remade" | "blocked"> = {

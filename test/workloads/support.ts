@@ -3,7 +3,6 @@ import {
   type Bed,
   type ConfigFile,
   type Document,
-  type Fields,
   policyDocument,
   ROLE_ANNOTATION,
   type Run,
@@ -51,17 +50,6 @@ export async function expectMigrated(bed: Bed, ...flags: string[]): Promise<Run>
   return run;
 }
 
-/** The code of each blocked change, by address. */
-export function blocks(run: Run): Record<string, string> {
-  return Object.fromEntries(
-    run.changes.flatMap(({ address, blocked }) => (blocked ? [[address, blocked.code]] : [])),
-  );
-}
-
-export function findingsAt(run: Run, code: string): (string | undefined)[] {
-  return run.findings.filter((finding) => finding.code === code).map(({ address }) => address);
-}
-
 export function annotation(bed: Bed, workload: string): string | undefined {
   return bed.prod.serviceAccount(workload)?.metadata.annotations?.[ROLE_ANNOTATION];
 }
@@ -95,9 +83,4 @@ export function addIrsaRole(bed: Bed, name: string, ...workloads: string[]): str
   });
   for (const workload of workloads) bed.prod.addServiceAccount(workload, { roleArn });
   return roleArn;
-}
-
-export function addonAssociation(workload: string, fields: Fields): Fields {
-  const [namespace, serviceAccountName] = workload.split("/");
-  return { namespace, serviceAccountName, ...fields };
 }

@@ -7,7 +7,7 @@ import { entriesMigration } from "../../../src/migrate/access-entries.ts";
 import { podIdentityMigration } from "../../../src/migrate/pod-identity.ts";
 import type { ClusterConfig } from "../../../src/model/config.ts";
 import { asFailure } from "../../../src/model/failure.ts";
-import type { Intent } from "../../../src/model/goal.ts";
+import { type Intent, plainIntent } from "../../../src/model/goal.ts";
 import type { Change } from "../../../src/model/plan.ts";
 import { Lifetime } from "../../../src/net/lifetime.ts";
 import { changesOf } from "../../../src/planner/changes.ts";
@@ -64,7 +64,7 @@ function configOf({ file }: Command): ClusterConfig {
 
 function requestOf(command: Command, config: ClusterConfig): PlanRequest {
   const { name, prune = false, roles = "stack", force = [] } = command;
-  const intent: Intent = { owner: "default", claim: false, prune, roles, updateWellKnownPolicies: false };
+  const intent = { ...plainIntent({}), prune, roles };
   const selection = { include: [], exclude: [] };
   const desires: Record<Command["name"], PlanRequest["desire"]> = {
     apply: (snapshot) => declaredDesire(config, intent, false, snapshot),
