@@ -2,8 +2,7 @@
 import { readdir } from "node:fs/promises";
 import { build } from "esbuild";
 
-const KIND_IO =
-  /^src\/resources\/(registry|cloud|.+\/(observe|writes|io|watch|root-cause|await-[a-z-]+))\.ts$/;
+const KIND_IO = /^src\/kinds\/(registry|cloud|.+\/(observe|writes|io|watch|root-cause|await-[a-z-]+))\.ts$/;
 const PURE_PACKAGES = /^(node:crypto|node:util|leven|yaml|zod)$/;
 
 const inFolder =
@@ -27,19 +26,19 @@ const RULES = [
   { says: "pure code does no I/O, and a kind's diff never imports its writes", from: isPure, to: doesIo },
   { says: "the model stands alone", from: inFolder("model"), to: sourceOutside("model") },
   {
-    says: "policy code knows only the model",
-    from: inFolder("policy"),
-    to: sourceOutside("policy", "model"),
+    says: "IAM code knows only the model",
+    from: inFolder("iam"),
+    to: sourceOutside("iam", "model"),
   },
   {
     says: "the loader knows no live state",
     from: inFolder("config"),
-    to: sourceOutside("config", "model", "policy"),
+    to: sourceOutside("config", "model", "iam"),
   },
   {
     says: "reports come from the plan alone",
     from: inFolder("report"),
-    to: sourceOutside("report", "model", "policy"),
+    to: sourceOutside("report", "model", "iam"),
   },
   {
     says: "the executor and the observer know no single kind",
@@ -53,7 +52,7 @@ const RULES = [
   },
   {
     says: "a kind does not know its planners",
-    from: inFolder("resources"),
+    from: inFolder("kinds"),
     to: inFolder("planner", "migrate", "inspect", "engine", "executor"),
   },
   { says: "nothing imports the command line", from: sourceOutside("cli"), to: inFolder("cli") },

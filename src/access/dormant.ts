@@ -1,8 +1,8 @@
 import { isServiceLinkedRole, parseArn, parsePrincipal } from "../model/arn.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import { resolvePrincipal } from "../resources/access-entry/live.ts";
-import { canMatch, type LiveRow, listFor } from "../resources/aws-auth/live.ts";
-import { clusterFact } from "../resources/cluster/live.ts";
+import { resolvePrincipal } from "../kinds/access-entry/live.ts";
+import { canMatch, type LiveRow, listFor } from "../kinds/aws-auth/live.ts";
+import { clusterFact } from "../kinds/cluster/live.ts";
 
 const IAM_NAME = /^[\w+=,.@-]{1,64}$/;
 

@@ -10,9 +10,9 @@ import {
 import { parseArn, principalKey } from "../model/arn.ts";
 import type { AccessPolicy, AuthenticationMode } from "../model/config.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import { entryIndex, liveEntry } from "../resources/access-entry/live.ts";
-import { awsAuthFact, effectiveRow, rowKey } from "../resources/aws-auth/live.ts";
-import { clusterFact } from "../resources/cluster/live.ts";
+import { entryIndex, liveEntry } from "../kinds/access-entry/live.ts";
+import { awsAuthFact, effectiveRow, rowKey } from "../kinds/aws-auth/live.ts";
+import { clusterFact } from "../kinds/cluster/live.ts";
 
 /** All that decides who may enter a cluster, as it is or as it would be. Nothing is read until asked for. */
 export interface World {

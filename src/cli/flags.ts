@@ -172,7 +172,7 @@ export function addApprovalFlags(command: Command): Command {
     .option("--plan <file>", "write nothing that this saved plan (-o json) does not show");
 }
 
-export function addDesireFlags(command: Command): Command {
+export function addReconcileFlags(command: Command): Command {
   return command
     .optionsGroup("Changes:")
     .option("--prune", "remove what has the mark of --owner and is no longer in the file")

@@ -28,12 +28,12 @@ export function inspectFleet<Seen extends { findings: Finding[] }>(
   flags: SessionFlags,
   view: View<Seen>,
 ): Promise<number> {
-  return withSession(flags, "files or cluster", async ({ input, reach, progress }) => {
+  return withSession(flags, "files or cluster", async ({ input, connection, progress }) => {
     const report: Inspection<Seen> = { formatVersion: 1, errors: [...input.errors], clusters: [] };
     const outcomes = await Promise.all(
       input.configs.map(async (config) => {
         try {
-          const { observer, account } = await openCloud(config, reach);
+          const { observer, account } = await openCloud(config, connection);
           const place = { name: config.name, region: config.region, account };
           return { cluster: { ...place, ...(await view.look(observer, config)) } };
         } catch (error) {

@@ -2,7 +2,7 @@ import { type Applied, applyCluster } from "../engine/apply-cluster.ts";
 import { type OpenCloud, openCloud } from "../engine/open-cloud.ts";
 import { type ClusterPlan, type PlanRequest, planCluster } from "../engine/plan-cluster.ts";
 import { type ClusterConfig, countDeclared } from "../model/config.ts";
-import type { Desire } from "../model/goal.ts";
+import type { GoalSet } from "../model/goal.ts";
 import type { Change, ClusterReport, Finding, Report, RunError } from "../model/plan.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { hasWork } from "../model/step.ts";
@@ -21,8 +21,8 @@ import { clusterError, type Session } from "./session.ts";
 /** What a command wants of each cluster. */
 export interface Job {
   flags: ChangeFlags;
-  desire(config: ClusterConfig, snapshot: Snapshot): Desire;
-  /** Names facts that the desire is sure to want, before the cluster has been read. */
+  goalSet(config: ClusterConfig, snapshot: Snapshot): GoalSet;
+  /** Names facts that the goals are sure to need, before the cluster has been read. */
   expect?: (config: ClusterConfig, snapshot: Snapshot) => void;
   selection: Selection;
   /** What `--include` picks may rightly be gone already, as after a prune. */
@@ -63,7 +63,7 @@ export async function carryOut(session: Session, job: Job): Promise<number> {
     saved ? departures(saved, report, plan.steps) : [],
   );
   fleet.report.errors.push(...unreviewed);
-  const asking = !flags.approve && fleet.pending && canAsk() && !session.reach.lifetime.stopped;
+  const asking = !flags.approve && fleet.pending && canAsk() && !session.connection.lifetime.stopped;
   if (unreviewed.length > 0 || !(flags.approve || asking)) {
     printReport(fleet.report, flags, "plan");
     if (fleet.pending)
@@ -74,7 +74,7 @@ export async function carryOut(session: Session, job: Job): Promise<number> {
   const showsPlan = fleet.pending && flags.output === "text";
   if (showsPlan) printReport(fleet.report, flags, "plan");
   else if (asking) process.stderr.write(renderPlanText(fleet.report, textOptions(flags, process.stderr)));
-  if (asking && !(await askForApproval(session.reach.lifetime))) {
+  if (asking && !(await askForApproval(session.connection.lifetime))) {
     if (!showsPlan) printReport(fleet.report, flags, "plan");
     session.progress.log("Nothing was changed.");
     return planExitCode(fleet, EXIT.pending);
@@ -93,16 +93,16 @@ function planExitCode({ report, pending }: FleetPlan, pendingCode: number): numb
   return pending ? pendingCode : EXIT.ok;
 }
 
-async function planFleet({ input, reach }: Session, job: Job): Promise<FleetPlan> {
+async function planFleet({ input, connection }: Session, job: Job): Promise<FleetPlan> {
   const force = (job.flags.force ?? []).map(parseForce);
   const attempts = input.configs.map(async (config): Promise<Planned | RunError> => {
     const request = {
-      desire: (snapshot: Snapshot) => job.desire(config, snapshot),
+      goalSet: (snapshot: Snapshot) => job.goalSet(config, snapshot),
       selection: job.selection,
       force,
     };
     try {
-      const cloud = await openCloud(config, reach, (snapshot) => job.expect?.(config, snapshot));
+      const cloud = await openCloud(config, connection, (snapshot) => job.expect?.(config, snapshot));
       const plan = await planCluster(cloud.observer, request);
       return {
         config,
@@ -138,7 +138,7 @@ async function applyFleet(
   fleet: FleetPlan,
   reviewed: Report | undefined,
 ): Promise<Report> {
-  const { reach, progress } = session;
+  const { connection, progress } = session;
   const results = await Promise.all(
     fleet.clusters.map(async ({ config, cloud, plan, request, report }) => {
       const applied = await applyCluster(cloud, plan, {
@@ -147,7 +147,7 @@ async function applyFleet(
         waited: !flags.approve,
         laneWidth: Math.ceil(flags.concurrency / 2),
         onEvent: (event) => progress.onEvent({ ...event, cluster: labelOf(report, fleet.report) }),
-        reopen: () => openCloud(config, { ...reach, listings: undefined }),
+        reopen: () => openCloud(config, { ...connection, listings: undefined }),
       });
       return {
         config,

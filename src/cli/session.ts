@@ -1,5 +1,5 @@
 import { AwsConnector } from "../aws/connect.ts";
-import type { Reach } from "../engine/open-cloud.ts";
+import type { ConnectionOptions } from "../engine/open-cloud.ts";
 import type { KubeconfigConnection } from "../kube/kubeconfig.ts";
 import type { ClusterConfig } from "../model/config.ts";
 import { asFailure, Failure } from "../model/failure.ts";
@@ -20,7 +20,7 @@ const SANDBOX_REGION = "us-west-2";
 /** One run of a command that talks to clusters. */
 export interface Session {
   input: Input;
-  reach: Reach;
+  connection: ConnectionOptions;
   progress: Progress;
 }
 
@@ -61,7 +61,7 @@ export async function withSession(
       sandbox,
       trace,
     });
-    const reach = {
+    const connection = {
       connector,
       network,
       lifetime,
@@ -71,7 +71,7 @@ export async function withSession(
       kubeconfig,
       trace,
     };
-    const exitCode = await work({ input, reach: { ...reach, listings: new Map() }, progress });
+    const exitCode = await work({ input, connection: { ...connection, listings: new Map() }, progress });
     return interruption() ?? exitCode;
   } finally {
     progress.close();

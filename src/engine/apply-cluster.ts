@@ -13,7 +13,7 @@ import { guard } from "../planner/guards/guards.ts";
 import { decideGoal, plannedEffects } from "../planner/plan-steps.ts";
 import { uncovered } from "../planner/reviewed-plan.ts";
 import { isPending } from "../report/summary.ts";
-import { allReaders, createWriter } from "../resources/registry.ts";
+import { allReaders, createWriter } from "../kinds/registry.ts";
 import { awaitKubernetes, changesWayIn, newAccess } from "./callers-access.ts";
 import type { OpenCloud } from "./open-cloud.ts";
 import { type ClusterPlan, type PlanRequest, planCluster } from "./plan-cluster.ts";
@@ -98,8 +98,8 @@ function executePlan(
   const { force, reviewed, laneWidth, onEvent } = request;
   const planned = plannedEffects(steps);
   function judge({ goal }: Step, snapshot: Snapshot): Decision {
-    const prospect = { snapshot, planned, planning: false };
-    const { decision } = guard(goal.address, decideGoal(goal, snapshot, false), force, prospect);
+    const context = { snapshot, planned, planning: false };
+    const { decision } = guard(goal.address, decideGoal(goal, snapshot, false), force, context);
     const beyond = reviewed ? unreviewed(goal.address, decision, reviewed) : [];
     if (beyond.length === 0) return decision;
     const message = `It would ${beyond.join(", and ")}, which the reviewed plan does not show. Plan again.`;

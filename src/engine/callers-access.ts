@@ -2,16 +2,16 @@ import type { EntryState } from "../model/access.ts";
 import { samePrincipal } from "../model/arn.ts";
 import { attempt, Unreadable } from "../model/snapshot.ts";
 import { hasWork, type Outcome, type Step } from "../model/step.ts";
-import { awsAuthFact } from "../resources/aws-auth/live.ts";
-import type { Cloud } from "../resources/cloud.ts";
+import { awsAuthFact } from "../kinds/aws-auth/live.ts";
+import type { Cloud } from "../kinds/cloud.ts";
 import type { OpenCloud } from "./open-cloud.ts";
 import type { ClusterPlan } from "./plan-cluster.ts";
 
 /* A run may change the very access with which it reaches Kubernetes. */
 
-const PATIENCE_MS = 20_000;
+const TIMEOUT_MS = 20_000;
 /** An entry that is limited to some namespaces may never read aws-auth, so nothing shows that it has arrived. */
-const BLIND_PATIENCE_MS = 4000;
+const SCOPED_ENTRY_TIMEOUT_MS = 4000;
 
 export function changesWayIn({ decision }: Step, callerArn: string): boolean {
   const { effect } = decision;
@@ -38,7 +38,7 @@ export function newAccess(
 /** A new entry takes a few seconds to reach the API server. */
 export async function awaitKubernetes({ observer, lifetime }: Cloud, entry: EntryState): Promise<void> {
   const clusterWide = entry.groups.length > 0 || entry.policies.some(({ namespaces }) => !namespaces);
-  const deadline = performance.now() + (clusterWide ? PATIENCE_MS : BLIND_PATIENCE_MS);
+  const deadline = performance.now() + (clusterWide ? TIMEOUT_MS : SCOPED_ENTRY_TIMEOUT_MS);
   while (performance.now() < deadline && !lifetime.stopped) {
     observer.forget(awsAuthFact);
     const answer = await observer.settle((snapshot) => attempt(() => snapshot.get(awsAuthFact)));

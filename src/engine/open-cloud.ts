@@ -9,12 +9,12 @@ import type { NetworkSettings } from "../net/agents.ts";
 import { CallError } from "../net/call-error.ts";
 import type { Lifetime } from "../net/lifetime.ts";
 import { Observer } from "../observer/observer.ts";
-import type { Cloud } from "../resources/cloud.ts";
-import { clusterFact, type LiveCluster } from "../resources/cluster/live.ts";
-import { allReaders } from "../resources/registry.ts";
+import type { Cloud } from "../kinds/cloud.ts";
+import { clusterFact, type LiveCluster } from "../kinds/cluster/live.ts";
+import { allReaders } from "../kinds/registry.ts";
 
 /** What all the clusters of one run share. */
-export interface Reach {
+export interface ConnectionOptions {
   connector: AwsConnector;
   network: NetworkSettings;
   lifetime: Lifetime;
@@ -32,24 +32,24 @@ export type OpenCloud = Cloud & Identity;
 /** Connects to one cluster. `expect` names facts that are sure to be wanted, to be read along with the cluster. */
 export async function openCloud(
   config: ClusterConfig,
-  reach: Reach,
+  connection: ConnectionOptions,
   expect?: (snapshot: Snapshot) => void,
 ): Promise<OpenCloud> {
-  const { connector, network, lifetime, trace, cfnRoleArn } = reach;
+  const { connector, network, lifetime, trace, cfnRoleArn } = connection;
   const { name, region } = config;
-  const roleArn = config.assumeRoleArn ?? reach.assumeRoleArn;
+  const roleArn = config.assumeRoleArn ?? connection.assumeRoleArn;
   const aws = connector.connect(region, roleArn);
-  for (const expected of [reach.expectAccount, config.expectAccount]) {
+  for (const expected of [connection.expectAccount, config.expectAccount]) {
     if (expected !== undefined) requireAccount(expected, await aws.identity);
   }
 
   const observer = new Observer();
   const token = (renew: boolean): Promise<string> => aws.kubeToken(name, renew);
   const connect = async (): Promise<KubeConnection> =>
-    kubeConnection(await observer.read(clusterFact), token, reach.kubeconfig);
+    kubeConnection(await observer.read(clusterFact), token, connection.kubeconfig);
   const pacer = connector.pacer(`${KUBERNETES} ${roleArn} ${region} ${name}`);
   const kube = new KubeClient(connect, network, { lifetime, pacer, trace });
-  const { listings = new Map<string, unknown>() } = reach;
+  const { listings = new Map<string, unknown>() } = connection;
   const shared = <Listing>(what: string, make: () => Listing): Listing => {
     const key = `${what} ${region} ${roleArn}`;
     if (!listings.has(key)) listings.set(key, make());
@@ -66,7 +66,7 @@ export async function openCloud(
   described.catch(() => {});
   const identity = await aws.identity;
   const cluster = await described;
-  if (reach.kubeconfig) requireSameCluster(reach.kubeconfig, cluster);
+  if (connection.kubeconfig) requireSameCluster(connection.kubeconfig, cluster);
   return { ...cloud, ...identity };
 }
 

@@ -1,4 +1,4 @@
-import { type Desire, type Goal, goalId } from "../model/goal.ts";
+import { type GoalSet, type Goal, goalId } from "../model/goal.ts";
 import type { Finding } from "../model/plan.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Step } from "../model/step.ts";
@@ -10,7 +10,7 @@ import { decideGoal, planSteps } from "../planner/plan-steps.ts";
 import { chosenGoals, isExcluded, isSelected, type Selection } from "../planner/selection.ts";
 
 export interface PlanRequest {
-  desire: (snapshot: Snapshot) => Desire;
+  goalSet: (snapshot: Snapshot) => GoalSet;
   selection: Selection;
   force: ForceRule[];
 }
@@ -18,7 +18,7 @@ export interface PlanRequest {
 export interface ClusterPlan {
   steps: Step[];
   findings: Finding[];
-  edits?: Desire["edits"];
+  edits?: GoalSet["edits"];
 }
 
 /** Feeds the pure planner with the facts that it asks for. Only selected goals and their needs are read. */
@@ -47,14 +47,14 @@ export async function planCluster(observer: Observer, request: PlanRequest): Pro
     follow(goal.needs);
   }
 
-  function pursue({ goals }: Desire): void {
+  function pursue({ goals }: GoalSet): void {
     for (const goal of goals) known.set(goalId(goal), goal);
     for (const goal of chosenGoals(selection, goals)) decideWithNeeds(goal);
   }
 
-  const desire = await observer.settle(request.desire);
-  pursue(desire);
-  const surveyed = desire.survey ? await observer.settle(desire.survey) : { goals: [], findings: [] };
+  const goalSet = await observer.settle(request.goalSet);
+  pursue(goalSet);
+  const surveyed = goalSet.survey ? await observer.settle(goalSet.survey) : { goals: [], findings: [] };
   pursue(surveyed);
 
   // A decision may add to the map while it is being walked.
@@ -63,12 +63,12 @@ export async function planCluster(observer: Observer, request: PlanRequest): Pro
   const steps = await observer.settle((snapshot) => planSteps(decided, excluded, force, snapshot));
 
   const shown = new Set(steps.map((step) => step.goal.address));
-  const general = [...desire.findings, ...surveyed.findings].filter(
+  const general = [...goalSet.findings, ...surveyed.findings].filter(
     ({ address }) => address === undefined || shown.has(address) || isSelected(selection, address),
   );
   return {
     steps,
-    edits: desire.edits,
+    edits: goalSet.edits,
     findings: [...general, ...steps.flatMap((step) => step.decision.findings), ...restartNotice(steps)],
   };
 }

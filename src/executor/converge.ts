@@ -6,11 +6,11 @@ import type { Outcome, Step } from "../model/step.ts";
 import { type CallError, isCallError } from "../net/call-error.ts";
 import type { Lifetime } from "../net/lifetime.ts";
 import type { Observer, Question } from "../observer/observer.ts";
-import { Patience } from "./patience.ts";
+import { Backoff } from "./backoff.ts";
 import type { Rereads } from "./rereads.ts";
 
 /** What the executor needs of the world. It knows no kind of object. */
-export interface Means {
+export interface ExecutorDeps {
   observer: Observer;
   rereads: Rereads;
   lifetime: Lifetime;
@@ -19,18 +19,18 @@ export interface Means {
   perform(write: Write, say: (message: string) => void): Promise<void>;
 }
 
-export interface Voice {
+export interface StepListener {
   started(decision: Decision): void;
   say: (message: string) => void;
   /** The steps that need this one may start. */
   usable(): void;
 }
 
-const CONFLICT_PATIENCE_MS = 45_000;
-const PROPAGATION_PATIENCE_MS = 120_000;
+const CONFLICT_TIMEOUT_MS = 45_000;
+const PROPAGATION_TIMEOUT_MS = 120_000;
 /** A write that stays unseen for this long may have been undone, so it is sent once more. */
 const REWRITE_AFTER_MS = 12_000;
-const READ_BACK_PATIENCE_MS = 60_000;
+const READ_BACK_TIMEOUT_MS = 60_000;
 const MOST_ROUNDS = 20;
 const DOUBTS_OF_A_REFUSAL = 4;
 
@@ -40,9 +40,9 @@ const DOUBTS_OF_A_REFUSAL = 4;
  */
 export class Convergence {
   private readonly step: Step;
-  private readonly means: Means;
-  private readonly voice: Voice;
-  private readonly patience: Patience;
+  private readonly deps: ExecutorDeps;
+  private readonly listener: StepListener;
+  private readonly backoff: Backoff;
   private readonly asked: Question[] = [];
   private readonly done = new Set<string>();
   private first: Decision | undefined;
@@ -57,11 +57,11 @@ export class Convergence {
   private rounds = 0;
   private rewritten = false;
 
-  constructor(step: Step, means: Means, voice: Voice) {
+  constructor(step: Step, deps: ExecutorDeps, listener: StepListener) {
     this.step = step;
-    this.means = means;
-    this.voice = voice;
-    this.patience = new Patience(means.lifetime);
+    this.deps = deps;
+    this.listener = listener;
+    this.backoff = new Backoff(deps.lifetime);
   }
 
   async run(): Promise<Outcome> {
@@ -74,7 +74,7 @@ export class Convergence {
   }
 
   private async loop(): Promise<Outcome> {
-    const { observer, lifetime } = this.means;
+    const { observer, lifetime } = this.deps;
     for (;;) {
       if (lifetime.stopped && !this.first) throw lifetime.stoppedError();
       const decision = await observer.settle((snapshot) => this.decide(snapshot), this.asked);
@@ -88,7 +88,7 @@ export class Convergence {
       if (decision.action === "none") {
         return this.ended("reached", { adopted: this.step.decision.action === "create" && !this.created });
       }
-      if (!this.first) this.voice.started(decision);
+      if (!this.first) this.listener.started(decision);
       this.first ??= decision;
 
       const pending = decision.writes.filter((write) => write.waits || !this.done.has(stableJson(write)));
@@ -100,7 +100,7 @@ export class Convergence {
 
   /** A fact that is only expected is read too, and goes stale like the rest. */
   private decide(snapshot: Snapshot): Decision {
-    return this.means.judge(this.step, {
+    return this.deps.judge(this.step, {
       get: (fact, key) => snapshot.get(fact, key),
       expect: (fact, key = "") => {
         this.asked.push({ fact, key });
@@ -117,7 +117,7 @@ export class Convergence {
 
   /** The plan foresaw no refusal, so this one may rest on a stale read or on another run's half-made change. */
   private async doubtRefusal({ blocked }: Decision): Promise<boolean> {
-    const { lifetime, rereads } = this.means;
+    const { lifetime, rereads } = this.deps;
     if (blocked?.code === UNREADABLE || this.doubts >= DOUBTS_OF_A_REFUSAL || lifetime.stopped) return false;
     await lifetime.sleep(1000 * this.doubts++);
     rereads.all(this.asked);
@@ -127,7 +127,7 @@ export class Convergence {
 
   /** Reads again before a write that has no version check, or that would go by an old plan. A create has its 409. */
   private recheck({ recheck = [], action }: Decision): boolean {
-    const { rereads } = this.means;
+    const { rereads } = this.deps;
     const outdated = rereads.planIsOld && !this.first && action !== "create" && action !== "none";
     const facts = outdated ? [...recheck, ...this.step.goal.describedBy] : recheck;
     const { rechecked } = this;
@@ -141,9 +141,9 @@ export class Convergence {
   private async write(writes: Write[], decision: Decision): Promise<void> {
     for (const write of writes) {
       try {
-        await this.means.perform(write, (message) => {
+        await this.deps.perform(write, (message) => {
           this.heldUpBy = message;
-          this.voice.say(message);
+          this.listener.say(message);
         });
       } catch (error) {
         return this.recover(write, error, decision);
@@ -153,11 +153,11 @@ export class Convergence {
       this.done.add(stableJson(write));
       this.wrote = true;
       this.created ||= decision.action === "create";
-      this.patience.renew();
+      this.backoff.renew();
     }
-    this.patience.renew();
+    this.backoff.renew();
     this.rechecked = "all";
-    if (decision.usableOnceWritten) this.voice.usable();
+    if (decision.usableOnceWritten) this.listener.usable();
     if (++this.rounds <= MOST_ROUNDS) return;
     throw new Failure(
       "not-converging",
@@ -170,8 +170,8 @@ export class Convergence {
     if (isCallError(error, "invalid", "transient") && !this.rejected && !write.waits) {
       this.rejected = { write: stableJson(write), error };
     } else if (isCallError(error, "conflict", "not-found", "propagating")) {
-      const usual = error.kind === "propagating" ? PROPAGATION_PATIENCE_MS : CONFLICT_PATIENCE_MS;
-      if (this.patience.isOver(Math.max(usual, this.step.goal.patienceMs ?? 0))) throw error;
+      const usual = error.kind === "propagating" ? PROPAGATION_TIMEOUT_MS : CONFLICT_TIMEOUT_MS;
+      if (this.backoff.isOver(Math.max(usual, this.step.goal.retryForMs ?? 0))) throw error;
       if (error.kind === "not-found" && decision.action === "create") this.rewriteIfOverdue();
     } else {
       throw error;
@@ -181,7 +181,7 @@ export class Convergence {
   }
 
   private async awaitReadBack(decision: Decision): Promise<void> {
-    if (this.patience.isOver(READ_BACK_PATIENCE_MS)) {
+    if (this.backoff.isOver(READ_BACK_TIMEOUT_MS)) {
       const paths = decision.fields.map((field) => field.path).join(", ");
       throw new Failure(
         "not-converging",
@@ -193,22 +193,22 @@ export class Convergence {
   }
 
   private rewriteIfOverdue(): void {
-    if (this.rewritten || !this.patience.isOver(REWRITE_AFTER_MS)) return;
+    if (this.rewritten || !this.backoff.isOver(REWRITE_AFTER_MS)) return;
     this.rewritten = true;
     this.done.clear();
   }
 
   private async pauseAndForget(why: string): Promise<void> {
     this.heldUpBy = why;
-    if (this.patience.pauses === 4) this.voice.say(why);
-    await this.patience.pause();
-    this.means.rereads.only(this.step.goal.describedBy, this.asked);
+    if (this.backoff.pauses === 4) this.listener.say(why);
+    await this.backoff.pause();
+    this.deps.rereads.only(this.step.goal.describedBy, this.asked);
   }
 
   private refused(decision: Decision): Outcome {
     const { blocked } = decision;
     if (blocked?.code === UNREADABLE) {
-      if (this.means.lifetime.stopped) return this.cutShort(blocked.message);
+      if (this.deps.lifetime.stopped) return this.cutShort(blocked.message);
       this.first ??= decision;
       return this.ended("failed", { error: blocked.message });
     }

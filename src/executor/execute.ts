@@ -1,9 +1,9 @@
 import pLimit, { type LimitFunction } from "p-limit";
 import type { ProgressEvent } from "../model/progress.ts";
 import type { Outcome, Step } from "../model/step.ts";
-import { Convergence, type Means } from "./converge.ts";
+import { Convergence, type ExecutorDeps } from "./converge.ts";
 
-export interface Execution extends Means {
+export interface Execution extends ExecutorDeps {
   cluster: string;
   /** How many steps of one lane may run at once. */
   laneWidth: number;

@@ -1,21 +1,17 @@
 import type { Snapshot } from "../model/snapshot.ts";
-import { entryIndexFact, hasEntryApi } from "../resources/access-entry/live.ts";
-import { addonFact, addonNamesFact, type LiveAddon } from "../resources/addon/live.ts";
-import {
-  associationFact,
-  associationIndexFact,
-  type LiveAssociation,
-} from "../resources/association/live.ts";
-import { awsAuthFact } from "../resources/aws-auth/live.ts";
-import { clusterFact, fargateProfilesFact, nodeGroupsFact } from "../resources/cluster/live.ts";
-import { type LiveRole, workloadRolesFact } from "../resources/iam/live.ts";
-import { oidcProviderFact } from "../resources/oidc-provider/live.ts";
+import { entryIndexFact, hasEntryApi } from "../kinds/access-entry/live.ts";
+import { addonFact, addonNamesFact, type LiveAddon } from "../kinds/addon/live.ts";
+import { associationFact, associationIndexFact, type LiveAssociation } from "../kinds/association/live.ts";
+import { awsAuthFact } from "../kinds/aws-auth/live.ts";
+import { clusterFact, fargateProfilesFact, nodeGroupsFact } from "../kinds/cluster/live.ts";
+import { type LiveRole, workloadRolesFact } from "../kinds/iam/live.ts";
+import { oidcProviderFact } from "../kinds/oidc-provider/live.ts";
 import {
   annotatedRole,
   type LiveServiceAccount,
   serviceAccountIndexFact,
-} from "../resources/service-account/live.ts";
-import { clusterOfStack, clusterStacksFact, type LiveStack } from "../resources/stack/live.ts";
+} from "../kinds/service-account/live.ts";
+import { clusterOfStack, clusterStacksFact, type LiveStack } from "../kinds/stack/live.ts";
 import type { Gaps } from "./gaps.ts";
 
 /** All that binds the cluster's workloads to roles, as far as it could be read. */

@@ -2,11 +2,11 @@ import { isServiceLinkedRole, samePrincipal } from "../model/arn.ts";
 import type { StringMap } from "../model/json.ts";
 import { controllerOf, OWNER_MARK } from "../model/ownership.ts";
 import { attemptOr, type Snapshot } from "../model/snapshot.ts";
-import type { LiveEntry } from "../resources/access-entry/live.ts";
-import type { LiveAssociation } from "../resources/association/live.ts";
-import { clusterFact, computeUsing } from "../resources/cluster/live.ts";
-import type { LiveRole } from "../resources/iam/live.ts";
-import { type LiveServiceAccount, MANAGED_BY, ORIGIN_MARK } from "../resources/service-account/live.ts";
+import type { LiveEntry } from "../kinds/access-entry/live.ts";
+import type { LiveAssociation } from "../kinds/association/live.ts";
+import { clusterFact, computeUsing } from "../kinds/cluster/live.ts";
+import type { LiveRole } from "../kinds/iam/live.ts";
+import { type LiveServiceAccount, MANAGED_BY, ORIGIN_MARK } from "../kinds/service-account/live.ts";
 
 /* Who manages an object, as far as its tags or labels tell. Undefined: nothing on it says. */
 

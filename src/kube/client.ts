@@ -7,7 +7,7 @@ import { exchange, type Reply } from "../net/exchange.ts";
 import type { KubeObject } from "../model/kube-object.ts";
 import { KUBERNETES, PassingRefusal, refusal } from "./refusals.ts";
 
-/** A private endpoint drops packets, so until it has answered once, patience is short. */
+/** A private endpoint drops packets, so until it has answered once, the timeout is short. */
 const FIRST_CONTACT_MS = 5000;
 const AUTHENTICATION_LIMIT_MS = 90_000;
 const PAGE_SIZE = 500;

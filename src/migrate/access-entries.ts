@@ -12,21 +12,21 @@ import { principalKey, withoutRolePath } from "../model/arn.ts";
 import type { AuthenticationMode } from "../model/config.ts";
 import {
   type Decision,
-  type Desire,
+  type GoalSet,
   decided,
   fixedGoal,
   type Goal,
-  type Intent,
-  joinDesires,
+  type ReconcileOptions,
+  joinGoalSets,
   refused,
   unchanged,
   unreadable,
 } from "../model/goal.ts";
 import type { Finding } from "../model/plan.ts";
 import { attempt, attemptOr, mapTogether, type Snapshot, Unreadable } from "../model/snapshot.ts";
-import { nodeAccess } from "../planner/desire/node-access.ts";
-import { subjectKey } from "../planner/desire/repairs.ts";
-import { diffEntry, type EntryWant, entryGoal } from "../resources/access-entry/diff.ts";
+import { nodeAccess } from "../planner/goals/node-access.ts";
+import { subjectKey } from "../planner/goals/repairs.ts";
+import { diffEntry, type EntrySpec, entryGoal } from "../kinds/access-entry/diff.ts";
 import {
   awaitsAdminPolicy,
   type EntryWrite,
@@ -36,10 +36,10 @@ import {
   liveEntry,
   outlivedPrincipal,
   resolvePrincipal,
-} from "../resources/access-entry/live.ts";
-import { entryFields, updateWrites } from "../resources/access-entry/state.ts";
-import { modeGoals } from "../resources/auth-mode/diff.ts";
-import { rowFields } from "../resources/aws-auth/diff.ts";
+} from "../kinds/access-entry/live.ts";
+import { entryFields, updateWrites } from "../kinds/access-entry/state.ts";
+import { modeGoals } from "../kinds/auth-mode/diff.ts";
+import { rowFields } from "../kinds/aws-auth/diff.ts";
 import {
   awsAuthFact,
   canMatch,
@@ -47,29 +47,33 @@ import {
   effectiveRow,
   type LiveAwsAuth,
   type LiveRow,
-} from "../resources/aws-auth/live.ts";
-import { callerFact, clusterFact, computeUsing, laterMode } from "../resources/cluster/live.ts";
+} from "../kinds/aws-auth/live.ts";
+import { callerFact, clusterFact, computeUsing, laterMode } from "../kinds/cluster/live.ts";
 import { entryEdits } from "./entry-edits.ts";
 import { type Entry, translateRow } from "./translate-row.ts";
 
 /** What `migrate access-entries` wants: an entry for each working row, then the target mode. */
-export function entriesMigration(target: AuthenticationMode, intent: Intent, snapshot: Snapshot): Desire {
+export function entriesMigration(
+  target: AuthenticationMode,
+  options: ReconcileOptions,
+  snapshot: Snapshot,
+): GoalSet {
   const { mode } = snapshot.get(clusterFact);
   const finalMode = laterMode(mode, target);
   // Rows have had no effect since the switch, so an entry made from one would be new access.
   if (mode === "API") return { goals: modeGoals(mode, []), findings: [], edits: entryEdits };
 
   const awsAuth = attempt(() => snapshot.get(awsAuthFact));
-  if (awsAuth instanceof Unreadable) return finishCaller(awsAuth, intent, snapshot);
+  if (awsAuth instanceof Unreadable) return finishCaller(awsAuth, options, snapshot);
   const scope = { authenticationMode: finalMode, managedNodeGroups: [], fargateProfiles: [], all: true };
-  const nodes = nodeAccess(scope, intent, snapshot);
+  const nodes = nodeAccess(scope, options, snapshot);
   const repairs = new Map(nodes.goals.map((goal) => [subjectKey(goal), goal]));
-  const moves = joinDesires(
+  const moves = joinGoalSets(
     mapTogether(awsAuth.rows, ([key, rows]) => {
       const repairKey = subjectKey({ address: `access-entry/${key}` });
       const repair = repairs.get(repairKey);
       repairs.delete(repairKey);
-      return repair ? moveNodeRows(rows, repair, snapshot) : moveRows(rows, intent, snapshot);
+      return repair ? moveNodeRows(rows, repair, snapshot) : moveRows(rows, options, snapshot);
     }),
   );
   const goals = [...moves.goals, ...repairs.values()];
@@ -81,38 +85,38 @@ export function entriesMigration(target: AuthenticationMode, intent: Intent, sna
 }
 
 /** A run that stopped between the caller's entry and its policy has shut the caller out of Kubernetes. */
-function finishCaller(cause: Unreadable, intent: Intent, snapshot: Snapshot): Desire {
+function finishCaller(cause: Unreadable, options: ReconcileOptions, snapshot: Snapshot): GoalSet {
   const [principalArn] = entryIndex(snapshot).get(principalKey(snapshot.get(callerFact))) ?? [];
   const live = principalArn && liveEntry(principalArn, snapshot);
   if (!live || !(MIGRATED_ADMIN_TAG in live.tags)) throw cause;
   const entry = { principalArn, policies: [clusterAdminPolicy(principalArn)] };
   const message = `The other rows of aws-auth were not looked at. ${cause.message}`;
   return {
-    goals: [movingGoal(entry, undefined, intent)],
+    goals: [movingGoal(entry, undefined, options)],
     findings: [{ code: "not-checked", severity: "error", message }],
   };
 }
 
-function moveRows(rows: LiveRow[], intent: Intent, snapshot: Snapshot): Desire {
+function moveRows(rows: LiveRow[], options: ReconcileOptions, snapshot: Snapshot): GoalSet {
   const effective = rows.findLast(canMatch);
   const others = rows.filter((row) => !canMatch(row));
   const parts = [...(effective ? [effective] : []), ...others].map((row) => {
-    const part = attempt(() => moveRow(row, intent, snapshot));
+    const part = attempt(() => moveRow(row, options, snapshot));
     if (!(part instanceof Unreadable)) return part;
     return { goals: [fixedGoal(`access-entry/${row.arn}`, unreadable(part.message))], findings: [] };
   });
-  return joinDesires(parts);
+  return joinGoalSets(parts);
 }
 
-function moveRow(row: LiveRow, intent: Intent, snapshot: Snapshot): Desire {
+function moveRow(row: LiveRow, options: ReconcileOptions, snapshot: Snapshot): GoalSet {
   const translation = translateRow(row, snapshot);
-  if ("entry" in translation) return { goals: [movingGoal(translation.entry, row, intent)], findings: [] };
+  if ("entry" in translation) return { goals: [movingGoal(translation.entry, row, options)], findings: [] };
   const hasEntry = canMatch(row) && liveWorld(snapshot).entry(row.arn);
   return { goals: [], findings: hasEntry ? [] : [skipped(row.arn, translation.obstacle)] };
 }
 
 /** A node group or a Fargate profile says better than a row which type of entry its role needs. */
-function moveNodeRows(rows: LiveRow[], repair: Goal, snapshot: Snapshot): Desire {
+function moveNodeRows(rows: LiveRow[], repair: Goal, snapshot: Snapshot): GoalSet {
   const row = rows.findLast(canMatch);
   if (!row) return { goals: [repair], findings: [] };
   const extra = groupsBeyond(
@@ -152,24 +156,24 @@ function unmovableParts({ accounts, faults }: LiveAwsAuth): Finding[] {
   ];
 }
 
-function movingGoal(entry: Entry, row: Row | undefined, intent: Intent): Goal {
+function movingGoal(entry: Entry, row: Row | undefined, options: ReconcileOptions): Goal {
   const admin = grantsClusterAdmin(entry.policies ?? []);
-  const want: EntryWant = {
+  const spec: EntrySpec = {
     ...entry,
     marks: admin ? { [MIGRATED_ADMIN_TAG]: "pending" } : {},
     modePlanned: true,
   };
   return {
-    ...entryGoal(want, intent),
+    ...entryGoal(spec, options),
     decide(snapshot) {
       const live = entryOfPrincipal(entry.principalArn, snapshot);
       if (!live && row && hasChanged(row, snapshot)) {
         const message = "Its aws-auth row has changed since the plan was made. Run the migration again.";
         return refused("create", "row-changed", message);
       }
-      if (!live) return { ...diffEntry(want, intent, snapshot), reason: "takes over from its aws-auth row" };
+      if (!live) return { ...diffEntry(spec, options, snapshot), reason: "takes over from its aws-auth row" };
       const principal = attemptOr(() => resolvePrincipal(live.principalArn, snapshot).live, undefined);
-      if (outlivedPrincipal(live, principal)) return diffEntry(want, intent, snapshot);
+      if (outlivedPrincipal(live, principal)) return diffEntry(spec, options, snapshot);
       if (admin && MIGRATED_ADMIN_TAG in live.tags) return finishAdmin(live);
       return unchanged("already has an entry", row ? narrowerEntry(live, row) : []);
     },

@@ -1,8 +1,8 @@
 import { type WorkloadKey, workloadKey } from "../model/address.ts";
 import { nameInArn, parsePrincipal, samePrincipal } from "../model/arn.ts";
 import { mapTogether, type Snapshot } from "../model/snapshot.ts";
-import { admitsIrsa, missingPodActions, namesSubject } from "../policy/trust.ts";
-import { accountName } from "../resources/addon/diff.ts";
+import { admitsIrsa, missingPodActions, namesSubject } from "../iam/trust.ts";
+import { accountName } from "../kinds/addon/diff.ts";
 import {
   addonNamespace,
   type LiveAddon,
@@ -10,11 +10,11 @@ import {
   liveAddons,
   mayBelongTo,
   supportedAccounts,
-} from "../resources/addon/live.ts";
-import { associationFact, associationIndexFact, liveAssociations } from "../resources/association/live.ts";
-import { clusterFact, fargateProfilesFact } from "../resources/cluster/live.ts";
-import { isLocalPrincipal, roleFact } from "../resources/iam/live.ts";
-import { currentArn } from "../resources/role/resolve.ts";
+} from "../kinds/addon/live.ts";
+import { associationFact, associationIndexFact, liveAssociations } from "../kinds/association/live.ts";
+import { clusterFact, fargateProfilesFact } from "../kinds/cluster/live.ts";
+import { isLocalPrincipal, roleFact } from "../kinds/iam/live.ts";
+import { currentArn } from "../kinds/role/resolve.ts";
 import {
   annotatedRole,
   AUDIENCE_ANNOTATION,
@@ -22,8 +22,8 @@ import {
   liveServiceAccounts,
   serviceAccountFact,
   serviceAccountIndexFact,
-} from "../resources/service-account/live.ts";
-import { fargateProfilesCovering, podsOf, windowsPods } from "../resources/workload/live.ts";
+} from "../kinds/service-account/live.ts";
+import { fargateProfilesCovering, podsOf, windowsPods } from "../kinds/workload/live.ts";
 
 /** A ServiceAccount that uses IRSA, or that has begun to leave it. */
 export interface Candidate {

@@ -8,10 +8,10 @@ import {
   entryOfPrincipal,
   type LiveEntry,
   resolvePrincipal,
-} from "../resources/access-entry/live.ts";
-import { customUsername } from "../resources/access-entry/state.ts";
-import { awsAuthFact, effectiveRows } from "../resources/aws-auth/live.ts";
-import { clusterFact, computeUsing } from "../resources/cluster/live.ts";
+} from "../kinds/access-entry/live.ts";
+import { customUsername } from "../kinds/access-entry/state.ts";
+import { awsAuthFact, effectiveRows } from "../kinds/aws-auth/live.ts";
+import { clusterFact, computeUsing } from "../kinds/cluster/live.ts";
 import type { Entry } from "./translate-row.ts";
 
 /** The entries of node groups and Fargate profiles are EKS's to keep, so they stay out of the file. */

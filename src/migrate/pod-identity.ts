@@ -3,34 +3,34 @@ import { principalKey, samePrincipal } from "../model/arn.ts";
 import { AGENT, listedAgent } from "../model/config-parts.ts";
 import type { ClusterConfig } from "../model/config.ts";
 import type { ConfigEdit } from "../model/config-edit.ts";
-import { type Desire, type Goal, goalId, type Intent, refused, unchanged } from "../model/goal.ts";
+import { type GoalSet, type Goal, goalId, type ReconcileOptions, refused, unchanged } from "../model/goal.ts";
 import { groupBy } from "../model/group.ts";
 import type { Finding } from "../model/plan.ts";
 import { mapTogether, type Snapshot } from "../model/snapshot.ts";
 import { isExcluded, isSelected, type Selection } from "../planner/selection.ts";
-import { agentGoal } from "../resources/addon/agent.ts";
-import { type AddonIdentity, changeIdentity, identityOf } from "../resources/addon/diff.ts";
-import { addonFact, type LiveAddon, notInstalled } from "../resources/addon/live.ts";
-import { associationGoal } from "../resources/association/diff.ts";
-import { associationFact } from "../resources/association/live.ts";
-import { resolveRole } from "../resources/role/resolve.ts";
-import { restartFindings } from "../resources/service-account/binding.ts";
-import { annotatedRole, MANAGED_BY, serviceAccountFact } from "../resources/service-account/live.ts";
-import { withoutRole } from "../resources/service-account/remove.ts";
-import { mayNeedIrsa } from "../resources/workload/live.ts";
+import { agentGoal } from "../kinds/addon/agent.ts";
+import { type AddonIdentity, changeIdentity, identityOf } from "../kinds/addon/diff.ts";
+import { addonFact, type LiveAddon, notInstalled } from "../kinds/addon/live.ts";
+import { associationGoal } from "../kinds/association/diff.ts";
+import { associationFact } from "../kinds/association/live.ts";
+import { resolveRole } from "../kinds/role/resolve.ts";
+import { restartFindings } from "../kinds/service-account/binding.ts";
+import { annotatedRole, MANAGED_BY, serviceAccountFact } from "../kinds/service-account/live.ts";
+import { withoutRole } from "../kinds/service-account/remove.ts";
+import { mayNeedIrsa } from "../kinds/workload/live.ts";
 import { type Candidate, findCandidates, obstacleTo } from "./candidates.ts";
 import { trustGoals, unlessPodsUseIrsa } from "./role-trust.ts";
 
 export interface PodIdentityMigration {
   config: ClusterConfig;
-  intent: Intent;
+  options: ReconcileOptions;
   selection: Selection;
   /** The annotation and the OIDC trust go too. */
   removeIrsa: boolean;
 }
 
 /** What `migrate pod-identity` wants: agent, trust, association, and only then the end of IRSA. */
-export function podIdentityMigration(migration: PodIdentityMigration, snapshot: Snapshot): Desire {
+export function podIdentityMigration(migration: PodIdentityMigration, snapshot: Snapshot): GoalSet {
   const { config, selection } = migration;
   const declared = new Set([
     ...(config.serviceAccounts ?? []).map(({ namespace, name }) => workloadKey(namespace, name)),
@@ -90,7 +90,7 @@ function skipped(candidate: Candidate): Finding {
 function goalsOfRole(
   users: Candidate[],
   staying: Candidate[],
-  { config, intent, removeIrsa }: PodIdentityMigration,
+  { config, options, removeIrsa }: PodIdentityMigration,
   snapshot: Snapshot,
 ): Goal[] {
   const own = users.filter(({ addon }) => !addon);
@@ -99,16 +99,16 @@ function goalsOfRole(
     ({ addon = "" }) => addon,
   );
   const leaving = removeIrsa ? users.filter((user) => holdoutsBeside(user, staying).length === 0) : [];
-  const removals = removeIrsa ? own.map((user) => annotationRemovalGoal(user, intent)) : [];
+  const removals = removeIrsa ? own.map((user) => annotationRemovalGoal(user, options)) : [];
   const removal = {
     keys: leaving.map(({ key }) => key),
     needs: [...removals.map(goalId), ...leaving.map(addressOf)],
   };
-  const trust = trustGoals(users, leaving.length > 0 ? removal : undefined, intent, snapshot);
+  const trust = trustGoals(users, leaving.length > 0 ? removal : undefined, options, snapshot);
   const associations = own.map(({ key, roleArn }) => {
     const entry = config.serviceAccounts?.find(({ namespace, name }) => workloadKey(namespace, name) === key);
-    const want = { key, role: { arn: roleArn }, tags: entry?.tags ?? {}, marks: {}, migrating: true };
-    const goal = associationGoal(want, intent, [trust.ready]);
+    const spec = { key, role: { arn: roleArn }, tags: entry?.tags ?? {}, marks: {}, migrating: true };
+    const goal = associationGoal(spec, options, [trust.ready]);
     return noting(goal, (now) => restartFindings(goal.address, key, mayNeedIrsa, now));
   });
   const addons = [...ofAddons.values()].flatMap((accounts) => {
@@ -150,7 +150,7 @@ function irsaStays(address: Address, holdouts: Candidate[]): Finding {
   };
 }
 
-function annotationRemovalGoal({ key, roleArn }: Candidate, intent: Intent): Goal {
+function annotationRemovalGoal({ key, roleArn }: Candidate, options: ReconcileOptions): Goal {
   const address = `service-account/${key}`;
   return {
     address,
@@ -160,7 +160,7 @@ function annotationRemovalGoal({ key, roleArn }: Candidate, intent: Intent): Goa
       const live = snapshot.get(serviceAccountFact, key);
       if (!live || !samePrincipal(annotatedRole(live)?.trim(), roleArn))
         return unchanged("has no annotation");
-      const decision = withoutRole(live, "gets its role from its association", intent);
+      const decision = withoutRole(live, "gets its role from its association", options);
       if (live.labels[MANAGED_BY] === "Helm") {
         const message = "Helm manages this ServiceAccount, and may put the annotation back.";
         const fix = "Remove it from the chart's values.";

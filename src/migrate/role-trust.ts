@@ -1,21 +1,21 @@
 import type { Address, WorkloadKey } from "../model/address.ts";
 import { nameInArn, samePrincipal } from "../model/arn.ts";
 import { AGENT } from "../model/config-parts.ts";
-import { block, type Decision, type Goal, goalId, type Intent } from "../model/goal.ts";
+import { block, type Decision, type Goal, goalId, type ReconcileOptions } from "../model/goal.ts";
 import type { JsonObject } from "../model/json.ts";
 import type { Finding } from "../model/plan.ts";
 import { mapTogether, type Snapshot } from "../model/snapshot.ts";
-import { missingStatements } from "../policy/canonical.ts";
-import { admitsIrsa, missingPodActions, podIdentityStatement, withoutSubjects } from "../policy/trust.ts";
-import { clusterFact } from "../resources/cluster/live.ts";
-import { roleFact } from "../resources/iam/live.ts";
-import { ROLE_FACTS } from "../resources/role/diff.ts";
-import { eksctlStackName, identityOfStack } from "../resources/role/names.ts";
-import { type RoleIdentity, roleAddress } from "../resources/role/want.ts";
-import { clusterOfStack, clusterStacksFact } from "../resources/stack/live.ts";
-import { holdsRole } from "../resources/stack/status.ts";
-import { diffTrust } from "../resources/trust/diff.ts";
-import { mayNeedIrsa, podsFact, podsOf, workloadsOf } from "../resources/workload/live.ts";
+import { missingStatements } from "../iam/canonical.ts";
+import { admitsIrsa, missingPodActions, podIdentityStatement, withoutSubjects } from "../iam/trust.ts";
+import { clusterFact } from "../kinds/cluster/live.ts";
+import { roleFact } from "../kinds/iam/live.ts";
+import { ROLE_FACTS } from "../kinds/role/diff.ts";
+import { eksctlStackName, identityOfStack } from "../kinds/role/names.ts";
+import { type RoleIdentity, roleAddress } from "../kinds/role/spec.ts";
+import { clusterOfStack, clusterStacksFact } from "../kinds/stack/live.ts";
+import { holdsRole } from "../kinds/stack/status.ts";
+import { diffTrust } from "../kinds/trust/diff.ts";
+import { mayNeedIrsa, podsFact, podsOf, workloadsOf } from "../kinds/workload/live.ts";
 import type { Candidate } from "./candidates.ts";
 
 export interface TrustGoals {
@@ -35,7 +35,7 @@ export interface TrustRemoval {
 export function trustGoals(
   users: Candidate[],
   removal: TrustRemoval | undefined,
-  intent: Intent,
+  options: ReconcileOptions,
   snapshot: Snapshot,
 ): TrustGoals {
   const cluster = snapshot.get(clusterFact);
@@ -55,7 +55,7 @@ export function trustGoals(
     needs: [`addon/${AGENT}`],
     describedBy: ROLE_FACTS,
     decide: (now) =>
-      diffTrust({ ...target, reason: "has to trust pod identity", edit: trustingPods }, intent, now),
+      diffTrust({ ...target, reason: "has to trust pod identity", edit: trustingPods }, options, now),
   };
   if (!removal) return { ready: goalId(adding), goals: [adding] };
 
@@ -66,7 +66,11 @@ export function trustGoals(
     needs: [goalId(adding), ...removal.needs],
     describedBy: ROLE_FACTS,
     decide(now) {
-      const decision = diffTrust({ ...target, reason: "moves from IRSA to pod identity", edit }, intent, now);
+      const decision = diffTrust(
+        { ...target, reason: "moves from IRSA to pod identity", edit },
+        options,
+        now,
+      );
       const trust = now.get(roleFact, nameInArn(roleArn))?.trust ?? [];
       const stillAdmitted = removal.keys.filter((key) => admitsIrsa(edit(trust), provider, key));
       const losing = removal.keys.filter(

@@ -4,8 +4,8 @@ import { clusterAdminPolicy, MASTERS_GROUP, nodeTypeOf, type Row, STANDARD } fro
 import { isServiceLinkedRole, parseArn, parsePrincipal } from "../model/arn.ts";
 import type { AccessEntryConfig } from "../model/config.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import { resolvePrincipal } from "../resources/access-entry/live.ts";
-import { isLocalPrincipal } from "../resources/iam/live.ts";
+import { resolvePrincipal } from "../kinds/access-entry/live.ts";
+import { isLocalPrincipal } from "../kinds/iam/live.ts";
 
 export type Entry = Omit<AccessEntryConfig, "at">;
 

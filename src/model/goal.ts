@@ -52,7 +52,7 @@ export interface Goal {
   /** The facts that describe the object. They are read again after a conflict or a stale read. */
   describedBy: Fact[];
   /** How long to keep trying while another writer is in the way, if not the usual time. */
-  patienceMs?: number;
+  retryForMs?: number;
   /** Goals of one lane take turns, so that each finishes soon after it starts. */
   lane?: string;
   /** `planning` is false once the goals that this one needs have run. */
@@ -64,21 +64,21 @@ export function goalId(goal: Pick<Goal, "address" | "stage">): string {
 }
 
 /** What a command wants of one cluster. */
-export interface Desire {
+export interface GoalSet {
   goals: Goal[];
   findings: Finding[];
   /** A look at the rest of the cluster, which is read while the goals are being decided. */
-  survey?: (snapshot: Snapshot) => Desire;
+  survey?: (snapshot: Snapshot) => GoalSet;
   /** What the user's file should say once a migration has run. */
   edits?: (snapshot: Snapshot) => ConfigEdit[];
 }
 
-export function joinDesires(parts: Desire[]): Desire {
+export function joinGoalSets(parts: GoalSet[]): GoalSet {
   return { goals: parts.flatMap((part) => part.goals), findings: parts.flatMap((part) => part.findings) };
 }
 
 /** The flags that shape what is wanted. */
-export interface Intent {
+export interface ReconcileOptions {
   owner: string;
   claim: boolean;
   prune: boolean;
@@ -87,7 +87,7 @@ export interface Intent {
 }
 
 /** What is wanted when no flag but `--owner` is given. */
-export function plainIntent({ owner = "default" }: { owner?: string }): Intent {
+export function defaultOptions({ owner = "default" }: { owner?: string }): ReconcileOptions {
   return { owner, claim: false, prune: false, roles: "stack", updateWellKnownPolicies: false };
 }
 

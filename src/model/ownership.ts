@@ -1,22 +1,22 @@
-import type { Intent } from "./goal.ts";
+import type { ReconcileOptions } from "./goal.ts";
 import type { StringMap } from "./json.ts";
 import type { Finding } from "./plan.ts";
 
 /** A tag in AWS, a label in Kubernetes. */
 export const OWNER_MARK = "idrecon/owner";
 
-export function ownerMark(intent: Intent): StringMap {
-  return { [OWNER_MARK]: intent.owner };
+export function ownerMark(options: ReconcileOptions): StringMap {
+  return { [OWNER_MARK]: options.owner };
 }
 
 /** The mark that `--claim` adds to an existing object. */
-export function claimMark(intent: Intent): StringMap {
-  return intent.claim ? ownerMark(intent) : {};
+export function claimMark(options: ReconcileOptions): StringMap {
+  return options.claim ? ownerMark(options) : {};
 }
 
 /** Whether an omitted field means its default. A claimed object is ours from this run on. */
-export function isOurs(marks: StringMap, intent: Intent): boolean {
-  return intent.claim || marks[OWNER_MARK] === intent.owner;
+export function isOurs(marks: StringMap, options: ReconcileOptions): boolean {
+  return options.claim || marks[OWNER_MARK] === options.owner;
 }
 
 /** The controller whose tags an object carries. */
@@ -27,9 +27,9 @@ export function controllerOf(marks: StringMap): string | undefined {
   return undefined;
 }
 
-export function otherManager(marks: StringMap, intent: Intent): string | undefined {
+export function otherManager(marks: StringMap, options: ReconcileOptions): string | undefined {
   const owner = marks[OWNER_MARK];
-  if (owner !== undefined && owner !== intent.owner) return `the idrecon owner "${owner}"`;
+  if (owner !== undefined && owner !== options.owner) return `the idrecon owner "${owner}"`;
   return controllerOf(marks);
 }
 

@@ -28,7 +28,7 @@ type Cell =
   | { state: "known"; value: unknown }
   | { state: "failed"; error: unknown };
 
-interface Shelf {
+interface FactCache {
   reader: Reader;
   cells: Map<string, Cell>;
   forgotten: Set<string>;
@@ -37,12 +37,12 @@ interface Shelf {
 
 /** Holds what has been read of one cluster, and reads what pure code turns out to need. */
 export class Observer {
-  private readonly shelves = new Map<Fact, Shelf>();
+  private readonly caches = new Map<Fact, FactCache>();
   private listingsAreOld = false;
 
   register(readers: Reader[]): void {
     for (const item of readers) {
-      this.shelves.set(item.fact, { reader: item, cells: new Map(), forgotten: new Set() });
+      this.caches.set(item.fact, { reader: item, cells: new Map(), forgotten: new Set() });
     }
   }
 
@@ -74,18 +74,18 @@ export class Observer {
 
   /** Whether a fact has been read, or is being read. */
   has(fact: Fact, key = ""): boolean {
-    return this.shelf(fact).cells.has(key);
+    return this.cache(fact).cells.has(key);
   }
 
   record<T>(fact: Fact<T>, key: string, value: T): void {
-    this.shelf(fact).cells.set(key, { state: "known", value });
+    this.cache(fact).cells.set(key, { state: "known", value });
   }
 
   forget(fact: Fact, key = ""): void {
-    const shelf = this.shelf(fact);
-    shelf.forgotten.add(key);
+    const cache = this.cache(fact);
+    cache.forgotten.add(key);
     // A read that has not been sent yet is as fresh as a new one.
-    if (shelf.cells.get(key)?.state !== "queued") shelf.cells.delete(key);
+    if (cache.cells.get(key)?.state !== "queued") cache.cells.delete(key);
   }
 
   /** Once writing starts, a listing made earlier no longer says what exists. */
@@ -94,11 +94,11 @@ export class Observer {
   }
 
   forgetEvery(fact: Fact): void {
-    for (const key of this.shelf(fact).cells.keys()) this.forget(fact, key);
+    for (const key of this.cache(fact).cells.keys()) this.forget(fact, key);
   }
 
   private answer(question: Question, missing: Question[]): unknown {
-    const cell = this.shelf(question.fact).cells.get(question.key);
+    const cell = this.cache(question.fact).cells.get(question.key);
     if (cell?.state === "known") return cell.value;
     if (cell?.state === "failed") throw cell.error;
     missing.push(question);
@@ -106,11 +106,11 @@ export class Observer {
   }
 
   private load({ fact, key }: Question): Promise<void> {
-    const shelf = this.shelf(fact);
-    const existing = shelf.cells.get(key);
+    const cache = this.cache(fact);
+    const existing = cache.cells.get(key);
     if (existing) return "settled" in existing ? existing.settled : Promise.resolve();
 
-    const queue = (shelf.queue ??= openQueue(shelf));
+    const queue = (cache.queue ??= openQueue(cache));
     queue.size++;
     const cell: Cell = {
       state: "queued",
@@ -118,29 +118,29 @@ export class Observer {
         cell.state = "reading";
         const request = {
           key,
-          again: this.listingsAreOld || shelf.forgotten.has(key),
+          again: this.listingsAreOld || cache.forgotten.has(key),
           alongside: queue.size,
         };
-        const outcome = await perform(shelf.reader, request);
-        if (shelf.cells.get(key) === cell) shelf.cells.set(key, outcome);
+        const outcome = await perform(cache.reader, request);
+        if (cache.cells.get(key) === cell) cache.cells.set(key, outcome);
       }),
     };
-    shelf.cells.set(key, cell);
+    cache.cells.set(key, cell);
     return cell.settled;
   }
 
-  private shelf(fact: Fact): Shelf {
-    const shelf = this.shelves.get(fact);
-    if (!shelf) throw new Error(`no reader for the fact "${fact.name}"`);
-    return shelf;
+  private cache(fact: Fact): FactCache {
+    const cache = this.caches.get(fact);
+    if (!cache) throw new Error(`no reader for the fact "${fact.name}"`);
+    return cache;
   }
 }
 
 /** Reads start on the next turn of the event loop, so that a reader can see how many are wanted. */
-function openQueue(shelf: Shelf): NonNullable<Shelf["queue"]> {
+function openQueue(cache: FactCache): NonNullable<FactCache["queue"]> {
   const turn = new Promise<void>((resolve) => {
     setImmediate(() => {
-      shelf.queue = undefined;
+      cache.queue = undefined;
       resolve();
     });
   });

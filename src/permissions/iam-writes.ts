@@ -1,7 +1,7 @@
 import { STANDARD } from "../model/access.ts";
 import { addonRoles, AGENT } from "../model/config-parts.ts";
 import type { RoleChoice } from "../model/config.ts";
-import { CLUSTER_TAG } from "../resources/stack/live.ts";
+import { CLUSTER_TAG } from "../kinds/stack/live.ts";
 import { underAnyPath } from "./arns.ts";
 import type { Footprint } from "./footprint.ts";
 import {

@@ -1,7 +1,7 @@
 import { emrNamespaces } from "../model/config-parts.ts";
 import type { ClusterConfig } from "../model/config.ts";
 import { sortedSet } from "../model/json.ts";
-import { EMR } from "../resources/rbac/live.ts";
+import { EMR } from "../kinds/rbac/live.ts";
 import { writtenServiceAccounts, type Footprint, touchesAccess } from "./footprint.ts";
 import { when } from "./statement.ts";
 

@@ -1,7 +1,7 @@
 import { workloadRoles } from "../model/config-parts.ts";
 import type { ClusterConfig } from "../model/config.ts";
 import { OWNER_MARK } from "../model/ownership.ts";
-import { CLUSTER_TAG } from "../resources/stack/live.ts";
+import { CLUSTER_TAG } from "../kinds/stack/live.ts";
 import type { ClusterArns } from "./arns.ts";
 import type { RunOptions } from "./footprint.ts";
 import { allow, type Condition, type Statement, when } from "./statement.ts";

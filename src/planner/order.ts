@@ -12,11 +12,11 @@ export interface Decided extends Guarded {
  */
 const PHASES = { usual: 0, caller: 1, removal: 2, callersLoss: 3, oneWay: 4 };
 
-function ownPhase({ goal, decision, stake }: Decided): number {
+function ownPhase({ goal, decision, impact }: Decided): number {
   if (decision.effect?.type === "mode") return PHASES.oneWay;
-  if (stake === "caller's loss") return PHASES.callersLoss;
-  if (goal.removes || stake === "an admin's loss") return PHASES.removal;
-  return stake === "caller" && decision.effect?.type === "entry" ? PHASES.caller : PHASES.usual;
+  if (impact === "caller's loss") return PHASES.callersLoss;
+  if (goal.removes || impact === "an admin's loss") return PHASES.removal;
+  return impact === "caller" && decision.effect?.type === "entry" ? PHASES.caller : PHASES.usual;
 }
 
 /** A row changes once its principal's entry is ready, and an entry goes once the row that it hides is ready. */

@@ -30,14 +30,14 @@ export function planSteps(
   let standing = decided;
   for (;;) {
     const steps = orderSteps(standing, excluded);
-    const prospect = { snapshot, planned: plannedEffects(steps), planning: true };
+    const context = { snapshot, planned: plannedEffects(steps), planning: true };
     // Who would lose access says more than which other change is in the way, so that is judged all the same.
     const judging = new Set(
       steps.filter(({ decision }) => hasWork(decision) || decision.effect).map((step) => step.id),
     );
     const judged = mapTogether(standing, (item): Decided => {
       const { goal, decision } = item;
-      return judging.has(goalId(goal)) ? { goal, ...guard(goal.address, decision, force, prospect) } : item;
+      return judging.has(goalId(goal)) ? { goal, ...guard(goal.address, decision, force, context) } : item;
     });
     const newlyBlocked = judged.some((item, at) => item.decision.blocked !== standing[at]?.decision.blocked);
     if (!newlyBlocked) return orderSteps(judged, excluded);

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { editAwsAuth } from "../../src/resources/aws-auth/edit.ts";
-import { type AwsAuthEdit, type ConfigMap, effectiveRow } from "../../src/resources/aws-auth/live.ts";
-import { parseAwsAuth } from "../../src/resources/aws-auth/parse.ts";
+import { editAwsAuth } from "../../src/kinds/aws-auth/edit.ts";
+import { type AwsAuthEdit, type ConfigMap, effectiveRow } from "../../src/kinds/aws-auth/live.ts";
+import { parseAwsAuth } from "../../src/kinds/aws-auth/parse.ts";
 import { roleArn } from "../support/config.ts";
 
 const SETTINGS = { numRuns: Number(process.env.FUZZ_RUNS ?? 250), seed: Number(process.env.FUZZ_SEED ?? 1) };

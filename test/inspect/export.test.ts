@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
-import { WELL_KNOWN } from "../../src/policy/well-known.ts";
+import { WELL_KNOWN } from "../../src/iam/well-known.ts";
 import {
   accessEntry,
   allowActions,

@@ -8,11 +8,11 @@ import { explain, parseTarget } from "../../src/inspect/explain.ts";
 import { type Export, exportCluster } from "../../src/inspect/export/export.ts";
 import type { Link } from "../../src/inspect/link.ts";
 import { emptyConfig } from "../../src/model/config.ts";
-import { plainIntent } from "../../src/model/goal.ts";
+import { defaultOptions } from "../../src/model/goal.ts";
 import type { Finding } from "../../src/model/plan.ts";
 import { Lifetime } from "../../src/net/lifetime.ts";
 import type { Observer } from "../../src/observer/observer.ts";
-import { declaredDesire } from "../../src/planner/desire/declared.ts";
+import { declaredGoals } from "../../src/planner/goals/declared.ts";
 import { type Bed, type Document, podTrust, REGION, S3_READ, type Sandbox } from "../support/index.ts";
 
 /* These run the commands' logic in this process, against the sandbox's server, which is much cheaper than the CLI. */
@@ -53,9 +53,9 @@ export async function pendingIn(stage: Stage, text: string, prune = false): Prom
   const { clusters, errors } = loadConfigs([{ name: "export.yaml", bytes: Buffer.from(text) }]);
   const [config] = clusters;
   if (!config) return errors.map(({ message }) => message);
-  const intent = { ...plainIntent({}), prune };
+  const options = { ...defaultOptions({}), prune };
   const { steps } = await planCluster(await observe(stage), {
-    desire: (snapshot) => declaredDesire(config, intent, false, snapshot),
+    goalSet: (snapshot) => declaredGoals(config, options, false, snapshot),
     selection: { include: [], exclude: [] },
     force: [],
   });

@@ -26,14 +26,14 @@ test("each import rule reports its breach", () => {
   const breaches: [string, string, string][] = [
     ["planner/a.ts", "node:fs/promises", "pure code does no I/O"],
     ["inspect/a.ts", "@aws-sdk/client-eks", "pure code does no I/O"],
-    ["resources/role/diff.ts", "resources/role/writes.ts", "pure code does no I/O"],
-    ["model/a.ts", "policy/b.ts", "the model stands alone"],
-    ["policy/a.ts", "planner/b.ts", "policy code knows only the model"],
-    ["config/a.ts", "resources/role/live.ts", "the loader knows no live state"],
+    ["kinds/role/diff.ts", "kinds/role/writes.ts", "pure code does no I/O"],
+    ["model/a.ts", "iam/b.ts", "the model stands alone"],
+    ["iam/a.ts", "planner/b.ts", "IAM code knows only the model"],
+    ["config/a.ts", "kinds/role/live.ts", "the loader knows no live state"],
     ["report/a.ts", "planner/b.ts", "reports come from the plan alone"],
-    ["executor/a.ts", "resources/role/live.ts", "the executor and the observer know no single kind"],
+    ["executor/a.ts", "kinds/role/live.ts", "the executor and the observer know no single kind"],
     ["aws/a.ts", "planner/b.ts", "clients are thin"],
-    ["resources/role/a.ts", "planner/b.ts", "a kind does not know its planners"],
+    ["kinds/role/a.ts", "planner/b.ts", "a kind does not know its planners"],
     ["engine/a.ts", "cli/b.ts", "nothing imports the command line"],
     ["sandbox/a.ts", "model/b.ts", "the sandbox shares no logic"],
     ["cli/a.ts", "sandbox/b.ts", "only the sandbox's own commands import it"],
@@ -48,9 +48,9 @@ test("each import rule reports its breach", () => {
 
 test("imports that keep to the rules pass", () => {
   const { status, stderr } = check([
-    ["resources/role/writes.ts", "resources/role/diff.ts"],
-    ["resources/role/writes.ts", "@aws-sdk/client-iam"],
-    ["planner/a.ts", "resources/role/diff.ts"],
+    ["kinds/role/writes.ts", "kinds/role/diff.ts"],
+    ["kinds/role/writes.ts", "@aws-sdk/client-iam"],
+    ["planner/a.ts", "kinds/role/diff.ts"],
     ["cli/sandbox-session.ts", "sandbox/index.ts"],
   ]);
   expect([status, stderr]).toEqual([0, ""]);

@@ -12,7 +12,7 @@ import type { KubeObject } from "../../src/model/kube-object.ts";
 import { part } from "./parts.ts";
 
 const ADMIN = "system:masters";
-const START_PATIENCE_MS = 150_000;
+const START_TIMEOUT_MS = 150_000;
 
 export type Stored = KubeObject & { data?: Record<string, string>; [field: string]: unknown };
 
@@ -99,7 +99,7 @@ export class ApiServer {
   }
 
   async #awaitReady(): Promise<void> {
-    const deadline = performance.now() + START_PATIENCE_MS;
+    const deadline = performance.now() + START_TIMEOUT_MS;
     const answers = async (path: string): Promise<boolean> =>
       (await this.#send("GET", path).catch(() => undefined))?.status === 200;
     while (performance.now() < deadline && this.#children.every((child) => child.exitCode === null)) {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { COMMANDS } from "../../src/permissions/footprint.ts";
-import { WELL_KNOWN_FLAGS } from "../../src/policy/well-known.ts";
+import { WELL_KNOWN_FLAGS } from "../../src/iam/well-known.ts";
 import { allowActions } from "../../src/sandbox/index.ts";
 import { permissionsFor } from "../permissions/support.ts";
 import {

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { earlierIpv6CniPolicies } from "../../src/policy/ipv6-cni.ts";
-import { WELL_KNOWN, WELL_KNOWN_FLAGS, type WellKnownForm } from "../../src/policy/well-known.ts";
+import { earlierIpv6CniPolicies } from "../../src/iam/ipv6-cni.ts";
+import { WELL_KNOWN, WELL_KNOWN_FLAGS, type WellKnownForm } from "../../src/iam/well-known.ts";
 import {
   allowActions,
   association,

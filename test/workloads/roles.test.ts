@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { directRoleName } from "../../src/resources/role/names.ts";
+import { directRoleName } from "../../src/kinds/role/names.ts";
 import {
   allowActions,
   association,

@@ -13,12 +13,12 @@ import { mockClient } from "aws-sdk-client-mock";
 import { expect, it } from "vitest";
 import { CallError } from "../../src/net/call-error.ts";
 import { Observer } from "../../src/observer/observer.ts";
-import { associationFact } from "../../src/resources/association/live.ts";
-import { associationReaders } from "../../src/resources/association/observe.ts";
-import type { Cloud } from "../../src/resources/cloud.ts";
-import { roleFact } from "../../src/resources/iam/live.ts";
-import { iamReaders } from "../../src/resources/iam/observe.ts";
-import { rootCause } from "../../src/resources/stack/root-cause.ts";
+import { associationFact } from "../../src/kinds/association/live.ts";
+import { associationReaders } from "../../src/kinds/association/observe.ts";
+import type { Cloud } from "../../src/kinds/cloud.ts";
+import { roleFact } from "../../src/kinds/iam/live.ts";
+import { iamReaders } from "../../src/kinds/iam/observe.ts";
+import { rootCause } from "../../src/kinds/stack/root-cause.ts";
 
 /* Replies that AWS can give and the sandbox does not. */
 

@@ -1,7 +1,7 @@
 import { Failure } from "../../model/failure.ts";
-import { type Intent, plainIntent } from "../../model/goal.ts";
-import { declaredDesire } from "../../planner/desire/declared.ts";
-import { expectDeclared } from "../../planner/desire/expected.ts";
+import { type ReconcileOptions, defaultOptions } from "../../model/goal.ts";
+import { declaredGoals } from "../../planner/goals/declared.ts";
+import { expectDeclared } from "../../planner/goals/expected.ts";
 import { EXIT } from "../exit-codes.ts";
 import type { ApplyFlags } from "../flags.ts";
 import { carryOut, type Job, selectionOf, showPlan } from "../reconcile.ts";
@@ -26,8 +26,8 @@ function jobOf(flags: ApplyFlags, { input, progress }: Session): Job {
   // What a broken document declares would look undeclared.
   const prune = Boolean(flags.prune) && input.errors.length === 0;
   if (flags.prune && !prune) progress.log("--prune is off for this run, as the input has errors.");
-  const intent: Intent = {
-    ...plainIntent(flags),
+  const options: ReconcileOptions = {
+    ...defaultOptions(flags),
     prune,
     claim: flags.claim ?? false,
     roles: flags.roles,
@@ -39,6 +39,6 @@ function jobOf(flags: ApplyFlags, { input, progress }: Session): Job {
     selection: selectionOf(flags),
     mayMatchNothing: prune,
     expect: (flags.include ?? flags.exclude) ? undefined : expectDeclared,
-    desire: (config, snapshot) => declaredDesire(config, intent, flags.include !== undefined, snapshot),
+    goalSet: (config, snapshot) => declaredGoals(config, options, flags.include !== undefined, snapshot),
   };
 }

@@ -1,5 +1,5 @@
-import { plainIntent } from "../../model/goal.ts";
-import { deletionDesire } from "../../planner/desire/deletion.ts";
+import { defaultOptions } from "../../model/goal.ts";
+import { deletionGoals } from "../../planner/goals/deletion.ts";
 import type { ChangeFlags } from "../flags.ts";
 import { carryOut, selectionOf } from "../reconcile.ts";
 import { withSession } from "../session.ts";
@@ -9,7 +9,7 @@ export function deleteCommand(flags: ChangeFlags): Promise<number> {
     carryOut(session, {
       flags,
       selection: selectionOf(flags),
-      desire: (config, snapshot) => deletionDesire(config, plainIntent(flags), snapshot),
+      goalSet: (config, snapshot) => deletionGoals(config, defaultOptions(flags), snapshot),
     }),
   );
 }

@@ -2,7 +2,7 @@ import { entriesMigration } from "../../migrate/access-entries.ts";
 import { podIdentityMigration } from "../../migrate/pod-identity.ts";
 import type { AuthenticationMode } from "../../model/config.ts";
 import { Failure } from "../../model/failure.ts";
-import { plainIntent } from "../../model/goal.ts";
+import { defaultOptions } from "../../model/goal.ts";
 import type { ChangeFlags } from "../flags.ts";
 import { carryOut, type Job, selectionOf } from "../reconcile.ts";
 import { withSession } from "../session.ts";
@@ -22,8 +22,8 @@ export function migratePodIdentityCommand(flags: PodIdentityFlags): Promise<numb
     flags,
     // --include picks the ServiceAccounts, and all that each one needs comes along.
     selection: { ...selection, include: [] },
-    desire: (config, snapshot) =>
-      podIdentityMigration({ config, intent: plainIntent(flags), selection, removeIrsa }, snapshot),
+    goalSet: (config, snapshot) =>
+      podIdentityMigration({ config, options: defaultOptions(flags), selection, removeIrsa }, snapshot),
   });
 }
 
@@ -31,8 +31,8 @@ export function migrateEntriesCommand(flags: EntriesFlags): Promise<number> {
   return migrate({
     flags,
     selection: selectionOf(flags),
-    desire: (_config, snapshot) =>
-      entriesMigration(flags.targetAuthenticationMode, plainIntent(flags), snapshot),
+    goalSet: (_config, snapshot) =>
+      entriesMigration(flags.targetAuthenticationMode, defaultOptions(flags), snapshot),
   });
 }
 

@@ -5,7 +5,7 @@ import {
   addChangeFlags,
   addClusterFlags,
   addConnectionFlags,
-  addDesireFlags,
+  addReconcileFlags,
   addExamples,
   addFileFlags,
   addOutputFlags,
@@ -31,7 +31,7 @@ export function defineChangeCommands(program: Command, bind: Bind): void {
   );
 
   const plan = program.command("plan").description("show what apply would do");
-  addDesireFlags(planningCommand(plan))
+  addReconcileFlags(planningCommand(plan))
     .optionsGroup("Output:")
     .option("--detailed-exitcode", "exit with 2 if there are changes");
   addExamples(plan, [
@@ -44,7 +44,7 @@ export function defineChangeCommands(program: Command, bind: Bind): void {
 
   const apply = program.command("apply").description("make the cluster match the file");
   addExamples(
-    addApprovalFlags(addDesireFlags(planningCommand(apply))),
+    addApprovalFlags(addReconcileFlags(planningCommand(apply))),
     [
       "apply -f cluster.yaml --approve",
       "apply -f cluster.yaml --approve --plan plan.json",

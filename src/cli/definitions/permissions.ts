@@ -5,7 +5,7 @@ import {
   addChangeFlags,
   addClusterFlags,
   addConnectionFlags,
-  addDesireFlags,
+  addReconcileFlags,
   addExamples,
   addOutputFlags,
   type Bind,
@@ -33,7 +33,7 @@ export function definePermissions(program: Command, bind: Bind): void {
         .choices(COMMANDS)
         .default(["plan", "apply"], "plan apply"),
     );
-  const run = addConnectionFlags(addDesireFlags(addChangeFlags(program.createCommand())));
+  const run = addConnectionFlags(addReconcileFlags(addChangeFlags(program.createCommand())));
   for (const option of run.options) {
     const description = RUN_FLAGS[option.name()];
     if (description) permissions.addOption(Object.assign(option, { description }).helpGroup("The run:"));

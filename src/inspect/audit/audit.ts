@@ -2,7 +2,7 @@ import type { AuthenticationMode } from "../../model/config.ts";
 import { type Finding, SEVERITIES, type Severity } from "../../model/plan.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { tidyFindings } from "../../planner/changes.ts";
-import { clusterFact } from "../../resources/cluster/live.ts";
+import { clusterFact } from "../../kinds/cluster/live.ts";
 import { Gaps } from "../gaps.ts";
 import { NOT_CHECKED } from "../link.ts";
 import { expectListings, liveObjects } from "../live-objects.ts";

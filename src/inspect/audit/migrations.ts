@@ -6,10 +6,10 @@ import { isServiceLinkedRole, principalKey, withoutRolePath } from "../../model/
 import { sortedSet } from "../../model/json.ts";
 import type { Finding } from "../../model/plan.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
-import { type LiveEntry, resolvePrincipal } from "../../resources/access-entry/live.ts";
-import { associationFact } from "../../resources/association/live.ts";
-import { awsAuthFact, effectiveRow, effectiveRows } from "../../resources/aws-auth/live.ts";
-import { clusterFact, liveCompute } from "../../resources/cluster/live.ts";
+import { type LiveEntry, resolvePrincipal } from "../../kinds/access-entry/live.ts";
+import { associationFact } from "../../kinds/association/live.ts";
+import { awsAuthFact, effectiveRow, effectiveRows } from "../../kinds/aws-auth/live.ts";
+import { clusterFact, liveCompute } from "../../kinds/cluster/live.ts";
 import type { Gaps } from "../gaps.ts";
 import { entriesOf, isDeadEntry } from "../principal/entry.ts";
 

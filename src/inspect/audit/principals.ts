@@ -3,14 +3,9 @@ import type { AccessPolicy } from "../../model/config.ts";
 import { compareText } from "../../model/json.ts";
 import type { Finding } from "../../model/plan.ts";
 import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
-import { entryIndex, resolvePrincipal } from "../../resources/access-entry/live.ts";
-import { awsAuthFact, EDIT_AWS_AUTH, rowKey } from "../../resources/aws-auth/live.ts";
-import {
-  clusterFact,
-  computeUsing,
-  fargateProfilesFact,
-  nodeGroupsFact,
-} from "../../resources/cluster/live.ts";
+import { entryIndex, resolvePrincipal } from "../../kinds/access-entry/live.ts";
+import { awsAuthFact, EDIT_AWS_AUTH, rowKey } from "../../kinds/aws-auth/live.ts";
+import { clusterFact, computeUsing, fargateProfilesFact, nodeGroupsFact } from "../../kinds/cluster/live.ts";
 import { findingOf } from "../explain.ts";
 import type { Gaps } from "../gaps.ts";
 import type { Check } from "../link.ts";

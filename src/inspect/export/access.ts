@@ -12,10 +12,10 @@ import {
   liveEntry,
   outlivedPrincipal,
   resolvePrincipal,
-} from "../../resources/access-entry/live.ts";
-import { customUsername } from "../../resources/access-entry/state.ts";
-import { awsAuthFact, canMatch, type LiveAwsAuth, marksOf, rowKey } from "../../resources/aws-auth/live.ts";
-import { EMR, EMR_ROLE, markedRbacFact } from "../../resources/rbac/live.ts";
+} from "../../kinds/access-entry/live.ts";
+import { customUsername } from "../../kinds/access-entry/state.ts";
+import { awsAuthFact, canMatch, type LiveAwsAuth, marksOf, rowKey } from "../../kinds/aws-auth/live.ts";
+import { EMR, EMR_ROLE, markedRbacFact } from "../../kinds/rbac/live.ts";
 import { whyKeptByEks } from "../managers.ts";
 import type { Draft } from "./draft.ts";
 import { type Drafted, item, owned, undeclarable } from "./item.ts";

@@ -1,7 +1,7 @@
 import { principalKey } from "../../model/arn.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import type { LiveCluster } from "../../resources/cluster/live.ts";
-import type { RoleIdentity } from "../../resources/role/want.ts";
+import type { LiveCluster } from "../../kinds/cluster/live.ts";
+import type { RoleIdentity } from "../../kinds/role/spec.ts";
 import type { Gaps } from "../gaps.ts";
 import type { LiveObjects } from "../live-objects.ts";
 import { type Holder, type MadeRole, madeRole } from "./made-role.ts";

@@ -5,10 +5,10 @@ import { compareText } from "../../model/json.ts";
 import type { Finding } from "../../model/plan.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { countOf } from "../../report/field-values.ts";
-import { clusterFact, type LiveCluster } from "../../resources/cluster/live.ts";
-import { identityOfStack } from "../../resources/role/names.ts";
-import { roleAddress } from "../../resources/role/want.ts";
-import { holdsRole } from "../../resources/stack/status.ts";
+import { clusterFact, type LiveCluster } from "../../kinds/cluster/live.ts";
+import { identityOfStack } from "../../kinds/role/names.ts";
+import { roleAddress } from "../../kinds/role/spec.ts";
+import { holdsRole } from "../../kinds/stack/status.ts";
 import { Gaps } from "../gaps.ts";
 import { boundRoleArns, expectListings, liveObjects } from "../live-objects.ts";
 import { draftAccess } from "./access.ts";
@@ -55,7 +55,7 @@ export async function exportCluster(
       ? { objections: loaded, warnings: new Map() }
       : await settle((snapshot) => planDraft(loaded, items, owner ?? "default", snapshot));
     if (verdict.objections.length === 0) return finish(target, progress, verdict.warnings);
-    progress = giveWay(progress, verdict.objections);
+    progress = resolveObjections(progress, verdict.objections);
   }
 }
 
@@ -113,7 +113,7 @@ function withProviderRule(progress: Progress): Progress {
 }
 
 /** Each item that met an objection takes its next form, or is left out. */
-function giveWay(progress: Progress, objections: Objection[]): Progress {
+function resolveObjections(progress: Progress, objections: Objection[]): Progress {
   const first = new Map(objections.toReversed().map((objection) => [objection.item, objection]));
   const leftOut = [...progress.leftOut];
   const items = progress.items.flatMap((item): Item[] => {

@@ -1,11 +1,11 @@
 import { loadConfigs } from "../../config/load.ts";
 import { type Address, AUTH_MODE, workloadInAddress } from "../../model/address.ts";
 import type { ClusterConfig } from "../../model/config.ts";
-import { type Decision, plainIntent, UNREADABLE } from "../../model/goal.ts";
+import { type Decision, defaultOptions, UNREADABLE } from "../../model/goal.ts";
 import type { Finding } from "../../model/plan.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { someOf } from "../../model/words.ts";
-import { declaredDesire } from "../../planner/desire/declared.ts";
+import { declaredGoals } from "../../planner/goals/declared.ts";
 import { decideGoal } from "../../planner/plan-steps.ts";
 import { NOT_CHECKED } from "../link.ts";
 import type { Item } from "./item.ts";
@@ -41,10 +41,10 @@ export function loadDraft(target: ClusterConfig, items: Item[]): ClusterConfig |
 }
 
 export function planDraft(config: ClusterConfig, items: Item[], owner: string, snapshot: Snapshot): Verdict {
-  const intent = plainIntent({ owner });
+  const options = defaultOptions({ owner });
   const itemAt = finder(items);
-  const desire = declaredDesire(config, intent, true, snapshot);
-  const decided = mapTogether(desire.goals, (goal) => ({
+  const goalSet = declaredGoals(config, options, true, snapshot);
+  const decided = mapTogether(goalSet.goals, (goal) => ({
     goal,
     decision: decideGoal(goal, snapshot, false),
   }));
@@ -66,7 +66,7 @@ export function planDraft(config: ClusterConfig, items: Item[], owner: string, s
   }
 
   const mode = itemAt(AUTH_MODE);
-  const unread = desire.findings.find(({ code }) => code === NOT_CHECKED);
+  const unread = goalSet.findings.find(({ code }) => code === NOT_CHECKED);
   if (mode && unread) verdict.objections.push({ item: mode, reason: unread.message, unreadable: true });
   return verdict;
 }

@@ -2,10 +2,10 @@ import { OIDC_PROVIDER, splitWorkloadKey, type WorkloadKey } from "../../model/a
 import { samePrincipal } from "../../model/arn.ts";
 import { OWNER_MARK } from "../../model/ownership.ts";
 import { attemptOr, mapTogether } from "../../model/snapshot.ts";
-import { knownIrsaAccounts, mayBelongTo } from "../../resources/addon/live.ts";
-import { associationFact, type LiveAssociation } from "../../resources/association/live.ts";
-import { oidcProviderFact } from "../../resources/oidc-provider/live.ts";
-import { roleAddress } from "../../resources/role/want.ts";
+import { knownIrsaAccounts, mayBelongTo } from "../../kinds/addon/live.ts";
+import { associationFact, type LiveAssociation } from "../../kinds/association/live.ts";
+import { oidcProviderFact } from "../../kinds/oidc-provider/live.ts";
+import { roleAddress } from "../../kinds/role/spec.ts";
 import {
   annotatedRole,
   EKSCTL,
@@ -14,7 +14,7 @@ import {
   ORIGIN_MARK,
   ROLE_ANNOTATION,
   serviceAccountFact,
-} from "../../resources/service-account/live.ts";
+} from "../../kinds/service-account/live.ts";
 import { type Draft, roleMadeFor } from "./draft.ts";
 import { type Drafted, type Fields, item } from "./item.ts";
 import { associationFields, type Holder, irsaFields } from "./made-role.ts";

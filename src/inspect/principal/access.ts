@@ -1,9 +1,9 @@
 import { type Access, accessOf, liveWorld } from "../../access/world.ts";
 import { isServiceLinkedRole, parseArn, samePrincipal } from "../../model/arn.ts";
 import { attempt, attemptOr, type Snapshot, Unreadable } from "../../model/snapshot.ts";
-import { entryIndex, resolvePrincipal } from "../../resources/access-entry/live.ts";
-import { awsAuthFact, effectiveRows } from "../../resources/aws-auth/live.ts";
-import { callerFact, clusterFact } from "../../resources/cluster/live.ts";
+import { entryIndex, resolvePrincipal } from "../../kinds/access-entry/live.ts";
+import { awsAuthFact, effectiveRows } from "../../kinds/aws-auth/live.ts";
+import { callerFact, clusterFact } from "../../kinds/cluster/live.ts";
 import { broken, type Check, note, ok, warning } from "../link.ts";
 import { groupsText, policyText } from "../words.ts";
 import { entriesOf, isDeadEntry, permissionSetOf } from "./entry.ts";

@@ -1,6 +1,6 @@
 import { parsePrincipal, withoutRolePath } from "../../model/arn.ts";
 import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
-import { clusterFact, computeUsing } from "../../resources/cluster/live.ts";
+import { clusterFact, computeUsing } from "../../kinds/cluster/live.ts";
 import { type Check, type Link, ok, walk } from "../link.ts";
 import { checkAccess } from "./access.ts";
 import { checkEntries, checkPrincipal, entriesOf } from "./entry.ts";

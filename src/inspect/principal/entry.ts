@@ -8,8 +8,8 @@ import {
   liveEntry,
   outlivedPrincipal,
   resolvePrincipal,
-} from "../../resources/access-entry/live.ts";
-import { ssoRolesFact } from "../../resources/iam/live.ts";
+} from "../../kinds/access-entry/live.ts";
+import { ssoRolesFact } from "../../kinds/iam/live.ts";
 import { broken, type Check, note, ok } from "../link.ts";
 import { managedBy, managerOfEntry } from "../managers.ts";
 import { shellWord, timeText } from "../words.ts";

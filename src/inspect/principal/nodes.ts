@@ -1,7 +1,7 @@
 import { nodeTypeOf, servesNodeType } from "../../model/access.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { resolvePrincipal } from "../../resources/access-entry/live.ts";
-import { type Compute, clusterFact } from "../../resources/cluster/live.ts";
+import { resolvePrincipal } from "../../kinds/access-entry/live.ts";
+import { type Compute, clusterFact } from "../../kinds/cluster/live.ts";
 import { broken, type Check, ok, warning } from "../link.ts";
 import { entriesOf, isDeadEntry } from "./entry.ts";
 import { matchingRows } from "./rows.ts";

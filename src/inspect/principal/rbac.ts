@@ -3,8 +3,8 @@ import type { Access } from "../../access/world.ts";
 import { isServiceLinkedRole } from "../../model/arn.ts";
 import { matchesGlob } from "../../model/glob.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { defaultUsername } from "../../resources/access-entry/live.ts";
-import { clusterRoleBindingsFact, type LiveBinding } from "../../resources/cluster-role-binding/live.ts";
+import { defaultUsername } from "../../kinds/access-entry/live.ts";
+import { clusterRoleBindingsFact, type LiveBinding } from "../../kinds/cluster-role-binding/live.ts";
 
 const CLUSTER_ADMIN = "cluster-admin";
 

@@ -11,9 +11,9 @@ import {
 } from "../../model/arn.ts";
 import { groupBy } from "../../model/group.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
-import { resolvePrincipal } from "../../resources/access-entry/live.ts";
-import { awsAuthFact, canMatch, EDIT_AWS_AUTH, type LiveAwsAuth } from "../../resources/aws-auth/live.ts";
-import { clusterFact } from "../../resources/cluster/live.ts";
+import { resolvePrincipal } from "../../kinds/access-entry/live.ts";
+import { awsAuthFact, canMatch, EDIT_AWS_AUTH, type LiveAwsAuth } from "../../kinds/aws-auth/live.ts";
+import { clusterFact } from "../../kinds/cluster/live.ts";
 import { broken, type Check, note, ok, warning } from "../link.ts";
 import { groupsText } from "../words.ts";
 import { entriesOf } from "./entry.ts";

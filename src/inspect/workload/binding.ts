@@ -1,17 +1,17 @@
 import { splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
 import { samePrincipal } from "../../model/arn.ts";
 import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
-import { AUDIENCE } from "../../policy/trust.ts";
-import { associationFact, type LiveAssociation } from "../../resources/association/live.ts";
-import { clusterFact } from "../../resources/cluster/live.ts";
-import { eksctlStackName, identityOfStack, isLegalStackName } from "../../resources/role/names.ts";
+import { AUDIENCE } from "../../iam/trust.ts";
+import { associationFact, type LiveAssociation } from "../../kinds/association/live.ts";
+import { clusterFact } from "../../kinds/cluster/live.ts";
+import { eksctlStackName, identityOfStack, isLegalStackName } from "../../kinds/role/names.ts";
 import {
   annotatedRole,
   AUDIENCE_ANNOTATION,
   ROLE_ANNOTATION,
   serviceAccountFact,
-} from "../../resources/service-account/live.ts";
-import { stackFact } from "../../resources/stack/live.ts";
+} from "../../kinds/service-account/live.ts";
+import { stackFact } from "../../kinds/stack/live.ts";
 import { broken, type Check, note, ok } from "../link.ts";
 import { managedBy, managerOfAccount, managerOfAssociation } from "../managers.ts";
 import { shellWord } from "../words.ts";

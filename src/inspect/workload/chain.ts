@@ -1,7 +1,7 @@
 import { splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import type { LiveRole } from "../../resources/iam/live.ts";
-import { podsFact } from "../../resources/workload/live.ts";
+import type { LiveRole } from "../../kinds/iam/live.ts";
+import { podsFact } from "../../kinds/workload/live.ts";
 import { type Check, type Link, note, type Step, walk } from "../link.ts";
 import { type Binding, bindingsOf, checkBinding, checkServiceAccount } from "./binding.ts";
 import { checkBoundary, checkPolicies, checkRoleAge, checkRoleExists, localRole } from "./role.ts";

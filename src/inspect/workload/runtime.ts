@@ -5,10 +5,10 @@ import { AGENT } from "../../model/config-parts.ts";
 import { matchesGlob } from "../../model/glob.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { someOf } from "../../model/words.ts";
-import { admitsIrsa } from "../../policy/trust.ts";
+import { admitsIrsa } from "../../iam/trust.ts";
 import { countOf } from "../../report/field-values.ts";
-import { addonFact } from "../../resources/addon/live.ts";
-import { clusterFact, type FargateSelector } from "../../resources/cluster/live.ts";
+import { addonFact } from "../../kinds/addon/live.ts";
+import { clusterFact, type FargateSelector } from "../../kinds/cluster/live.ts";
 import {
   fargateProfilesCovering,
   isRestartable,
@@ -17,7 +17,7 @@ import {
   podsOf,
   windowsPods,
   workloadsOf,
-} from "../../resources/workload/live.ts";
+} from "../../kinds/workload/live.ts";
 import { broken, type Check, note, ok, warning } from "../link.ts";
 import { shellWord } from "../words.ts";
 import type { Binding } from "./binding.ts";

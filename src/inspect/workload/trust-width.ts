@@ -2,10 +2,10 @@ import { hasWildcard } from "../../model/glob.ts";
 import { type JsonObject, sortedSet } from "../../model/json.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { someOf } from "../../model/words.ts";
-import { conditionsOf, principalsOf } from "../../policy/evaluate.ts";
-import { issuerOf, subjectsIn, trustsProvider } from "../../policy/trust.ts";
-import { clusterFact } from "../../resources/cluster/live.ts";
-import type { LiveRole } from "../../resources/iam/live.ts";
+import { conditionsOf, principalsOf } from "../../iam/evaluate.ts";
+import { issuerOf, subjectsIn, trustsProvider } from "../../iam/trust.ts";
+import { clusterFact } from "../../kinds/cluster/live.ts";
+import type { LiveRole } from "../../kinds/iam/live.ts";
 import { type Check, warning } from "../link.ts";
 
 /** Who else may assume a workload's role: more than one ServiceAccount, or another issuer's tokens. */

@@ -3,7 +3,7 @@ import { hasWildcard } from "../../model/glob.ts";
 import { type JsonObject, sortedSet } from "../../model/json.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { someOf } from "../../model/words.ts";
-import { conditionsOf, principalsOf } from "../../policy/evaluate.ts";
+import { conditionsOf, principalsOf } from "../../iam/evaluate.ts";
 import {
   admitsIrsa,
   irsaStatement,
@@ -15,10 +15,10 @@ import {
   trustsPods,
   trustsProvider,
   WEB_IDENTITY,
-} from "../../policy/trust.ts";
-import { clusterFact } from "../../resources/cluster/live.ts";
-import { isLocalPrincipal, type LiveRole } from "../../resources/iam/live.ts";
-import { oidcProviderFact } from "../../resources/oidc-provider/live.ts";
+} from "../../iam/trust.ts";
+import { clusterFact } from "../../kinds/cluster/live.ts";
+import { isLocalPrincipal, type LiveRole } from "../../kinds/iam/live.ts";
+import { oidcProviderFact } from "../../kinds/oidc-provider/live.ts";
 import { broken, type Check, note, ok } from "../link.ts";
 import { shellWord } from "../words.ts";
 import type { Binding } from "./binding.ts";

@@ -3,23 +3,27 @@ import { type Access, accessByEntry, accessByRow } from "../../access/world.ts";
 import { servesNodeType } from "../../model/access.ts";
 import { samePrincipal } from "../../model/arn.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { clusterFact, computeUsing, describeCompute } from "../../resources/cluster/live.ts";
-import { nodesFact } from "../../resources/workload/live.ts";
-import { type Prospect, presentWorld } from "./prospect.ts";
-import type { PrincipalEffect, Shift } from "./shift.ts";
+import { clusterFact, computeUsing, describeCompute } from "../../kinds/cluster/live.ts";
+import { nodesFact } from "../../kinds/workload/live.ts";
+import { type GuardContext, presentWorld } from "./context.ts";
+import type { PrincipalEffect, AccessChange } from "./access-change.ts";
 
 /** The `lock-out` guard for a role that live nodes or a Fargate profile use. */
-export function nodeLockOut(effect: PrincipalEffect, shift: Shift, prospect: Prospect): string | undefined {
-  const { snapshot } = prospect;
+export function nodeLockOut(
+  effect: PrincipalEffect,
+  change: AccessChange,
+  context: GuardContext,
+): string | undefined {
+  const { snapshot } = context;
   const { arn } = effect;
-  const lost = nodeLosses(shift.before, shift.after);
+  const lost = nodeLosses(change.before, change.after);
   // EKS has been seen to need a row that an entry covers, and an entry that a row covers.
-  const { before, after } = lost.length > 0 ? shift : objectShift(effect, prospect);
+  const { before, after } = lost.length > 0 ? change : objectChange(effect, context);
   if (nodeLosses(before, after).length === 0) return undefined;
 
   const compute = computeUsing(arn, snapshot);
   if (compute.length === 0) {
-    const nodes = lost.length > 0 && unmanagedNodes(arn, shift.before?.nodeType, snapshot);
+    const nodes = lost.length > 0 && unmanagedNodes(arn, change.before?.nodeType, snapshot);
     return nodes ? `${arn} is the role of ${nodes}, and would lose ${lost.join(", ")}.` : undefined;
   }
   const serves = (access?: Access): boolean =>
@@ -44,8 +48,11 @@ function nodeLosses(before: Access | undefined, after: Access | undefined): stri
 }
 
 /** What the entry or the row gives by itself, whichever of the two counts. */
-function objectShift(effect: PrincipalEffect, prospect: Prospect): Pick<Shift, "before" | "after"> {
-  const present = presentWorld(prospect);
+function objectChange(
+  effect: PrincipalEffect,
+  context: GuardContext,
+): Pick<AccessChange, "before" | "after"> {
+  const present = presentWorld(context);
   if (effect.type === "entry") {
     const entry = present.entry(effect.arn);
     return { before: entry && accessByEntry(entry), after: effect.after && accessByEntry(effect.after) };

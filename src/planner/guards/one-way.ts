@@ -4,16 +4,16 @@ import { accessOf, effectKey, type World } from "../../access/world.ts";
 import { nodeTypeOf, type Row, servesNodeType, STANDARD } from "../../model/access.ts";
 import { samePrincipal } from "../../model/arn.ts";
 import { attempt, mapTogether, Unreadable } from "../../model/snapshot.ts";
-import { awaitsAdminPolicy } from "../../resources/access-entry/live.ts";
-import { awsAuthFact, canMatch, effectiveRows, type LiveAwsAuth } from "../../resources/aws-auth/live.ts";
-import { callerFact, clusterFact, liveCompute } from "../../resources/cluster/live.ts";
+import { awaitsAdminPolicy } from "../../kinds/access-entry/live.ts";
+import { awsAuthFact, canMatch, effectiveRows, type LiveAwsAuth } from "../../kinds/aws-auth/live.ts";
+import { callerFact, clusterFact, liveCompute } from "../../kinds/cluster/live.ts";
 import type { Refusal } from "./force.ts";
-import { callerIsCreator, comingWorld, isDead, keepsAnAdmin, type Prospect } from "./prospect.ts";
+import { callerIsCreator, comingWorld, isDead, keepsAnAdmin, type GuardContext } from "./context.ts";
 
 /** The `one-way` and `lock-out` guards for the switch to API, after which aws-auth counts for nothing. */
-export function refuseSwitch(prospect: Prospect): Refusal[] {
-  const world = comingWorld(prospect);
-  const stranded = attempt(() => strandedBySwitch(world, prospect));
+export function refuseSwitch(context: GuardContext): Refusal[] {
+  const world = comingWorld(context);
+  const stranded = attempt(() => strandedBySwitch(world, context));
   if (stranded instanceof Unreadable) {
     const message = `The switch to API cannot be undone, and who would lose access is not known. ${stranded.message}`;
     return [{ guard: "one-way", message }];
@@ -23,12 +23,12 @@ export function refuseSwitch(prospect: Prospect): Refusal[] {
     const message = `The switch to API cannot be undone, and would shut out: ${stranded.join("; ")}. Give each an access entry; \`idrecon migrate access-entries\` does that.`;
     refusals.push({ guard: "one-way", message });
   }
-  const lockOut = lockedOutBySwitch(world, prospect);
+  const lockOut = lockedOutBySwitch(world, context);
   return lockOut ? [...refusals, { guard: "lock-out", message: lockOut }] : refusals;
 }
 
-function strandedBySwitch(world: World, prospect: Prospect): string[] {
-  const { snapshot } = prospect;
+function strandedBySwitch(world: World, context: GuardContext): string[] {
+  const { snapshot } = context;
   snapshot.expect(awsAuthFact);
   const compute = liveCompute(snapshot);
   const awsAuth = snapshot.get(awsAuthFact);
@@ -37,17 +37,17 @@ function strandedBySwitch(world: World, prospect: Prospect): string[] {
     if (!row || whyDormant(row, snapshot)) return [];
     // A role that live nodes use is held to their type below, whatever its row looks like.
     const type = compute.some(({ roleArn }) => samePrincipal(roleArn, arn)) ? undefined : nodeTypeOf(row);
-    const gap = entryGap(arn, type, world, prospect) ?? emptyEntry(row, world);
+    const gap = entryGap(arn, type, world, context) ?? emptyEntry(row, world);
     return gap ? [`${arn}, ${gap}`] : [];
   });
   const nodes = mapTogether(compute, ({ kind, name, roleArn, entryType }) => {
-    const gap = entryGap(roleArn, entryType, world, prospect);
+    const gap = entryGap(roleArn, entryType, world, context);
     return gap ? [`the ${kind} ${name} with the role ${roleArn}, ${gap}`] : [];
   });
   return [
     ...rows.flat(),
     ...nodes.flat(),
-    ...misfiledRows(awsAuth, world, prospect),
+    ...misfiledRows(awsAuth, world, context),
     ...awsAuth.accounts.filter((id) => world.hasAccount(id)).map((id) => `the account ${id} in mapAccounts`),
     ...awsAuth.faults.map((fault) => `whoever is in a part of aws-auth that cannot be parsed (${fault})`),
   ];
@@ -57,7 +57,7 @@ function entryGap(
   arn: string,
   nodeType: string | undefined,
   world: World,
-  { snapshot }: Prospect,
+  { snapshot }: GuardContext,
 ): string | undefined {
   const entry = world.entry(arn);
   if (!entry) return "which has no entry";
@@ -77,7 +77,7 @@ function emptyEntry(row: Row, world: World): string | undefined {
 }
 
 /** A migration does not move these, in case they never worked, so they count here, in case they did. */
-function misfiledRows(awsAuth: LiveAwsAuth, world: World, { planned }: Prospect): string[] {
+function misfiledRows(awsAuth: LiveAwsAuth, world: World, { planned }: GuardContext): string[] {
   return [...awsAuth.rows.values()].flatMap((rows) => {
     const arn = rows.findLast((row) => row.misfiled && canMatch({ ...row, misfiled: undefined }))?.arn;
     if (!arn || world.entry(arn) || planned.has(effectKey({ type: "row", arn }))) return [];
@@ -85,18 +85,18 @@ function misfiledRows(awsAuth: LiveAwsAuth, world: World, { planned }: Prospect)
   });
 }
 
-function lockedOutBySwitch(world: World, prospect: Prospect): string | undefined {
-  const { snapshot } = prospect;
+function lockedOutBySwitch(world: World, context: GuardContext): string | undefined {
+  const { snapshot } = context;
   const caller = snapshot.get(callerFact);
   const switched: World = { ...world, mode: "API" };
   const after = accessOf(switched, caller);
-  if (!after && callerIsCreator(prospect)) {
+  if (!after && callerIsCreator(context)) {
     // EKS makes the creator's entry at the first switch, and this is judged again after it.
     if (snapshot.get(clusterFact).mode === "CONFIG_MAP") return undefined;
     return `The caller, ${caller}, gets in as the cluster's creator and has no access entry.`;
   }
   const lost = losses(accessOf(world, caller), after);
   if (lost.length > 0) return `The caller, ${caller}, would lose ${lost.join(", ")}.`;
-  const losesAdmins = !keepsAnAdmin(switched, prospect) && keepsAnAdmin(world, prospect);
+  const losesAdmins = !keepsAnAdmin(switched, context) && keepsAnAdmin(world, context);
   return losesAdmins ? "No cluster admin would be left." : undefined;
 }

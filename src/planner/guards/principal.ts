@@ -4,52 +4,57 @@ import type { Address } from "../../model/address.ts";
 import type { Finding } from "../../model/plan.ts";
 import type { Refusal } from "./force.ts";
 import { nodeLockOut } from "./nodes.ts";
-import { CREATOR_ACCESS, callerIsCreator, isCaller, keepsAnAdmin, type Prospect } from "./prospect.ts";
-import { type PrincipalEffect, type Shift, shiftOf } from "./shift.ts";
+import { CREATOR_ACCESS, callerIsCreator, isCaller, keepsAnAdmin, type GuardContext } from "./context.ts";
+import { type PrincipalEffect, type AccessChange, accessChangeOf } from "./access-change.ts";
 
 /** What a change puts at stake. */
 export interface Assessment {
   refusals: Refusal[];
   findings: Finding[];
   /** Whose access it touches, which decides how late it runs. */
-  stake?: "caller" | "an admin's loss" | "caller's loss";
+  impact?: "caller" | "an admin's loss" | "caller's loss";
 }
 
 /** The `lock-out` and `revive` guards for a change of one principal's entry or row. */
-export function assessPrincipal(address: Address, effect: PrincipalEffect, prospect: Prospect): Assessment {
-  const { snapshot } = prospect;
+export function assessPrincipal(
+  address: Address,
+  effect: PrincipalEffect,
+  context: GuardContext,
+): Assessment {
+  const { snapshot } = context;
   const caller = isCaller(effect.arn, snapshot);
-  const shift = shiftOf(effect, prospect);
-  const lost = losses(shift.before, shift.after);
-  const losesAdmin = Boolean(shift.before?.admin && !shift.after?.admin);
+  const change = accessChangeOf(effect, context);
+  const lost = losses(change.before, change.after);
+  const losesAdmin = Boolean(change.before?.admin && !change.after?.admin);
 
   // An admin's loss comes after the grants, which count while writing only if they are live.
-  const world = prospect.planning ? withEffects(shift.world, prospect.planned) : shift.world;
+  const world = context.planning ? withEffects(change.world, context.planned) : change.world;
   const lockOuts: string[] = [];
   if (caller && lost.length > 0) {
-    const doubt = shift.blind && effect.after ? ", if aws-auth, which could not be read, gives it that" : "";
+    const doubt =
+      change.rowUnknown && effect.after ? ", if aws-auth, which could not be read, gives it that" : "";
     lockOuts.push(`${effect.arn} is the caller, and would lose ${lost.join(", ")}${doubt}.`);
-  } else if (losesAdmin && !callerIsCreator(prospect) && !keepsAnAdmin(world, prospect)) {
+  } else if (losesAdmin && !callerIsCreator(context) && !keepsAnAdmin(world, context)) {
     lockOuts.push(`${effect.arn} is the last cluster admin, and would lose that.`);
   }
-  const nodes = nodeLockOut(effect, shift, prospect);
+  const nodes = nodeLockOut(effect, change, context);
   if (nodes) lockOuts.push(nodes);
 
   const removal = effect.type === "entry" && !effect.after;
   const refusals: Refusal[] = [
     ...lockOuts.map((message): Refusal => ({ guard: "lock-out", message })),
-    ...(removal ? revival(effect.arn, shift) : []),
+    ...(removal ? revival(effect.arn, change) : []),
   ];
   const findings = effect.after
-    ? shadowing(address, effect, shift, lost)
-    : remainder(address, effect.arn, shift, prospect);
-  if (caller) return { refusals, findings, stake: lost.length > 0 ? "caller's loss" : "caller" };
-  return { refusals, findings, stake: losesAdmin ? "an admin's loss" : undefined };
+    ? shadowing(address, effect, change, lost)
+    : remainder(address, effect.arn, change, context);
+  if (caller) return { refusals, findings, impact: lost.length > 0 ? "caller's loss" : "caller" };
+  return { refusals, findings, impact: losesAdmin ? "an admin's loss" : undefined };
 }
 
-function revival(arn: string, { before, after, blind }: Shift): Refusal[] {
-  if (blind) {
-    const message = `A row in aws-auth would come back into force, if there is one. ${blind.message}`;
+function revival(arn: string, { before, after, rowUnknown }: AccessChange): Refusal[] {
+  if (rowUnknown) {
+    const message = `A row in aws-auth would come back into force, if there is one. ${rowUnknown.message}`;
     return [{ guard: "revive", message }];
   }
   const gained = after?.via === "row" ? losses(after, before) : [];
@@ -61,13 +66,18 @@ function revival(arn: string, { before, after, blind }: Shift): Refusal[] {
 const WAY_IN = { entry: "its access entry", row: "its aws-auth row", account: "its account in aws-auth" };
 
 /** What a removal leaves once the rest of the run is done. */
-function remainder(address: Address, arn: string, shift: Shift, { planned }: Prospect): Finding[] {
+function remainder(
+  address: Address,
+  arn: string,
+  change: AccessChange,
+  { planned }: GuardContext,
+): Finding[] {
   const fix = "Remove that too if its access is to end.";
-  if (shift.blind) {
-    const message = `Access may remain: whether ${arn} has an aws-auth row is not known. ${shift.blind.message}`;
+  if (change.rowUnknown) {
+    const message = `Access may remain: whether ${arn} has an aws-auth row is not known. ${change.rowUnknown.message}`;
     return [{ code: "access-remains", severity: "warning", address, message, fix }];
   }
-  const left = shift.after !== CREATOR_ACCESS && accessOf(withEffects(shift.world, planned), arn);
+  const left = change.after !== CREATOR_ACCESS && accessOf(withEffects(change.world, planned), arn);
   if (!left) return [];
   const message = `Access remains: ${arn} still gets in through ${WAY_IN[left.via]}.`;
   return [{ code: "access-remains", severity: "warning", address, message, fix }];
@@ -76,11 +86,11 @@ function remainder(address: Address, arn: string, shift: Shift, { planned }: Pro
 function shadowing(
   address: Address,
   effect: PrincipalEffect,
-  { before, blind }: Shift,
+  { before, rowUnknown }: AccessChange,
   lost: string[],
 ): Finding[] {
-  if (blind) {
-    const message = `New access entries were not compared with the aws-auth rows that they may shadow. ${blind.message}`;
+  if (rowUnknown) {
+    const message = `New access entries were not compared with the aws-auth rows that they may shadow. ${rowUnknown.message}`;
     return [{ code: "not-checked", severity: "warning", message }];
   }
   if (effect.type !== "entry" || before?.via !== "row") return [];

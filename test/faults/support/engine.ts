@@ -1,18 +1,18 @@
 import { AwsConnector } from "../../../src/aws/connect.ts";
 import { loadConfigs } from "../../../src/config/load.ts";
 import { applyCluster } from "../../../src/engine/apply-cluster.ts";
-import { openCloud, type Reach } from "../../../src/engine/open-cloud.ts";
+import { openCloud, type ConnectionOptions } from "../../../src/engine/open-cloud.ts";
 import { type PlanRequest, planCluster } from "../../../src/engine/plan-cluster.ts";
 import { entriesMigration } from "../../../src/migrate/access-entries.ts";
 import { podIdentityMigration } from "../../../src/migrate/pod-identity.ts";
 import type { ClusterConfig } from "../../../src/model/config.ts";
 import { asFailure } from "../../../src/model/failure.ts";
-import { type Intent, plainIntent } from "../../../src/model/goal.ts";
+import { type ReconcileOptions, defaultOptions } from "../../../src/model/goal.ts";
 import type { Change } from "../../../src/model/plan.ts";
 import { Lifetime } from "../../../src/net/lifetime.ts";
 import { changesOf } from "../../../src/planner/changes.ts";
-import { declaredDesire } from "../../../src/planner/desire/declared.ts";
-import { deletionDesire } from "../../../src/planner/desire/deletion.ts";
+import { declaredGoals } from "../../../src/planner/goals/declared.ts";
+import { deletionGoals } from "../../../src/planner/goals/deletion.ts";
 import { parseForce } from "../../../src/planner/guards/force.ts";
 import { isUnfinished } from "../../../src/report/summary.ts";
 import { type Call, type ConfigSpec, clusterConfig, type Sandbox } from "../../support/index.ts";
@@ -23,7 +23,7 @@ export interface Command {
   name: "apply" | "delete" | "migrate pod-identity" | "migrate access-entries";
   file?: ConfigSpec;
   prune?: boolean;
-  roles?: Intent["roles"];
+  roles?: ReconcileOptions["roles"];
   force?: string[];
 }
 
@@ -64,16 +64,16 @@ function configOf({ file }: Command): ClusterConfig {
 
 function requestOf(command: Command, config: ClusterConfig): PlanRequest {
   const { name, prune = false, roles = "stack", force = [] } = command;
-  const intent = { ...plainIntent({}), prune, roles };
+  const options = { ...defaultOptions({}), prune, roles };
   const selection = { include: [], exclude: [] };
-  const desires: Record<Command["name"], PlanRequest["desire"]> = {
-    apply: (snapshot) => declaredDesire(config, intent, false, snapshot),
-    delete: (snapshot) => deletionDesire(config, intent, snapshot),
+  const goalSets: Record<Command["name"], PlanRequest["goalSet"]> = {
+    apply: (snapshot) => declaredGoals(config, options, false, snapshot),
+    delete: (snapshot) => deletionGoals(config, options, snapshot),
     "migrate pod-identity": (snapshot) =>
-      podIdentityMigration({ config, intent, selection, removeIrsa: true }, snapshot),
-    "migrate access-entries": (snapshot) => entriesMigration("API", intent, snapshot),
+      podIdentityMigration({ config, options, selection, removeIrsa: true }, snapshot),
+    "migrate access-entries": (snapshot) => entriesMigration("API", options, snapshot),
   };
-  return { desire: desires[name], selection, force: force.map(parseForce) };
+  return { goalSet: goalSets[name], selection, force: force.map(parseForce) };
 }
 
 /** The same command for the built CLI, less the file. */
@@ -89,7 +89,7 @@ export function argumentsOf({ name, prune, roles, force = [] }: Command): string
   ];
 }
 
-function reachOf(sandbox: Sandbox, lifetime: Lifetime): Reach {
+function reachOf(sandbox: Sandbox, lifetime: Lifetime): ConnectionOptions {
   const network = { proxyFor: () => "" };
   return { network, lifetime, connector: new AwsConnector({ network, lifetime, concurrency: 16, sandbox }) };
 }
@@ -101,8 +101,8 @@ export async function runEngine(
 ): Promise<EngineRun> {
   const config = configOf(command);
   const request = requestOf(command, config);
-  const reach = reachOf(sandbox, lifetime);
-  const reopen = () => openCloud(config, reach);
+  const connection = reachOf(sandbox, lifetime);
+  const reopen = () => openCloud(config, connection);
   const firstCall = sandbox.calls.length;
   const writes = () => sandbox.calls.slice(firstCall).filter((call) => call.isWrite);
   try {

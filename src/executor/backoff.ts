@@ -1,0 +1,32 @@
+import type { Lifetime } from "../net/lifetime.ts";
+
+const LONGEST_PAUSE_MS = 2000;
+
+/** Under throttling one read can outlast any limit, so time alone is no reason to give up. */
+const FEWEST_TRIES = 8;
+
+/** How long a step has got nowhere, and the pauses between its tries. */
+export class Backoff {
+  pauses = 0;
+  private readonly lifetime: Lifetime;
+  private stuckSince: number | undefined;
+
+  constructor(lifetime: Lifetime) {
+    this.lifetime = lifetime;
+  }
+
+  isOver(limitMs: number): boolean {
+    this.stuckSince ??= performance.now();
+    return this.pauses >= FEWEST_TRIES && performance.now() - this.stuckSince > limitMs;
+  }
+
+  async pause(): Promise<void> {
+    const pauseMs = Math.min(50 * 2 ** this.pauses++, LONGEST_PAUSE_MS);
+    await this.lifetime.sleep(pauseMs * (0.75 + Math.random() / 2));
+  }
+
+  renew(): void {
+    this.stuckSince = undefined;
+    this.pauses = 0;
+  }
+}

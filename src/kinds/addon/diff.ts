@@ -1,0 +1,195 @@
+import { OIDC_PROVIDER, splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
+import { samePrincipal } from "../../model/arn.ts";
+import { AGENT } from "../../model/config-parts.ts";
+import { scalarField } from "../../model/fields.ts";
+import { block, type Decision, decided, type Goal, refused, unchanged } from "../../model/goal.ts";
+import { controllerOf } from "../../model/ownership.ts";
+import type { Blocked, Field, Finding } from "../../model/plan.ts";
+import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
+import { associationFact } from "../association/live.ts";
+import { unusableForPods } from "../association/role-check.ts";
+import { roleFact } from "../iam/live.ts";
+import { oidcProviderFact } from "../oidc-provider/live.ts";
+import { missingRole, type ResolvedRole, resolveRole, roleField } from "../role/resolve.ts";
+import { type RoleSource, roleNeeds } from "../role/spec.ts";
+import { type AddonWrite, addonFact, isAddonBusy, type LiveAddon, notInstalled } from "./live.ts";
+
+/** What is undefined stays as it is. */
+export interface AddonSpec {
+  name: string;
+  irsaRole?: RoleSource;
+  /** This run makes the OIDC provider if it is missing. */
+  providerPlanned?: boolean;
+  associations?: { key: WorkloadKey; role: RoleSource }[];
+}
+
+/** The whole identity that an add-on is to have. */
+export interface AddonIdentity {
+  irsaRole?: ResolvedRole;
+  associations: { key: WorkloadKey; role: ResolvedRole }[];
+}
+
+export function addonGoal(spec: AddonSpec): Goal {
+  const sources = [spec.irsaRole, ...(spec.associations ?? []).map(({ role }) => role)];
+  return {
+    address: `addon/${spec.name}`,
+    needs: [
+      ...sources.flatMap(roleNeeds),
+      ...(spec.irsaRole ? [OIDC_PROVIDER] : []),
+      ...(spec.associations?.length ? [`addon/${AGENT}`] : []),
+    ],
+    describedBy: [addonFact, associationFact, roleFact],
+    decide: (snapshot) => diffAddon(spec, snapshot),
+  };
+}
+
+/** Takes away the identity that the file declares. The add-on itself stays. */
+export function addonRemovalGoal(spec: AddonSpec, reason: string): Goal {
+  return {
+    address: `addon/${spec.name}`,
+    needs: [],
+    removes: true,
+    describedBy: [addonFact],
+    decide(snapshot) {
+      const live = snapshot.get(addonFact, spec.name);
+      if (!live) return unchanged("is not installed");
+      const { irsaRole, associations } = identityOf(live);
+      const declaredRole = spec.irsaRole && resolveRole(spec.irsaRole, snapshot).arn;
+      const declared = (spec.associations ?? []).map(({ key }) => accountName(key));
+      const identity = {
+        irsaRole: samePrincipal(declaredRole, live.irsaRoleArn) ? undefined : irsaRole,
+        associations: associations.filter(({ key }) => !declared.includes(accountName(key))),
+      };
+      return changeIdentity(live, identity, reason);
+    },
+  };
+}
+
+export function identityOf(live: LiveAddon): AddonIdentity {
+  return {
+    irsaRole: live.irsaRoleArn ? { arn: live.irsaRoleArn } : undefined,
+    associations: live.associations.map(({ key, roleArn }) => ({ key, role: { arn: roleArn } })),
+  };
+}
+
+/** EKS knows an add-on's associations by the name alone. */
+export function accountName(key: WorkloadKey): string {
+  return splitWorkloadKey(key).name;
+}
+
+export function changeIdentity(live: LiveAddon, target: AddonIdentity, reason: string): Decision {
+  const path = (key: WorkloadKey): string => `podIdentityAssociations.${accountName(key)}`;
+  const liveRoles = new Map(live.associations.map(({ key, roleArn }) => [path(key), roleArn]));
+  const dropped = [...liveRoles].filter(([at]) => !target.associations.some(({ key }) => path(key) === at));
+  const associationFields: Field[] = [
+    ...target.associations.flatMap(({ key, role }) => roleField(path(key), liveRoles.get(path(key)), role)),
+    ...dropped.flatMap(([at, roleArn]) => scalarField(at, roleArn, undefined)),
+  ];
+  const roleFields = target.irsaRole
+    ? roleField("serviceAccountRoleARN", live.irsaRoleArn, target.irsaRole)
+    : scalarField("serviceAccountRoleARN", live.irsaRoleArn, undefined);
+  const fields = [...roleFields, ...associationFields];
+  if (isAddonBusy(live)) return awaitAddon(live, fields);
+  if (fields.length === 0) return unchanged("matches");
+
+  const associations = target.associations.map(({ key, role }) => ({ key, roleArn: role.arn ?? "" }));
+  const write: AddonWrite = {
+    op: "UpdateAddon",
+    addon: live.name,
+    version: live.version,
+    configurationValues: live.configurationValues,
+    irsaRoleArn: target.irsaRole?.arn,
+    associations: associationFields.length > 0 ? associations : undefined,
+  };
+  const rolesExist =
+    associations.every(({ roleArn }) => roleArn) && (!target.irsaRole || target.irsaRole.arn);
+  // The write carries the version and the configuration, and must not put back older ones.
+  return decided("update", reason, {
+    fields,
+    writes: rolesExist ? [write] : [],
+    manager: controllerOf(live.tags),
+    recheck: [addonFact],
+  });
+}
+
+export function awaitAddon(live: LiveAddon, fields: Field[] = []): Decision {
+  const write: AddonWrite = { op: "AwaitAddon", addon: live.name, waits: true };
+  return decided("update", `is ${live.status}`, { fields, writes: [write] });
+}
+
+function diffAddon(spec: AddonSpec, snapshot: Snapshot): Decision {
+  const address = `addon/${spec.name}`;
+  const live = snapshot.get(addonFact, spec.name);
+  if (!live) return refused("update", "missing-addon", notInstalled(spec.name));
+  const current = identityOf(live);
+  const irsaRole = spec.irsaRole && resolveRole(spec.irsaRole, snapshot);
+  if (irsaRole && !spec.associations && live.associations.length > 0) return overridden(live, irsaRole);
+
+  const findings = irsaFindings(spec, live, snapshot);
+  let blocked: Blocked | undefined = spec.irsaRole && missingRole(spec.irsaRole, snapshot);
+  const associations: AddonIdentity["associations"] = [];
+  for (const { key, role: source } of spec.associations ?? []) {
+    const role = resolveRole(source, snapshot);
+    const owned = live.associations.some((item) => accountName(item.key) === accountName(key));
+    const standalone = owned ? undefined : snapshot.get(associationFact, key);
+    blocked ??= unusableForPods(source, key, true, snapshot);
+    if (standalone && samePrincipal(standalone.roleArn, role.arn)) {
+      const message = `${key} already has this role through an association of its own, which an add-on cannot take over. It stays.`;
+      findings.push({
+        code: "standalone-association",
+        severity: "info",
+        address,
+        message,
+        fix: "Delete it to have the add-on own one.",
+      });
+    } else {
+      associations.push({ key, role });
+      if (standalone) blocked ??= standaloneInTheWay(key, standalone.roleArn);
+    }
+  }
+  const target = {
+    irsaRole: irsaRole ?? current.irsaRole,
+    associations: spec.associations ? associations : current.associations,
+  };
+  return block({ ...changeIdentity(live, target, "differs from the file"), findings }, blocked);
+}
+
+function irsaFindings(spec: AddonSpec, live: LiveAddon, snapshot: Snapshot): Finding[] {
+  const address = `addon/${live.name}`;
+  if (!spec.irsaRole && live.irsaRoleArn) {
+    const message = `The add-on keeps its IRSA role ${live.irsaRoleArn}, which the file omits. Where it has an association, that one counts.`;
+    const fix = "Once its pods have restarted, update the add-on without the role.";
+    return [{ code: "unstated-field-kept", severity: "info", address, message, fix }];
+  }
+  if (!spec.irsaRole || "spec" in spec.irsaRole || spec.providerPlanned) return [];
+  if (attemptOr(() => snapshot.get(oidcProviderFact), true)) return [];
+  const message = "The cluster has no IAM OIDC provider, so the add-on's pods cannot assume its IRSA role.";
+  return [
+    { code: "missing-oidc-provider", severity: "warning", address, message, fix: "Set iam.withOIDC: true." },
+  ];
+}
+
+export function standaloneInTheWay(key: WorkloadKey, roleArn: string): Blocked {
+  return {
+    code: "standalone-association",
+    message: `${key} has an association of its own with the role ${roleArn}, which an add-on cannot take over. Delete it, then run again.`,
+  };
+}
+
+/** The file gives an IRSA role to an add-on that has associations, and those win. */
+function overridden(live: LiveAddon, irsaRole: ResolvedRole): Decision {
+  const other = live.associations.find(({ roleArn }) => !samePrincipal(roleArn, irsaRole.arn));
+  if (other) {
+    const message = `The add-on's association gives ${other.key} the role ${other.roleArn}, which overrides the IRSA role. Declare the association instead, or remove it with podIdentityAssociations: [].`;
+    return refused("update", "association-overrides", message);
+  }
+  return unchanged("has moved to pod identity", [
+    {
+      code: "migrated",
+      severity: "info",
+      address: `addon/${live.name}`,
+      message: "The add-on has moved to pod identity with this role, and stays so.",
+      fix: "Declare its podIdentityAssociations; `idrecon migrate pod-identity -f FILE --write-config` does that.",
+    },
+  ]);
+}

@@ -1,0 +1,175 @@
+import type { WorkloadKey } from "../../model/address.ts";
+import type { AssociationConfig } from "../../model/config.ts";
+import { differingKeys, isEmpty, mapFields, scalarField } from "../../model/fields.ts";
+import {
+  block,
+  type Decision,
+  decided,
+  type Goal,
+  type ReconcileOptions,
+  unchanged,
+} from "../../model/goal.ts";
+import type { JsonObject, StringMap } from "../../model/json.ts";
+import { claimMark, isOurs, keptFieldFindings, OWNER_MARK, otherManager } from "../../model/ownership.ts";
+import type { Blocked, Field } from "../../model/plan.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { meaningOf, parsePolicy, statementsField } from "../../iam/canonical.ts";
+import { roleFact } from "../iam/live.ts";
+import { type ResolvedRole, resolveRole, roleField } from "../role/resolve.ts";
+import { type RoleSource, roleNeeds } from "../role/spec.ts";
+import {
+  type AssociationSettings,
+  type AssociationWrite,
+  associationFact,
+  type LiveAssociation,
+} from "./live.ts";
+import { unusableForPods } from "./role-check.ts";
+
+export interface AssociationSpec
+  extends Pick<AssociationConfig, "targetRoleArn" | "disableSessionTags" | "sessionPolicy" | "tags"> {
+  key: WorkloadKey;
+  role: RoleSource;
+  /** Tags that a new association gets and that are not compared afterwards. */
+  marks: StringMap;
+  /** A migration's: it gives the role its trust first, and leaves alone what it does not state. */
+  migrating?: boolean;
+  /** The add-on that owns the live association and gives it up in this run. */
+  leavesAddon?: string;
+}
+
+type Extras = Omit<AssociationSettings, "roleArn">;
+
+export function associationGoal(spec: AssociationSpec, options: ReconcileOptions, needs: string[]): Goal {
+  return {
+    address: `pod-identity/${spec.key}`,
+    needs: [...roleNeeds(spec.role), ...needs, ...(spec.leavesAddon ? [`addon/${spec.leavesAddon}`] : [])],
+    describedBy: [associationFact, ...("arn" in spec.role ? [roleFact] : [])],
+    lane: "associations",
+    decide: (snapshot) => diffAssociation(spec, options, snapshot),
+  };
+}
+
+export function associationRemovalGoal(key: WorkloadKey, reason: string, options: ReconcileOptions): Goal {
+  return {
+    address: `pod-identity/${key}`,
+    needs: [],
+    removes: true,
+    describedBy: [associationFact],
+    lane: "associations",
+    decide(snapshot) {
+      const live = snapshot.get(associationFact, key);
+      if (!live) return unchanged("does not exist");
+      if (options.prune && live.tags[OWNER_MARK] !== options.owner) return unchanged("is not ours");
+      const write: AssociationWrite = { op: "DeleteAssociation", key, id: live.id };
+      const fields = [...scalarField("roleARN", live.roleArn, undefined), ...extraFields(live, undefined)];
+      const decision = decided("delete", reason, {
+        fields,
+        writes: [write],
+        manager: otherManager(live.tags, options),
+        recheck: options.prune ? [associationFact] : undefined,
+      });
+      return block(decision, ownedByAddon(live));
+    },
+  };
+}
+
+function diffAssociation(spec: AssociationSpec, options: ReconcileOptions, snapshot: Snapshot): Decision {
+  snapshot.expect(associationFact, spec.key);
+  const role = resolveRole(spec.role, snapshot);
+  const found = snapshot.get(associationFact, spec.key);
+  const live = found?.addon && found.addon === spec.leavesAddon ? undefined : found;
+  const kept = live && (spec.migrating || !isOurs(live.tags, options)) ? live : undefined;
+  const sessionPolicy = (spec.sessionPolicy ?? kept?.sessionPolicy) || undefined;
+  const extras: Extras = {
+    targetRoleArn: (spec.targetRoleArn ?? kept?.targetRoleArn) || undefined,
+    disableSessionTags: spec.disableSessionTags ?? kept?.disableSessionTags ?? false,
+    sessionPolicy,
+  };
+  const decision = live ? update(spec, live, role, extras, options) : create(spec, role, extras);
+  if (kept && !spec.migrating)
+    decision.findings.push(...keptFieldFindings(`pod-identity/${spec.key}`, keptPaths(spec, kept)));
+
+  const owned = live && decision.action !== "none" ? ownedByAddon(live) : undefined;
+  const unusable = spec.migrating
+    ? undefined
+    : unusableForPods(spec.role, spec.key, !extras.disableSessionTags, snapshot);
+  return block(decision, owned ?? unusable ?? policyNeedsFlag(extras));
+}
+
+function create({ key, tags, marks }: AssociationSpec, role: ResolvedRole, extras: Extras): Decision {
+  const settings = { roleArn: role.arn ?? "", ...extras };
+  const write: AssociationWrite = { op: "CreateAssociation", key, settings, tags: { ...tags, ...marks } };
+  const fields = [
+    ...roleField("roleARN", undefined, role),
+    ...extraFields(undefined, extras),
+    ...mapFields("tags", {}, tags),
+  ];
+  return decided("create", "does not exist", { fields, writes: role.arn ? [write] : [] });
+}
+
+function update(
+  { key, ...spec }: AssociationSpec,
+  live: LiveAssociation,
+  role: ResolvedRole,
+  extras: Extras,
+  options: ReconcileOptions,
+): Decision {
+  const settingFields = [...roleField("roleARN", live.roleArn, role), ...extraFields(live, extras)];
+  const tags = differingKeys(live.tags, { ...spec.tags, ...(live.addon ? {} : claimMark(options)) });
+  if (settingFields.length === 0 && isEmpty(tags)) return unchanged("matches");
+
+  const writes: AssociationWrite[] = [];
+  if (settingFields.length > 0) {
+    const settings = {
+      roleArn: role.arn ?? "",
+      targetRoleArn: extras.targetRoleArn ?? (live.targetRoleArn && ""),
+      disableSessionTags: extras.disableSessionTags,
+      sessionPolicy: extras.sessionPolicy ?? (live.sessionPolicy && ""),
+    };
+    writes.push({ op: "UpdateAssociation", key, id: live.id, settings });
+  }
+  if (!isEmpty(tags)) writes.push({ op: "TagAssociation", key, arn: live.arn, tags });
+  return decided("update", "differs from the file", {
+    fields: [...settingFields, ...mapFields("tags", live.tags, tags)],
+    writes: role.arn ? writes : [],
+    manager: otherManager(live.tags, options),
+  });
+}
+
+function extraFields(from: Extras | undefined, to: Extras | undefined): Field[] {
+  const statements = (extras: Extras | undefined): JsonObject[] | undefined =>
+    extras?.sessionPolicy ? meaningOf(parsePolicy(extras.sessionPolicy)) : undefined;
+  const flagDiffers = Boolean(from?.disableSessionTags) !== Boolean(to?.disableSessionTags);
+  return [
+    ...scalarField("targetRoleARN", from?.targetRoleArn, to?.targetRoleArn),
+    ...(flagDiffers
+      ? scalarField("disableSessionTags", from?.disableSessionTags, to?.disableSessionTags)
+      : []),
+    ...statementsField("policy", statements(from), statements(to)),
+  ];
+}
+
+function keptPaths(spec: AssociationSpec, live: LiveAssociation): string[] {
+  return [
+    ...(spec.targetRoleArn === undefined && live.targetRoleArn ? ["targetRoleARN"] : []),
+    ...(spec.disableSessionTags === undefined && live.disableSessionTags ? ["disableSessionTags"] : []),
+    ...(spec.sessionPolicy === undefined && live.sessionPolicy ? ["policy"] : []),
+  ];
+}
+
+function ownedByAddon({ addon }: LiveAssociation): Blocked | undefined {
+  if (!addon) return undefined;
+  return {
+    code: "addon-owned",
+    message: `The add-on ${addon} owns this association. Declare it under that add-on's podIdentityAssociations.`,
+  };
+}
+
+function policyNeedsFlag(extras: Extras): Blocked | undefined {
+  if (!extras.sessionPolicy || extras.disableSessionTags) return undefined;
+  return {
+    code: "policy-needs-flag",
+    message:
+      'The association has a session policy, which EKS allows only with disableSessionTags: true. Set that, or clear the policy with policy: "".',
+  };
+}

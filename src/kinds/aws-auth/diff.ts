@@ -1,0 +1,199 @@
+import { clusterAdminPolicy, MASTERS_GROUP, nodeTypeOf, type Row } from "../../model/access.ts";
+import { isServiceLinkedRole, principalKey, withoutRolePath } from "../../model/arn.ts";
+import type { AuthenticationMode } from "../../model/config.ts";
+import { scalarField, setField } from "../../model/fields.ts";
+import {
+  block,
+  type Decision,
+  decided,
+  type Goal,
+  type ReconcileOptions,
+  refused,
+  unchanged,
+} from "../../model/goal.ts";
+import type { Json } from "../../model/json.ts";
+import { isOurs, keptFieldFindings, otherManager } from "../../model/ownership.ts";
+import type { Blocked, Field, Finding } from "../../model/plan.ts";
+import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
+import { entryIndex } from "../access-entry/live.ts";
+import { clusterFact, laterMode } from "../cluster/live.ts";
+import {
+  type AwsAuthEdit,
+  awsAuthFact,
+  type AwsAuthWrite,
+  EDIT_AWS_AUTH,
+  effectiveRow,
+  type LiveAwsAuth,
+  marksOf,
+  rowKey,
+  rowsOf,
+  stateOfKey,
+} from "./live.ts";
+
+export interface RowSpec {
+  arn: string;
+  username?: string;
+  groups?: string[];
+}
+
+export function awsAuthGoal(
+  subject: string,
+  decide: (live: LiveAwsAuth, snapshot: Snapshot) => Decision,
+): Goal {
+  return {
+    address: `aws-auth/${withoutRolePath(subject)}`,
+    needs: [],
+    describedBy: [awsAuthFact],
+    decide(snapshot) {
+      const live = snapshot.get(awsAuthFact);
+      return block(decide(live, snapshot), unparsable(live));
+    },
+  };
+}
+
+export function rowGoal(
+  spec: RowSpec,
+  statedMode: AuthenticationMode | undefined,
+  options: ReconcileOptions,
+): Goal {
+  const goal = awsAuthGoal(spec.arn, (live, snapshot) => diffRow(spec, live, options, snapshot));
+  return unlessApiMode(goal, statedMode, () => entryAdvice(spec));
+}
+
+export function accountGoal(
+  account: string,
+  statedMode: AuthenticationMode | undefined,
+  options: ReconcileOptions,
+): Goal {
+  const goal = awsAuthGoal(account, (live) => {
+    const present = live.accounts.includes(account);
+    const claiming = present && options.claim && live.owners.get(account) !== options.owner;
+    if (present && !claiming) return unchanged("matches");
+    return decided(present ? "update" : "create", present ? "is claimed" : "does not exist", {
+      fields: present
+        ? scalarField("owner", live.owners.get(account), options.owner)
+        : scalarField("account", undefined, account),
+      writes: [editWrite(live, { type: "put-account", key: account, owner: options.owner })],
+      manager: present ? managerOf(live, account, options) : undefined,
+      effect: { type: "account", account, present: true },
+    });
+  });
+  const advice = "Access entries have no form for a whole account: give each principal its own.";
+  return unlessApiMode(goal, statedMode, () => advice);
+}
+
+function unlessApiMode(goal: Goal, statedMode: AuthenticationMode | undefined, advice: () => string): Goal {
+  return {
+    ...goal,
+    decide(snapshot, planning) {
+      if (laterMode(snapshot.get(clusterFact).mode, statedMode) !== "API")
+        return goal.decide(snapshot, planning);
+      const message = `In authentication mode API, EKS ignores aws-auth, so this mapping can have no effect. ${advice()}`;
+      return refused("create", "api-mode", message);
+    },
+  };
+}
+
+function entryAdvice({ arn, username, groups = [] }: RowSpec): string {
+  if (isServiceLinkedRole(arn)) return "The service makes its own access entry: remove the mapping.";
+  const type = nodeTypeOf({ arn, username, groups });
+  const ownGroups = groups.filter((group) => !group.startsWith("system:"));
+  const adminPolicy = { policyARN: clusterAdminPolicy(arn).policyArn, accessScope: { type: "cluster" } };
+  const standard: Record<string, Json | undefined> = {
+    kubernetesUsername: username,
+    kubernetesGroups: ownGroups.length > 0 ? ownGroups : undefined,
+    accessPolicies: groups.includes(MASTERS_GROUP) ? [adminPolicy] : undefined,
+  };
+  const entry = { principalARN: arn, ...(type ? { type } : standard) };
+  return `Write this under accessConfig.accessEntries instead: ${JSON.stringify(entry)}`;
+}
+
+function diffRow(spec: RowSpec, live: LiveAwsAuth, options: ReconcileOptions, snapshot: Snapshot): Decision {
+  const key = rowKey(spec.arn);
+  const address = `aws-auth/${withoutRolePath(spec.arn)}`;
+  const row = effectiveRow(live, spec.arn);
+  const kept = row && !isOurs(marksOf(live, key), options) ? row : undefined;
+  const target: Row = {
+    arn: row?.arn ?? withoutRolePath(spec.arn),
+    username: (spec.username ?? kept?.username) || undefined,
+    groups: spec.groups ?? kept?.groups ?? [],
+  };
+  const owner = !row || options.claim ? options.owner : undefined;
+  const fields = [
+    ...rowFields(row, target),
+    ...(row && owner ? scalarField("owner", live.owners.get(key), owner) : []),
+  ];
+  const keptPaths = [
+    ...(spec.username === undefined && kept?.username ? ["username"] : []),
+    ...(spec.groups === undefined && kept?.groups.length ? ["groups"] : []),
+  ];
+  const findings = [
+    ...keptFieldFindings(address, keptPaths),
+    ...rowFindings(address, spec.arn, live, snapshot),
+  ];
+  if (fields.length === 0) return unchanged("matches", findings);
+  return decided(row ? "update" : "create", row ? "differs from the file" : "does not exist", {
+    fields,
+    findings,
+    writes: [editWrite(live, { type: "put-row", key, row: target, owner })],
+    manager: row && managerOf(live, key, options),
+    effect: { type: "row", arn: target.arn, after: target },
+  });
+}
+
+function rowFindings(address: string, arn: string, live: LiveAwsAuth, snapshot: Snapshot): Finding[] {
+  const findings: Finding[] = [];
+  if (attemptOr(() => entryIndex(snapshot).has(principalKey(arn)), false)) {
+    const message = "This principal also has an access entry, which wins, so the row has no effect.";
+    const fix = "Manage its access under accessConfig.accessEntries.";
+    findings.push({ code: "row-shadowed", severity: "warning", address, message, fix });
+  }
+  const count = rowsOf(live, arn).length;
+  if (count > 1) {
+    const message = `aws-auth has ${count} rows for this principal. Only the last that can match counts, and that one is managed.`;
+    const fix = `Remove the others with ${EDIT_AWS_AUTH}.`;
+    findings.push({ code: "duplicate-rows", severity: "warning", address, message, fix });
+  }
+  return findings;
+}
+
+/** `subject` is a principal's ARN or an account. Duplicates go too, or an earlier one would come into force. */
+export function mappingRemovalGoal(subject: string, reason: string, options: ReconcileOptions): Goal {
+  const key = rowKey(subject);
+  const goal = awsAuthGoal(subject, (live) => {
+    const row = effectiveRow(live, subject) ?? rowsOf(live, subject).at(-1);
+    if (!row && !live.accounts.includes(subject)) return unchanged("does not exist");
+    if (options.prune && live.owners.get(key) !== options.owner) return unchanged("is not ours");
+    return decided("delete", reason, {
+      fields: row ? rowFields(row, undefined) : scalarField("account", subject, undefined),
+      writes: [editWrite(live, { type: "remove", key })],
+      manager: managerOf(live, key, options),
+      effect: row ? { type: "row", arn: row.arn } : { type: "account", account: subject, present: false },
+    });
+  });
+  return { ...goal, removes: true };
+}
+
+export function rowFields(from: Row | undefined, to: Row | undefined): Field[] {
+  return [
+    ...scalarField("arn", from?.arn, to?.arn),
+    ...scalarField("username", from?.username, to?.username),
+    ...setField("groups", from?.groups, to?.groups),
+  ];
+}
+
+export function editWrite(live: LiveAwsAuth, edit: AwsAuthEdit): AwsAuthWrite {
+  return { op: "EditAwsAuth", edit, expected: stateOfKey(live, edit.key) };
+}
+
+function managerOf(live: LiveAwsAuth, key: string, options: ReconcileOptions): string | undefined {
+  return otherManager(marksOf(live, key), options);
+}
+
+export function unparsable({ faults }: LiveAwsAuth): Blocked | undefined {
+  if (faults.length === 0) return undefined;
+  return {
+    code: "aws-auth-unparsable",
+    message: `aws-auth cannot be parsed (${faults.join("; ")}), so it is left alone. Repair it with ${EDIT_AWS_AUTH}.`,
+  };
+}

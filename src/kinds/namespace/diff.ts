@@ -1,0 +1,29 @@
+import type { WorkloadKey } from "../../model/address.ts";
+import { decided, type Goal, type ReconcileOptions, refused, unchanged } from "../../model/goal.ts";
+import { ownerMark } from "../../model/ownership.ts";
+import { serviceAccountFact } from "../service-account/live.ts";
+import { type NamespaceWrite, namespaceFact } from "./live.ts";
+
+/** `witness` is a declared ServiceAccount in it: if that exists, the namespace costs no read. */
+export function namespaceGoal(
+  name: string,
+  witness: WorkloadKey | undefined,
+  options: ReconcileOptions,
+): Goal {
+  return {
+    address: `namespace/${name}`,
+    needs: [],
+    describedBy: [namespaceFact],
+    decide(snapshot) {
+      if (witness && snapshot.get(serviceAccountFact, witness)) return unchanged("exists");
+      const live = snapshot.get(namespaceFact, name);
+      if (live?.terminating) {
+        const message = `The namespace ${name} is being deleted. Run again once it is gone.`;
+        return refused("create", "namespace-terminating", message);
+      }
+      if (live) return unchanged("exists");
+      const write: NamespaceWrite = { op: "CreateNamespace", name, labels: ownerMark(options) };
+      return decided("create", "does not exist", { writes: [write] });
+    },
+  };
+}

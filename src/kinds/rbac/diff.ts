@@ -1,0 +1,108 @@
+import { differingKeys, isEmpty, mapFields, setField } from "../../model/fields.ts";
+import {
+  type Decision,
+  decided,
+  type Goal,
+  type ReconcileOptions,
+  refused,
+  unchanged,
+} from "../../model/goal.ts";
+import type { JsonObject } from "../../model/json.ts";
+import { claimMark, OWNER_MARK, otherManager, ownerMark } from "../../model/ownership.ts";
+import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import { missingRules } from "./emr-rules.ts";
+import { EMR, type LiveRbac, type RbacKind, type RbacWrite, rbacFact, rbacKey } from "./live.ts";
+
+const KINDS: RbacKind[] = ["Role", "RoleBinding"];
+const FIELD = { Role: "rules", RoleBinding: "subjects" };
+const SUBJECT = { apiGroup: "rbac.authorization.k8s.io", kind: "User", name: EMR };
+
+interface Part {
+  kind: RbacKind;
+  live?: LiveRbac;
+}
+
+export function rbacAddress(namespace: string): string {
+  return `rbac/${namespace}/${EMR}`;
+}
+
+export function rbacGoal(namespace: string, options: ReconcileOptions): Goal {
+  return {
+    address: rbacAddress(namespace),
+    needs: [`namespace/${namespace}`],
+    describedBy: [rbacFact],
+    decide: (snapshot) => diffRbac(namespace, partsIn(namespace, snapshot), options),
+  };
+}
+
+/** Pruning takes only the objects with our mark; `delete` takes both. */
+export function rbacRemovalGoal(namespace: string, reason: string, options: ReconcileOptions): Goal {
+  return {
+    address: rbacAddress(namespace),
+    needs: [],
+    removes: true,
+    describedBy: [rbacFact],
+    decide(snapshot) {
+      const going = partsIn(namespace, snapshot)
+        .filter(({ live }) => live && (!options.prune || live.labels[OWNER_MARK] === options.owner))
+        .reverse();
+      if (going.length === 0) return unchanged("does not exist");
+      return decided("delete", reason, {
+        fields: going.flatMap(({ kind, live }) => setField(FIELD[kind], live?.items, undefined)),
+        writes: going.map(
+          ({ kind, live }): RbacWrite => ({
+            op: "DeleteRbac",
+            kind,
+            namespace,
+            resourceVersion: live?.resourceVersion,
+          }),
+        ),
+        manager: managerOf(going, options),
+      });
+    },
+  };
+}
+
+function partsIn(namespace: string, snapshot: Snapshot): Part[] {
+  return mapTogether(KINDS, (kind) => ({ kind, live: snapshot.get(rbacFact, rbacKey(kind, namespace)) }));
+}
+
+function managerOf(parts: Part[], options: ReconcileOptions): string | undefined {
+  return parts.map(({ live }) => otherManager(live?.labels ?? {}, options)).find(Boolean);
+}
+
+/** Only adds: rules and subjects that others put there stay. */
+function diffRbac(namespace: string, parts: Part[], options: ReconcileOptions): Decision {
+  const roleRef = parts.find(({ kind }) => kind === "RoleBinding")?.live?.roleRef;
+  if (roleRef && roleRef !== `Role/${EMR}`) {
+    const message = `The RoleBinding ${EMR} in ${namespace} refers to ${roleRef}, and that cannot be changed. Delete it, then run again.`;
+    return refused("update", "binding-differs", message);
+  }
+
+  const isNew = parts.every(({ live }) => !live);
+  const decision = decided(
+    isNew ? "create" : "update",
+    isNew ? "does not exist" : "differs from what EMR needs",
+    {
+      manager: managerOf(parts, options),
+    },
+  );
+  for (const { kind, live } of parts) {
+    const missing = missingItems(kind, live?.items ?? []);
+    const labels = live ? differingKeys(live.labels, claimMark(options)) : ownerMark(options);
+    if (missing.length === 0 && isEmpty(labels)) continue;
+    const items = [...(live?.items ?? []), ...missing];
+    const write: RbacWrite = live
+      ? { op: "PatchRbac", kind, namespace, items, labels, resourceVersion: live.resourceVersion }
+      : { op: "CreateRbac", kind, namespace, items, labels };
+    decision.writes.push(write);
+    decision.fields.push(...setField(FIELD[kind], live?.items, items));
+    if (live) decision.fields.push(...mapFields(`${kind}.labels`, live.labels, labels));
+  }
+  return decision.writes.length > 0 ? decision : unchanged("matches");
+}
+
+function missingItems(kind: RbacKind, live: JsonObject[]): JsonObject[] {
+  if (kind === "Role") return missingRules(live);
+  return live.some((subject) => subject.kind === "User" && subject.name === EMR) ? [] : [SUBJECT];
+}

@@ -1,0 +1,130 @@
+import type { Address } from "../../model/address.ts";
+import { nameInArn, parseArn } from "../../model/arn.ts";
+import type { Write } from "../../model/goal.ts";
+import type { JsonObject } from "../../model/json.ts";
+import type { Blocked, Finding } from "../../model/plan.ts";
+import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import { policyOf } from "../../iam/canonical.ts";
+import { hasIntrinsics } from "../../iam/intrinsics.ts";
+import { subjectsIn, trustsPods, trustsProvider } from "../../iam/trust.ts";
+import { clusterFact } from "../cluster/live.ts";
+import { policyExistsFact, roleFact } from "../iam/live.ts";
+import type { IamWrite } from "../iam/ops.ts";
+import { oidcProviderFact } from "../oidc-provider/live.ts";
+import { type RoleContent, without } from "./content.ts";
+import { type RoleSpec, roleAddress, usesOidc } from "./spec.ts";
+
+const INLINE_LIMIT = 10_240;
+const USUAL_TRUST_LIMIT = 2048;
+export const USUAL_MANAGED_LIMIT = 10;
+
+/** Why IAM would refuse to take a role from `live` to `target`. */
+export function unattainable(
+  live: RoleContent | undefined,
+  target: RoleContent,
+  snapshot: Snapshot,
+): Blocked | undefined {
+  const { account, partition } = snapshot.get(clusterFact);
+  const referenced = (content?: RoleContent): string[] =>
+    content ? [...content.managed, ...(content.boundary ? [content.boundary] : [])] : [];
+  const missing = mapTogether(without(referenced(target), referenced(live)), (arn) => {
+    const parsed = parseArn(arn);
+    const reachable = parsed?.partition === partition && [account, "aws"].includes(parsed.account);
+    return reachable && snapshot.get(policyExistsFact, arn) ? [] : [arn];
+  }).flat();
+  if (missing.length > 0) {
+    return {
+      code: "missing-policy",
+      message: `There is no policy ${missing.join(", ")} in account ${account}. Create it, or correct its ARN in the file.`,
+    };
+  }
+
+  const size = Object.values(target.inline).reduce(
+    (sum, item) => sum + JSON.stringify(item).replace(/\s/g, "").length,
+    0,
+  );
+  if (size <= INLINE_LIMIT) return undefined;
+  return {
+    code: "policy-too-large",
+    message: `The role's inline policies come to ${size} characters, and IAM allows ${INLINE_LIMIT}. Move some to a managed policy.`,
+  };
+}
+
+/** IAM would be handed the function itself. */
+export function needsStack(writes: Write[]): Blocked | undefined {
+  const put = (writes as IamWrite[]).find(
+    (write) => write.op === "PutInlinePolicy" && hasIntrinsics(write.document),
+  );
+  if (!put) return undefined;
+  return {
+    code: "needs-stack",
+    message: `A policy of the role ${put.role} has to be written straight to IAM, and uses a function that only CloudFormation can work out. Write the value out.`,
+  };
+}
+
+export function missingProvider(spec: RoleSpec, snapshot: Snapshot): Blocked | undefined {
+  if (!usesOidc(spec) || spec.providerPlanned || snapshot.get(oidcProviderFact)) return undefined;
+  return {
+    code: "missing-oidc-provider",
+    message: "An IRSA role needs the cluster's IAM OIDC provider, and there is none. Set iam.withOIDC: true.",
+  };
+}
+
+export function contentFindings(
+  spec: RoleSpec,
+  target: RoleContent,
+  changing: boolean,
+  snapshot: Snapshot,
+): Finding[] {
+  const address = roleAddress(spec);
+  const findings = changing ? quotaFindings(address, target.trust, target.managed) : [];
+  const provider = snapshot.get(clusterFact).providerArn ?? "";
+  if (
+    target.trust.some(
+      (statement) => trustsProvider(statement, provider) && subjectsIn(statement).length === 0,
+    )
+  ) {
+    findings.push({
+      code: "trusts-every-service-account",
+      severity: "warning",
+      address,
+      message: "Every ServiceAccount in the cluster may assume this role, as its trust names no subject.",
+      fix: "Use pod identity for it, or name a role of your own that is limited to its ServiceAccount.",
+    });
+  }
+  return findings;
+}
+
+export function quotaFindings(address: Address, trust: JsonObject[], managed: string[] = []): Finding[] {
+  const passed = [
+    ...(managed.length > USUAL_MANAGED_LIMIT ? [`${USUAL_MANAGED_LIMIT} managed policies`] : []),
+    ...(JSON.stringify(policyOf(trust)).length > USUAL_TRUST_LIMIT
+      ? [`${USUAL_TRUST_LIMIT} characters of trust`]
+      : []),
+  ];
+  if (passed.length === 0) return [];
+  return [
+    {
+      code: "over-default-quota",
+      severity: "warning",
+      address,
+      message: `The role passes IAM's default quota of ${passed.join(" and ")}.`,
+      fix: "Have the account's quota raised, or the write will fail.",
+    },
+  ];
+}
+
+/** `eksctl update iamserviceaccount` puts a migrated role's trust back to OIDC alone. */
+export function brokenMigrationFindings(spec: RoleSpec, arn: string, snapshot: Snapshot): Finding[] {
+  const role = snapshot.get(roleFact, nameInArn(arn));
+  if (!role || role.trust.some(trustsPods)) return [];
+  return [
+    {
+      code: "trust-refuses-pods",
+      severity: "warning",
+      address: roleAddress(spec),
+      message: "An association gives pods this role, but its trust no longer admits pod identity.",
+      fix: "Run `idrecon migrate pod-identity` again, or delete the association.",
+    },
+  ];
+}

@@ -1,0 +1,101 @@
+import type { RoleConfig } from "../../model/config.ts";
+import { scalarField, setField } from "../../model/fields.ts";
+import { type Json, type JsonObject, type StringMap, sortedSet } from "../../model/json.ts";
+import type { Field } from "../../model/plan.ts";
+import { meaningOf, policyOf, statementsField, textList } from "../../iam/canonical.ts";
+import { resolveIntrinsics } from "../../iam/intrinsics.ts";
+import { WELL_KNOWN, WELL_KNOWN_FLAGS, type WellKnownForm } from "../../iam/well-known.ts";
+import type { LiveCluster } from "../cluster/live.ts";
+
+/** What a role grants, as a template says it: values may be CloudFormation functions. */
+export interface Grants {
+  managed: Json[];
+  /** Documents by the short name, which follows the stack's name in IAM. */
+  inline: Record<string, JsonObject>;
+  boundary?: Json;
+}
+
+/** What a role grants and trusts, as IAM holds it. */
+export interface RoleContent {
+  trust: JsonObject[];
+  managed: string[];
+  inline: Record<string, JsonObject>;
+  boundary?: string;
+}
+
+export const DEFAULT_POLICY_NAME = "Policy1";
+
+export function grantsOfForm(form: WellKnownForm): Grants {
+  const inline = Object.entries(form.inline).map(([name, statements]) => [name, policyOf(statements)]);
+  return { managed: form.managed, inline: Object.fromEntries(inline) };
+}
+
+/** `forms` stands in for today's form of some well-known policies. */
+export function grantsOf(config: RoleConfig, forms: Partial<Record<string, WellKnownForm>> = {}): Grants {
+  const grants: Grants = { managed: [...config.policyArns], inline: {}, boundary: config.boundary };
+  if (config.policy) grants.inline[config.policyName ?? DEFAULT_POLICY_NAME] = config.policy;
+  for (const flag of WELL_KNOWN_FLAGS.filter((name) => config.wellKnown.includes(name))) {
+    const { managed, inline } = grantsOfForm(forms[flag] ?? WELL_KNOWN[flag]);
+    grants.managed.push(...managed);
+    Object.assign(grants.inline, inline);
+  }
+  return grants;
+}
+
+export function pseudoParameters(cluster: LiveCluster, stackName: string): StringMap {
+  return {
+    "AWS::Partition": cluster.partition,
+    "AWS::Region": cluster.region,
+    "AWS::AccountId": cluster.account,
+    "AWS::StackName": stackName,
+    "AWS::URLSuffix": cluster.partition === "aws-cn" ? "amazonaws.com.cn" : "amazonaws.com",
+  };
+}
+
+/** `prefix` is the stack's name, or what stands for it on a role with no stack. */
+export function contentOf(
+  grants: Grants,
+  trust: JsonObject[],
+  cluster: LiveCluster,
+  prefix: string,
+): RoleContent {
+  const resolve = (value: Json): Json => resolveIntrinsics(value, pseudoParameters(cluster, prefix));
+  const inline = Object.entries(grants.inline).map(([name, document]) => [
+    `${prefix}-${name}`,
+    resolve(document),
+  ]);
+  return {
+    trust,
+    managed: textList(resolve(grants.managed)),
+    inline: Object.fromEntries(inline),
+    boundary: textList(resolve(grants.boundary ?? null))[0],
+  };
+}
+
+export function contentFields(
+  from: RoleContent | undefined,
+  to: RoleContent | undefined,
+  prefix: string,
+): Field[] {
+  const names = sortedSet([...Object.keys(from?.inline ?? {}), ...Object.keys(to?.inline ?? {})]);
+  const statements = (content: RoleContent | undefined, name: string): JsonObject[] | undefined =>
+    content?.inline[name] && meaningOf(content.inline[name]);
+  const shortName = (name: string): string =>
+    name.startsWith(`${prefix}-`) ? name.slice(prefix.length + 1) : name;
+  return [
+    ...statementsField("trust", from?.trust, to?.trust),
+    ...setField("managedPolicies", from?.managed, to?.managed),
+    ...names.flatMap((name) =>
+      statementsField(`inlinePolicies.${shortName(name)}`, statements(from, name), statements(to, name)),
+    ),
+    ...scalarField("permissionsBoundary", from?.boundary, to?.boundary),
+  ];
+}
+
+export function sameContent(left: RoleContent, right: RoleContent): boolean {
+  return contentFields(left, right, "").length === 0;
+}
+
+export function without<T>(items: T[], others: T[]): T[] {
+  return items.filter((item) => !others.includes(item));
+}

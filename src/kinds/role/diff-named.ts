@@ -1,0 +1,70 @@
+import { type Decision, refused, unchanged } from "../../model/goal.ts";
+import type { Finding } from "../../model/plan.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { meaningOf, missingStatements } from "../../iam/canonical.ts";
+import { admitsIrsa, missingPodActions } from "../../iam/trust.ts";
+import { clusterFact, type LiveCluster } from "../cluster/live.ts";
+import type { LiveRole } from "../iam/live.ts";
+import { holdingStackFact } from "../stack/live.ts";
+import { contentOf, grantsOf, without } from "./content.ts";
+import { liveContent } from "./diff-direct.ts";
+import { wantedStatement } from "./trust-plan.ts";
+import { type RoleSpec, roleAddress, usesOidc } from "./spec.ts";
+
+/** A `roleName` that somebody else made is adopted as it is, or not at all: it is never edited. */
+export function adoptNamedRole(
+  spec: RoleSpec,
+  role: LiveRole,
+  migrated: boolean,
+  snapshot: Snapshot,
+): Decision {
+  const holder = snapshot.get(holdingStackFact, role.name);
+  const reference = usesOidc(spec) ? "attachRoleARN" : "roleARN";
+  if (holder) {
+    const message = `The role ${role.name} belongs to the stack ${holder}. Name it with ${reference}, or choose another roleName.`;
+    return refused("create", "role-in-other-stack", message);
+  }
+
+  const cluster = snapshot.get(clusterFact);
+  const live = liveContent(role, snapshot);
+  const wanted = contentOf(grantsOf(spec.config), [], cluster, "");
+  const [liveStatements, wantedStatements] = [
+    Object.values(live.inline).flatMap(meaningOf),
+    Object.values(wanted.inline).flatMap(meaningOf),
+  ];
+  const lacking = [
+    ...without(wanted.managed, live.managed).map((arn) => `the policy ${arn}`),
+    ...missingStatements(wantedStatements, liveStatements).map(
+      (statement) => `the statement ${JSON.stringify(statement)}`,
+    ),
+    ...(wanted.boundary && wanted.boundary !== live.boundary ? [`the boundary ${wanted.boundary}`] : []),
+    ...(migrated || trustSuffices(spec, role, cluster)
+      ? []
+      : [`the trust ${JSON.stringify(wantedStatement(spec, cluster))}`]),
+  ];
+  if (lacking.length > 0) {
+    const message = `The role ${role.name} exists, was not made for this entry, and lacks ${lacking.join("; ")}. Add that to it, or choose another roleName.`;
+    return refused("update", "role-differs", message);
+  }
+
+  const extra = [
+    ...without(live.managed, wanted.managed),
+    ...(missingStatements(liveStatements, wantedStatements).length > 0 ? ["more inline statements"] : []),
+  ];
+  const finding: Finding = {
+    code: "role-adopted",
+    severity: extra.length > 0 ? "warning" : "info",
+    address: roleAddress(spec),
+    message: `The role ${role.name} was made elsewhere and is used as it is${extra.length > 0 ? `; it also has ${extra.join(", ")}` : ""}.`,
+    fix: `It is never edited or deleted; ${reference} says so plainly.`,
+  };
+  return unchanged("exists, and grants and trusts what the file says", [finding]);
+}
+
+function trustSuffices(spec: RoleSpec, role: LiveRole, cluster: LiveCluster): boolean {
+  if (!usesOidc(spec)) return missingPodActions(role.trust, cluster, spec.key).length === 0;
+  if (spec.subjectPattern !== undefined || spec.users.length === 0) {
+    return missingStatements([wantedStatement(spec, cluster)], role.trust).length === 0;
+  }
+  return spec.users.every((key) => admitsIrsa(role.trust, cluster.providerArn ?? "", key));
+}

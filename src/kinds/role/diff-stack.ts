@@ -1,0 +1,198 @@
+import { nameInArn } from "../../model/arn.ts";
+import { differingKeys, isEmpty, mapFields, scalarField } from "../../model/fields.ts";
+import {
+  block,
+  type Decision,
+  decided,
+  type ReconcileOptions,
+  refused,
+  unchanged,
+  type Write,
+} from "../../model/goal.ts";
+import type { StringMap } from "../../model/json.ts";
+import { claimMark, controllerOf, isOurs, otherManager } from "../../model/ownership.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { missingStatements, sameStatements } from "../../iam/canonical.ts";
+import { clusterFact, type LiveCluster } from "../cluster/live.ts";
+import { roleFact, rolePoliciesFact } from "../iam/live.ts";
+import type { IamWrite } from "../iam/ops.ts";
+import { type LiveStack, type StackWrite, stackFact } from "../stack/live.ts";
+import { isBusy, settlingWrite } from "../stack/status.ts";
+import { carryTrustIn } from "./carry-trust.ts";
+import { contentFindings, needsStack, USUAL_MANAGED_LIMIT, unattainable } from "./checks.ts";
+import { contentFields, contentOf, grantsOf, type RoleContent, sameContent, without } from "./content.ts";
+import { grantsAsWritten } from "./earlier-forms.ts";
+import { templateRoleOf } from "./locate.ts";
+import { bare, iamWrites, onlyDeclared, planContent, withLiveWhereUnknown } from "./reconcile-content.ts";
+import { isRename, renameObstacle, renameOutage } from "./rename.ts";
+import { spelledAs, stackTags, tagWrites } from "./tags.ts";
+import { type TemplateRole, writeTemplate } from "./template.ts";
+import { isMigrated, planTrust } from "./trust-plan.ts";
+import { type RoleSpec, roleAddress } from "./spec.ts";
+
+export interface HeldInStack {
+  stack: LiveStack;
+  inherited?: boolean;
+}
+
+/** Compares the file with a usable stack's template and with the role as IAM has it. */
+export function diffStackRole(
+  spec: RoleSpec,
+  { stack, inherited = false }: HeldInStack,
+  options: ReconcileOptions,
+  snapshot: Snapshot,
+): Decision {
+  const cluster = snapshot.get(clusterFact);
+  const name = nameInArn(stack.roleArn ?? "");
+  if (name) {
+    snapshot.expect(roleFact, name);
+    snapshot.expect(rolePoliciesFact, name);
+  }
+  const settling = settlingWrite(stack);
+  if (settling && !name && isBusy(stack.status)) {
+    return decided("update", reasonFor(stack, false, false), { writes: [settling] });
+  }
+  const current = templateRoleOf(stack, snapshot);
+  if (!current || !stack.roleArn) {
+    const message = `The stack ${stack.name} has no role and output named Role1 in a JSON template. Repair or delete the stack.`;
+    return refused("update", "stack-without-role", message);
+  }
+
+  const role = snapshot.get(roleFact, name);
+  const declared = contentOf(current.grants, current.trust, cluster, stack.name);
+  const live: RoleContent = role
+    ? { ...role, ...snapshot.get(rolePoliciesFact, name) }
+    : bare({ trust: current.trust });
+  const migrated = isMigrated(spec, stack.roleArn, options, snapshot);
+  const trust = planTrust(spec, { live: live.trust, declared: current.trust, migrated, inherited }, snapshot);
+  const { grants, findings } = options.updateWellKnownPolicies
+    ? { grants: grantsOf(spec.config), findings: [] }
+    : grantsAsWritten(spec, current.grants, cluster);
+  const wanted = contentOf(grants, trust.target, cluster, stack.name);
+
+  const renamed = isRename(spec, name);
+  const accounted = {
+    ...declared,
+    inlineNames: Object.keys(declared.inline),
+    hasBoundary: Boolean(declared.boundary),
+  };
+  const states = { live, declared: accounted, wanted, outsideTrust: trust.outside };
+  const plan = planContent(
+    roleAddress(spec),
+    states,
+    renamed || (options.prune && isOurs(stack.tags, options)),
+  );
+  const templateDiffers =
+    renamed ||
+    trust.declarationOutdated ||
+    !sameContent({ ...wanted, trust: [] }, { ...declared, trust: [] });
+  const target = templateDiffers ? plan.target : withLiveWhereUnknown(plan.target, live);
+
+  const stated = stackTags(spec.tags);
+  const tags = { ...spelledAs(stack.tags, stated), ...claimMark(options) };
+  const stackOutdated = templateDiffers || !isEmpty(differingKeys(stack.tags, tags));
+  const fields = [
+    ...scalarField("roleName", name, renamed ? spec.config.roleName : name),
+    ...contentFields(role && live, target, stack.name),
+    ...(stackOutdated || !role
+      ? mapFields("tags", stack.tags, tags)
+      : mapFields("tags", role.tags, spelledAs(role.tags, stated))),
+  ];
+  const changing = stackOutdated || fields.length > 0 || settling !== undefined;
+  findings.push(...plan.findings, ...contentFindings(spec, target, changing, snapshot));
+  if (!changing) return unchanged("matches", findings);
+
+  let writes: Write[];
+  if (settling) {
+    writes = [settling];
+  } else if (!role) {
+    writes = remakeRole(stack, name, target);
+  } else if (stackOutdated) {
+    const next = {
+      ...current,
+      grants,
+      trust: trust.target,
+      roleName: renamed ? spec.config.roleName : current.roleName,
+    };
+    writes = [
+      // Outside policies can keep CloudFormation from deleting the role that it replaces, and it does not say so.
+      ...(renamed ? iamWrites(name, live, onlyDeclared(live, declared)) : []),
+      nextUpdate(
+        stack,
+        { current, next, live, migrated: migrated || inherited },
+        { ...stack.tags, ...tags },
+        cluster,
+      ),
+    ];
+  } else {
+    writes = [...iamWrites(name, live, target), ...tagWrites(name, role.tags, stated)];
+  }
+  const decision = decided(renamed ? "replace" : "update", reasonFor(stack, Boolean(role), stackOutdated), {
+    fields,
+    writes,
+    findings,
+    manager: otherManager(stack.tags, options) ?? controllerOf(role?.tags ?? {}),
+    outage: renamed ? renameOutage(name) : undefined,
+    // Trust is written whole and has no version, so it is read once more first.
+    // A role may be missing because its stack has renamed or deleted it since the stack was read.
+    recheck: [
+      ...(role ? [] : [stackFact]),
+      ...(stackOutdated || !role || !sameStatements(live.trust, target.trust) ? [roleFact] : []),
+    ],
+  });
+  // What an operation under way has made so far says nothing yet.
+  if (settling?.op === "AwaitStack") return decision;
+  const unrenamable = renamed ? renameObstacle(spec, migrated, snapshot, stack.name) : undefined;
+  return block(decision, unattainable(live, target, snapshot) ?? needsStack(writes) ?? unrenamable);
+}
+
+function reasonFor(stack: LiveStack, roleExists: boolean, stackOutdated: boolean): string {
+  if (settlingWrite(stack)) return `its stack is in ${stack.status}`;
+  if (!roleExists) return "the role was deleted behind its stack, and is made again under the same name";
+  return stackOutdated ? "its stack differs from the file" : "the role has drifted from its stack";
+}
+
+/** The same name gives the same ARN, so the stack and everything that names the role are whole again. */
+function remakeRole(stack: LiveStack, role: string, target: RoleContent): IamWrite[] {
+  const { trust, boundary } = target;
+  return [
+    { op: "CreateRole", role, trust, boundary, tags: stack.tags },
+    ...iamWrites(role, bare(target), target),
+  ];
+}
+
+/** Up to three updates lead to the wanted template, so that no moment and no rollback loses anything. */
+function nextUpdate(
+  stack: LiveStack,
+  {
+    current,
+    next,
+    live,
+    migrated,
+  }: { current: TemplateRole; next: TemplateRole; live: RoleContent; migrated: boolean },
+  tags: StringMap,
+  cluster: LiveCluster,
+): StackWrite {
+  const carrying = carryTrustIn(stack, current, live.trust, !migrated);
+  if (carrying) return carrying;
+
+  // CloudFormation detaches before it attaches, so the new policies go on beside the old ones first.
+  const [before, after] = [current, next].map((item) => contentOf(item.grants, [], cluster, stack.name)) as [
+    RoleContent,
+    RoleContent,
+  ];
+  const attaching = without(after.managed, before.managed);
+  const granting = attaching.length > 0 || !sameContent({ ...before, inline: after.inline }, before);
+  const detaching = without(before.managed, after.managed).length > 0;
+  const fits = new Set([...live.managed, ...attaching]).size <= USUAL_MANAGED_LIMIT;
+  const overlapping = granting && detaching && fits && next.roleName === current.roleName;
+  const managed = overlapping ? [...next.grants.managed, ...current.grants.managed] : next.grants.managed;
+  return {
+    op: "UpdateStack",
+    stack: stack.name,
+    id: stack.id,
+    dropsTrust: missingStatements(live.trust, next.trust),
+    template: writeTemplate({ ...next, grants: { ...next.grants, managed } }, cluster, stack.name),
+    tags,
+  };
+}

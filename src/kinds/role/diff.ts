@@ -1,0 +1,182 @@
+import { type Address, OIDC_PROVIDER } from "../../model/address.ts";
+import { mapFields, scalarField } from "../../model/fields.ts";
+import {
+  block,
+  type Decision,
+  decided,
+  type Goal,
+  type ReconcileOptions,
+  refused,
+} from "../../model/goal.ts";
+import { otherManager, ownerMark } from "../../model/ownership.ts";
+import type { Blocked, Finding } from "../../model/plan.ts";
+import { attemptOr, type Fact, type Snapshot } from "../../model/snapshot.ts";
+import { clusterFact } from "../cluster/live.ts";
+import { roleFact, rolePoliciesFact } from "../iam/live.ts";
+import { holdingStackFact, type LiveStack, type StackWrite, stackFact } from "../stack/live.ts";
+import { deletingWrite, holdsRole, isBusy, nextStep, stuckStack } from "../stack/status.ts";
+import { brokenMigrationFindings, contentFindings, missingProvider, unattainable } from "./checks.ts";
+import { contentFields, contentOf, grantsOf, without } from "./content.ts";
+import { createDirectRole, diffDirectRole } from "./diff-direct.ts";
+import { adoptNamedRole } from "./diff-named.ts";
+import { diffStackRole } from "./diff-stack.ts";
+import { directRolesAt, locateRole } from "./locate.ts";
+import { stackIdentityTags } from "./names.ts";
+import { currentArn } from "./resolve.ts";
+import { stackTags } from "./tags.ts";
+import { emptyTemplate, writeTemplate } from "./template.ts";
+import { isMigrated, migratedFinding, wantedStatement } from "./trust-plan.ts";
+import { rolesLeftBy, usersOfRole } from "./usage.ts";
+import { type RoleSpec, roleAddress, usesOidc } from "./spec.ts";
+
+export const ROLE_FACTS: Fact[] = [stackFact, roleFact, rolePoliciesFact, holdingStackFact];
+
+export function roleGoal(spec: RoleSpec, options: ReconcileOptions): Goal {
+  return {
+    address: roleAddress(spec),
+    needs: usesOidc(spec) ? [OIDC_PROVIDER] : [],
+    describedBy: ROLE_FACTS,
+    decide(snapshot) {
+      const decision = diffRole(spec, options, snapshot);
+      const arn = currentArn(spec, snapshot);
+      if (spec.searches && arn) decision.findings.push(...strayFindings(spec, arn, snapshot));
+      if (!arn || !isMigrated(spec, arn, options, snapshot)) {
+        return block(decision, missingProvider(spec, snapshot));
+      }
+      // Any other entry's ServiceAccount or add-on says so.
+      if (spec.roleOnly && !spec.associatedRole) decision.findings.push(migratedFinding(roleAddress(spec)));
+      decision.findings.push(...brokenMigrationFindings(spec, arn, snapshot));
+      return decision;
+    },
+  };
+}
+
+function strayFindings(spec: RoleSpec, arn: string, snapshot: Snapshot): Finding[] {
+  const address = roleAddress(spec);
+  return attemptOr(() => directRolesAt(address, snapshot), [])
+    .filter((role) => role.arn !== arn)
+    .map((role) => ({
+      code: "undeclared",
+      severity: "warning",
+      address,
+      message: `The role ${role.name} was made for this entry too, under a name that the file no longer gives. Its access remains.`,
+      fix: "Delete it in IAM once nothing uses it.",
+    }));
+}
+
+function diffRole(spec: RoleSpec, options: ReconcileOptions, snapshot: Snapshot): Decision {
+  const location = locateRole(spec, snapshot);
+  switch (location.type) {
+    case "nowhere":
+      return obtainRole(spec, location.stackName, options, snapshot);
+    case "direct":
+      return diffDirectRole(spec, location, options, snapshot);
+    case "contested":
+      return refused("create", "stack-not-ours", notOurs(location.stack));
+    case "stack": {
+      const stuck = stuckStack(location.stack, snapshot);
+      if (stuck) return refused("update", stuck.code, stuck.message);
+      if (holdsRole(location.stack.status)) return diffStackRole(spec, location, options, snapshot);
+      return remakeStack(spec, location.stack, options, snapshot);
+    }
+  }
+}
+
+export function notOurs(stack: LiveStack): string {
+  return `The stack ${stack.name} (${stack.status}) has this role's name, but neither its tags nor its trust show that it is this entry's. Check it, delete it if it is a leftover, and run again.`;
+}
+
+function obtainRole(
+  spec: RoleSpec,
+  stackName: string,
+  options: ReconcileOptions,
+  snapshot: Snapshot,
+): Decision {
+  const existing =
+    spec.config.roleName === undefined ? undefined : snapshot.get(roleFact, spec.config.roleName);
+  if (existing)
+    return adoptNamedRole(spec, existing, isMigrated(spec, existing.arn, options, snapshot), snapshot);
+  return createRole(spec, stackName, options, snapshot);
+}
+
+function createRole(
+  spec: RoleSpec,
+  stackName: string,
+  options: ReconcileOptions,
+  snapshot: Snapshot,
+): Decision {
+  return options.roles === "iam"
+    ? createDirectRole(spec, options, snapshot)
+    : createStack(spec, stackName, options, snapshot);
+}
+
+function createStack(spec: RoleSpec, stack: string, options: ReconcileOptions, snapshot: Snapshot): Decision {
+  const cluster = snapshot.get(clusterFact);
+  const grants = grantsOf(spec.config);
+  const trust = [wantedStatement(spec, cluster)];
+  const { roleName } = spec.config;
+  const target = contentOf(grants, trust, cluster, stack);
+  const write: StackWrite = {
+    op: "CreateStack",
+    stack,
+    template: writeTemplate({ template: emptyTemplate(spec), grants, trust, roleName }, cluster, stack),
+    tags: { ...stackTags(spec.tags), ...stackIdentityTags(cluster.name, spec), ...ownerMark(options) },
+  };
+  const decision = decided("create", "does not exist", {
+    fields: [
+      ...scalarField("stack", undefined, stack),
+      ...scalarField("roleName", undefined, roleName),
+      ...contentFields(undefined, target, stack),
+      ...mapFields("tags", {}, stackTags(spec.tags)),
+    ],
+    writes: [write],
+    findings: contentFindings(spec, target, true, snapshot),
+  });
+  return block(decision, unattainable(undefined, target, snapshot));
+}
+
+/** The stack is dead, or on its way in or out. Once it is gone or at rest, the role is decided afresh. */
+function remakeStack(
+  spec: RoleSpec,
+  stack: LiveStack,
+  options: ReconcileOptions,
+  snapshot: Snapshot,
+): Decision {
+  const step = nextStep(stack.status);
+  const { roleName } = spec.config;
+  const mayHoldRole =
+    step !== "clear" || (roleName && snapshot.get(holdingStackFact, roleName) === stack.name);
+  const creation = mayHoldRole
+    ? createRole(spec, stack.name, options, snapshot)
+    : obtainRole(spec, stack.name, options, snapshot);
+  const busy = isBusy(stack.status);
+  const decision: Decision = {
+    ...creation,
+    action: "create",
+    reason: `its stack ${stack.name} is in ${stack.status}${busy ? "" : ", and is cleared first"}`,
+    writes: [deletingWrite(stack)],
+    manager: otherManager(stack.tags, options),
+  };
+  if (creation.blocked || step !== "clear-if-unused") return block(decision, creation.blocked);
+  // Somebody has already asked for this deletion, and the entry's own users get the new role next.
+  const following = stack.status === "DELETE_FAILED" ? followersOf(spec) : [];
+  return block(decision, stillUsed(stack, following, snapshot));
+}
+
+function followersOf({ purpose, key, addon, roleOnly }: RoleSpec): Address[] {
+  if (addon) return [`addon/${addon.toLowerCase()}`];
+  if (roleOnly) return [];
+  return [purpose === "irsa" ? `service-account/${key}` : `pod-identity/${key}`];
+}
+
+function stillUsed(stack: LiveStack, following: Address[], snapshot: Snapshot): Blocked | undefined {
+  for (const role of rolesLeftBy(stack, snapshot)) {
+    const users = without(usersOfRole(role, snapshot), following);
+    if (users.length === 0) continue;
+    return {
+      code: "role-in-use",
+      message: `The stack ${stack.name} is in ${stack.status} and has to be cleared, but ${users.join(", ")} still uses its role ${role.name}. Move that to another role, or delete the stack yourself.`,
+    };
+  }
+  return undefined;
+}

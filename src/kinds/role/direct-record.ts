@@ -1,0 +1,54 @@
+import type { JsonObject, StringMap } from "../../model/json.ts";
+import { missingStatements } from "../../iam/canonical.ts";
+import type { RoleContent } from "./content.ts";
+import { shortHash } from "./names.ts";
+import type { Declared } from "./reconcile-content.ts";
+
+/*
+ * A role with no stack has no template to tell our parts from those that others added, so it carries
+ * that record itself. Users' roles hold these marks, so none of them may ever change.
+ */
+
+/** Starts the names of our inline policies, and is the Sid of our trust statement. */
+export const DIRECT_PREFIX = "idrecon";
+
+/** Short hashes of the managed policies that we attached, and the word `boundary` if we set one. */
+export const RECORD_TAG = "idrecon/policies";
+
+/** The name of the role that this one replaces, until that one is deleted. */
+export const REPLACES_TAG = "idrecon/replaces";
+
+const BOUNDARY = "boundary";
+
+export function recordOf(managed: string[], hasBoundary: boolean): string {
+  const words = [...new Set(managed.map((arn) => shortHash(arn, 8)))].sort();
+  return [...words, ...(hasBoundary ? [BOUNDARY] : [])].join(" ") || "none";
+}
+
+export function declaredOn(live: RoleContent, tags: StringMap): Declared {
+  const words = (tags[RECORD_TAG] ?? "").split(" ");
+  return {
+    managed: live.managed.filter((arn) => words.includes(shortHash(arn, 8))),
+    inlineNames: Object.keys(live.inline).filter((name) => name.startsWith(`${DIRECT_PREFIX}-`)),
+    hasBoundary: words.includes(BOUNDARY),
+  };
+}
+
+export function markedStatement(statement: JsonObject): JsonObject {
+  return { ...statement, Sid: DIRECT_PREFIX };
+}
+
+export function isMarkedStatement(statement: JsonObject): boolean {
+  return statement.Sid === DIRECT_PREFIX;
+}
+
+/** Moves our Sid to the statement that `target` adds, if it adds one. IAM refuses a Sid that occurs twice. */
+export function withMarkOn(target: JsonObject[], live: JsonObject[]): JsonObject[] {
+  const [added] = missingStatements(target, live);
+  if (!added) return target;
+  return target.map((statement) => {
+    if (statement === added) return markedStatement(statement);
+    const { Sid: _sid, ...unmarked } = statement;
+    return isMarkedStatement(statement) ? unmarked : statement;
+  });
+}

@@ -1,0 +1,201 @@
+import { type Address, splitWorkloadKey } from "../../model/address.ts";
+import { nameInArn, samePrincipal } from "../../model/arn.ts";
+import { groupBy } from "../../model/group.ts";
+import { attempt, type Snapshot, Unreadable } from "../../model/snapshot.ts";
+import { namesSubject, subjectsIn, trustsPods } from "../../iam/trust.ts";
+import { addonFact } from "../addon/live.ts";
+import { associationFact } from "../association/live.ts";
+import { clusterFact } from "../cluster/live.ts";
+import { type LiveRole, roleFact, workloadRolesFact } from "../iam/live.ts";
+import { annotatedRole, serviceAccountFact } from "../service-account/live.ts";
+import {
+  clusterOfStack,
+  clusterStacksFact,
+  type LiveStack,
+  stackFact,
+  templateFact,
+  templateKey,
+} from "../stack/live.ts";
+import {
+  directRoleName,
+  eksctlStackName,
+  hashedStackName,
+  hasSpoiledTags,
+  identityOfDirectRole,
+  identityOfStack,
+  isLegalStackName,
+} from "./names.ts";
+import { emptyTemplate, readTemplate, type TemplateRole } from "./template.ts";
+import { formerIdentity, type RoleIdentity, type RoleSpec, roleAddress, usesOidc } from "./spec.ts";
+
+export type Holder = { type: "stack"; stack: LiveStack } | { type: "direct"; role: LiveRole };
+
+export type Location =
+  /** `inherited`: it was made as the IRSA role of the same ServiceAccount or add-on. */
+  | (Holder & { inherited?: boolean })
+  /** A stack has the name, and nothing shows whose it is. */
+  | { type: "contested"; stack: LiveStack }
+  | { type: "nowhere"; stackName: string };
+
+/** Finds what holds a declared role: its stack, or our tags on the role itself. */
+export function locateRole(spec: RoleSpec, snapshot: Snapshot): Location {
+  const own = locateAs(spec, spec, snapshot);
+  if (own.type === "stack" || own.type === "direct" || !spec.mayInherit) return own;
+
+  const former = locateAs(formerIdentity(spec), spec, snapshot);
+  if (former.type !== "stack" && former.type !== "direct") return own;
+  const arn = heldRoleArn(former);
+  if (!arn) return own;
+  const association = snapshot.get(associationFact, spec.key);
+  const migrated = association
+    ? samePrincipal(association.roleArn, arn)
+    : snapshot.get(roleFact, nameInArn(arn))?.trust.some(trustsPods);
+  return migrated ? { ...former, inherited: true } : own;
+}
+
+export function heldRoleArn(holder: Holder): string | undefined {
+  return holder.type === "stack" ? holder.stack.roleArn : holder.role.arn;
+}
+
+export function templateRoleOf(stack: LiveStack, snapshot: Snapshot): TemplateRole | undefined {
+  return readTemplate(snapshot.get(templateFact, templateKey(stack)), snapshot.get(clusterFact), stack.name);
+}
+
+function locateAs(identity: RoleIdentity, spec: RoleSpec, snapshot: Snapshot): Location {
+  const found = findStack(identity, spec, snapshot);
+  if (found.type === "stack") return found;
+  const role = findDirectRole(identity, spec, snapshot);
+  return role ? { type: "direct", role } : found;
+}
+
+function findStack(identity: RoleIdentity, spec: RoleSpec, snapshot: Snapshot): Location {
+  const cluster = snapshot.get(clusterFact).name;
+  const plainName = eksctlStackName(cluster, identity);
+  const legal = isLegalStackName(plainName);
+  const plain = legal ? snapshot.get(stackFact, plainName) : undefined;
+  const whose = plain && ownerOf(plain, identity, spec, snapshot);
+  if (plain && whose === "this entry") return { type: "stack", stack: plain };
+
+  const hashedName = hashedStackName(cluster, identity);
+  snapshot.expect(clusterStacksFact);
+  const hashed = snapshot.get(stackFact, hashedName);
+  if (hashed)
+    return {
+      type: ownerOf(hashed, identity, spec, snapshot) === "this entry" ? "stack" : "contested",
+      stack: hashed,
+    };
+
+  const listed = listedStack(identity, spec, snapshot);
+  if (listed) return { type: "stack", stack: listed };
+  if (plain && whose === "unknown" && !spec.yieldsName) return { type: "contested", stack: plain };
+  return { type: "nowhere", stackName: legal && !plain && !spec.yieldsName ? plainName : hashedName };
+}
+
+function ownerOf(
+  stack: LiveStack,
+  identity: RoleIdentity,
+  spec: RoleSpec,
+  snapshot: Snapshot,
+): "this entry" | "another" | "unknown" {
+  const cluster = snapshot.get(clusterFact);
+  const taggedCluster = clusterOfStack(stack);
+  if (taggedCluster !== undefined && taggedCluster !== cluster.name) return "another";
+  const tagged = identityOfStack(stack);
+  if (tagged && taggedCluster)
+    return roleAddress(tagged) === roleAddress(identity) ? "this entry" : "another";
+
+  const template = usesOidc(identity) ? templateRoleOf(stack, snapshot) : undefined;
+  const trust = template?.trust ?? [];
+  if (spec.users.some((key) => namesSubject(trust, cluster.providerArn ?? "", key))) return "this entry";
+  if (boundRoles(spec, snapshot).some((arn) => samePrincipal(arn, stack.roleArn))) return "this entry";
+  // With its OIDC trust and its association gone, as in the middle of a delete, only the description is left.
+  const isMigrated = taggedCluster && hasSpoiledTags(stack) && trust.flatMap(subjectsIn).length === 0;
+  if (isMigrated && template?.template.Description === emptyTemplate(identity).Description)
+    return "this entry";
+  const namesakes = trust.flatMap(subjectsIn).map((subject) => subject.split(":").slice(2).join("/"));
+  return namesakes.some((key) => eksctlStackName(cluster.name, { ...identity, key }) === stack.name)
+    ? "another"
+    : "unknown";
+}
+
+/** The roles that EKS now gives to the entry's ServiceAccounts. */
+function boundRoles(spec: RoleSpec, snapshot: Snapshot): string[] {
+  const associated = spec.users.map((key) => snapshot.get(associationFact, key)?.roleArn);
+  const ofAddon = spec.addon && snapshot.get(addonFact, spec.addon.toLowerCase())?.irsaRoleArn;
+  return [...associated, ofAddon].filter((arn): arn is string => Boolean(arn));
+}
+
+const stacksByAddress = new WeakMap<LiveStack[], Map<string, LiveStack>>();
+
+/** A stack under neither of our names: one with the identifying tag, or one from eksctl 0.165. */
+function listedStack(identity: RoleIdentity, spec: RoleSpec, snapshot: Snapshot): LiveStack | undefined {
+  const cluster = snapshot.get(clusterFact).name;
+  const stacks = attempt(() => snapshot.get(clusterStacksFact));
+  if (stacks instanceof Unreadable) {
+    // Both names were looked up, and only a stack made by hand has another.
+    if (stacks.denied) return undefined;
+    throw stacks;
+  }
+  let index = stacksByAddress.get(stacks);
+  if (!index) {
+    index = new Map();
+    for (const stack of stacks.filter((item) => clusterOfStack(item) === cluster)) {
+      const tagged = identityOfStack(stack);
+      index.set(tagged ? roleAddress(tagged) : stack.name, stack);
+    }
+    stacksByAddress.set(stacks, index);
+  }
+  const { namespace, name } = splitWorkloadKey(identity.key);
+  const earliest =
+    identity.purpose === "pod-identity" && `eksctl-${cluster}-podidentityrole-ns-${namespace}-sa-${name}`;
+  const listed = index.get(roleAddress(identity)) ?? index.get(earliest || "");
+  const stack = listed && snapshot.get(stackFact, listed.name);
+  return stack && ownerOf(stack, identity, spec, snapshot) === "this entry" ? stack : undefined;
+}
+
+function findDirectRole(identity: RoleIdentity, spec: RoleSpec, snapshot: Snapshot): LiveRole | undefined {
+  const cluster = snapshot.get(clusterFact);
+  const isIt = (role: LiveRole | undefined): role is LiveRole => {
+    const tagged = role && identityOfDirectRole(role.tags, cluster);
+    return tagged !== undefined && roleAddress(tagged) === roleAddress(identity);
+  };
+  const among = (names: string[]): LiveRole | undefined =>
+    names.map((name) => snapshot.get(roleFact, name)).find(isIt);
+
+  const stated = spec.config.roleName ? [spec.config.roleName] : [];
+  const named = among(stated) ?? among([directRoleName(cluster, identity)]);
+  // It may have a name that the file no longer gives; whatever uses it leads to it.
+  const bound = named ?? among(boundRoles(spec, snapshot).map(nameInArn));
+  if (bound) return bound;
+  if (spec.purpose === "irsa" && !spec.roleOnly) {
+    const account = attempt(() => snapshot.get(serviceAccountFact, spec.key));
+    if (account instanceof Unreadable) return directRolesAt(roleAddress(identity), snapshot)[0];
+    const annotated = annotatedRole(account);
+    const found = annotated ? among([nameInArn(annotated)]) : undefined;
+    if (found) return found;
+  }
+  return spec.searches || spec.roleOnly ? directRolesAt(roleAddress(identity), snapshot)[0] : undefined;
+}
+
+const directRolesByAddress = new WeakMap<LiveRole[], Map<Address | undefined, LiveRole[]>>();
+
+/** The roles with no stack whose tags give them an address. This lists the account's roles. */
+export function directRolesAt(address: Address, snapshot: Snapshot): LiveRole[] {
+  const cluster = snapshot.get(clusterFact);
+  const addressOf = (role: LiveRole | undefined): Address | undefined => {
+    const identity = role && identityOfDirectRole(role.tags, cluster);
+    return identity && roleAddress(identity);
+  };
+  const roles = attempt(() => snapshot.get(workloadRolesFact));
+  if (roles instanceof Unreadable) {
+    // Its usual names were looked up, and only a role with a name that the file has dropped has another.
+    if (roles.denied) return [];
+    throw roles;
+  }
+  const index = directRolesByAddress.get(roles) ?? groupBy(roles, addressOf);
+  directRolesByAddress.set(roles, index);
+  return (index.get(address) ?? []).flatMap(({ name }) => {
+    const role = snapshot.get(roleFact, name);
+    return role && addressOf(role) === address ? [role] : [];
+  });
+}

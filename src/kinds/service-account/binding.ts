@@ -1,0 +1,107 @@
+import { type Address, splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
+import { samePrincipal } from "../../model/arn.ts";
+import type { RoleChoice } from "../../model/config.ts";
+import type { ReconcileOptions } from "../../model/goal.ts";
+import type { Blocked, Finding } from "../../model/plan.ts";
+import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
+import { admitsIrsa, subjectOf } from "../../iam/trust.ts";
+import { clusterFact } from "../cluster/live.ts";
+import { lookUpNamedRole, missingRole, type ResolvedRole, resolveRole } from "../role/resolve.ts";
+import { isMigrated, lastingAssociation, migratedFinding } from "../role/trust-plan.ts";
+import type { RoleSource } from "../role/spec.ts";
+import { isRestartable, type LivePod, podsOf, workloadsOf } from "../workload/live.ts";
+
+export interface IrsaSpec {
+  role: RoleSource;
+  /** This run prunes an association of ours. */
+  prunesAssociation: boolean;
+  /** The role that the file gives the ServiceAccount through an association as well. */
+  associatedRole?: RoleChoice;
+  /** The add-on to which the file gives a role for the same ServiceAccount. */
+  claimedByAddon?: string;
+}
+
+/** What a declared IRSA role means for a ServiceAccount's annotation. */
+export interface Binding {
+  /** Undefined if the annotation stays as it is found. */
+  role?: ResolvedRole;
+  findings: Finding[];
+  blocked?: Blocked;
+}
+
+export function bindingOf(
+  key: WorkloadKey,
+  spec: IrsaSpec,
+  options: ReconcileOptions,
+  snapshot: Snapshot,
+): Binding {
+  const address = `service-account/${key}`;
+  if (spec.claimedByAddon) {
+    const message = `Both iam.serviceAccounts and the add-on ${spec.claimedByAddon} give it a role. The add-on's counts, and the annotation is left to EKS.`;
+    const fix = "Give the role in one place, or set roleOnly: true and name the role in the add-on.";
+    return { findings: [{ code: "claimed-twice", severity: "warning", address, message, fix }] };
+  }
+
+  const role = resolveRole(spec.role, snapshot);
+  const association = lastingAssociation(key, spec.prunesAssociation, options, snapshot);
+  const blocked = missingRole(spec.role, snapshot);
+  // Only a migration lets an IRSA role of the file's serve pods; a role named by ARN may do both by design.
+  const migrated =
+    "spec" in spec.role
+      ? role.arn !== undefined && isMigrated(spec.role.spec, role.arn, options, snapshot)
+      : !spec.associatedRole && samePrincipal(association?.roleArn, role.arn);
+  if (migrated) return { findings: spec.associatedRole ? [] : [migratedFinding(address)], blocked };
+
+  const findings = trustFindings(key, spec.role, snapshot);
+  if (spec.associatedRole) {
+    const message =
+      "The file gives it both an IRSA role and a pod identity association. New pods use the association.";
+    const fix = "Keep one of the two once every pod has restarted.";
+    findings.push({ code: "claimed-twice", severity: "warning", address, message, fix });
+  } else if (association) {
+    const whose = association.addon
+      ? `The add-on ${association.addon}'s association`
+      : "An association that the file does not declare";
+    const message = `${whose} gives its pods the role ${association.roleArn}, which overrides the IRSA role. Delete the association, or declare it instead.`;
+    return { role, findings, blocked: blocked ?? { code: "association-overrides", message } };
+  }
+  return { role, findings, blocked };
+}
+
+function trustFindings(key: WorkloadKey, source: RoleSource, snapshot: Snapshot): Finding[] {
+  const named = "arn" in source && !source.madeBy ? lookUpNamedRole(source, snapshot) : undefined;
+  const provider = snapshot.get(clusterFact).providerArn ?? "";
+  if (named?.state !== "exists" || admitsIrsa(named.role.trust, provider, key)) return [];
+  return [
+    {
+      code: "trust-refuses-irsa",
+      severity: "warning",
+      address: `service-account/${key}`,
+      message: `The trust policy of ${named.role.arn} does not admit this ServiceAccount, so its pods cannot assume the role.`,
+      fix: `Let ${provider} call sts:AssumeRoleWithWebIdentity for the subject ${subjectOf(key)}.`,
+    },
+  ];
+}
+
+/** Pods get their role when they start. */
+export function restartFindings(
+  address: Address,
+  key: WorkloadKey,
+  isStale: (pod: LivePod) => boolean,
+  snapshot: Snapshot,
+): Finding[] {
+  const workloads = attemptOr(() => workloadsOf(podsOf(key, snapshot).filter(isStale)), undefined);
+  if (workloads?.length === 0) return [];
+  const { namespace } = splitWorkloadKey(key);
+  const restartable = workloads?.filter(isRestartable) ?? [];
+  const command = `, as with \`kubectl -n ${namespace} rollout restart ${restartable.join(" ")}\``;
+  return [
+    {
+      code: "restart-needed",
+      severity: "warning",
+      address,
+      message: `Running pods keep the credentials that they started with: ${workloads?.join(", ") ?? "they could not be listed"}.`,
+      fix: `Restart them afterwards${restartable.length > 0 ? command : ""}.`,
+    },
+  ];
+}

@@ -1,0 +1,171 @@
+import { splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
+import { samePrincipal } from "../../model/arn.ts";
+import { differingKeys, isEmpty, mapFields, scalarField } from "../../model/fields.ts";
+import {
+  block,
+  type Decision,
+  decided,
+  type Goal,
+  type ReconcileOptions,
+  unchanged,
+} from "../../model/goal.ts";
+import type { StringMap } from "../../model/json.ts";
+import { claimMark, OWNER_MARK, otherManager, ownerMark } from "../../model/ownership.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { associationFact } from "../association/live.ts";
+import { type ResolvedRole, resolveRole, roleField } from "../role/resolve.ts";
+import { type RoleSource, roleNeeds } from "../role/spec.ts";
+import { bindingOf, type IrsaSpec, restartFindings } from "./binding.ts";
+import {
+  annotatedRole,
+  EKSCTL,
+  type LiveServiceAccount,
+  MANAGED_BY,
+  ORIGIN_MARK,
+  ROLE_ANNOTATION,
+  ROLE_FIELD,
+  type ServiceAccountWrite,
+  serviceAccountFact,
+} from "./live.ts";
+import { withoutRole } from "./remove.ts";
+
+const READ_AT_POD_START = "annotations.eks.amazonaws.com/";
+
+export interface ServiceAccountSpec {
+  key: WorkloadKey;
+  labels: StringMap;
+  annotations: StringMap;
+  irsa?: IrsaSpec;
+  /** The role of its association, if this run prunes an annotation of ours that names another. */
+  supersededBy?: RoleSource;
+}
+
+export function serviceAccountGoal(spec: ServiceAccountSpec, options: ReconcileOptions): Goal {
+  const addon = spec.irsa?.claimedByAddon;
+  return {
+    address: `service-account/${spec.key}`,
+    needs: [`namespace/${splitWorkloadKey(spec.key).namespace}`, ...roleNeeds(spec.irsa?.role)],
+    after: addon ? [`addon/${addon}`] : undefined,
+    describedBy: [serviceAccountFact],
+    decide: (snapshot, planning) => diffServiceAccount(spec, options, snapshot, planning),
+  };
+}
+
+function diffServiceAccount(
+  spec: ServiceAccountSpec,
+  options: ReconcileOptions,
+  snapshot: Snapshot,
+  planning: boolean,
+): Decision {
+  snapshot.expect(serviceAccountFact, spec.key);
+  if (spec.irsa) snapshot.expect(associationFact, spec.key);
+  const binding = spec.irsa && bindingOf(spec.key, spec.irsa, options, snapshot);
+  const live = snapshot.get(serviceAccountFact, spec.key);
+  if (live && spec.supersededBy && hasSupersededRole(live, spec.supersededBy, options, snapshot)) {
+    return shedRole(live, options);
+  }
+
+  const decision = live ? patch(spec, live, binding?.role, options) : create(spec, binding?.role, options);
+  decision.findings.push(...(binding?.findings ?? []));
+  if (planning && live && decision.fields.some(({ path }) => path.startsWith(READ_AT_POD_START))) {
+    const address = `service-account/${spec.key}`;
+    decision.findings.push(...restartFindings(address, spec.key, (pod) => !pod.leaving, snapshot));
+  }
+  return block(decision, binding?.blocked);
+}
+
+export function hasSupersededRole(
+  live: LiveServiceAccount,
+  associationRole: RoleSource,
+  options: ReconcileOptions,
+  snapshot: Snapshot,
+): boolean {
+  const annotated = annotatedRole(live);
+  if (!annotated || live.labels[OWNER_MARK] !== options.owner) return false;
+  return !samePrincipal(annotated, resolveRole(associationRole, snapshot).arn);
+}
+
+export function shedRole(live: LiveServiceAccount, options: ReconcileOptions): Decision {
+  const decision = withoutRole(live, "now gets its role from an association", options);
+  return { ...decision, needs: [`pod-identity/${live.key}`] };
+}
+
+function create(
+  spec: ServiceAccountSpec,
+  role: ResolvedRole | undefined,
+  options: ReconcileOptions,
+): Decision {
+  const write: ServiceAccountWrite = {
+    op: "CreateServiceAccount",
+    key: spec.key,
+    // eksctl finds its ServiceAccounts by this label.
+    labels: { [MANAGED_BY]: EKSCTL, ...spec.labels, ...ownerMark(options) },
+    annotations: { ...ownAnnotations(spec), ...roleAnnotation(role), [ORIGIN_MARK]: "created" },
+  };
+  const fields = [
+    ...(role ? roleField(ROLE_FIELD, undefined, role) : []),
+    ...mapFields("labels", {}, spec.labels),
+    ...mapFields("annotations", {}, ownAnnotations(spec)),
+  ];
+  return decided("create", "does not exist", { fields, writes: role && !role.arn ? [] : [write] });
+}
+
+function patch(
+  spec: ServiceAccountSpec,
+  live: LiveServiceAccount,
+  role: ResolvedRole | undefined,
+  options: ReconcileOptions,
+): Decision {
+  const annotated = annotatedRole(live);
+  const roleFields = role ? annotationField(annotated, role) : [];
+  const setsRole = roleFields.length > 0;
+  const labels = differingKeys(live.labels, { ...comparedLabels(spec, live), ...claimMark(options) });
+  const annotations = differingKeys(live.annotations, ownAnnotations(spec));
+  if (!setsRole && isEmpty(labels) && isEmpty(annotations)) return unchanged("matches");
+
+  const marking = setsRole || OWNER_MARK in labels;
+  const write: ServiceAccountWrite = {
+    op: "PatchServiceAccount",
+    key: spec.key,
+    resourceVersion: live.resourceVersion,
+    labels: { ...labels, ...(marking ? ownerMark(options) : {}) },
+    annotations: {
+      ...annotations,
+      ...(setsRole ? roleAnnotation(role) : {}),
+      ...(marking && !(ORIGIN_MARK in live.annotations) ? { [ORIGIN_MARK]: "patched" } : {}),
+    },
+  };
+  const unmarked = live.labels[MANAGED_BY] !== EKSCTL && !(OWNER_MARK in live.labels);
+  const displaces = setsRole && annotated && !samePrincipal(annotated, role?.arn);
+  const annotator = displaces && unmarked ? `whoever gave it the role ${annotated}` : undefined;
+  return decided("update", "differs from the file", {
+    fields: [
+      ...roleFields,
+      ...mapFields("labels", live.labels, labels),
+      ...mapFields("annotations", live.annotations, annotations),
+    ],
+    writes: role && !role.arn ? [] : [write],
+    manager: otherManager(live.labels, options) ?? annotator,
+  });
+}
+
+/** STS wants the ARN exactly, so an annotation without the role's path is wrong. */
+function annotationField(annotated: string | undefined, role: ResolvedRole): Decision["fields"] {
+  return samePrincipal(annotated, role.arn)
+    ? scalarField(ROLE_FIELD, annotated, role.arn)
+    : roleField(ROLE_FIELD, annotated, role);
+}
+
+/** eksctl overwrites this label whatever the file says, and what eksctl made is unchanged. */
+function comparedLabels({ labels }: ServiceAccountSpec, live: LiveServiceAccount): StringMap {
+  const byEksctl = live.labels[MANAGED_BY] === EKSCTL && live.annotations[ORIGIN_MARK] !== "created";
+  return byEksctl ? { ...labels, [MANAGED_BY]: EKSCTL } : labels;
+}
+
+function ownAnnotations({ annotations }: ServiceAccountSpec): StringMap {
+  return Object.fromEntries(Object.entries(annotations).filter(([key]) => key !== ROLE_ANNOTATION));
+}
+
+function roleAnnotation(role: ResolvedRole | undefined): StringMap {
+  return role?.arn ? { [ROLE_ANNOTATION]: role.arn } : {};
+}

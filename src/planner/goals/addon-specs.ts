@@ -1,0 +1,189 @@
+import { type WorkloadKey, workloadKey } from "../../model/address.ts";
+import { principalKey, samePrincipal } from "../../model/arn.ts";
+import type { AddonConfig, ClusterConfig, RoleChoice, RoleConfig } from "../../model/config.ts";
+import { type Decision, refused, unchanged, unreadable } from "../../model/goal.ts";
+import type { JsonObject } from "../../model/json.ts";
+import { attempt, type Snapshot, Unreadable } from "../../model/snapshot.ts";
+import { earlierIpv6CniPolicies, ipv6CniPolicy } from "../../iam/ipv6-cni.ts";
+import { type AddonSpec, accountName } from "../../kinds/addon/diff.ts";
+import {
+  addonFact,
+  addonNamespace,
+  addonNeedsIamFact,
+  knownIrsaAccounts,
+  type LiveAddon,
+  notInstalled,
+  type SupportedAccount,
+  supportedAccounts,
+} from "../../kinds/addon/live.ts";
+import { clusterFact } from "../../kinds/cluster/live.ts";
+import { currentArn } from "../../kinds/role/resolve.ts";
+import type { RoleSource } from "../../kinds/role/spec.ts";
+import { roleSource } from "./role-specs.ts";
+
+type Association = { key: WorkloadKey; role: RoleSource };
+
+export interface AddonPlan {
+  spec: AddonSpec;
+  live?: LiveAddon;
+  /** Set if there is nothing to compare: the add-on is left as it is, or is blocked along with its roles. */
+  verdict?: Decision;
+  /** Associations that the file does not declare, and that stay. */
+  kept: Association[];
+  /** The ServiceAccounts that get the IRSA role that the file gives it, as far as they are known. */
+  irsaUsers?: WorkloadKey[];
+}
+
+export function addonPlan(addon: AddonConfig, config: ClusterConfig, snapshot: Snapshot): AddonPlan {
+  const name = addon.name.toLowerCase();
+  const statesIdentity = addon.irsaRole ?? addon.associations ?? addon.useDefaultAssociations;
+  if (!statesIdentity && !config.autoApplyAssociations) {
+    return { spec: { name }, kept: [], verdict: unchanged("has no identity settings") };
+  }
+  const plan = attempt(() => planFromLive(addon, config, snapshot));
+  if (!(plan instanceof Unreadable)) return plan;
+  return { spec: statedSpec(addon, config, []), kept: [], verdict: unreadable(plan.message) };
+}
+
+function planFromLive(addon: AddonConfig, config: ClusterConfig, snapshot: Snapshot): AddonPlan {
+  const live = snapshot.get(addonFact, addon.name.toLowerCase());
+  const irsaUsers = addon.irsaRole ? knownIrsaAccounts(addon.name.toLowerCase(), live, snapshot) : [];
+  const spec = statedSpec(addon, config, irsaUsers);
+  const plan: AddonPlan = { spec, live, kept: [], irsaUsers };
+  if (!live) {
+    const needed = spec.irsaRole ?? (spec.associations?.length || addon.useDefaultAssociations);
+    const verdict = needed
+      ? refused("update", "missing-addon", notInstalled(spec.name))
+      : unchanged("is not installed");
+    return { ...plan, verdict };
+  }
+  if (spec.associations?.length) {
+    chooseHeirs(spec.associations, live);
+    return { ...plan, verdict: unsupported(spec.associations, live, snapshot) };
+  }
+  if (spec.irsaRole || !(addon.useDefaultAssociations || config.autoApplyAssociations)) return plan;
+
+  const supported = supportedAccounts(live, snapshot);
+  if (supported.length === 0) return { ...plan, verdict: withoutSupport(addon, live, snapshot) };
+  const defaults = supported.map((account) => {
+    const key = workloadKey(addonNamespace(live.name, live), account.name);
+    const { make, earlierPolicies } = defaultRole(live, account, snapshot);
+    return association(addon, config, key, { make }, earlierPolicies);
+  });
+  chooseHeirs(defaults, live);
+  // A switch for all add-ons is no reason to take away a role that somebody chose for one.
+  const kept = addon.useDefaultAssociations ? [] : chosenElsewhere(live, defaults, snapshot);
+  const keptNames = kept.map(({ key }) => accountName(key));
+  const associations = defaults.filter(({ key }) => !keptNames.includes(accountName(key)));
+  return { spec: { ...spec, associations }, live, kept };
+}
+
+function statedSpec(addon: AddonConfig, config: ClusterConfig, users: WorkloadKey[]): AddonSpec {
+  return {
+    name: addon.name.toLowerCase(),
+    providerPlanned: config.withOidc,
+    irsaRole:
+      addon.irsaRole &&
+      roleSource(addon.irsaRole, config, {
+        purpose: "addon-irsa",
+        key: "",
+        addon: addon.name,
+        users,
+        tags: {},
+        dropsAssociations: addon.associations !== undefined,
+      }),
+    associations: addon.associations?.map((item) =>
+      association(addon, config, workloadKey(item.namespace, item.name), item.role),
+    ),
+  };
+}
+
+function association(
+  addon: AddonConfig,
+  config: ClusterConfig,
+  key: WorkloadKey,
+  choice: RoleChoice,
+  earlierPolicies?: JsonObject[],
+): Association {
+  const role = roleSource(choice, config, {
+    purpose: "addon-pod-identity",
+    key,
+    addon: addon.name,
+    users: [key],
+    tags: {},
+    earlierPolicies,
+  });
+  return { key, role };
+}
+
+/** A migration gives all of an add-on's ServiceAccounts its one IRSA role, which only one of them can inherit. */
+function chooseHeirs(associations: Association[], live: LiveAddon): void {
+  const liveRoles = new Map(
+    live.associations.map(({ key, roleArn }) => [accountName(key), principalKey(roleArn)]),
+  );
+  const inherited = new Set<string | undefined>();
+  for (const { key, role } of associations) {
+    if (!("spec" in role)) continue;
+    const liveRole = liveRoles.get(accountName(key));
+    role.spec.mayInherit = !inherited.has(liveRole) && (liveRole !== undefined || liveRoles.size === 0);
+    inherited.add(liveRole);
+  }
+}
+
+function defaultRole(
+  live: LiveAddon,
+  account: SupportedAccount,
+  snapshot: Snapshot,
+): { make: RoleConfig; earlierPolicies?: JsonObject[] } {
+  const { ipv6, partition } = snapshot.get(clusterFact);
+  if (!ipv6 || live.name !== "vpc-cni")
+    return { make: { policyArns: account.recommendedPolicies, wellKnown: [] } };
+  return {
+    make: { policyArns: [], policy: ipv6CniPolicy(partition), wellKnown: [] },
+    earlierPolicies: earlierIpv6CniPolicies(partition),
+  };
+}
+
+function chosenElsewhere(live: LiveAddon, defaults: Association[], snapshot: Snapshot): Association[] {
+  const hasDefaultRole = (key: WorkloadKey, roleArn: string): boolean =>
+    defaults.some(
+      ({ key: other, role }) =>
+        accountName(other) === accountName(key) &&
+        "spec" in role &&
+        samePrincipal(currentArn(role.spec, snapshot), roleArn),
+    );
+  return live.associations
+    .filter(({ key, roleArn }) => !hasDefaultRole(key, roleArn))
+    .map(({ key, roleArn }) => ({ key, role: { arn: roleArn } }));
+}
+
+function noSupport({ name, version }: LiveAddon): string {
+  return `Version ${version} of the add-on ${name} does not support pod identity.`;
+}
+
+function unsupported(associations: Association[], live: LiveAddon, snapshot: Snapshot): Decision | undefined {
+  const names = supportedAccounts(live, snapshot).map((account) => account.name);
+  const unknown = associations.map(({ key }) => accountName(key)).filter((name) => !names.includes(name));
+  if (unknown.length === 0) return undefined;
+  const message =
+    names.length === 0
+      ? `${noSupport(live)} Upgrade it, or give it an IRSA role.`
+      : `The add-on ${live.name} has no ServiceAccount ${unknown.join(", ")} for pod identity. It has ${names.join(", ")}.`;
+  return refused("update", "addon-unsupported", message);
+}
+
+function withoutSupport(addon: AddonConfig, live: LiveAddon, snapshot: Snapshot): Decision {
+  if (!addon.useDefaultAssociations) return unchanged("has no use for pod identity");
+  if (snapshot.get(addonNeedsIamFact, `${live.name} ${live.version}`)) {
+    return refused("update", "addon-unsupported", `${noSupport(live)} Upgrade it, or give it an IRSA role.`);
+  }
+  return unchanged("needs no IAM permissions", [
+    {
+      code: "ignored-field",
+      severity: "warning",
+      address: `addon/${live.name}`,
+      message: "The add-on needs no IAM permissions, so useDefaultPodIdentityAssociations has no effect.",
+      fix: "Remove the field.",
+    },
+  ]);
+}

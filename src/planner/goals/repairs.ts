@@ -1,0 +1,49 @@
+import { type AccessEffect, nodeTypeOf, servesNodeType } from "../../model/access.ts";
+import { principalKey } from "../../model/arn.ts";
+import type { Goal } from "../../model/goal.ts";
+import type { Finding } from "../../model/plan.ts";
+import { attemptOr } from "../../model/snapshot.ts";
+
+/** Where a principal has a goal of its own, that one counts and not the repair. */
+export function withRepairs(goals: Goal[], repairs: Goal[]): Goal[] {
+  if (repairs.length === 0) return goals;
+  const bySubject = new Map(repairs.map((repair) => [subjectKey(repair), repair]));
+  const taken = new Set(goals.map(subjectKey));
+  return [
+    ...goals.map((goal) => warnIfNodesCannotJoin(goal, bySubject.get(subjectKey(goal)))),
+    ...repairs.filter((repair) => !taken.has(subjectKey(repair))),
+  ];
+}
+
+/** Equal for two goals that spell one principal differently. */
+export function subjectKey({ address }: Pick<Goal, "address">): string {
+  const slash = address.indexOf("/");
+  return `${address.slice(0, slash)} ${principalKey(address.slice(slash + 1))}`;
+}
+
+/** Warns if the goal leaves a node's role without what the repair would have given it. */
+function warnIfNodesCannotJoin(goal: Goal, repair: Goal | undefined): Goal {
+  if (!repair) return goal;
+  return {
+    ...goal,
+    decide(snapshot, planning) {
+      const decision = goal.decide(snapshot, planning);
+      if (!planning || decision.blocked) return decision;
+      const needed = nodeTypeAfter(attemptOr(() => repair.decide(snapshot, planning).effect, undefined));
+      if (!needed || servesNodeType(nodeTypeAfter(decision.effect), needed)) return decision;
+      const finding: Finding = {
+        code: "cannot-join",
+        severity: "warning",
+        address: goal.address,
+        message: `A node group or a Fargate profile uses this role, and cannot join with it as the file has it: it needs the access of a ${needed} node.`,
+        fix: "Correct it in the file, or take it out to have the repair planned.",
+      };
+      return { ...decision, findings: [...decision.findings, finding] };
+    },
+  };
+}
+
+function nodeTypeAfter(effect: AccessEffect | undefined): string | undefined {
+  if (effect?.type === "entry") return effect.after?.type;
+  return effect?.type === "row" && effect.after ? nodeTypeOf(effect.after) : undefined;
+}

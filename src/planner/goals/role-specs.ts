@@ -1,0 +1,51 @@
+import { parsePrincipal } from "../../model/arn.ts";
+import type { ClusterConfig, RoleChoice } from "../../model/config.ts";
+import { compareText } from "../../model/json.ts";
+import type { LiveCluster } from "../../kinds/cluster/live.ts";
+import { eksctlStackName, withoutIdentifyingTags } from "../../kinds/role/names.ts";
+import { spelledAs } from "../../kinds/role/tags.ts";
+import { type RoleSource, type RoleSpec, roleAddress } from "../../kinds/role/spec.ts";
+
+/** Turns one entry's choice of role into its source. */
+export function roleSource(
+  choice: RoleChoice,
+  config: ClusterConfig,
+  rest: Omit<RoleSpec, "config">,
+): RoleSource {
+  if ("arn" in choice) return { arn: choice.arn };
+  const tags = withoutIdentifyingTags({ ...config.tags, ...spelledAs(config.tags, rest.tags) });
+  return { spec: { ...rest, config: choice.make, tags, providerPlanned: config.withOidc } };
+}
+
+export function specsAmong(sources: (RoleSource | undefined)[]): RoleSpec[] {
+  return sources.flatMap((source) => (source && "spec" in source ? [source.spec] : []));
+}
+
+/** Finds the role that the file makes under the name in an ARN. */
+export function makerFinder(roles: RoleSpec[], cluster: LiveCluster): (arn: string) => RoleSpec | undefined {
+  const byName = new Map(
+    roles.flatMap((spec) =>
+      spec.config.roleName ? [[spec.config.roleName.toLowerCase(), spec] as const] : [],
+    ),
+  );
+  return (arn) => {
+    const principal = byName.size > 0 ? parsePrincipal(arn) : undefined;
+    const isLocalRole = principal?.type === "role" && principal.account === cluster.account;
+    return isLocalRole ? byName.get(principal.name.toLowerCase()) : undefined;
+  };
+}
+
+/** Fills in what each source can know only from the others: who makes a named role, and who gets a shared name. */
+export function relateSources(sources: RoleSource[], cluster: LiveCluster): void {
+  const roles = specsAmong(sources);
+  const makerOf = makerFinder(roles, cluster);
+  for (const source of sources) {
+    if ("arn" in source) source.madeBy = makerOf(source.arn);
+  }
+  const taken = new Set<string>();
+  for (const spec of roles.toSorted((left, right) => compareText(roleAddress(left), roleAddress(right)))) {
+    const name = eksctlStackName(cluster.name, spec);
+    spec.yieldsName = taken.has(name);
+    taken.add(name);
+  }
+}

@@ -1,0 +1,164 @@
+import { type WorkloadKey, workloadKey } from "../../model/address.ts";
+import { AGENT } from "../../model/config-parts.ts";
+import type {
+  AssociationConfig,
+  ClusterConfig,
+  RoleChoice,
+  ServiceAccountConfig,
+} from "../../model/config.ts";
+import type { ReconcileOptions } from "../../model/goal.ts";
+import { ownerMark } from "../../model/ownership.ts";
+import type { Finding } from "../../model/plan.ts";
+import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import { accountName } from "../../kinds/addon/diff.ts";
+import type { AssociationSpec } from "../../kinds/association/diff.ts";
+import { clusterFact } from "../../kinds/cluster/live.ts";
+import { madeRoleTag } from "../../kinds/role/names.ts";
+import type { RoleSource, RoleSpec } from "../../kinds/role/spec.ts";
+import type { ServiceAccountSpec } from "../../kinds/service-account/diff.ts";
+import { type AddonPlan, addonPlan } from "./addon-specs.ts";
+import { relateSources, roleSource, specsAmong } from "./role-specs.ts";
+
+/** What a file declares for its workloads, with each role resolved to its source. */
+export interface WorkloadSpecs {
+  /** The role of each entry under `iam.serviceAccounts`. */
+  irsaRoles: Map<WorkloadKey, RoleSource>;
+  accounts: Map<WorkloadKey, ServiceAccountSpec>;
+  associations: Map<WorkloadKey, AssociationSpec>;
+  /** Declared associations that an add-on of the file already owns, with that add-on's name. */
+  yielded: Map<WorkloadKey, string>;
+  addons: AddonPlan[];
+  sources: RoleSource[];
+  findings: Finding[];
+}
+
+export function rolesOfAddon({ spec }: AddonPlan): RoleSpec[] {
+  return specsAmong(sourcesOfAddon(spec));
+}
+
+function sourcesOfAddon({ irsaRole, associations = [] }: AddonPlan["spec"]): RoleSource[] {
+  return [...(irsaRole ? [irsaRole] : []), ...associations.map(({ role }) => role)];
+}
+
+export function workloadSpecs(
+  config: ClusterConfig,
+  options: ReconcileOptions,
+  snapshot: Snapshot,
+): WorkloadSpecs {
+  const listed = (config.addons ?? []).filter((addon) => addon.name.toLowerCase() !== AGENT);
+  const specs: WorkloadSpecs = {
+    irsaRoles: new Map(),
+    accounts: new Map(),
+    associations: new Map(),
+    yielded: new Map(),
+    addons: mapTogether(listed, (addon) => addonPlan(addon, config, snapshot)),
+    sources: [],
+    findings: [],
+  };
+  const associated = new Map(config.associations?.map((item) => [keyOf(item), item.role]));
+  for (const account of config.serviceAccounts ?? []) {
+    addServiceAccount(specs, account, associated.get(keyOf(account)), config, options);
+  }
+  for (const association of config.associations ?? []) addAssociation(specs, association, config, options);
+
+  specs.sources = [
+    ...specs.irsaRoles.values(),
+    ...[...specs.associations.values()].map(({ role }) => role),
+    ...specs.addons.flatMap(({ spec }) => sourcesOfAddon(spec)),
+  ];
+  relateSources(specs.sources, snapshot.get(clusterFact));
+  for (const spec of specsAmong(specs.sources)) spec.searches = options.prune;
+  return specs;
+}
+
+function keyOf({ namespace, name }: { namespace: string; name: string }): WorkloadKey {
+  return workloadKey(namespace, name);
+}
+
+function addServiceAccount(
+  specs: WorkloadSpecs,
+  account: ServiceAccountConfig,
+  associatedRole: RoleChoice | undefined,
+  config: ClusterConfig,
+  options: ReconcileOptions,
+): void {
+  const key = keyOf(account);
+  const { labels, annotations, tags, subjectPattern, roleOnly } = account;
+  const prunesAssociation = options.prune && config.associations !== undefined && !associatedRole;
+  const role = roleSource(account.role, config, {
+    purpose: "irsa",
+    key,
+    users: [key],
+    tags,
+    subjectPattern,
+    roleOnly,
+    prunesAssociation,
+    associatedRole,
+  });
+  specs.irsaRoles.set(key, role);
+  if (roleOnly) return;
+  const claimant = specs.addons.find((plan) => claims(plan, key));
+  const irsa = { role, prunesAssociation, associatedRole, claimedByAddon: claimant?.spec.name };
+  specs.accounts.set(key, { key, labels, annotations, irsa });
+}
+
+/** Whether the file has an add-on give this ServiceAccount a role, in either way. */
+function claims({ spec, kept, verdict, irsaUsers = [] }: AddonPlan, key: WorkloadKey): boolean {
+  if (verdict) return false;
+  return irsaUsers.includes(key) || [...(spec.associations ?? []), ...kept].some((item) => item.key === key);
+}
+
+function addAssociation(
+  specs: WorkloadSpecs,
+  association: AssociationConfig,
+  config: ClusterConfig,
+  options: ReconcileOptions,
+): void {
+  const key = keyOf(association);
+  if (yieldsToAddon(specs, key)) return;
+  const { tags, targetRoleArn, disableSessionTags, sessionPolicy } = association;
+  const alsoIrsa = specs.irsaRoles.has(key);
+  const role = roleSource(association.role, config, {
+    purpose: "pod-identity",
+    key,
+    users: [key],
+    tags,
+    mayInherit: !alsoIrsa,
+  });
+  const marks = { ...("spec" in role ? madeRoleTag(key) : {}), ...ownerMark(options) };
+  const settings = { targetRoleArn, disableSessionTags, sessionPolicy };
+  const leavesAddon = specs.addons.find((plan) => releases(plan, key))?.spec.name;
+  specs.associations.set(key, { key, role, tags, marks, leavesAddon, ...settings });
+  if (!association.createServiceAccount || specs.accounts.has(key)) return;
+  const sheds = options.prune && config.serviceAccounts !== undefined && !alsoIrsa;
+  specs.accounts.set(key, { key, labels: {}, annotations: {}, supersededBy: sheds ? role : undefined });
+}
+
+function releases(plan: AddonPlan, key: WorkloadKey): boolean {
+  const { spec, live, verdict } = plan;
+  const owns = live?.associations.some((item) => item.key === key) ?? false;
+  const stays = [...(spec.associations ?? []), ...plan.kept].some(
+    (item) => accountName(item.key) === accountName(key),
+  );
+  return owns && !verdict && spec.associations !== undefined && !stays;
+}
+
+/** An association that both claim stays with whichever has it, and goes to `iam` if neither does. */
+function yieldsToAddon(specs: WorkloadSpecs, key: WorkloadKey): boolean {
+  const rival = specs.addons.find(
+    ({ spec, irsaUsers }) => irsaUsers?.includes(key) || spec.associations?.some((item) => item.key === key),
+  );
+  if (!rival) return false;
+  const { spec, live } = rival;
+  const addonWins = !spec.irsaRole && Boolean(live?.associations.some((item) => item.key === key));
+  if (addonWins) specs.yielded.set(key, spec.name);
+  else spec.associations = spec.associations?.filter((item) => item.key !== key);
+  specs.findings.push({
+    code: "claimed-twice",
+    severity: "warning",
+    address: `pod-identity/${key}`,
+    message: `Both iam.podIdentityAssociations and the add-on ${spec.name} give it a role. ${addonWins ? "The add-on owns the association, so its role counts." : "The one under iam counts."}`,
+    fix: "Declare it in one place.",
+  });
+  return addonWins;
+}
