@@ -1,6 +1,6 @@
 import { nodeRow, servesNodeType } from "../model/access.ts";
 import { nameInArn } from "../model/arn.ts";
-import type { AccessPolicy } from "../model/config.ts";
+import type { AccessPolicy, EntryType } from "../model/config.ts";
 import { matchesGlob } from "../model/glob.ts";
 import type { Access } from "./world.ts";
 
@@ -36,7 +36,7 @@ export function groupsLost(
 }
 
 /** The groups of a node's row that an entry of its type cannot have. */
-export function groupsBeyond(nodeType: string, row: Pick<Access, "groups">): string[] {
+export function groupsBeyond(nodeType: EntryType, row: Pick<Access, "groups">): string[] {
   return groupsLost(row, { via: "entry", nodeType, groups: [] });
 }
 

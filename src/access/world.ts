@@ -1,5 +1,7 @@
+import { entryIndex, liveEntry } from "../kinds/access-entry/live.ts";
+import { awsAuthFact, effectiveRow } from "../kinds/aws-auth/live.ts";
+import { clusterFact } from "../kinds/cluster/live.ts";
 import {
-  type AccessEffect,
   type EntryState,
   grantsClusterAdmin,
   MASTERS_GROUP,
@@ -8,14 +10,16 @@ import {
   STANDARD,
 } from "../model/access.ts";
 import { parseArn, principalKey } from "../model/arn.ts";
-import type { AccessPolicy, AuthenticationMode } from "../model/config.ts";
+import type { AccessPolicy, AuthenticationMode, EntryType } from "../model/config.ts";
+import { type Effect, type EffectIndex, type EffectOf, findEffect } from "../model/effect.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import { entryIndex, liveEntry } from "../kinds/access-entry/live.ts";
-import { awsAuthFact, effectiveRow, rowKey } from "../kinds/aws-auth/live.ts";
-import { clusterFact } from "../kinds/cluster/live.ts";
 
-/** All that decides who may enter a cluster, as it is or as it would be. Nothing is read until asked for. */
+/** The live cluster plus the effects of a set of steps. Nothing is read until asked for. */
 export interface World {
+  snapshot: Snapshot;
+  /** The effect that overrides the live state of one object, if there is one. */
+  effectOn<Type extends Effect["type"]>(type: Type, key?: string): EffectOf<Type> | undefined;
+  effects(): Effect[];
   mode: AuthenticationMode;
   entry(arn: string): EntryState | undefined;
   row(arn: string): Row | undefined;
@@ -26,7 +30,7 @@ export interface World {
 export interface Access {
   via: "entry" | "row" | "account";
   /** The type of entry that it has or would need, if it is a node's role. */
-  nodeType?: string;
+  nodeType?: EntryType;
   username?: string;
   groups: string[];
   policies: AccessPolicy[];
@@ -36,6 +40,9 @@ export interface Access {
 /** A principal may be spelled with its path or without, or as a session of it. */
 export function liveWorld(snapshot: Snapshot): World {
   return {
+    snapshot,
+    effectOn: () => undefined,
+    effects: () => [],
     mode: snapshot.get(clusterFact).mode,
     entry(arn) {
       const spellings = entryIndex(snapshot).get(principalKey(arn)) ?? [];
@@ -48,34 +55,24 @@ export function liveWorld(snapshot: Snapshot): World {
   };
 }
 
-/** Effects by what they are about, so that one index serves every guard. */
-export type EffectIndex = Map<string, AccessEffect>;
-
-export function effectKey(effect: AccessEffect): string {
-  if (effect.type === "entry") return `entry ${principalKey(effect.arn)}`;
-  if (effect.type === "row") return `row ${rowKey(effect.arn)}`;
-  return effect.type === "account" ? `account ${effect.account}` : "mode";
-}
-
-export function indexEffects(effects: AccessEffect[]): EffectIndex {
-  return new Map(effects.map((effect) => [effectKey(effect), effect]));
-}
-
 export function withEffects(world: World, effects: EffectIndex): World {
-  const mode = effects.get("mode");
+  const effectOn: World["effectOn"] = (type, key) => findEffect(effects, type, key);
   return {
-    mode: mode?.type === "mode" ? mode.mode : world.mode,
+    snapshot: world.snapshot,
+    effectOn: (type, key) => effectOn(type, key) ?? world.effectOn(type, key),
+    effects: () => [...new Set([...world.effects(), ...effects.values()])],
+    mode: effectOn("mode")?.after ?? world.mode,
     entry(arn) {
-      const effect = effects.get(effectKey({ type: "entry", arn }));
-      return effect?.type === "entry" ? effect.after : world.entry(arn);
+      const effect = effectOn("entry", arn);
+      return effect ? effect.after : world.entry(arn);
     },
     row(arn) {
-      const effect = effects.get(effectKey({ type: "row", arn }));
-      return effect?.type === "row" ? effect.after : world.row(arn);
+      const effect = effectOn("row", arn);
+      return effect ? effect.after : world.row(arn);
     },
     hasAccount(account) {
-      const effect = effects.get(effectKey({ type: "account", account, present: true }));
-      return effect?.type === "account" ? effect.present : world.hasAccount(account);
+      const effect = effectOn("account", account);
+      return effect ? Boolean(effect.after) : world.hasAccount(account);
     },
   };
 }

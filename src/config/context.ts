@@ -1,5 +1,5 @@
+import type { ConfigCode } from "../model/codes/index.ts";
 import type { Position } from "../model/plan.ts";
-import type { ConfigCode } from "./codes.ts";
 import { expand, type Native } from "./placeholders.ts";
 import type { Problems } from "./problems.ts";
 import type { Environment } from "./source.ts";

@@ -1,5 +1,5 @@
+import type { ConfigCode } from "../model/codes/index.ts";
 import type { Finding, Position, RunError } from "../model/plan.ts";
-import type { ConfigCode } from "./codes.ts";
 
 export interface Fault {
   code: ConfigCode;

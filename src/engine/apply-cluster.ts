@@ -1,5 +1,7 @@
 import { execute } from "../executor/execute.ts";
 import { Rereads } from "../executor/rereads.ts";
+import { allReaders, createWriter } from "../kinds/registry.ts";
+import type { Address } from "../model/address.ts";
 import type { ConfigEdit } from "../model/config-edit.ts";
 import { asFailure } from "../model/failure.ts";
 import { block, type Decision } from "../model/goal.ts";
@@ -13,10 +15,9 @@ import { guard } from "../planner/guards/guards.ts";
 import { decideGoal, plannedEffects } from "../planner/plan-steps.ts";
 import { uncovered } from "../planner/reviewed-plan.ts";
 import { isPending } from "../report/summary.ts";
-import { allReaders, createWriter } from "../kinds/registry.ts";
 import { awaitKubernetes, changesWayIn, newAccess } from "./callers-access.ts";
 import type { OpenCloud } from "./open-cloud.ts";
-import { type ClusterPlan, type PlanRequest, planCluster } from "./plan-cluster.ts";
+import { type ClusterPlan, planCluster, type PlanRequest } from "./plan-cluster.ts";
 
 export interface ApplyRequest extends PlanRequest {
   /** The changes that somebody has reviewed, by address. Nothing else may be written. */
@@ -86,7 +87,7 @@ function editsOf({ observer }: OpenCloud, { edits }: ClusterPlan): Applied["edit
 }
 
 /** What a step would do that the reviewed changes do not show, each as a phrase that follows "it would". */
-export function unreviewed(address: string, decision: Decision, reviewed: Map<string, Change>): string[] {
+export function unreviewed(address: Address, decision: Decision, reviewed: Map<string, Change>): string[] {
   return hasWork(decision) ? uncovered(reviewed.get(address), changeOf(address, decision)) : [];
 }
 

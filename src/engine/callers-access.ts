@@ -1,9 +1,10 @@
-import type { EntryState } from "../model/access.ts";
-import { samePrincipal } from "../model/arn.ts";
-import { attempt, Unreadable } from "../model/snapshot.ts";
-import { hasWork, type Outcome, type Step } from "../model/step.ts";
 import { awsAuthFact } from "../kinds/aws-auth/live.ts";
 import type { Cloud } from "../kinds/cloud.ts";
+import type { EntryState } from "../model/access.ts";
+import { samePrincipal } from "../model/arn.ts";
+import { isSwitchToApi, signInEffect } from "../model/effect.ts";
+import { attempt, Unreadable } from "../model/snapshot.ts";
+import { hasWork, type Outcome, type Step } from "../model/step.ts";
 import type { OpenCloud } from "./open-cloud.ts";
 import type { ClusterPlan } from "./plan-cluster.ts";
 
@@ -14,9 +15,9 @@ const TIMEOUT_MS = 20_000;
 const SCOPED_ENTRY_TIMEOUT_MS = 4000;
 
 export function changesWayIn({ decision }: Step, callerArn: string): boolean {
-  const { effect } = decision;
+  const effect = signInEffect(decision);
   if (!effect || !hasWork(decision)) return false;
-  return effect.type === "mode" || ("arn" in effect && samePrincipal(effect.arn, callerArn));
+  return isSwitchToApi(effect) || ("arn" in effect && samePrincipal(effect.arn, callerArn));
 }
 
 /** The entry that the run has just given the caller, if Kubernetes had refused it something that it needs. */
@@ -28,7 +29,8 @@ export function newAccess(
   const lacking =
     steps.some(({ decision }) => decision.blocked) || findings.some(({ severity }) => severity === "error");
   if (!lacking || !kube.hasRefused) return undefined;
-  const [granted] = steps.flatMap(({ id, decision: { effect } }) => {
+  const [granted] = steps.flatMap(({ id, decision }) => {
+    const effect = signInEffect(decision);
     const isCallers = effect?.type === "entry" && samePrincipal(effect.arn, callerArn);
     return isCallers && outcomes.get(id)?.state === "reached" ? (effect.after ?? []) : [];
   });

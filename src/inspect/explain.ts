@@ -1,4 +1,4 @@
-import type { Address } from "../model/address.ts";
+import { type Address, addressOf } from "../model/address.ts";
 import { parseArn, parsePrincipal } from "../model/arn.ts";
 import { Failure } from "../model/failure.ts";
 import type { Finding, Severity } from "../model/plan.ts";
@@ -58,6 +58,6 @@ export function findingOf({ name, status, code, message, fix }: Link, address?: 
 export function explain(target: Target, snapshot: Snapshot): Explanation {
   const { kind, name } = target;
   const links = kind === "principal" ? principalChain(name, snapshot) : workloadChain(name, snapshot);
-  const address = kind === "principal" ? `access-entry/${name}` : `service-account/${name}`;
+  const address = kind === "principal" ? addressOf("access-entry", name) : addressOf("service-account", name);
   return { target, links, findings: links.flatMap((link) => findingOf(link, address)) };
 }

@@ -1,3 +1,4 @@
+import type { Code } from "../model/codes/index.ts";
 import { attempt, mapTogether, Unreadable } from "../model/snapshot.ts";
 
 export type LinkStatus = "ok" | "note" | "warning" | "broken" | "not-checked";
@@ -6,7 +7,7 @@ export type LinkStatus = "ok" | "note" | "warning" | "broken" | "not-checked";
 export interface Check {
   status: LinkStatus;
   /** Set on all that is not plainly in order. */
-  code?: string;
+  code?: Code;
   message: string;
   details?: string[];
   fix?: string;
@@ -23,15 +24,15 @@ export function ok(message: string, details?: string[]): Check {
   return { status: "ok", message, details };
 }
 
-export function note(code: string, message: string, fix?: string): Check {
+export function note(code: Code, message: string, fix?: string): Check {
   return { status: "note", code, message, fix };
 }
 
-export function warning(code: string, message: string, fix: string): Check {
+export function warning(code: Code, message: string, fix: string): Check {
   return { status: "warning", code, message, fix };
 }
 
-export function broken(code: string, message: string, fix: string): Check {
+export function broken(code: Code, message: string, fix: string): Check {
   return { status: "broken", code, message, fix };
 }
 

@@ -1,39 +1,13 @@
 import { groupsBeyond, losses } from "../access/losses.ts";
 import { accessByEntry, accessByRow, liveWorld } from "../access/world.ts";
-import {
-  clusterAdminPolicy,
-  grantsClusterAdmin,
-  MIGRATED_ADMIN_TAG,
-  nodeTypeOf,
-  type Row,
-  STANDARD,
-} from "../model/access.ts";
-import { principalKey, withoutRolePath } from "../model/arn.ts";
-import type { AuthenticationMode } from "../model/config.ts";
-import {
-  type Decision,
-  type GoalSet,
-  decided,
-  fixedGoal,
-  type Goal,
-  type ReconcileOptions,
-  joinGoalSets,
-  refused,
-  unchanged,
-  unreadable,
-} from "../model/goal.ts";
-import type { Finding } from "../model/plan.ts";
-import { attempt, attemptOr, mapTogether, type Snapshot, Unreadable } from "../model/snapshot.ts";
-import { nodeAccess } from "../planner/goals/node-access.ts";
-import { subjectKey } from "../planner/goals/repairs.ts";
-import { diffEntry, type EntrySpec, entryGoal } from "../kinds/access-entry/diff.ts";
+import { diffEntry, entryGoal, type EntrySpec } from "../kinds/access-entry/diff.ts";
 import {
   awaitsAdminPolicy,
-  type EntryWrite,
   entryIndex,
   entryOfPrincipal,
-  type LiveEntry,
+  type EntryWrite,
   liveEntry,
+  type LiveEntry,
   outlivedPrincipal,
   resolvePrincipal,
 } from "../kinds/access-entry/live.ts";
@@ -49,6 +23,33 @@ import {
   type LiveRow,
 } from "../kinds/aws-auth/live.ts";
 import { callerFact, clusterFact, computeUsing, laterMode } from "../kinds/cluster/live.ts";
+import {
+  clusterAdminPolicy,
+  grantsClusterAdmin,
+  MIGRATED_ADMIN_TAG,
+  nodeTypeOf,
+  type Row,
+  STANDARD,
+} from "../model/access.ts";
+import { addressOf } from "../model/address.ts";
+import { principalKey, withoutRolePath } from "../model/arn.ts";
+import type { AuthenticationMode } from "../model/config.ts";
+import {
+  decided,
+  type Decision,
+  fixedGoal,
+  type Goal,
+  type GoalSet,
+  joinGoalSets,
+  type ReconcileOptions,
+  refused,
+  unchanged,
+  unreadable,
+} from "../model/goal.ts";
+import type { Finding } from "../model/plan.ts";
+import { attempt, attemptOr, mapTogether, type Snapshot, Unreadable } from "../model/snapshot.ts";
+import { nodeAccess } from "../planner/goals/node-access.ts";
+import { subjectKey } from "../planner/goals/repairs.ts";
 import { entryEdits } from "./entry-edits.ts";
 import { type Entry, translateRow } from "./translate-row.ts";
 
@@ -70,7 +71,7 @@ export function entriesMigration(
   const repairs = new Map(nodes.goals.map((goal) => [subjectKey(goal), goal]));
   const moves = joinGoalSets(
     mapTogether(awsAuth.rows, ([key, rows]) => {
-      const repairKey = subjectKey({ address: `access-entry/${key}` });
+      const repairKey = subjectKey({ address: addressOf("access-entry", key) });
       const repair = repairs.get(repairKey);
       repairs.delete(repairKey);
       return repair ? moveNodeRows(rows, repair, snapshot) : moveRows(rows, options, snapshot);
@@ -103,7 +104,7 @@ function moveRows(rows: LiveRow[], options: ReconcileOptions, snapshot: Snapshot
   const parts = [...(effective ? [effective] : []), ...others].map((row) => {
     const part = attempt(() => moveRow(row, options, snapshot));
     if (!(part instanceof Unreadable)) return part;
-    return { goals: [fixedGoal(`access-entry/${row.arn}`, unreadable(part.message))], findings: [] };
+    return { goals: [fixedGoal(addressOf("access-entry", row.arn), unreadable(part.message))], findings: [] };
   });
   return joinGoalSets(parts);
 }
@@ -136,7 +137,7 @@ function skipped(subject: string, reason: string): Finding {
   return {
     code: "migration-skipped",
     severity: "warning",
-    address: `aws-auth/${withoutRolePath(subject)}`,
+    address: addressOf("aws-auth", withoutRolePath(subject)),
     message: `${subject} gets no access entry: ${reason}.`,
     fix: "If it needs access, declare an entry for it; if not, remove it from aws-auth.",
   };
@@ -193,7 +194,7 @@ function finishAdmin(live: LiveEntry): Decision {
   return decided("update", "an earlier run left it unfinished", {
     fields: entryFields(principalArn, live, target),
     writes: [...updateWrites(principalArn, live, target), untag],
-    effect: { type: "entry", arn: principalArn, after: target },
+    effects: [{ type: "entry", arn: principalArn, before: live, after: target }],
   });
 }
 
@@ -204,7 +205,7 @@ function narrowerEntry(live: LiveEntry, row: Row): Finding[] {
     {
       code: "row-shadowed",
       severity: "warning",
-      address: `access-entry/${live.principalArn}`,
+      address: addressOf("access-entry", live.principalArn),
       message: `Its entry already overrides its aws-auth row, and lacks the row's ${lacking.join(", ")}. It is left as it is.`,
     },
   ];

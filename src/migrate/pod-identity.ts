@@ -1,13 +1,3 @@
-import { type Address, splitWorkloadKey, workloadKey } from "../model/address.ts";
-import { principalKey, samePrincipal } from "../model/arn.ts";
-import { AGENT, listedAgent } from "../model/config-parts.ts";
-import type { ClusterConfig } from "../model/config.ts";
-import type { ConfigEdit } from "../model/config-edit.ts";
-import { type GoalSet, type Goal, goalId, type ReconcileOptions, refused, unchanged } from "../model/goal.ts";
-import { groupBy } from "../model/group.ts";
-import type { Finding } from "../model/plan.ts";
-import { mapTogether, type Snapshot } from "../model/snapshot.ts";
-import { isExcluded, isSelected, type Selection } from "../planner/selection.ts";
 import { agentGoal } from "../kinds/addon/agent.ts";
 import { type AddonIdentity, changeIdentity, identityOf } from "../kinds/addon/diff.ts";
 import { addonFact, type LiveAddon, notInstalled } from "../kinds/addon/live.ts";
@@ -18,6 +8,16 @@ import { restartFindings } from "../kinds/service-account/binding.ts";
 import { annotatedRole, MANAGED_BY, serviceAccountFact } from "../kinds/service-account/live.ts";
 import { withoutRole } from "../kinds/service-account/remove.ts";
 import { mayNeedIrsa } from "../kinds/workload/live.ts";
+import { type Address, addressOf, type GoalId, splitWorkloadKey, workloadKey } from "../model/address.ts";
+import { principalKey, samePrincipal } from "../model/arn.ts";
+import type { ConfigEdit } from "../model/config-edit.ts";
+import { AGENT, listedAgent } from "../model/config-parts.ts";
+import type { ClusterConfig } from "../model/config.ts";
+import { type Goal, goalId, type GoalSet, type ReconcileOptions, refused, unchanged } from "../model/goal.ts";
+import { groupBy } from "../model/group.ts";
+import type { Finding } from "../model/plan.ts";
+import { mapTogether, type Snapshot } from "../model/snapshot.ts";
+import { isExcluded, isSelected, type Selection } from "../planner/selection.ts";
 import { type Candidate, findCandidates, obstacleTo } from "./candidates.ts";
 import { trustGoals, unlessPodsUseIrsa } from "./role-trust.ts";
 
@@ -66,14 +66,18 @@ const SESSION_TAGS_NOTICE: Finding = {
   fix: "Allow it there before restarting the pods, or give the association disableSessionTags: true.",
 };
 
-function addressOf({ key, addon }: Candidate): Address {
-  return addon ? `addon/${addon}` : `pod-identity/${key}`;
+function candidateAddress({ key, addon }: Candidate): Address {
+  return addon ? addressOf("addon", addon) : addressOf("pod-identity", key);
 }
 
 function isChosen(candidate: Candidate, selection: Selection): boolean {
-  const association = `pod-identity/${candidate.key}`;
-  const aliases = [association, `service-account/${candidate.key}`, `role/irsa/${candidate.key}`];
-  return isSelected(selection, addressOf(candidate), aliases) && !isExcluded(selection, association);
+  const association = addressOf("pod-identity", candidate.key);
+  const aliases = [
+    association,
+    addressOf("service-account", candidate.key),
+    addressOf("role", "irsa", candidate.key),
+  ];
+  return isSelected(selection, candidateAddress(candidate), aliases) && !isExcluded(selection, association);
 }
 
 function skipped(candidate: Candidate): Finding {
@@ -81,7 +85,7 @@ function skipped(candidate: Candidate): Finding {
   return {
     code: "migration-skipped",
     severity: "warning",
-    address: addressOf(candidate),
+    address: candidateAddress(candidate),
     message: `${addon ? `The add-on ${addon}` : key} does not move to pod identity: ${obstacle}.`,
     fix: "It is left as it is. Remove the cause and run again, or leave it out with --exclude.",
   };
@@ -102,7 +106,7 @@ function goalsOfRole(
   const removals = removeIrsa ? own.map((user) => annotationRemovalGoal(user, options)) : [];
   const removal = {
     keys: leaving.map(({ key }) => key),
-    needs: [...removals.map(goalId), ...leaving.map(addressOf)],
+    needs: [...removals.map(goalId), ...leaving.map(candidateAddress)],
   };
   const trust = trustGoals(users, leaving.length > 0 ? removal : undefined, options, snapshot);
   const associations = own.map(({ key, roleArn }) => {
@@ -151,10 +155,10 @@ function irsaStays(address: Address, holdouts: Candidate[]): Finding {
 }
 
 function annotationRemovalGoal({ key, roleArn }: Candidate, options: ReconcileOptions): Goal {
-  const address = `service-account/${key}`;
+  const address = addressOf("service-account", key);
   return {
     address,
-    needs: [`pod-identity/${key}`],
+    needs: [addressOf("pod-identity", key)],
     describedBy: [serviceAccountFact],
     decide(snapshot) {
       const live = snapshot.get(serviceAccountFact, key);
@@ -171,10 +175,10 @@ function annotationRemovalGoal({ key, roleArn }: Candidate, options: ReconcileOp
   };
 }
 
-function addonGoals(accounts: Candidate[], trustReady: string, removeIrsa: boolean): Goal[] {
+function addonGoals(accounts: Candidate[], trustReady: GoalId, removeIrsa: boolean): Goal[] {
   const name = accounts[0]?.addon ?? "";
-  const stage = (needs: string[], dropsRole: boolean): Goal => ({
-    address: `addon/${name}`,
+  const stage = (needs: GoalId[], dropsRole: boolean): Goal => ({
+    address: addressOf("addon", name),
     needs,
     describedBy: [addonFact, associationFact],
     decide(snapshot) {

@@ -1,26 +1,26 @@
-import type { Address, WorkloadKey } from "../model/address.ts";
-import { nameInArn, samePrincipal } from "../model/arn.ts";
-import { AGENT } from "../model/config-parts.ts";
-import { block, type Decision, type Goal, goalId, type ReconcileOptions } from "../model/goal.ts";
-import type { JsonObject } from "../model/json.ts";
-import type { Finding } from "../model/plan.ts";
-import { mapTogether, type Snapshot } from "../model/snapshot.ts";
 import { missingStatements } from "../iam/canonical.ts";
 import { admitsIrsa, missingPodActions, podIdentityStatement, withoutSubjects } from "../iam/trust.ts";
 import { clusterFact } from "../kinds/cluster/live.ts";
 import { roleFact } from "../kinds/iam/live.ts";
 import { ROLE_FACTS } from "../kinds/role/diff.ts";
 import { eksctlStackName, identityOfStack } from "../kinds/role/names.ts";
-import { type RoleIdentity, roleAddress } from "../kinds/role/spec.ts";
+import { roleAddress, type RoleIdentity } from "../kinds/role/spec.ts";
 import { clusterOfStack, clusterStacksFact } from "../kinds/stack/live.ts";
 import { holdsRole } from "../kinds/stack/status.ts";
 import { diffTrust } from "../kinds/trust/diff.ts";
 import { mayNeedIrsa, podsFact, podsOf, workloadsOf } from "../kinds/workload/live.ts";
+import { type Address, addressOf, type GoalId, type WorkloadKey } from "../model/address.ts";
+import { nameInArn, samePrincipal } from "../model/arn.ts";
+import { AGENT } from "../model/config-parts.ts";
+import { block, type Decision, type Goal, goalId, type ReconcileOptions } from "../model/goal.ts";
+import type { JsonObject } from "../model/json.ts";
+import type { Finding } from "../model/plan.ts";
+import { mapTogether, type Snapshot } from "../model/snapshot.ts";
 import type { Candidate } from "./candidates.ts";
 
 export interface TrustGoals {
   /** The id of the goal after which the role can be given to pods. */
-  ready: string;
+  ready: GoalId;
   goals: Goal[];
 }
 
@@ -28,7 +28,7 @@ export interface TrustRemoval {
   /** The ServiceAccounts whose OIDC trust is to go. */
   keys: WorkloadKey[];
   /** The goals that take the IRSA role off them first. */
-  needs: string[];
+  needs: GoalId[];
 }
 
 /** The edits of one role's trust for all the ServiceAccounts that share it. */
@@ -52,7 +52,7 @@ export function trustGoals(
   const adding: Goal = {
     address: target.address,
     stage: removal && "pods",
-    needs: [`addon/${AGENT}`],
+    needs: [addressOf("addon", AGENT)],
     describedBy: ROLE_FACTS,
     decide: (now) =>
       diffTrust({ ...target, reason: "has to trust pod identity", edit: trustingPods }, options, now),
@@ -100,7 +100,7 @@ function holderOf(
     const identity = identities.find((item) => eksctlStackName(cluster, item) === stack.name) ?? tagged;
     if (identity) return { address: roleAddress(identity), stackName: stack.name };
   }
-  return { address: `trust/${roleArn}` };
+  return { address: addressOf("trust", roleArn) };
 }
 
 function wildcardNotice(address: Address, keys: WorkloadKey[]): Finding[] {

@@ -1,11 +1,11 @@
 import { whyDormant } from "../access/dormant.ts";
 import { EVERYONE, groupsBeyond } from "../access/losses.ts";
-import { clusterAdminPolicy, MASTERS_GROUP, nodeTypeOf, type Row, STANDARD } from "../model/access.ts";
-import { isServiceLinkedRole, parseArn, parsePrincipal } from "../model/arn.ts";
-import type { AccessEntryConfig } from "../model/config.ts";
-import type { Snapshot } from "../model/snapshot.ts";
 import { resolvePrincipal } from "../kinds/access-entry/live.ts";
 import { isLocalPrincipal } from "../kinds/iam/live.ts";
+import { clusterAdminPolicy, MASTERS_GROUP, nodeTypeOf, type Row, STANDARD } from "../model/access.ts";
+import { isServiceLinkedRole, parseArn, parsePrincipal } from "../model/arn.ts";
+import type { AccessEntryConfig, EntryType } from "../model/config.ts";
+import type { Snapshot } from "../model/snapshot.ts";
 
 export type Entry = Omit<AccessEntryConfig, "at">;
 
@@ -31,7 +31,7 @@ export function translateRow(row: Row, snapshot: Snapshot): Translation {
   return type ? nodeEntry(principalArn, type, row, snapshot) : standardEntry(principalArn, row);
 }
 
-function nodeEntry(principalArn: string, type: string, row: Row, snapshot: Snapshot): Translation {
+function nodeEntry(principalArn: string, type: EntryType, row: Row, snapshot: Snapshot): Translation {
   if (!isLocalPrincipal(principalArn, snapshot) || parsePrincipal(principalArn)?.type !== "role") {
     return { obstacle: `an entry of type ${type} is only for a role in the cluster's account` };
   }

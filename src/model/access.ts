@@ -1,5 +1,5 @@
 import { nameInArn, parseArn } from "./arn.ts";
-import type { AccessPolicy, AuthenticationMode } from "./config.ts";
+import type { AccessPolicy, EntryType } from "./config.ts";
 import type { StringMap } from "./json.ts";
 
 export const STANDARD = "STANDARD";
@@ -13,7 +13,7 @@ export const CLUSTER_ADMIN_POLICY = "AmazonEKSClusterAdminPolicy";
 export const MIGRATED_ADMIN_TAG = "idrecon/migrated-admin";
 
 export interface EntryState {
-  type: string;
+  type: EntryType;
   username?: string;
   groups: string[];
   policies: AccessPolicy[];
@@ -25,13 +25,6 @@ export interface Row {
   username?: string;
   groups: string[];
 }
-
-/** The state that a change leaves; no `after` means that the object is gone. */
-export type AccessEffect =
-  | { type: "entry"; arn: string; after?: EntryState }
-  | { type: "row"; arn: string; after?: Row }
-  | { type: "account"; account: string; present: boolean }
-  | { type: "mode"; mode: AuthenticationMode };
 
 export function clusterAdminPolicy(principalArn: string): AccessPolicy {
   const partition = parseArn(principalArn)?.partition ?? "aws";
@@ -51,7 +44,7 @@ const EC2_USERNAME = "system:node:{{EC2PrivateDNSName}}";
 const SESSION_USERNAME = "system:node:{{SessionName}}";
 
 /** The entry type that does the job of a node's row, or undefined if the row is not a node's. */
-export function nodeTypeOf(row: Row): string | undefined {
+export function nodeTypeOf(row: Row): EntryType | undefined {
   if (!row.groups.includes("system:nodes")) return undefined;
   if (row.username === EC2_USERNAME) return row.groups.includes(WINDOWS_GROUP) ? "EC2_WINDOWS" : "EC2_LINUX";
   if (row.username !== SESSION_USERNAME) return undefined;
@@ -59,7 +52,7 @@ export function nodeTypeOf(row: Row): string | undefined {
 }
 
 /** The row that EKS writes for nodes of an entry type. */
-export function nodeRow(arn: string, type: string): Row {
+export function nodeRow(arn: string, type: EntryType): Row {
   if (type === "FARGATE_LINUX") {
     return { arn, username: SESSION_USERNAME, groups: [...NODE_GROUPS, FARGATE_GROUP] };
   }
@@ -68,6 +61,6 @@ export function nodeRow(arn: string, type: string): Row {
 }
 
 /** A Windows entry has all that a Linux one has, so it serves a role that both kinds of node share. */
-export function servesNodeType(actual: string | undefined, needed: string): boolean {
+export function servesNodeType(actual: EntryType | undefined, needed: EntryType): boolean {
   return actual === needed || (actual === "EC2_WINDOWS" && needed === "EC2_LINUX");
 }

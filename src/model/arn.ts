@@ -84,3 +84,8 @@ const PARTITIONS: [prefix: string, partition: string][] = [
 export function partitionOfRegion(region: string): string {
   return PARTITIONS.find(([prefix]) => region.startsWith(prefix))?.[1] ?? "aws";
 }
+
+/** Equal for the spellings of one principal in aws-auth, with a role's path or without. */
+export function rowKey(arn: string): string {
+  return withoutRolePath(arn).toLowerCase();
+}

@@ -17,6 +17,18 @@ export type WellKnownPolicy =
 
 export type AuthenticationMode = "CONFIG_MAP" | "API_AND_CONFIG_MAP" | "API";
 
+export const ENTRY_TYPES = [
+  "STANDARD",
+  "EC2",
+  "EC2_LINUX",
+  "EC2_WINDOWS",
+  "FARGATE_LINUX",
+  "HYBRID_LINUX",
+  "HYPERPOD_LINUX",
+] as const;
+
+export type EntryType = (typeof ENTRY_TYPES)[number];
+
 /** A role that the file asks to have made. */
 export interface RoleConfig {
   policyArns: string[];
@@ -65,7 +77,7 @@ export interface AccessPolicy {
 export interface AccessEntryConfig {
   at: Position;
   principalArn: string;
-  type?: string;
+  type?: EntryType;
   groups?: string[];
   username?: string;
   policies?: AccessPolicy[];

@@ -1,10 +1,11 @@
+import type { Code } from "./codes/index.ts";
 import { Unreadable } from "./snapshot.ts";
 
 /** An expected fault: its message is for the user, and no stack trace is shown. */
 export class Failure extends Error {
-  readonly code: string;
+  readonly code: Code;
 
-  constructor(code: string, message: string) {
+  constructor(code: Code, message: string) {
     super(message);
     this.code = code;
   }

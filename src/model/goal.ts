@@ -1,6 +1,7 @@
-import type { AccessEffect } from "./access.ts";
-import type { Address } from "./address.ts";
+import type { Address, GoalId } from "./address.ts";
+import type { Code } from "./codes/index.ts";
 import type { ConfigEdit } from "./config-edit.ts";
+import type { Effect } from "./effect.ts";
 import type { Action, Blocked, Field, Finding } from "./plan.ts";
 import type { Fact, Snapshot } from "./snapshot.ts";
 
@@ -21,13 +22,13 @@ export interface Decision {
   findings: Finding[];
   blocked?: Blocked;
   /** Goals that must be reached first, where only the live state shows which they are. */
-  needs?: string[];
+  needs?: GoalId[];
   /** Another manager of the object, for the `foreign` guard. */
   manager?: string;
   /** What a replacement interrupts, for the `replace` guard. */
   outage?: string;
-  /** How the writes change who may enter the cluster, for the other guards. */
-  effect?: AccessEffect;
+  /** The typed state, before and after, of each object that the writes change and that bears on access. */
+  effects?: Effect[];
   /** Facts to read again just before writing, where the write has no version check of its own. */
   recheck?: Fact[];
   /** The writes finish the object, so what needs it may start while they are being read back. */
@@ -40,9 +41,9 @@ export interface Goal {
   /** Tells apart the earlier stages of one address. The last stage has none. */
   stage?: string;
   /** Ids of goals that must be reached first. An id that is not in the plan is ignored. */
-  needs: string[];
+  needs: GoalId[];
   /** Ids of goals that go first, whether or not they succeed. */
-  after?: string[];
+  after?: GoalId[];
   /** It takes something away, so it waits for the goals that grant. */
   removes?: boolean;
   /** It is in no file, so a plan shows it only when there is something to do. */
@@ -59,7 +60,7 @@ export interface Goal {
   decide(snapshot: Snapshot, planning: boolean): Decision;
 }
 
-export function goalId(goal: Pick<Goal, "address" | "stage">): string {
+export function goalId(goal: Pick<Goal, "address" | "stage">): GoalId {
   return goal.stage ? `${goal.address}#${goal.stage}` : goal.address;
 }
 
@@ -106,7 +107,7 @@ export function block(decision: Decision, blocked: Blocked | undefined): Decisio
 }
 
 /** A change that cannot be made and has no fields to show. */
-export function refused(action: Action, code: string, message: string): Decision {
+export function refused(action: Action, code: Code, message: string): Decision {
   return decided(action, "cannot be reconciled", { blocked: { code, message } });
 }
 

@@ -1,3 +1,4 @@
+import type { Address } from "./address.ts";
 import type { ReconcileOptions } from "./goal.ts";
 import type { StringMap } from "./json.ts";
 import type { Finding } from "./plan.ts";
@@ -34,7 +35,7 @@ export function otherManager(marks: StringMap, options: ReconcileOptions): strin
 }
 
 /** Reports live values that the file omits on an object that others made. */
-export function keptFieldFindings(address: string, paths: string[]): Finding[] {
+export function keptFieldFindings(address: Address, paths: string[]): Finding[] {
   if (paths.length === 0) return [];
   return [
     {

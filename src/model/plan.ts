@@ -1,4 +1,5 @@
 import type { Address } from "./address.ts";
+import type { Code } from "./codes/index.ts";
 import type { Json } from "./json.ts";
 
 export type Action = "none" | "create" | "update" | "replace" | "delete";
@@ -16,12 +17,12 @@ export interface Position {
 
 /** A fault in the input, or one that ends a whole cluster's run. */
 export interface RunError extends Partial<Position> {
-  code: string;
+  code: Code;
   message: string;
 }
 
 export interface Finding {
-  code: string;
+  code: Code;
   severity: Severity;
   address?: Address;
   message: string;
@@ -43,7 +44,7 @@ export interface Field {
 }
 
 export interface Blocked {
-  code: string;
+  code: Code;
   message: string;
 }
 

@@ -1,14 +1,15 @@
+import type { GoalId } from "./address.ts";
 import type { Decision, Goal } from "./goal.ts";
 
 /** A goal with its planned decision and its place in the order. */
 export interface Step {
-  id: string;
+  id: GoalId;
   goal: Goal;
   decision: Decision;
   /** Ids of steps that must succeed first. */
-  needs: string[];
+  needs: GoalId[];
   /** Ids of steps that must end first. */
-  after: string[];
+  after: GoalId[];
   /** It starts once every step of a lower phase has ended. */
   phase: number;
 }

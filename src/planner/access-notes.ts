@@ -1,5 +1,5 @@
 import { CLUSTER_ADMIN_POLICY, MASTERS_GROUP } from "../model/access.ts";
-import { workloadInAddress } from "../model/address.ts";
+import { type Address, workloadInAddress } from "../model/address.ts";
 import { nameInArn } from "../model/arn.ts";
 import { type Json, type JsonObject, sortedSet } from "../model/json.ts";
 import type { AccessNote, Change, Field } from "../model/plan.ts";
@@ -35,7 +35,7 @@ function roleText(role: Json): string {
   return isRef(role) ? `use of the new role ${role.ref}` : `use of role ${valueText(role)}`;
 }
 
-function afterKind(address: string): string {
+function afterKind(address: Address): string {
   return address.slice(address.indexOf("/") + 1);
 }
 

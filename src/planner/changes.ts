@@ -55,7 +55,7 @@ function resultOf(stages: Step[], outcomes: Map<string, Outcome>): Pick<Change, 
 /** Sorted, and each only once. */
 export function tidyFindings(findings: Finding[]): Finding[] {
   const unique = new Map(findings.map((finding) => [stableJson(finding), finding]));
-  const sortKey = ({ address = "", code, message }: Finding): string => `${address}\n${code}\n${message}`;
+  const sortKey = ({ address, code, message }: Finding): string => `${address ?? ""}\n${code}\n${message}`;
   return [...unique.values()].sort((left, right) => compareText(sortKey(left), sortKey(right)));
 }
 

@@ -1,4 +1,5 @@
-import { effectKey } from "../access/world.ts";
+import type { GoalId } from "../model/address.ts";
+import { effectKey, isSwitchToApi, keysOfEffect, signInEffect } from "../model/effect.ts";
 import { block, type Decision, type Goal, goalId } from "../model/goal.ts";
 import { hasWork, type Step } from "../model/step.ts";
 import type { Guarded } from "./guards/guards.ts";
@@ -13,20 +14,20 @@ export interface Decided extends Guarded {
 const PHASES = { usual: 0, caller: 1, removal: 2, callersLoss: 3, oneWay: 4 };
 
 function ownPhase({ goal, decision, impact }: Decided): number {
-  if (decision.effect?.type === "mode") return PHASES.oneWay;
+  if (isSwitchToApi(signInEffect(decision))) return PHASES.oneWay;
   if (impact === "caller's loss") return PHASES.callersLoss;
   if (goal.removes || impact === "an admin's loss") return PHASES.removal;
-  return impact === "caller" && decision.effect?.type === "entry" ? PHASES.caller : PHASES.usual;
+  return impact === "caller" && signInEffect(decision)?.type === "entry" ? PHASES.caller : PHASES.usual;
 }
 
 /** A row changes once its principal's entry is ready, and an entry goes once the row that it hides is ready. */
-function principalNeeds({ goal, decision: { effect } }: Decided, byEffect: Map<string, Decided>): string[] {
+function principalNeeds({ goal, decision }: Decided, byEffect: Map<string, Decided>): GoalId[] {
+  const effect = signInEffect(decision);
   if (effect?.type === "row" && !(goal.incidental && !goal.removes)) {
-    const entry = byEffect.get(effectKey({ type: "entry", arn: effect.arn }));
+    const entry = byEffect.get(effectKey("entry", effect.arn));
     return entry && !entry.goal.removes ? [goalId(entry.goal)] : [];
   }
-  const row =
-    effect?.type === "entry" && goal.removes && byEffect.get(effectKey({ type: "row", arn: effect.arn }));
+  const row = effect?.type === "entry" && goal.removes && byEffect.get(effectKey("row", effect.arn));
   return row ? [goalId(row.goal)] : [];
 }
 
@@ -37,14 +38,16 @@ function principalNeeds({ goal, decision: { effect } }: Decided, byEffect: Map<s
 export function orderSteps(all: Decided[], excluded: Set<string>): Step[] {
   const byId = new Map(all.map((item) => [goalId(item.goal), item]));
   const byEffect = new Map(
-    all.flatMap((item) => (item.decision.effect ? [[effectKey(item.decision.effect), item] as const] : [])),
+    all.flatMap((item) =>
+      (item.decision.effects ?? []).flatMap(keysOfEffect).map((key) => [key, item] as const),
+    ),
   );
   const steps = new Map<string, Step>();
   /** For each step that cannot be reached, the step at the root of that, in words. */
   const obstacles = new Map<string, string>();
   const entered = new Set<string>();
 
-  function place(id: string): Step | undefined {
+  function place(id: GoalId): Step | undefined {
     const item = byId.get(id);
     if (!item || steps.has(id)) return steps.get(id);
     if (entered.has(id)) throw new Error(`the step ${id} depends on itself`);

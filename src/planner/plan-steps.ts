@@ -1,4 +1,4 @@
-import { type EffectIndex, indexEffects } from "../access/world.ts";
+import { type EffectIndex, indexEffects, signInEffect } from "../model/effect.ts";
 import { type Decision, type Goal, goalId, unreadable } from "../model/goal.ts";
 import { attempt, mapTogether, type Snapshot, Unreadable } from "../model/snapshot.ts";
 import { hasWork, type Step } from "../model/step.ts";
@@ -13,7 +13,7 @@ export function decideGoal(goal: Goal, snapshot: Snapshot, planning: boolean): D
 }
 
 export function plannedEffects(steps: Step[]): EffectIndex {
-  const effects = steps.flatMap(({ decision }) => (hasWork(decision) ? (decision.effect ?? []) : []));
+  const effects = steps.flatMap(({ decision }) => (hasWork(decision) ? (decision.effects ?? []) : []));
   return indexEffects(effects.filter((effect) => effect.type !== "mode"));
 }
 
@@ -33,7 +33,7 @@ export function planSteps(
     const context = { snapshot, planned: plannedEffects(steps), planning: true };
     // Who would lose access says more than which other change is in the way, so that is judged all the same.
     const judging = new Set(
-      steps.filter(({ decision }) => hasWork(decision) || decision.effect).map((step) => step.id),
+      steps.filter(({ decision }) => hasWork(decision) || signInEffect(decision)).map((step) => step.id),
     );
     const judged = mapTogether(standing, (item): Decided => {
       const { goal, decision } = item;

@@ -7,7 +7,7 @@ const FORMAT_VERSION = 1;
 const DEEPEST_NESTING = 64;
 
 // Built on demand, as most runs read no saved plan.
-function reportSchema(): z.ZodType<Report> {
+function reportSchema(): z.ZodType {
   const count = z.int().nonnegative();
   const value: z.ZodType<Json> = z
     .union([
@@ -129,7 +129,8 @@ export function parseSavedPlan(text: string, file: string): Report {
   }
   if (isTooDeep(document)) throw notAPlan(file, `it is nested more than ${DEEPEST_NESTING} levels deep`);
   const parsed = reportSchema().safeParse(document);
-  if (parsed.success) return parsed.data;
+  // Addresses and codes are open sets in a saved plan, as a later release may have written it.
+  if (parsed.success) return parsed.data as Report;
   const [issue] = parsed.error.issues;
   throw notAPlan(file, `${z.core.toDotPath(issue?.path ?? []) || "the document"}: ${issue?.message}`);
 }

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { CONFIG_CODES } from "../../src/config/codes.ts";
+import { FILE_ERRORS, FILE_WARNINGS } from "../../src/model/codes/config.ts";
 import { editConfig } from "../../src/config/edit.ts";
 import { loadConfigs } from "../../src/config/load.ts";
 import type { ConfigEdit } from "../../src/model/config-edit.ts";
@@ -75,7 +75,7 @@ it("answers any input with a cluster or with coded, placed errors", () => {
     const { clusters, errors } = loadConfigs([source(content)], { env });
     expect(clusters.length + errors.length).toBeGreaterThan(0);
     for (const { code, line, column } of errors) {
-      expect(CONFIG_CODES).toHaveProperty(code);
+      expect({ ...FILE_ERRORS, ...FILE_WARNINGS }).toHaveProperty(code);
       expect(Math.min(line!, column!)).toBeGreaterThan(0);
     }
   });

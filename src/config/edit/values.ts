@@ -1,6 +1,6 @@
+import type { ConfigCode } from "../../model/codes/index.ts";
 import { Failure } from "../../model/failure.ts";
 import { isJsonObject, type Json, type JsonObject } from "../../model/json.ts";
-import type { ConfigCode } from "../codes.ts";
 import { booleanOf, type Entry, isNull, type MapNode, type Node, type ScalarNode } from "../text/tree.ts";
 
 export function notEditable(file: string, cause: string): Failure {

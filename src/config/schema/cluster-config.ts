@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { ENTRY_TYPES } from "../../model/config.ts";
 import { inPolicy, inUsername } from "../placeholders.ts";
 import { flag, ignored, optional, text, treated } from "./fields.ts";
 import * as rules from "./rules.ts";
@@ -100,18 +101,7 @@ const accessPolicy = z.strictObject({
 
 const accessEntry = z.strictObject({
   principalARN: text(rules.entryPrincipal).describe("The IAM role or user, with its path."),
-  type: optional(
-    z.enum([
-      "STANDARD",
-      "EC2",
-      "EC2_LINUX",
-      "EC2_WINDOWS",
-      "FARGATE_LINUX",
-      "HYBRID_LINUX",
-      "HYPERPOD_LINUX",
-    ]),
-    "STANDARD if omitted; the others are for node roles.",
-  ),
+  type: optional(z.enum(ENTRY_TYPES), "STANDARD if omitted; the others are for node roles."),
   kubernetesGroups: optional(z.array(text(rules.entryGroup)), "Kubernetes groups, for RBAC."),
   kubernetesUsername: optional(text(rules.entryUsername, { native: inUsername }), "The Kubernetes username."),
   accessPolicies: optional(z.array(accessPolicy), "EKS access policies and their scopes."),

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { ConfigCode } from "../codes.ts";
+import type { ConfigCode } from "../../model/codes/index.ts";
 import type { Context } from "../context.ts";
 import { expand, findPlaceholder, inPlainText } from "../placeholders.ts";
 import { quote } from "../problems.ts";

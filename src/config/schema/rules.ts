@@ -1,5 +1,5 @@
 import { isServiceLinkedRole } from "../../model/arn.ts";
-import type { ConfigCode } from "../codes.ts";
+import type { ConfigCode } from "../../model/codes/index.ts";
 import { type Fault, quote } from "../problems.ts";
 
 /** What EKS, IAM or Kubernetes asks of one piece of text. */

@@ -1,4 +1,4 @@
-import type { AuthenticationMode, WellKnownPolicy } from "../../model/config.ts";
+import type { AuthenticationMode, EntryType, WellKnownPolicy } from "../../model/config.ts";
 import type { StringMap } from "../../model/json.ts";
 
 /* A ClusterConfig's identity fields under eksctl's names, each well formed but not yet checked against the others. */
@@ -46,7 +46,7 @@ export interface WrittenAccessPolicy {
 
 export interface WrittenAccessEntry {
   principalARN: string;
-  type?: string;
+  type?: EntryType;
   kubernetesGroups?: string[];
   kubernetesUsername?: string;
   accessPolicies?: WrittenAccessPolicy[];

@@ -1,5 +1,5 @@
 import { nameInArn, parsePrincipal } from "../../model/arn.ts";
-import type { AccessEntryConfig, AccessPolicy, MappingConfig } from "../../model/config.ts";
+import type { AccessEntryConfig, AccessPolicy, EntryType, MappingConfig } from "../../model/config.ts";
 import type { Context } from "../context.ts";
 import type { WrittenAccessEntry, WrittenAccessPolicy, WrittenMapping } from "../schema/written.ts";
 import { keysSet, warnIgnored } from "./roles.ts";
@@ -39,7 +39,7 @@ function toPolicies(written: WrittenAccessPolicy[], context: Context): AccessPol
   return [...policies.values()];
 }
 
-function checkNodeEntry(entry: WrittenAccessEntry, type: string, context: Context): void {
+function checkNodeEntry(entry: WrittenAccessEntry, type: EntryType, context: Context): void {
   if (parsePrincipal(entry.principalARN)?.type !== "role") {
     const message = `An entry of type ${type} must be for an IAM role. Give the node role's ARN, or remove the type.`;
     context.error("invalid-principal", context.at(entry, "principalARN"), message);

@@ -1,20 +1,22 @@
 import { whyDormant } from "../../access/dormant.ts";
-import { findCandidates, obstacleTo } from "../../migrate/candidates.ts";
-import { translateRow } from "../../migrate/translate-row.ts";
-import { nodeTypeOf, STANDARD, servesNodeType } from "../../model/access.ts";
-import { isServiceLinkedRole, principalKey, withoutRolePath } from "../../model/arn.ts";
-import { sortedSet } from "../../model/json.ts";
-import type { Finding } from "../../model/plan.ts";
-import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { type LiveEntry, resolvePrincipal } from "../../kinds/access-entry/live.ts";
 import { associationFact } from "../../kinds/association/live.ts";
 import { awsAuthFact, effectiveRow, effectiveRows } from "../../kinds/aws-auth/live.ts";
 import { clusterFact, liveCompute } from "../../kinds/cluster/live.ts";
+import { findCandidates, obstacleTo } from "../../migrate/candidates.ts";
+import { translateRow } from "../../migrate/translate-row.ts";
+import { nodeTypeOf, servesNodeType, STANDARD } from "../../model/access.ts";
+import { type Address, addressOf, AUTH_MODE } from "../../model/address.ts";
+import { isServiceLinkedRole, principalKey, withoutRolePath } from "../../model/arn.ts";
+import type { EntryType } from "../../model/config.ts";
+import { sortedSet } from "../../model/json.ts";
+import type { Finding } from "../../model/plan.ts";
+import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import type { Gaps } from "../gaps.ts";
 import { entriesOf, isDeadEntry } from "../principal/entry.ts";
 
 export interface Obstacle {
-  address: string;
+  address: Address;
   subject: string;
   reason: string;
 }
@@ -55,7 +57,7 @@ function irsaUsers(snapshot: Snapshot): Judged[] {
   return mapTogether(findCandidates(new Set(), snapshot), (candidate): Judged[] => {
     const { key, addon } = candidate;
     if (key && snapshot.get(associationFact, key)) return [];
-    const address = addon ? `addon/${addon}` : `pod-identity/${key}`;
+    const address = addon ? addressOf("addon", addon) : addressOf("pod-identity", key);
     return [
       { address, subject: addon ? `the add-on ${addon}` : key, reason: obstacleTo(candidate, snapshot) },
     ];
@@ -73,24 +75,24 @@ function rowUsers(snapshot: Snapshot): Judged[] {
     if (entry) return unfitEntry(entry, nodeTypeOf(row), snapshot);
     const translation = translateRow(row, snapshot);
     const reason = "obstacle" in translation ? translation.obstacle : undefined;
-    return [{ address: `aws-auth/${withoutRolePath(row.arn)}`, subject: row.arn, reason }];
+    return [{ address: addressOf("aws-auth", withoutRolePath(row.arn)), subject: row.arn, reason }];
   });
   const nodes = mapTogether(compute, ({ roleArn, entryType }): Judged[] => {
     const [entry] = entriesOf(roleArn, snapshot);
     if (entry) return unfitEntry(entry, entryType, snapshot);
     const reason = resolvePrincipal(roleArn, snapshot).missing ? "the role does not exist" : undefined;
-    return [{ address: `access-entry/${roleArn}`, subject: roleArn, reason }];
+    return [{ address: addressOf("access-entry", roleArn), subject: roleArn, reason }];
   });
   return [
     ...rows.flat(),
     ...nodes.flat(),
     ...awsAuth.accounts.map((account) => ({
-      address: `aws-auth/${account}`,
+      address: addressOf("aws-auth", account),
       subject: `the account ${account} in mapAccounts`,
       reason: "entries have no form for a whole account",
     })),
     ...awsAuth.faults.map((fault) => ({
-      address: "auth-mode",
+      address: AUTH_MODE,
       subject: "a part of aws-auth",
       reason: `it cannot be parsed (${fault})`,
     })),
@@ -98,10 +100,10 @@ function rowUsers(snapshot: Snapshot): Judged[] {
 }
 
 /** An entry that is there already, and for which the `one-way` guard would stop the switch to API. */
-function unfitEntry(entry: LiveEntry, nodeType: string | undefined, snapshot: Snapshot): Judged[] {
+function unfitEntry(entry: LiveEntry, nodeType: EntryType | undefined, snapshot: Snapshot): Judged[] {
   const { principalArn, type, groups, policies } = entry;
   const unfit = (reason: string): Judged[] => [
-    { address: `access-entry/${principalArn}`, subject: principalArn, reason },
+    { address: addressOf("access-entry", principalArn), subject: principalArn, reason },
   ];
   if (isDeadEntry(entry, snapshot)) return unfit("its entry is bound to a principal that was deleted");
   if (nodeType && !servesNodeType(type, nodeType)) return unfit(`its entry is ${type} and not ${nodeType}`);

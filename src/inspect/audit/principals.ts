@@ -1,11 +1,12 @@
-import { isServiceLinkedRole, principalKey, withoutRolePath } from "../../model/arn.ts";
-import type { AccessPolicy } from "../../model/config.ts";
+import { entryIndex, resolvePrincipal } from "../../kinds/access-entry/live.ts";
+import { awsAuthFact, EDIT_AWS_AUTH } from "../../kinds/aws-auth/live.ts";
+import { clusterFact, computeUsing, fargateProfilesFact, nodeGroupsFact } from "../../kinds/cluster/live.ts";
+import { type Address, addressOf } from "../../model/address.ts";
+import { isServiceLinkedRole, principalKey, rowKey, withoutRolePath } from "../../model/arn.ts";
+import type { AccessPolicy, EntryType } from "../../model/config.ts";
 import { compareText } from "../../model/json.ts";
 import type { Finding } from "../../model/plan.ts";
 import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
-import { entryIndex, resolvePrincipal } from "../../kinds/access-entry/live.ts";
-import { awsAuthFact, EDIT_AWS_AUTH, rowKey } from "../../kinds/aws-auth/live.ts";
-import { clusterFact, computeUsing, fargateProfilesFact, nodeGroupsFact } from "../../kinds/cluster/live.ts";
 import { findingOf } from "../explain.ts";
 import type { Gaps } from "../gaps.ts";
 import type { Check } from "../link.ts";
@@ -24,7 +25,7 @@ export interface PrincipalAccess {
   /** False if the principal is gone or was recreated, or its nodes cannot join; absent if that is unread. */
   works?: boolean;
   admin: boolean;
-  nodeType?: string;
+  nodeType?: EntryType;
   username?: string;
   groups: string[];
   policies: AccessPolicy[];
@@ -73,7 +74,7 @@ export function auditPrincipals(gaps: Gaps, snapshot: Snapshot): PrincipalsAudit
   };
 }
 
-function findingsOf(checks: Check[], address?: string): Finding[] {
+function findingsOf(checks: Check[], address?: Address): Finding[] {
   return checks.flatMap((check) => findingOf({ name: "", ...check }, address));
 }
 
@@ -116,14 +117,14 @@ function wholeAccount(account: string): Finding {
   return {
     code: "whole-account",
     severity: "warning",
-    address: `aws-auth/${account}`,
+    address: addressOf("aws-auth", account),
     message: `mapAccounts lets every role and user of the account ${account} sign in.`,
     fix: `Give each one that needs it an access entry, then remove the account with ${EDIT_AWS_AUTH}.`,
   };
 }
 
-function addressOfAccess({ via, principal }: PrincipalAccess): string {
-  return `${via}/${via === "aws-auth" ? withoutRolePath(principal) : principal}`;
+function addressOfAccess({ via, principal }: PrincipalAccess): Address {
+  return addressOf(via, via === "aws-auth" ? withoutRolePath(principal) : principal);
 }
 
 function adminFindings(access: PrincipalAccess | undefined): Finding[] {
@@ -142,8 +143,8 @@ function adminFindings(access: PrincipalAccess | undefined): Finding[] {
 
 function principalFindings(arn: string, gaps: Gaps, snapshot: Snapshot): Finding[] {
   const hasEntry = attemptOr(() => entryIndex(snapshot).has(principalKey(arn)), false);
-  const rowAddress = `aws-auth/${withoutRolePath(arn)}`;
-  const address = hasEntry ? `access-entry/${arn}` : rowAddress;
+  const rowAddress = addressOf("aws-auth", withoutRolePath(arn));
+  const address = hasEntry ? addressOf("access-entry", arn) : rowAddress;
   const look = (what: string, check: () => Check | Check[]): Check[] => [gaps.read(what, check) ?? []].flat();
 
   // AWS looks after a service-linked role and its entry.
@@ -181,7 +182,7 @@ function joinFindings(gaps: Gaps, snapshot: Snapshot): Finding[] {
     gaps.each(
       what,
       () => snapshot.get(fact).filter(({ roleArn }) => roleArn),
-      (compute) => findingsOf([checkJoin(compute, snapshot)], `${prefix}/${compute.roleArn}`),
+      (compute) => findingsOf([checkJoin(compute, snapshot)], addressOf(prefix, compute.roleArn)),
     ),
   ).flat();
 }

@@ -1,12 +1,13 @@
-import { principalKey } from "../../model/arn.ts";
-import { isJsonObject } from "../../model/json.ts";
-import type { Finding } from "../../model/plan.ts";
-import type { Snapshot } from "../../model/snapshot.ts";
 import { entryIndex } from "../../kinds/access-entry/live.ts";
 import { identityOfStack } from "../../kinds/role/names.ts";
 import { roleAddress } from "../../kinds/role/spec.ts";
 import { type LiveStack, templateFact, templateKey } from "../../kinds/stack/live.ts";
 import { isBusy, isDead, nextStep } from "../../kinds/stack/status.ts";
+import { addressOf } from "../../model/address.ts";
+import { principalKey } from "../../model/arn.ts";
+import { isJsonObject } from "../../model/json.ts";
+import type { Finding } from "../../model/plan.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
 import type { Gaps } from "../gaps.ts";
 import { boundRoleArns, type LiveObjects } from "../live-objects.ts";
 import { shellWord } from "../words.ts";
@@ -28,7 +29,7 @@ export function auditStacks(live: LiveObjects, gaps: Gaps, snapshot: Snapshot): 
       const fault =
         statusFault(stack) ?? (isBusy(stack.status) ? undefined : contentFault(stack, used, snapshot));
       const identity = identityOfStack(stack);
-      const address = identity ? roleAddress(identity) : `stack/${stack.name}`;
+      const address = identity ? roleAddress(identity) : addressOf("stack", stack.name);
       return fault && { ...fault, severity: "warning", address };
     },
   );

@@ -1,16 +1,17 @@
-import type { WorkloadKey } from "../../model/address.ts";
+import { AUDIENCE, trustsProvider } from "../../iam/trust.ts";
+import type { LiveAddon } from "../../kinds/addon/live.ts";
+import { clusterFact } from "../../kinds/cluster/live.ts";
+import { rolePoliciesFact } from "../../kinds/iam/live.ts";
+import { annotatedRole, serviceAccountFact } from "../../kinds/service-account/live.ts";
+import { type Address, addressOf, type WorkloadKey } from "../../model/address.ts";
 import { principalKey, samePrincipal } from "../../model/arn.ts";
+import type { Code } from "../../model/codes/index.ts";
 import { AGENT } from "../../model/config-parts.ts";
 import { groupBy } from "../../model/group.ts";
 import { sortedSet } from "../../model/json.ts";
 import type { Finding } from "../../model/plan.ts";
 import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { someOf } from "../../model/words.ts";
-import { AUDIENCE, trustsProvider } from "../../iam/trust.ts";
-import type { LiveAddon } from "../../kinds/addon/live.ts";
-import { clusterFact } from "../../kinds/cluster/live.ts";
-import { rolePoliciesFact } from "../../kinds/iam/live.ts";
-import { annotatedRole, serviceAccountFact } from "../../kinds/service-account/live.ts";
 import { findingOf } from "../explain.ts";
 import type { Gaps } from "../gaps.ts";
 import { type Link, walk } from "../link.ts";
@@ -19,8 +20,8 @@ import { managerOfAccount, managerOfAssociation, managerOfRole } from "../manage
 import { type Binding, bindingsOf } from "../workload/binding.ts";
 import { workloadChain } from "../workload/chain.ts";
 import { checkRoleExists, localRole } from "../workload/role.ts";
-import { checkProvider } from "../workload/trust.ts";
 import { checkTrustWidth } from "../workload/trust-width.ts";
+import { checkProvider } from "../workload/trust.ts";
 import { atMostWarning } from "./principals.ts";
 
 export interface RoleSummary {
@@ -59,9 +60,9 @@ const FOR_EXPLAIN_ONLY = [
 ];
 
 /** Faults of the cluster or of a role, which are reported once and not for each ServiceAccount. */
-const SHARED_ADDRESSES: Record<string, string> = {
-  "missing-agent": `addon/${AGENT}`,
-  "unhealthy-agent": `addon/${AGENT}`,
+const SHARED_ADDRESSES: Partial<Record<Code, Address>> = {
+  "missing-agent": addressOf("addon", AGENT),
+  "unhealthy-agent": addressOf("addon", AGENT),
   "missing-oidc-provider": "oidc-provider",
   "missing-audience": "oidc-provider",
   "no-issuer": "oidc-provider",
@@ -95,11 +96,11 @@ function auditAccount(key: WorkloadKey, addons: LiveAddon[], gaps: Gaps, snapsho
   const links = workloadChain(key, snapshot);
   const [winner, overridden] = bindingsOf(key, snapshot);
   const association = winner?.via === "pod-identity" ? winner.association : undefined;
-  const address = `${association ? "pod-identity" : "service-account"}/${key}`;
+  const address = addressOf(association ? "pod-identity" : "service-account", key);
   const unused = overridden ? walk([["Role", () => checkRoleExists(overridden.roleArn, snapshot)]]) : [];
   const findings = [
     ...findingsOf(links, address, gaps),
-    ...findingsOf(unused, `service-account/${key}`, gaps).map(atMostWarning),
+    ...findingsOf(unused, addressOf("service-account", key), gaps).map(atMostWarning),
   ];
   if (!winner) return { findings };
 
@@ -123,12 +124,18 @@ function auditAddon(addon: LiveAddon, gaps: Gaps, snapshot: Snapshot): Audited {
     ["Role", () => checkRoleExists(roleArn, snapshot)],
     ["OIDC provider", () => checkProvider(roleArn, AUDIENCE, snapshot)],
   ]);
-  const findings = findingsOf(links, `addon/${name}`, gaps);
+  const findings = findingsOf(links, addressOf("addon", name), gaps);
   if (associations.length > 0) return { findings: findings.map(atMostWarning) };
   const role = summaryOf(roleArn, snapshot);
   const manager = `the add-on ${name}`;
   return {
-    access: { workload: `addon/${name}`, via: "irsa", works: verdict(links, findings), manager, role },
+    access: {
+      workload: addressOf("addon", name),
+      via: "irsa",
+      works: verdict(links, findings),
+      manager,
+      role,
+    },
     findings,
   };
 }
@@ -138,7 +145,7 @@ function verdict(links: Link[], findings: Finding[]): boolean | undefined {
   return links.some(({ status }) => status === "not-checked") ? undefined : true;
 }
 
-function findingsOf(links: Link[], address: string, gaps: Gaps): Finding[] {
+function findingsOf(links: Link[], address: Address, gaps: Gaps): Finding[] {
   return links.flatMap((link): Finding[] => {
     const { status, code = "", name, message } = link;
     if (status === "not-checked") gaps.add(`the link "${name}" of workloads`, message);
@@ -182,7 +189,9 @@ function trustFindings(live: LiveObjects, gaps: Gaps, snapshot: Snapshot): Findi
     (arn) => {
       const role = localRole(arn, snapshot);
       const checks = role ? checkTrustWidth(role, snapshot) : [];
-      return checks.flatMap((check) => findingOf({ name: "Trust", ...check }, `trust/${role?.arn}`));
+      return checks.flatMap((check) =>
+        findingOf({ name: "Trust", ...check }, addressOf("trust", role?.arn ?? arn)),
+      );
     },
   );
 }

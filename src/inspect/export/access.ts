@@ -1,21 +1,21 @@
 import { whyDormant } from "../../access/dormant.ts";
-import { nodeTypeOf, type Row, STANDARD } from "../../model/access.ts";
-import { AUTH_MODE } from "../../model/address.ts";
-import { isServiceLinkedRole, nameInArn, withoutRolePath } from "../../model/arn.ts";
-import { unlessEmpty } from "../../model/fields.ts";
-import { compareText, type StringMap, sortedSet } from "../../model/json.ts";
-import { OWNER_MARK } from "../../model/ownership.ts";
-import { attemptOr, mapTogether } from "../../model/snapshot.ts";
 import {
   entryIndex,
-  type LiveEntry,
   liveEntry,
+  type LiveEntry,
   outlivedPrincipal,
   resolvePrincipal,
 } from "../../kinds/access-entry/live.ts";
 import { customUsername } from "../../kinds/access-entry/state.ts";
-import { awsAuthFact, canMatch, type LiveAwsAuth, marksOf, rowKey } from "../../kinds/aws-auth/live.ts";
+import { awsAuthFact, canMatch, type LiveAwsAuth, marksOf } from "../../kinds/aws-auth/live.ts";
 import { EMR, EMR_ROLE, markedRbacFact } from "../../kinds/rbac/live.ts";
+import { nodeTypeOf, type Row, STANDARD } from "../../model/access.ts";
+import { addressOf, AUTH_MODE } from "../../model/address.ts";
+import { isServiceLinkedRole, nameInArn, rowKey, withoutRolePath } from "../../model/arn.ts";
+import { unlessEmpty } from "../../model/fields.ts";
+import { compareText, sortedSet, type StringMap } from "../../model/json.ts";
+import { OWNER_MARK } from "../../model/ownership.ts";
+import { attemptOr, mapTogether } from "../../model/snapshot.ts";
 import { whyKeptByEks } from "../managers.ts";
 import type { Draft } from "./draft.ts";
 import { type Drafted, item, owned, undeclarable } from "./item.ts";
@@ -38,7 +38,7 @@ export function draftAccess(draft: Draft): Drafted[] {
 
 function entryItem(entry: LiveEntry, { owner, snapshot }: Draft): Drafted {
   const { principalArn, type, groups, policies, tags } = entry;
-  const address = `access-entry/${principalArn}`;
+  const address = addressOf("access-entry", principalArn);
   const others = othersObject(address, tags, owner);
   if (others) return others;
   // One with our mark came from a file, and a prune would take it if the file lost it.
@@ -77,7 +77,7 @@ function draftMappings(draft: Draft): Drafted[] {
     const ignored = attemptOr(() => snapshot.get(awsAuthFact), undefined);
     const subjects = [...(ignored?.rows.values() ?? [])].flat().map(({ arn }) => arn);
     return sortedSet([...subjects, ...(ignored?.accounts ?? [])]).map((subject) =>
-      undeclarable(`aws-auth/${subject}`, "The mode API ignores aws-auth."),
+      undeclarable(addressOf("aws-auth", subject), "The mode API ignores aws-auth."),
     );
   }
   const awsAuth = gaps.read("aws-auth", () => snapshot.get(awsAuthFact));
@@ -90,7 +90,7 @@ function draftMappings(draft: Draft): Drafted[] {
       (rows) => rowItems(rows, awsAuth, draft),
     ),
     ...sortedSet(awsAuth.accounts).map((account) => {
-      const address = `aws-auth/${account}`;
+      const address = addressOf("aws-auth", account);
       return (
         othersObject(address, marksOf(awsAuth, account), draft.owner) ??
         item("iamIdentityMappings", address, [{ account }])
@@ -104,7 +104,7 @@ function rowItems(rows: Row[], awsAuth: LiveAwsAuth, draft: Draft): Drafted[] {
   const unmatched = rows
     .filter((row) => !canMatch(row))
     .map((row) =>
-      undeclarable(`aws-auth/${row.arn}`, `It lets nobody in: ${whyDormant(row, draft.snapshot)}.`),
+      undeclarable(addressOf("aws-auth", row.arn), `It lets nobody in: ${whyDormant(row, draft.snapshot)}.`),
     );
   return [
     ...unmatched,
@@ -114,7 +114,7 @@ function rowItems(rows: Row[], awsAuth: LiveAwsAuth, draft: Draft): Drafted[] {
 
 function effectiveRowItems(row: Row, marks: StringMap, { owner, snapshot }: Draft): Drafted[] {
   const { arn, username, groups } = row;
-  const address = `aws-auth/${withoutRolePath(arn)}`;
+  const address = addressOf("aws-auth", withoutRolePath(arn));
   const others = othersObject(address, marks, owner);
   if (others) return [others];
   const marked = marks[OWNER_MARK];
@@ -130,7 +130,7 @@ function effectiveRowItems(row: Row, marks: StringMap, { owner, snapshot }: Draf
     marked !== undefined && nameInArn(arn) === EMR_ROLE ? snapshot.get(markedRbacFact, marked) : [];
   if (namespaces.length > 0) {
     return namespaces.map((namespace) =>
-      item("iamIdentityMappings", `rbac/${namespace}/${EMR}`, [{ serviceName: EMR, namespace }], {
+      item("iamIdentityMappings", addressOf("rbac", namespace, EMR), [{ serviceName: EMR, namespace }], {
         alsoAt: [address],
         remarks,
       }),

@@ -1,10 +1,10 @@
-import { splitWorkloadKey } from "../../model/address.ts";
-import { AGENT } from "../../model/config-parts.ts";
-import { compareText } from "../../model/json.ts";
-import { mapTogether } from "../../model/snapshot.ts";
 import { accountName } from "../../kinds/addon/diff.ts";
 import type { LiveAddon } from "../../kinds/addon/live.ts";
 import type { RoleIdentity } from "../../kinds/role/spec.ts";
+import { addressOf, splitWorkloadKey } from "../../model/address.ts";
+import { AGENT } from "../../model/config-parts.ts";
+import { compareText } from "../../model/json.ts";
+import { mapTogether } from "../../model/snapshot.ts";
 import { type Draft, roleMadeFor } from "./draft.ts";
 import { type Drafted, type Fields, item } from "./item.ts";
 import { associationFields, irsaFields } from "./made-role.ts";
@@ -16,7 +16,7 @@ export function draftAddons(draft: Draft): Drafted[] {
     ({ name, irsaRoleArn, associations }) => name === AGENT || irsaRoleArn || associations.length > 0,
   );
   return mapTogether(relevant, (addon) => {
-    const address = `addon/${addon.name}`;
+    const address = addressOf("addon", addon.name);
     const others = othersObject(address, addon.tags, draft.owner);
     if (others) return others;
     return addon.associations.length > 0 ? withAssociations(addon, draft) : withIrsaRole(addon, draft);
@@ -34,7 +34,7 @@ function withIrsaRole(addon: LiveAddon, draft: Draft): Drafted {
     : undefined;
   const policies = made && irsaFields(made, draft.cluster);
   const forms = [policies && { name, ...policies }, { name, serviceAccountRoleARN: irsaRoleArn }];
-  return item("addons", `addon/${name}`, forms, { alsoAt: [`role/addon/${name}`] });
+  return item("addons", addressOf("addon", name), forms, { alsoAt: [addressOf("role", "addon", name)] });
 }
 
 function withAssociations(addon: LiveAddon, draft: Draft): Drafted {
@@ -52,8 +52,8 @@ function withAssociations(addon: LiveAddon, draft: Draft): Drafted {
     { name, podIdentityAssociations: entries.map(({ made, named }) => made ?? named) },
     { name, podIdentityAssociations: entries.map(({ named }) => named) },
   ];
-  return item("addons", `addon/${name}`, forms, {
-    alsoAt: sorted.map(({ key }) => `role/addon/${name}/${accountName(key)}`),
+  return item("addons", addressOf("addon", name), forms, {
+    alsoAt: sorted.map(({ key }) => addressOf("role", "addon", name, accountName(key))),
     remarks: irsaRoleArn
       ? [`It also has the IRSA role ${irsaRoleArn}, which its associations override.`]
       : [],

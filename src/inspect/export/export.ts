@@ -1,3 +1,8 @@
+import { clusterFact, type LiveCluster } from "../../kinds/cluster/live.ts";
+import { identityOfStack } from "../../kinds/role/names.ts";
+import { roleAddress } from "../../kinds/role/spec.ts";
+import { holdsRole } from "../../kinds/stack/status.ts";
+import { addressOf } from "../../model/address.ts";
 import { principalKey } from "../../model/arn.ts";
 import type { ClusterConfig } from "../../model/config.ts";
 import { groupBy } from "../../model/group.ts";
@@ -5,10 +10,6 @@ import { compareText } from "../../model/json.ts";
 import type { Finding } from "../../model/plan.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { countOf } from "../../report/field-values.ts";
-import { clusterFact, type LiveCluster } from "../../kinds/cluster/live.ts";
-import { identityOfStack } from "../../kinds/role/names.ts";
-import { roleAddress } from "../../kinds/role/spec.ts";
-import { holdsRole } from "../../kinds/stack/status.ts";
 import { Gaps } from "../gaps.ts";
 import { boundRoleArns, expectListings, liveObjects } from "../live-objects.ts";
 import { draftAccess } from "./access.ts";
@@ -89,7 +90,7 @@ function unusedRoles(items: Item[], { live, holders, owner }: Draft): LeftOut[] 
     ];
   });
   const unused = [...holders].flatMap(([key, { identity, roleArn, stack, tags }]) => {
-    const address = identity ? roleAddress(identity) : `stack/${stack?.name}`;
+    const address = identity ? roleAddress(identity) : addressOf("stack", stack?.name ?? "");
     if (declared.has(address) || bound.has(key)) return [];
     const holder = stack ? ` of the stack ${stack.name}` : "";
     return [

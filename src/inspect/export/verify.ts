@@ -1,5 +1,5 @@
 import { loadConfigs } from "../../config/load.ts";
-import { type Address, AUTH_MODE, workloadInAddress } from "../../model/address.ts";
+import { type Address, addressOf, AUTH_MODE, workloadInAddress } from "../../model/address.ts";
 import type { ClusterConfig } from "../../model/config.ts";
 import { type Decision, defaultOptions, UNREADABLE } from "../../model/goal.ts";
 import type { Finding } from "../../model/plan.ts";
@@ -75,7 +75,8 @@ function finder(items: Item[]): (address: Address) => Item | undefined {
   const byAddress = new Map(
     items.flatMap((item) => [item.address, ...item.alsoAt].map((at) => [at, item] as const)),
   );
-  return (address) => byAddress.get(address) ?? byAddress.get(`pod-identity/${workloadInAddress(address)}`);
+  return (address) =>
+    byAddress.get(address) ?? byAddress.get(addressOf("pod-identity", workloadInAddress(address) ?? ""));
 }
 
 function objectionTo(

@@ -1,7 +1,3 @@
-import { OIDC_PROVIDER, splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
-import { samePrincipal } from "../../model/arn.ts";
-import { OWNER_MARK } from "../../model/ownership.ts";
-import { attemptOr, mapTogether } from "../../model/snapshot.ts";
 import { knownIrsaAccounts, mayBelongTo } from "../../kinds/addon/live.ts";
 import { associationFact, type LiveAssociation } from "../../kinds/association/live.ts";
 import { oidcProviderFact } from "../../kinds/oidc-provider/live.ts";
@@ -15,6 +11,10 @@ import {
   ROLE_ANNOTATION,
   serviceAccountFact,
 } from "../../kinds/service-account/live.ts";
+import { addressOf, OIDC_PROVIDER, splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
+import { samePrincipal } from "../../model/arn.ts";
+import { OWNER_MARK } from "../../model/ownership.ts";
+import { attemptOr, mapTogether } from "../../model/snapshot.ts";
 import { type Draft, roleMadeFor } from "./draft.ts";
 import { type Drafted, type Fields, item } from "./item.ts";
 import { associationFields, type Holder, irsaFields } from "./made-role.ts";
@@ -62,7 +62,7 @@ function isOwnIrsa(account: LiveServiceAccount, draft: Draft): boolean {
 
 function annotatedAccount(account: LiveServiceAccount, draft: Draft): Drafted | undefined {
   const { key, labels, annotations } = account;
-  const address = `service-account/${key}`;
+  const address = addressOf("service-account", key);
   const roleArn = annotatedRole(account) ?? "";
   if (!isOwnIrsa(account, draft)) return undefined;
   const others = othersObject(address, labels, draft.owner);
@@ -86,7 +86,7 @@ function annotatedAccount(account: LiveServiceAccount, draft: Draft): Drafted | 
     : madeForms(key, roleArn, [metadata, bare], false, draft);
   const named = [metadata, bare].map((each) => ({ metadata: each, attachRoleARN: roleArn }));
   return item("serviceAccounts", address, [...made, ...named], {
-    alsoAt: [`role/irsa/${key}`],
+    alsoAt: [addressOf("role", "irsa", key)],
     remarks: ownerRemarks(labels, draft.owner),
   });
 }
@@ -129,7 +129,7 @@ function roleOnly({ identity, roleArn, tags }: Holder, draft: Draft): Drafted | 
 
 function associationItem(association: LiveAssociation, draft: Draft): Drafted {
   const { key, roleArn, tags } = association;
-  const address = `pod-identity/${key}`;
+  const address = addressOf("pod-identity", key);
   const others = othersObject(address, tags, draft.owner);
   if (others) return others;
 
@@ -159,7 +159,7 @@ function associationItem(association: LiveAssociation, draft: Draft): Drafted {
       form({ roleARN: roleArn }),
     ],
     {
-      alsoAt: [`role/pod-identity/${key}`],
+      alsoAt: [addressOf("role", "pod-identity", key)],
       remarks: [
         ...ownerRemarks(tags, draft.owner),
         ...(migrated ? ["It has moved from IRSA, and its ServiceAccount still has the annotation."] : []),

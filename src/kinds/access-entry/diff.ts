@@ -1,11 +1,11 @@
 import { type EntryState, STANDARD } from "../../model/access.ts";
-import { AUTH_MODE_FOR_ENTRIES } from "../../model/address.ts";
-import type { AccessEntryConfig } from "../../model/config.ts";
+import { type Address, addressOf, AUTH_MODE_FOR_ENTRIES } from "../../model/address.ts";
+import type { AccessEntryConfig, EntryType } from "../../model/config.ts";
 import { differingKeys, isEmpty, mapFields, replacementFields } from "../../model/fields.ts";
 import {
   block,
-  type Decision,
   decided,
+  type Decision,
   type Goal,
   type ReconcileOptions,
   unchanged,
@@ -20,10 +20,10 @@ import { missingPrincipal, NO_ENTRY_API, unknownPolicy } from "./checks.ts";
 import {
   accessPolicyArnsFact,
   defaultUsername,
-  type EntryWrite,
   entryFact,
   entryOfPrincipal,
   entryPoliciesFact,
+  type EntryWrite,
   hasEntryApi,
   type LiveEntry,
   outlivedPrincipal,
@@ -40,14 +40,14 @@ export interface EntrySpec extends Omit<AccessEntryConfig, "at"> {
   /** This run gives the cluster a mode that has entries, if it has none yet. */
   modePlanned: boolean;
   /** The addresses of the roles that this run makes and that the entry is for. */
-  madeBy?: string[];
+  madeBy?: Address[];
 }
 
 export const ENTRY_FACTS: Fact[] = [entryFact, entryPoliciesFact, stackFact];
 
 export function entryGoal(spec: EntrySpec, options: ReconcileOptions): Goal {
   return {
-    address: `access-entry/${spec.principalArn}`,
+    address: addressOf("access-entry", spec.principalArn),
     needs: [AUTH_MODE_FOR_ENTRIES, ...(spec.madeBy ?? [])],
     describedBy: ENTRY_FACTS,
     lane: "entries",
@@ -89,7 +89,7 @@ function keptFrom(live: LiveEntry, options: ReconcileOptions): LiveEntry | undef
   return isOurs(live.tags, options) || stackNameOfEntry(live) ? undefined : live;
 }
 
-function typeFor(spec: EntrySpec, kept: LiveEntry | undefined): string {
+function typeFor(spec: EntrySpec, kept: LiveEntry | undefined): EntryType {
   if (spec.type || !kept) return spec.type ?? STANDARD;
   const statesIdentity = Boolean(spec.username) || Boolean(spec.groups?.length);
   const statesPolicies = Boolean(spec.policies?.length) && !takesPolicies(kept.type);
@@ -125,7 +125,7 @@ function create(arn: string, target: EntryState, snapshot: Snapshot): Decision {
   const decision = decided("create", "does not exist", {
     fields: entryFields(arn, undefined, target),
     writes: hasEntryApi(snapshot) ? creationWrites(arn, target, overRow) : [],
-    effect: { type: "entry", arn, after: target },
+    effects: [{ type: "entry", arn, after: target }],
   });
   return block(decision, unknownPolicy(undefined, target, snapshot));
 }
@@ -147,7 +147,7 @@ function replace(
     writes: writes[0]?.waits ? writes : [...writes, ...creationWrites(arn, target)],
     manager: otherManager(live.tags, options),
     outage: `The entry is deleted and made again (${reason}), and ${arn} has no access in between`,
-    effect: { type: "entry", arn, after: target },
+    effects: [{ type: "entry", arn, before: live, after: target }],
   });
   return block(decision, unknownPolicy(live, target, snapshot));
 }
@@ -157,7 +157,10 @@ function update(spec: EntrySpec, live: LiveEntry, options: ReconcileOptions, sna
   const kept = keptFrom(live, options);
   const target = targetState(spec, principalArn, kept);
   const tags = differingKeys(live.tags, claimMark(options));
-  const findings = keptFieldFindings(`access-entry/${spec.principalArn}`, kept ? keptPaths(spec, kept) : []);
+  const findings = keptFieldFindings(
+    addressOf("access-entry", spec.principalArn),
+    kept ? keptPaths(spec, kept) : [],
+  );
   const fields = [...entryFields(principalArn, live, target), ...mapFields("tags", live.tags, tags)];
   if (fields.length === 0) return unchanged("matches", findings);
 
@@ -167,7 +170,7 @@ function update(spec: EntrySpec, live: LiveEntry, options: ReconcileOptions, sna
     findings,
     writes: [...updateWrites(principalArn, live, target), ...tagging],
     manager: otherManager(live.tags, options),
-    effect: { type: "entry", arn: principalArn, after: target },
+    effects: [{ type: "entry", arn: principalArn, before: live, after: target }],
   });
   return block(decision, unknownPolicy(live, target, snapshot));
 }

@@ -1,7 +1,7 @@
 import { clusterAdminPolicy, type EntryState, MIGRATED_ADMIN_TAG, STANDARD } from "../../model/access.ts";
 import { parsePrincipal, principalKey } from "../../model/arn.ts";
 import { CLOCK_MARGIN_MS } from "../../model/clock.ts";
-import type { AccessPolicy } from "../../model/config.ts";
+import type { AccessPolicy, EntryType } from "../../model/config.ts";
 import type { StringMap } from "../../model/json.ts";
 import { attemptOr, defineFact, type Fact, type Snapshot } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
@@ -36,7 +36,7 @@ export function entryIndex(snapshot: Snapshot): Map<string, string[]> {
   return hasEntryApi(snapshot) ? snapshot.get(entryIndexFact) : NO_ENTRIES;
 }
 
-export function takesPolicies(type: string): boolean {
+export function takesPolicies(type: EntryType): boolean {
   return type === STANDARD || type === "EC2";
 }
 
@@ -112,7 +112,7 @@ export type EntryWrite = {
 } /** `overRow`: it may shadow an aws-auth row, so it is withdrawn if EKS refuses its first policy. */ & (
   | {
       op: "CreateEntry";
-      type: string;
+      type: EntryType;
       username?: string;
       groups: string[];
       tags: StringMap;

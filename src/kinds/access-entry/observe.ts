@@ -7,11 +7,11 @@ import {
 } from "@aws-sdk/client-eks";
 import { STANDARD } from "../../model/access.ts";
 import { principalKey } from "../../model/arn.ts";
-import type { AccessPolicy } from "../../model/config.ts";
+import type { AccessPolicy, EntryType } from "../../model/config.ts";
 import { groupBy } from "../../model/group.ts";
 import { orAbsent } from "../../net/call-error.ts";
 import { allPages } from "../../net/caller.ts";
-import { type Reader, type ReadRequest, reader } from "../../observer/observer.ts";
+import { reader, type Reader, type ReadRequest } from "../../observer/observer.ts";
 import { type Cloud, EKS_PAGE } from "../cloud.ts";
 import {
   accessPolicyArnsFact,
@@ -60,7 +60,8 @@ export function toEntry(principalArn: string, entry: AccessEntry): Omit<LiveEntr
   return {
     principalArn,
     arn: entry.accessEntryArn ?? "",
-    type: entry.type ?? STANDARD,
+    // A type that EKS adds later is treated like the other node types.
+    type: (entry.type ?? STANDARD) as EntryType,
     username: entry.username,
     groups: entry.kubernetesGroups ?? [],
     tags: entry.tags ?? {},

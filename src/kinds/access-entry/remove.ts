@@ -1,26 +1,27 @@
 import { createHash } from "node:crypto";
+import { addressOf } from "../../model/address.ts";
 import { principalKey } from "../../model/arn.ts";
 import { scalarField } from "../../model/fields.ts";
-import { type Decision, decided, type Goal, type ReconcileOptions, unchanged } from "../../model/goal.ts";
-import { OWNER_MARK, otherManager } from "../../model/ownership.ts";
+import { decided, type Decision, type Goal, type ReconcileOptions, unchanged } from "../../model/goal.ts";
+import { otherManager, OWNER_MARK } from "../../model/ownership.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { type LiveStack, stackFact } from "../stack/live.ts";
 import { deletingWrite } from "../stack/status.ts";
 import {
-  type EntryWrite,
   entryFact,
   entryIndex,
   entryPoliciesFact,
-  type LiveEntry,
+  type EntryWrite,
   liveEntry,
+  type LiveEntry,
   stackNameOfEntry,
 } from "./live.ts";
 import { entryFields } from "./state.ts";
 
 export function entryRemovalGoal(principalArn: string, reason: string, options: ReconcileOptions): Goal {
   return {
-    address: `access-entry/${principalArn}`,
+    address: addressOf("access-entry", principalArn),
     needs: [],
     removes: true,
     describedBy: [entryFact, entryPoliciesFact, stackFact],
@@ -58,7 +59,7 @@ function diffRemoval(
     fields: [...fields, ...scalarField("stack", emptyStack?.name, undefined)],
     writes,
     manager: otherManager(live.tags, options),
-    effect: { type: "entry", arn },
+    effects: [{ type: "entry", arn, before: live }],
     recheck: [entryFact, entryPoliciesFact],
   });
 }

@@ -1,3 +1,4 @@
+import { addressOf } from "../../model/address.ts";
 import { AGENT } from "../../model/config-parts.ts";
 import type { AddonConfig } from "../../model/config.ts";
 import { scalarField } from "../../model/fields.ts";
@@ -5,7 +6,7 @@ import { decided, type Goal, refused, unchanged } from "../../model/goal.ts";
 import type { StringMap } from "../../model/json.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { awaitAddon } from "./diff.ts";
-import { type AddonWrite, addonFact } from "./live.ts";
+import { addonFact, type AddonWrite } from "./live.ts";
 
 /** EKS takes only a whole version; for `latest` or a prefix it is left to choose. */
 const WHOLE_VERSION = /^v\d+\.\d+\.\d+-eksbuild\.\d+$/;
@@ -16,7 +17,7 @@ export function agentGoal(
   tags: StringMap,
 ): Goal {
   return {
-    address: `addon/${AGENT}`,
+    address: addressOf("addon", AGENT),
     needs: [],
     describedBy: [addonFact],
     decide(snapshot) {

@@ -1,8 +1,10 @@
-import { OIDC_PROVIDER, splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
+import { addressOf, OIDC_PROVIDER, splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
 import { samePrincipal } from "../../model/arn.ts";
 import { AGENT } from "../../model/config-parts.ts";
+import type { Effect } from "../../model/effect.ts";
 import { scalarField } from "../../model/fields.ts";
-import { block, type Decision, decided, type Goal, refused, unchanged } from "../../model/goal.ts";
+import { block, decided, type Decision, type Goal, refused, unchanged } from "../../model/goal.ts";
+import { sortedSet } from "../../model/json.ts";
 import { controllerOf } from "../../model/ownership.ts";
 import type { Blocked, Field, Finding } from "../../model/plan.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
@@ -10,9 +12,9 @@ import { associationFact } from "../association/live.ts";
 import { unusableForPods } from "../association/role-check.ts";
 import { roleFact } from "../iam/live.ts";
 import { oidcProviderFact } from "../oidc-provider/live.ts";
-import { missingRole, type ResolvedRole, resolveRole, roleField } from "../role/resolve.ts";
-import { type RoleSource, roleNeeds } from "../role/spec.ts";
-import { type AddonWrite, addonFact, isAddonBusy, type LiveAddon, notInstalled } from "./live.ts";
+import { missingRole, type ResolvedRole, resolveRole, roleField, roleRef } from "../role/resolve.ts";
+import { roleNeeds, type RoleSource } from "../role/spec.ts";
+import { addonFact, type AddonWrite, isAddonBusy, type LiveAddon, notInstalled } from "./live.ts";
 
 /** What is undefined stays as it is. */
 export interface AddonSpec {
@@ -32,11 +34,11 @@ export interface AddonIdentity {
 export function addonGoal(spec: AddonSpec): Goal {
   const sources = [spec.irsaRole, ...(spec.associations ?? []).map(({ role }) => role)];
   return {
-    address: `addon/${spec.name}`,
+    address: addressOf("addon", spec.name),
     needs: [
       ...sources.flatMap(roleNeeds),
       ...(spec.irsaRole ? [OIDC_PROVIDER] : []),
-      ...(spec.associations?.length ? [`addon/${AGENT}`] : []),
+      ...(spec.associations?.length ? [addressOf("addon", AGENT)] : []),
     ],
     describedBy: [addonFact, associationFact, roleFact],
     decide: (snapshot) => diffAddon(spec, snapshot),
@@ -46,7 +48,7 @@ export function addonGoal(spec: AddonSpec): Goal {
 /** Takes away the identity that the file declares. The add-on itself stays. */
 export function addonRemovalGoal(spec: AddonSpec, reason: string): Goal {
   return {
-    address: `addon/${spec.name}`,
+    address: addressOf("addon", spec.name),
     needs: [],
     removes: true,
     describedBy: [addonFact],
@@ -89,7 +91,7 @@ export function changeIdentity(live: LiveAddon, target: AddonIdentity, reason: s
     ? roleField("serviceAccountRoleARN", live.irsaRoleArn, target.irsaRole)
     : scalarField("serviceAccountRoleARN", live.irsaRoleArn, undefined);
   const fields = [...roleFields, ...associationFields];
-  if (isAddonBusy(live)) return awaitAddon(live, fields);
+  if (isAddonBusy(live)) return { ...awaitAddon(live, fields), effects: identityEffects(live, target) };
   if (fields.length === 0) return unchanged("matches");
 
   const associations = target.associations.map(({ key, role }) => ({ key, roleArn: role.arn ?? "" }));
@@ -109,7 +111,20 @@ export function changeIdentity(live: LiveAddon, target: AddonIdentity, reason: s
     writes: rolesExist ? [write] : [],
     manager: controllerOf(live.tags),
     recheck: [addonFact],
+    effects: identityEffects(live, target),
   });
+}
+
+function identityEffects(live: LiveAddon, target: AddonIdentity): Effect[] {
+  const before = new Map(live.associations.map(({ key, roleArn }) => [key, { role: roleArn }]));
+  const after = new Map(target.associations.map(({ key, role }) => [key, { role: roleRef(role) }]));
+  const irsaRole = target.irsaRole && roleRef(target.irsaRole);
+  return [
+    { type: "addon-role", addon: live.name, before: live.irsaRoleArn, after: irsaRole },
+    ...sortedSet([...before.keys(), ...after.keys()]).map(
+      (key): Effect => ({ type: "association", key, before: before.get(key), after: after.get(key) }),
+    ),
+  ];
 }
 
 export function awaitAddon(live: LiveAddon, fields: Field[] = []): Decision {
@@ -118,7 +133,7 @@ export function awaitAddon(live: LiveAddon, fields: Field[] = []): Decision {
 }
 
 function diffAddon(spec: AddonSpec, snapshot: Snapshot): Decision {
-  const address = `addon/${spec.name}`;
+  const address = addressOf("addon", spec.name);
   const live = snapshot.get(addonFact, spec.name);
   if (!live) return refused("update", "missing-addon", notInstalled(spec.name));
   const current = identityOf(live);
@@ -155,7 +170,7 @@ function diffAddon(spec: AddonSpec, snapshot: Snapshot): Decision {
 }
 
 function irsaFindings(spec: AddonSpec, live: LiveAddon, snapshot: Snapshot): Finding[] {
-  const address = `addon/${live.name}`;
+  const address = addressOf("addon", live.name);
   if (!spec.irsaRole && live.irsaRoleArn) {
     const message = `The add-on keeps its IRSA role ${live.irsaRoleArn}, which the file omits. Where it has an association, that one counts.`;
     const fix = "Once its pods have restarted, update the add-on without the role.";
@@ -187,7 +202,7 @@ function overridden(live: LiveAddon, irsaRole: ResolvedRole): Decision {
     {
       code: "migrated",
       severity: "info",
-      address: `addon/${live.name}`,
+      address: addressOf("addon", live.name),
       message: "The add-on has moved to pod identity with this role, and stays so.",
       fix: "Declare its podIdentityAssociations; `idrecon migrate pod-identity -f FILE --write-config` does that.",
     },

@@ -1,27 +1,28 @@
-import type { WorkloadKey } from "../../model/address.ts";
+import { meaningOf, parsePolicy, statementsField } from "../../iam/canonical.ts";
+import { addressOf, type GoalId, type WorkloadKey } from "../../model/address.ts";
 import type { AssociationConfig } from "../../model/config.ts";
 import { differingKeys, isEmpty, mapFields, scalarField } from "../../model/fields.ts";
 import {
   block,
-  type Decision,
   decided,
+  type Decision,
   type Goal,
   type ReconcileOptions,
   unchanged,
 } from "../../model/goal.ts";
 import type { JsonObject, StringMap } from "../../model/json.ts";
-import { claimMark, isOurs, keptFieldFindings, OWNER_MARK, otherManager } from "../../model/ownership.ts";
+import { claimMark, isOurs, keptFieldFindings, otherManager, OWNER_MARK } from "../../model/ownership.ts";
 import type { Blocked, Field } from "../../model/plan.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { meaningOf, parsePolicy, statementsField } from "../../iam/canonical.ts";
 import { roleFact } from "../iam/live.ts";
-import { type ResolvedRole, resolveRole, roleField } from "../role/resolve.ts";
-import { type RoleSource, roleNeeds } from "../role/spec.ts";
+import { type ResolvedRole, resolveRole, roleField, roleRef } from "../role/resolve.ts";
+import { roleNeeds, type RoleSource } from "../role/spec.ts";
 import {
+  associationFact,
   type AssociationSettings,
   type AssociationWrite,
-  associationFact,
   type LiveAssociation,
+  stateOf,
 } from "./live.ts";
 import { unusableForPods } from "./role-check.ts";
 
@@ -39,10 +40,14 @@ export interface AssociationSpec
 
 type Extras = Omit<AssociationSettings, "roleArn">;
 
-export function associationGoal(spec: AssociationSpec, options: ReconcileOptions, needs: string[]): Goal {
+export function associationGoal(spec: AssociationSpec, options: ReconcileOptions, needs: GoalId[]): Goal {
   return {
-    address: `pod-identity/${spec.key}`,
-    needs: [...roleNeeds(spec.role), ...needs, ...(spec.leavesAddon ? [`addon/${spec.leavesAddon}`] : [])],
+    address: addressOf("pod-identity", spec.key),
+    needs: [
+      ...roleNeeds(spec.role),
+      ...needs,
+      ...(spec.leavesAddon ? [addressOf("addon", spec.leavesAddon)] : []),
+    ],
     describedBy: [associationFact, ...("arn" in spec.role ? [roleFact] : [])],
     lane: "associations",
     decide: (snapshot) => diffAssociation(spec, options, snapshot),
@@ -51,7 +56,7 @@ export function associationGoal(spec: AssociationSpec, options: ReconcileOptions
 
 export function associationRemovalGoal(key: WorkloadKey, reason: string, options: ReconcileOptions): Goal {
   return {
-    address: `pod-identity/${key}`,
+    address: addressOf("pod-identity", key),
     needs: [],
     removes: true,
     describedBy: [associationFact],
@@ -66,6 +71,7 @@ export function associationRemovalGoal(key: WorkloadKey, reason: string, options
         fields,
         writes: [write],
         manager: otherManager(live.tags, options),
+        effects: [{ type: "association", key, before: stateOf(live) }],
         recheck: options.prune ? [associationFact] : undefined,
       });
       return block(decision, ownedByAddon(live));
@@ -87,7 +93,7 @@ function diffAssociation(spec: AssociationSpec, options: ReconcileOptions, snaps
   };
   const decision = live ? update(spec, live, role, extras, options) : create(spec, role, extras);
   if (kept && !spec.migrating)
-    decision.findings.push(...keptFieldFindings(`pod-identity/${spec.key}`, keptPaths(spec, kept)));
+    decision.findings.push(...keptFieldFindings(addressOf("pod-identity", spec.key), keptPaths(spec, kept)));
 
   const owned = live && decision.action !== "none" ? ownedByAddon(live) : undefined;
   const unusable = spec.migrating
@@ -104,7 +110,11 @@ function create({ key, tags, marks }: AssociationSpec, role: ResolvedRole, extra
     ...extraFields(undefined, extras),
     ...mapFields("tags", {}, tags),
   ];
-  return decided("create", "does not exist", { fields, writes: role.arn ? [write] : [] });
+  return decided("create", "does not exist", {
+    fields,
+    writes: role.arn ? [write] : [],
+    effects: [{ type: "association", key, after: { role: roleRef(role), ...extras } }],
+  });
 }
 
 function update(
@@ -132,6 +142,7 @@ function update(
   return decided("update", "differs from the file", {
     fields: [...settingFields, ...mapFields("tags", live.tags, tags)],
     writes: role.arn ? writes : [],
+    effects: [{ type: "association", key, before: stateOf(live), after: { role: roleRef(role), ...extras } }],
     manager: otherManager(live.tags, options),
   });
 }

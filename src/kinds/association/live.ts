@@ -1,4 +1,5 @@
 import type { WorkloadKey } from "../../model/address.ts";
+import type { AssociationState } from "../../model/effect.ts";
 import type { StringMap } from "../../model/json.ts";
 import { defineFact, type Fact, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 
@@ -39,3 +40,8 @@ export type AssociationWrite = { key: WorkloadKey } & (
   | { op: "TagAssociation"; arn: string; tags: StringMap }
   | { op: "DeleteAssociation"; id: string }
 );
+
+export function stateOf(live: AssociationSettings): AssociationState {
+  const { roleArn: role, targetRoleArn, disableSessionTags, sessionPolicy } = live;
+  return { role, targetRoleArn, disableSessionTags, sessionPolicy };
+}

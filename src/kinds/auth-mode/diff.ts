@@ -1,6 +1,6 @@
-import { AUTH_MODE, AUTH_MODE_FOR_ENTRIES } from "../../model/address.ts";
+import { AUTH_MODE, AUTH_MODE_FOR_ENTRIES, type GoalId, type KindName, kindOf } from "../../model/address.ts";
 import type { AuthenticationMode } from "../../model/config.ts";
-import { block, type Decision, decided, type Goal, goalId, unchanged } from "../../model/goal.ts";
+import { block, decided, type Decision, type Goal, goalId, unchanged } from "../../model/goal.ts";
 import type { Blocked } from "../../model/plan.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { entryFact, entryIndexFact, entryPoliciesFact, policyHoldersFact } from "../access-entry/live.ts";
@@ -15,22 +15,22 @@ const SHARED = { address: AUTH_MODE, describedBy: [clusterFact], retryForMs: Inf
 
 /** The two stages of a mode change: one before the entries among `others`, and one after them. */
 export function modeGoals(stated: AuthenticationMode, others: Goal[]): Goal[] {
-  const idsUnder = (prefix: string, goals: Goal[]): string[] =>
-    goals.filter(({ address }) => address.startsWith(prefix)).map(goalId);
+  const idsUnder = (kind: KindName, goals: Goal[]): GoalId[] =>
+    goals.filter(({ address }) => kindOf(address) === kind).map(goalId);
   const first: Goal = {
     ...SHARED,
     stage: "entries",
     needs: [],
     // Only a switch calls for these repairs, so a run that stopped after it would not find them again.
     after: idsUnder(
-      "aws-auth/",
+      "aws-auth",
       others.filter(({ incidental }) => incidental),
     ),
     decide: (snapshot) => diffFirstStep(stated, snapshot),
   };
   const last: Goal = {
     ...SHARED,
-    needs: [AUTH_MODE_FOR_ENTRIES, ...(stated === "API" ? idsUnder("access-entry/", others) : [])],
+    needs: [AUTH_MODE_FOR_ENTRIES, ...(stated === "API" ? idsUnder("access-entry", others) : [])],
     decide: (snapshot) => diffLastStep(stated, snapshot),
   };
   return [first, last];
@@ -58,7 +58,6 @@ function diffLastStep(stated: AuthenticationMode, snapshot: Snapshot): Decision 
       fields: decision.fields.map((field) => ({ ...field, via: [BOTH] })),
       writes: [],
     }),
-    effect: { type: "mode", mode: "API" },
     recheck: [
       awsAuthFact,
       entryIndexFact,
@@ -82,5 +81,9 @@ function neverActive(snapshot: Snapshot): Blocked | undefined {
 function change(from: AuthenticationMode, to: AuthenticationMode): Decision {
   const write: ModeWrite = { op: "SetAuthenticationMode", mode: to };
   const fields = [{ path: "authenticationMode", from, to }];
-  return decided("update", `is ${from}`, { fields, writes: [write] });
+  return decided("update", `is ${from}`, {
+    fields,
+    writes: [write],
+    effects: [{ type: "mode", before: from, after: to }],
+  });
 }

@@ -1,11 +1,12 @@
 import { clusterAdminPolicy, MASTERS_GROUP, nodeTypeOf, type Row } from "../../model/access.ts";
-import { isServiceLinkedRole, principalKey, withoutRolePath } from "../../model/arn.ts";
+import { type Address, addressOf } from "../../model/address.ts";
+import { isServiceLinkedRole, principalKey, rowKey, withoutRolePath } from "../../model/arn.ts";
 import type { AuthenticationMode } from "../../model/config.ts";
 import { scalarField, setField } from "../../model/fields.ts";
 import {
   block,
-  type Decision,
   decided,
+  type Decision,
   type Goal,
   type ReconcileOptions,
   refused,
@@ -25,7 +26,6 @@ import {
   effectiveRow,
   type LiveAwsAuth,
   marksOf,
-  rowKey,
   rowsOf,
   stateOfKey,
 } from "./live.ts";
@@ -41,7 +41,7 @@ export function awsAuthGoal(
   decide: (live: LiveAwsAuth, snapshot: Snapshot) => Decision,
 ): Goal {
   return {
-    address: `aws-auth/${withoutRolePath(subject)}`,
+    address: addressOf("aws-auth", withoutRolePath(subject)),
     needs: [],
     describedBy: [awsAuthFact],
     decide(snapshot) {
@@ -75,7 +75,7 @@ export function accountGoal(
         : scalarField("account", undefined, account),
       writes: [editWrite(live, { type: "put-account", key: account, owner: options.owner })],
       manager: present ? managerOf(live, account, options) : undefined,
-      effect: { type: "account", account, present: true },
+      effects: [{ type: "account", account, before: present || undefined, after: true }],
     });
   });
   const advice = "Access entries have no form for a whole account: give each principal its own.";
@@ -110,7 +110,7 @@ function entryAdvice({ arn, username, groups = [] }: RowSpec): string {
 
 function diffRow(spec: RowSpec, live: LiveAwsAuth, options: ReconcileOptions, snapshot: Snapshot): Decision {
   const key = rowKey(spec.arn);
-  const address = `aws-auth/${withoutRolePath(spec.arn)}`;
+  const address = addressOf("aws-auth", withoutRolePath(spec.arn));
   const row = effectiveRow(live, spec.arn);
   const kept = row && !isOurs(marksOf(live, key), options) ? row : undefined;
   const target: Row = {
@@ -137,11 +137,11 @@ function diffRow(spec: RowSpec, live: LiveAwsAuth, options: ReconcileOptions, sn
     findings,
     writes: [editWrite(live, { type: "put-row", key, row: target, owner })],
     manager: row && managerOf(live, key, options),
-    effect: { type: "row", arn: target.arn, after: target },
+    effects: [{ type: "row", arn: target.arn, before: row, after: target }],
   });
 }
 
-function rowFindings(address: string, arn: string, live: LiveAwsAuth, snapshot: Snapshot): Finding[] {
+function rowFindings(address: Address, arn: string, live: LiveAwsAuth, snapshot: Snapshot): Finding[] {
   const findings: Finding[] = [];
   if (attemptOr(() => entryIndex(snapshot).has(principalKey(arn)), false)) {
     const message = "This principal also has an access entry, which wins, so the row has no effect.";
@@ -168,7 +168,11 @@ export function mappingRemovalGoal(subject: string, reason: string, options: Rec
       fields: row ? rowFields(row, undefined) : scalarField("account", subject, undefined),
       writes: [editWrite(live, { type: "remove", key })],
       manager: managerOf(live, key, options),
-      effect: row ? { type: "row", arn: row.arn } : { type: "account", account: subject, present: false },
+      effects: [
+        row
+          ? { type: "row", arn: row.arn, before: row }
+          : { type: "account", account: subject, before: true },
+      ],
     });
   });
   return { ...goal, removes: true };

@@ -12,16 +12,16 @@ import {
   YAMLSeq,
 } from "yaml";
 import type { Row } from "../../model/access.ts";
-import { compareText, type StringMap, stableJson } from "../../model/json.ts";
+import { rowKey } from "../../model/arn.ts";
+import { compareText, stableJson, type StringMap } from "../../model/json.ts";
 import {
   type AwsAuthEdit,
-  type ConfigMap,
   canMatch,
+  type ConfigMap,
+  listFor,
   type LiveAwsAuth,
   type LiveRow,
-  listFor,
   OWNERS_MARK,
-  rowKey,
 } from "./live.ts";
 import { ARN_KEYS, itemsOf, parsePart, ROW_LISTS, type RowList, toRow } from "./parse.ts";
 

@@ -1,5 +1,5 @@
 import type { Row } from "../../model/access.ts";
-import { parseArn, withoutRolePath } from "../../model/arn.ts";
+import { parseArn, rowKey, withoutRolePath } from "../../model/arn.ts";
 import type { StringMap } from "../../model/json.ts";
 import type { KubeObject } from "../../model/kube-object.ts";
 import { OWNER_MARK } from "../../model/ownership.ts";
@@ -31,11 +31,6 @@ export interface LiveAwsAuth {
 }
 
 export const awsAuthFact: Fact<LiveAwsAuth> = defineFact("aws-auth");
-
-/** Equal for the spellings of one principal, with a role's path or without. */
-export function rowKey(arn: string): string {
-  return withoutRolePath(arn).toLowerCase();
-}
 
 /** EKS matches a caller as `role/<name>`, so a row with a role's path or a session never matches. */
 export function canMatch(row: LiveRow): boolean {

@@ -1,9 +1,9 @@
 import { type Document, parseDocument, visit } from "yaml";
-import { parsePrincipal } from "../../model/arn.ts";
+import { parsePrincipal, rowKey } from "../../model/arn.ts";
 import { messageOf } from "../../model/failure.ts";
 import { groupBy } from "../../model/group.ts";
 import { isJsonObject, type JsonObject } from "../../model/json.ts";
-import { type ConfigMap, type LiveAwsAuth, type LiveRow, listFor, OWNERS_MARK, rowKey } from "./live.ts";
+import { type ConfigMap, listFor, type LiveAwsAuth, type LiveRow, OWNERS_MARK } from "./live.ts";
 
 /** The key that holds each list's ARN. */
 export const ARN_KEYS: { mapUsers: string; mapRoles: string } = { mapUsers: "userarn", mapRoles: "rolearn" };

@@ -1,5 +1,5 @@
 import { samePrincipal } from "../../model/arn.ts";
-import type { AuthenticationMode } from "../../model/config.ts";
+import type { AuthenticationMode, EntryType } from "../../model/config.ts";
 import { defineFact, type Fact, type Snapshot } from "../../model/snapshot.ts";
 
 export interface LiveCluster {
@@ -30,7 +30,7 @@ export interface Compute {
   name: string;
   roleArn: string;
   /** The type of access entry that lets it join. */
-  entryType: string;
+  entryType: EntryType;
   selectors: FargateSelector[];
 }
 

@@ -1,8 +1,8 @@
-import type { WorkloadKey } from "../../model/address.ts";
+import { addressOf, type WorkloadKey } from "../../model/address.ts";
 import { decided, type Goal, type ReconcileOptions, refused, unchanged } from "../../model/goal.ts";
 import { ownerMark } from "../../model/ownership.ts";
 import { serviceAccountFact } from "../service-account/live.ts";
-import { type NamespaceWrite, namespaceFact } from "./live.ts";
+import { namespaceFact, type NamespaceWrite } from "./live.ts";
 
 /** `witness` is a declared ServiceAccount in it: if that exists, the namespace costs no read. */
 export function namespaceGoal(
@@ -11,7 +11,7 @@ export function namespaceGoal(
   options: ReconcileOptions,
 ): Goal {
   return {
-    address: `namespace/${name}`,
+    address: addressOf("namespace", name),
     needs: [],
     describedBy: [namespaceFact],
     decide(snapshot) {

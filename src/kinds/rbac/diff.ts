@@ -1,17 +1,19 @@
+import { type Address, addressOf } from "../../model/address.ts";
+import type { RbacState } from "../../model/effect.ts";
 import { differingKeys, isEmpty, mapFields, setField } from "../../model/fields.ts";
 import {
-  type Decision,
   decided,
+  type Decision,
   type Goal,
   type ReconcileOptions,
   refused,
   unchanged,
 } from "../../model/goal.ts";
 import type { JsonObject } from "../../model/json.ts";
-import { claimMark, OWNER_MARK, otherManager, ownerMark } from "../../model/ownership.ts";
+import { claimMark, otherManager, OWNER_MARK, ownerMark } from "../../model/ownership.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { missingRules } from "./emr-rules.ts";
-import { EMR, type LiveRbac, type RbacKind, type RbacWrite, rbacFact, rbacKey } from "./live.ts";
+import { EMR, type LiveRbac, rbacFact, rbacKey, type RbacKind, type RbacWrite } from "./live.ts";
 
 const KINDS: RbacKind[] = ["Role", "RoleBinding"];
 const FIELD = { Role: "rules", RoleBinding: "subjects" };
@@ -22,14 +24,14 @@ interface Part {
   live?: LiveRbac;
 }
 
-export function rbacAddress(namespace: string): string {
-  return `rbac/${namespace}/${EMR}`;
+export function rbacAddress(namespace: string): Address {
+  return addressOf("rbac", namespace, EMR);
 }
 
 export function rbacGoal(namespace: string, options: ReconcileOptions): Goal {
   return {
     address: rbacAddress(namespace),
-    needs: [`namespace/${namespace}`],
+    needs: [addressOf("namespace", namespace)],
     describedBy: [rbacFact],
     decide: (snapshot) => diffRbac(namespace, partsIn(namespace, snapshot), options),
   };
@@ -43,7 +45,8 @@ export function rbacRemovalGoal(namespace: string, reason: string, options: Reco
     removes: true,
     describedBy: [rbacFact],
     decide(snapshot) {
-      const going = partsIn(namespace, snapshot)
+      const parts = partsIn(namespace, snapshot);
+      const going = parts
         .filter(({ live }) => live && (!options.prune || live.labels[OWNER_MARK] === options.owner))
         .reverse();
       if (going.length === 0) return unchanged("does not exist");
@@ -58,6 +61,14 @@ export function rbacRemovalGoal(namespace: string, reason: string, options: Reco
           }),
         ),
         manager: managerOf(going, options),
+        effects: [
+          {
+            type: "rbac",
+            namespace,
+            before: stateOf(parts),
+            after: stateOf(parts.filter((part) => !going.includes(part))),
+          },
+        ],
       });
     },
   };
@@ -65,6 +76,12 @@ export function rbacRemovalGoal(namespace: string, reason: string, options: Reco
 
 function partsIn(namespace: string, snapshot: Snapshot): Part[] {
   return mapTogether(KINDS, (kind) => ({ kind, live: snapshot.get(rbacFact, rbacKey(kind, namespace)) }));
+}
+
+function stateOf(parts: Part[]): RbacState {
+  const itemsOf = (kind: RbacKind): JsonObject[] =>
+    parts.find((part) => part.kind === kind)?.live?.items ?? [];
+  return { rules: itemsOf("Role"), subjects: itemsOf("RoleBinding") };
 }
 
 function managerOf(parts: Part[], options: ReconcileOptions): string | undefined {
@@ -79,12 +96,18 @@ function diffRbac(namespace: string, parts: Part[], options: ReconcileOptions): 
     return refused("update", "binding-differs", message);
   }
 
+  const before = stateOf(parts);
+  const after = {
+    rules: [...before.rules, ...missingItems("Role", before.rules)],
+    subjects: [...before.subjects, ...missingItems("RoleBinding", before.subjects)],
+  };
   const isNew = parts.every(({ live }) => !live);
   const decision = decided(
     isNew ? "create" : "update",
     isNew ? "does not exist" : "differs from what EMR needs",
     {
       manager: managerOf(parts, options),
+      effects: [{ type: "rbac", namespace, before, after }],
     },
   );
   for (const { kind, live } of parts) {

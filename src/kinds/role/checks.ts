@@ -1,18 +1,19 @@
+import { policyOf } from "../../iam/canonical.ts";
+import { hasIntrinsics } from "../../iam/intrinsics.ts";
+import { subjectsIn, trustsPods, trustsProvider } from "../../iam/trust.ts";
 import type { Address } from "../../model/address.ts";
 import { nameInArn, parseArn } from "../../model/arn.ts";
+import type { RoleContent } from "../../model/effect.ts";
 import type { Write } from "../../model/goal.ts";
 import type { JsonObject } from "../../model/json.ts";
 import type { Blocked, Finding } from "../../model/plan.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
-import { policyOf } from "../../iam/canonical.ts";
-import { hasIntrinsics } from "../../iam/intrinsics.ts";
-import { subjectsIn, trustsPods, trustsProvider } from "../../iam/trust.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { policyExistsFact, roleFact } from "../iam/live.ts";
 import type { IamWrite } from "../iam/ops.ts";
 import { oidcProviderFact } from "../oidc-provider/live.ts";
-import { type RoleContent, without } from "./content.ts";
-import { type RoleSpec, roleAddress, usesOidc } from "./spec.ts";
+import { without } from "./content.ts";
+import { roleAddress, type RoleSpec, usesOidc } from "./spec.ts";
 
 const INLINE_LIMIT = 10_240;
 const USUAL_TRUST_LIMIT = 2048;

@@ -1,10 +1,11 @@
-import type { RoleConfig } from "../../model/config.ts";
-import { scalarField, setField } from "../../model/fields.ts";
-import { type Json, type JsonObject, type StringMap, sortedSet } from "../../model/json.ts";
-import type { Field } from "../../model/plan.ts";
 import { meaningOf, policyOf, statementsField, textList } from "../../iam/canonical.ts";
 import { resolveIntrinsics } from "../../iam/intrinsics.ts";
 import { WELL_KNOWN, WELL_KNOWN_FLAGS, type WellKnownForm } from "../../iam/well-known.ts";
+import type { RoleConfig } from "../../model/config.ts";
+import type { RoleContent } from "../../model/effect.ts";
+import { scalarField, setField } from "../../model/fields.ts";
+import { type Json, type JsonObject, sortedSet, type StringMap } from "../../model/json.ts";
+import type { Field } from "../../model/plan.ts";
 import type { LiveCluster } from "../cluster/live.ts";
 
 /** What a role grants, as a template says it: values may be CloudFormation functions. */
@@ -13,14 +14,6 @@ export interface Grants {
   /** Documents by the short name, which follows the stack's name in IAM. */
   inline: Record<string, JsonObject>;
   boundary?: Json;
-}
-
-/** What a role grants and trusts, as IAM holds it. */
-export interface RoleContent {
-  trust: JsonObject[];
-  managed: string[];
-  inline: Record<string, JsonObject>;
-  boundary?: string;
 }
 
 export const DEFAULT_POLICY_NAME = "Policy1";

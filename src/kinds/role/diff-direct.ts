@@ -1,31 +1,32 @@
+import { sameStatements } from "../../iam/canonical.ts";
+import type { RoleContent } from "../../model/effect.ts";
 import { mapFields, scalarField } from "../../model/fields.ts";
-import { block, type Decision, decided, type ReconcileOptions, unchanged } from "../../model/goal.ts";
+import { block, decided, type Decision, type ReconcileOptions, unchanged } from "../../model/goal.ts";
 import type { JsonObject, StringMap } from "../../model/json.ts";
 import { claimMark, isOurs, otherManager, ownerMark } from "../../model/ownership.ts";
 import type { Blocked } from "../../model/plan.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { sameStatements } from "../../iam/canonical.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { type LiveRole, roleFact, rolePoliciesFact } from "../iam/live.ts";
 import type { IamWrite } from "../iam/ops.ts";
 import { contentFindings, needsStack, unattainable } from "./checks.ts";
-import { contentFields, contentOf, grantsOf, type RoleContent } from "./content.ts";
+import { contentFields, contentOf, grantsOf } from "./content.ts";
 import {
-  DIRECT_PREFIX,
   declaredOn,
+  DIRECT_PREFIX,
   isMarkedStatement,
   markedStatement,
   RECORD_TAG,
-  REPLACES_TAG,
   recordOf,
+  REPLACES_TAG,
   withMarkOn,
 } from "./direct-record.ts";
 import { directIdentityTags, directRoleName, identityOfDirectRole } from "./names.ts";
 import { bare, iamWrites, planContent } from "./reconcile-content.ts";
-import { isRename, renameObstacle, renameOutage } from "./rename.ts";
+import { isRename, renameObstacle, renameOutage, updateEffects } from "./rename.ts";
+import { roleAddress, type RoleSpec } from "./spec.ts";
 import { spelledAs, tagWrites } from "./tags.ts";
 import { isMigrated, planTrust, wantedStatement } from "./trust-plan.ts";
-import { type RoleSpec, roleAddress } from "./spec.ts";
 
 export function createDirectRole(spec: RoleSpec, options: ReconcileOptions, snapshot: Snapshot): Decision {
   const cluster = snapshot.get(clusterFact);
@@ -40,6 +41,7 @@ export function createDirectRole(spec: RoleSpec, options: ReconcileOptions, snap
     ],
     writes: creationWrites(name, target, tags),
     usableOnceWritten: true,
+    effects: [{ type: "role", name, ref: roleAddress(spec), after: target }],
     findings: contentFindings(spec, target, true, snapshot),
   });
   const obstacle = needsStack(decision.writes) ?? unattainable(undefined, target, snapshot);
@@ -118,6 +120,7 @@ export function diffDirectRole(
       writes,
       findings,
       manager: otherManager(role.tags, options),
+      effects: updateEffects(spec, role.name, live, target),
       outage: renamed ? renameOutage(role.name) : undefined,
       recheck: sameStatements(live.trust, target.trust) ? undefined : [roleFact],
     },

@@ -1,9 +1,11 @@
+import { missingStatements, sameStatements } from "../../iam/canonical.ts";
 import { nameInArn } from "../../model/arn.ts";
+import type { RoleContent } from "../../model/effect.ts";
 import { differingKeys, isEmpty, mapFields, scalarField } from "../../model/fields.ts";
 import {
   block,
-  type Decision,
   decided,
+  type Decision,
   type ReconcileOptions,
   refused,
   unchanged,
@@ -12,23 +14,23 @@ import {
 import type { StringMap } from "../../model/json.ts";
 import { claimMark, controllerOf, isOurs, otherManager } from "../../model/ownership.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { missingStatements, sameStatements } from "../../iam/canonical.ts";
 import { clusterFact, type LiveCluster } from "../cluster/live.ts";
 import { roleFact, rolePoliciesFact } from "../iam/live.ts";
 import type { IamWrite } from "../iam/ops.ts";
-import { type LiveStack, type StackWrite, stackFact } from "../stack/live.ts";
+import { type LiveStack, stackFact, type StackWrite } from "../stack/live.ts";
 import { isBusy, settlingWrite } from "../stack/status.ts";
 import { carryTrustIn } from "./carry-trust.ts";
-import { contentFindings, needsStack, USUAL_MANAGED_LIMIT, unattainable } from "./checks.ts";
-import { contentFields, contentOf, grantsOf, type RoleContent, sameContent, without } from "./content.ts";
+import { contentFindings, needsStack, unattainable, USUAL_MANAGED_LIMIT } from "./checks.ts";
+import { contentFields, contentOf, grantsOf, sameContent, without } from "./content.ts";
+import { liveContent } from "./diff-direct.ts";
 import { grantsAsWritten } from "./earlier-forms.ts";
 import { templateRoleOf } from "./locate.ts";
 import { bare, iamWrites, onlyDeclared, planContent, withLiveWhereUnknown } from "./reconcile-content.ts";
-import { isRename, renameObstacle, renameOutage } from "./rename.ts";
+import { isRename, renameObstacle, renameOutage, updateEffects } from "./rename.ts";
+import { roleAddress, type RoleSpec } from "./spec.ts";
 import { spelledAs, stackTags, tagWrites } from "./tags.ts";
 import { type TemplateRole, writeTemplate } from "./template.ts";
 import { isMigrated, planTrust } from "./trust-plan.ts";
-import { type RoleSpec, roleAddress } from "./spec.ts";
 
 export interface HeldInStack {
   stack: LiveStack;
@@ -60,9 +62,7 @@ export function diffStackRole(
 
   const role = snapshot.get(roleFact, name);
   const declared = contentOf(current.grants, current.trust, cluster, stack.name);
-  const live: RoleContent = role
-    ? { ...role, ...snapshot.get(rolePoliciesFact, name) }
-    : bare({ trust: current.trust });
+  const live: RoleContent = role ? liveContent(role, snapshot) : bare({ trust: current.trust });
   const migrated = isMigrated(spec, stack.roleArn, options, snapshot);
   const trust = planTrust(spec, { live: live.trust, declared: current.trust, migrated, inherited }, snapshot);
   const { grants, findings } = options.updateWellKnownPolicies
@@ -132,6 +132,7 @@ export function diffStackRole(
     writes,
     findings,
     manager: otherManager(stack.tags, options) ?? controllerOf(role?.tags ?? {}),
+    effects: updateEffects(spec, name, role && live, target),
     outage: renamed ? renameOutage(name) : undefined,
     // Trust is written whole and has no version, so it is read once more first.
     // A role may be missing because its stack has renamed or deleted it since the stack was read.

@@ -1,9 +1,9 @@
-import { type Address, OIDC_PROVIDER } from "../../model/address.ts";
+import { type Address, addressOf, OIDC_PROVIDER } from "../../model/address.ts";
 import { mapFields, scalarField } from "../../model/fields.ts";
 import {
   block,
-  type Decision,
   decided,
+  type Decision,
   type Goal,
   type ReconcileOptions,
   refused,
@@ -13,7 +13,7 @@ import type { Blocked, Finding } from "../../model/plan.ts";
 import { attemptOr, type Fact, type Snapshot } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { roleFact, rolePoliciesFact } from "../iam/live.ts";
-import { holdingStackFact, type LiveStack, type StackWrite, stackFact } from "../stack/live.ts";
+import { holdingStackFact, type LiveStack, stackFact, type StackWrite } from "../stack/live.ts";
 import { deletingWrite, holdsRole, isBusy, nextStep, stuckStack } from "../stack/status.ts";
 import { brokenMigrationFindings, contentFindings, missingProvider, unattainable } from "./checks.ts";
 import { contentFields, contentOf, grantsOf, without } from "./content.ts";
@@ -23,11 +23,11 @@ import { diffStackRole } from "./diff-stack.ts";
 import { directRolesAt, locateRole } from "./locate.ts";
 import { stackIdentityTags } from "./names.ts";
 import { currentArn } from "./resolve.ts";
+import { roleAddress, type RoleSpec, usesOidc } from "./spec.ts";
 import { stackTags } from "./tags.ts";
 import { emptyTemplate, writeTemplate } from "./template.ts";
 import { isMigrated, migratedFinding, wantedStatement } from "./trust-plan.ts";
 import { rolesLeftBy, usersOfRole } from "./usage.ts";
-import { type RoleSpec, roleAddress, usesOidc } from "./spec.ts";
 
 export const ROLE_FACTS: Fact[] = [stackFact, roleFact, rolePoliciesFact, holdingStackFact];
 
@@ -130,6 +130,7 @@ function createStack(spec: RoleSpec, stack: string, options: ReconcileOptions, s
       ...mapFields("tags", {}, stackTags(spec.tags)),
     ],
     writes: [write],
+    effects: [{ type: "role", name: roleName, ref: roleAddress(spec), after: target }],
     findings: contentFindings(spec, target, true, snapshot),
   });
   return block(decision, unattainable(undefined, target, snapshot));
@@ -164,9 +165,9 @@ function remakeStack(
 }
 
 function followersOf({ purpose, key, addon, roleOnly }: RoleSpec): Address[] {
-  if (addon) return [`addon/${addon.toLowerCase()}`];
+  if (addon) return [addressOf("addon", addon.toLowerCase())];
   if (roleOnly) return [];
-  return [purpose === "irsa" ? `service-account/${key}` : `pod-identity/${key}`];
+  return [purpose === "irsa" ? addressOf("service-account", key) : addressOf("pod-identity", key)];
 }
 
 function stillUsed(stack: LiveStack, following: Address[], snapshot: Snapshot): Blocked | undefined {

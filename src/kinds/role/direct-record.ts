@@ -1,6 +1,6 @@
-import type { JsonObject, StringMap } from "../../model/json.ts";
 import { missingStatements } from "../../iam/canonical.ts";
-import type { RoleContent } from "./content.ts";
+import type { RoleContent } from "../../model/effect.ts";
+import type { JsonObject, StringMap } from "../../model/json.ts";
 import { shortHash } from "./names.ts";
 import type { Declared } from "./reconcile-content.ts";
 

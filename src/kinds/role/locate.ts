@@ -1,8 +1,8 @@
+import { namesSubject, subjectsIn, trustsPods } from "../../iam/trust.ts";
 import { type Address, splitWorkloadKey } from "../../model/address.ts";
 import { nameInArn, samePrincipal } from "../../model/arn.ts";
 import { groupBy } from "../../model/group.ts";
 import { attempt, type Snapshot, Unreadable } from "../../model/snapshot.ts";
-import { namesSubject, subjectsIn, trustsPods } from "../../iam/trust.ts";
 import { addonFact } from "../addon/live.ts";
 import { associationFact } from "../association/live.ts";
 import { clusterFact } from "../cluster/live.ts";
@@ -25,8 +25,8 @@ import {
   identityOfStack,
   isLegalStackName,
 } from "./names.ts";
+import { formerIdentity, roleAddress, type RoleIdentity, type RoleSpec, usesOidc } from "./spec.ts";
 import { emptyTemplate, readTemplate, type TemplateRole } from "./template.ts";
-import { formerIdentity, type RoleIdentity, type RoleSpec, roleAddress, usesOidc } from "./spec.ts";
 
 export type Holder = { type: "stack"; stack: LiveStack } | { type: "direct"; role: LiveRole };
 
@@ -182,7 +182,7 @@ const directRolesByAddress = new WeakMap<LiveRole[], Map<Address | undefined, Li
 /** The roles with no stack whose tags give them an address. This lists the account's roles. */
 export function directRolesAt(address: Address, snapshot: Snapshot): LiveRole[] {
   const cluster = snapshot.get(clusterFact);
-  const addressOf = (role: LiveRole | undefined): Address | undefined => {
+  const addressInTags = (role: LiveRole | undefined): Address | undefined => {
     const identity = role && identityOfDirectRole(role.tags, cluster);
     return identity && roleAddress(identity);
   };
@@ -192,10 +192,10 @@ export function directRolesAt(address: Address, snapshot: Snapshot): LiveRole[] 
     if (roles.denied) return [];
     throw roles;
   }
-  const index = directRolesByAddress.get(roles) ?? groupBy(roles, addressOf);
+  const index = directRolesByAddress.get(roles) ?? groupBy(roles, addressInTags);
   directRolesByAddress.set(roles, index);
   return (index.get(address) ?? []).flatMap(({ name }) => {
     const role = snapshot.get(roleFact, name);
-    return role && addressOf(role) === address ? [role] : [];
+    return role && addressInTags(role) === address ? [role] : [];
   });
 }

@@ -1,11 +1,12 @@
-import type { Address } from "../../model/address.ts";
-import { type JsonObject, sortedSet } from "../../model/json.ts";
-import type { Finding } from "../../model/plan.ts";
 import { samePolicy, sameStatements } from "../../iam/canonical.ts";
 import { hasIntrinsics } from "../../iam/intrinsics.ts";
+import type { Address } from "../../model/address.ts";
+import type { RoleContent } from "../../model/effect.ts";
+import { type JsonObject, sortedSet } from "../../model/json.ts";
+import type { Finding } from "../../model/plan.ts";
 import type { IamWrite } from "../iam/ops.ts";
 import { USUAL_MANAGED_LIMIT } from "./checks.ts";
-import { type RoleContent, without } from "./content.ts";
+import { without } from "./content.ts";
 
 /** The parts of a live role that its stack, or our record on it, accounts for. */
 export interface Declared {

@@ -1,10 +1,12 @@
+import { missingStatements } from "../../iam/canonical.ts";
+import { trustsPods, trustsProvider } from "../../iam/trust.ts";
 import type { Address } from "../../model/address.ts";
 import { principalKey } from "../../model/arn.ts";
 import { scalarField } from "../../model/fields.ts";
 import {
   block,
-  type Decision,
   decided,
+  type Decision,
   type Goal,
   type ReconcileOptions,
   refused,
@@ -14,15 +16,13 @@ import {
 import type { JsonObject } from "../../model/json.ts";
 import { otherManager } from "../../model/ownership.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { missingStatements } from "../../iam/canonical.ts";
-import { trustsPods, trustsProvider } from "../../iam/trust.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { instanceProfilesFact, type LiveRole, roleFact } from "../iam/live.ts";
 import { type LiveStack, stackFact } from "../stack/live.ts";
 import { deletingWrite, holdsRole, nextStep, stuckStack } from "../stack/status.ts";
 import { contentFields, contentOf } from "./content.ts";
-import { notOurs, ROLE_FACTS } from "./diff.ts";
 import { deletionWrites, liveContent } from "./diff-direct.ts";
+import { notOurs, ROLE_FACTS } from "./diff.ts";
 import { DIRECT_PREFIX, isMarkedStatement } from "./direct-record.ts";
 import { directRolesAt, type Holder, type Location, templateRoleOf } from "./locate.ts";
 import { iamWrites, onlyDeclared } from "./reconcile-content.ts";
@@ -95,6 +95,7 @@ function removeHeld(
         : deletionWrites(holder.role, snapshot),
     manager: otherManager(holder.type === "stack" ? holder.stack.tags : holder.role.tags, options),
     needs: released,
+    effects: role && [{ type: "role", name: role.name, before: live }],
     recheck: options.prune ? [stackFact, roleFact] : undefined,
   });
   return block(decision, stack && stuckStack(stack, snapshot));

@@ -1,8 +1,9 @@
+import type { Effect, RoleContent } from "../../model/effect.ts";
 import type { Blocked } from "../../model/plan.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { roleFact } from "../iam/live.ts";
 import { holdingStackFact } from "../stack/live.ts";
-import type { RoleSpec } from "./spec.ts";
+import { roleAddress, type RoleSpec } from "./spec.ts";
 
 /** An omitted `roleName` keeps the live name, and IAM ignores its case. */
 export function isRename(spec: RoleSpec, liveName: string): boolean {
@@ -36,4 +37,19 @@ export function renameObstacle(
     code: "role-name-taken",
     message: `The role cannot be renamed, as ${taken.arn} exists. Choose another roleName.`,
   };
+}
+
+/** The effects of taking a role from `before` to `after`. A rename ends one role and makes another. */
+export function updateEffects(
+  spec: RoleSpec,
+  name: string,
+  before: RoleContent | undefined,
+  after: RoleContent,
+): Effect[] {
+  const ref = roleAddress(spec);
+  if (!isRename(spec, name)) return [{ type: "role", name, ref, before, after }];
+  return [
+    { type: "role", name, before },
+    { type: "role", name: spec.config.roleName, ref, after },
+  ];
 }

@@ -1,19 +1,22 @@
 import type { Address } from "../../model/address.ts";
 import { nameInArn, samePrincipal } from "../../model/arn.ts";
-import type { Blocked, Field, Ref } from "../../model/plan.ts";
+import type { RoleRef } from "../../model/effect.ts";
+import type { Blocked, Field } from "../../model/plan.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { isLocalPrincipal, type LiveRole, roleFact } from "../iam/live.ts";
 import { holdsRole } from "../stack/status.ts";
 import { locateRole } from "./locate.ts";
 import { isRename } from "./rename.ts";
-import { type RoleSource, type RoleSpec, roleAddress } from "./spec.ts";
+import { roleAddress, type RoleSource, type RoleSpec } from "./spec.ts";
 
 /** The role that an association, ServiceAccount or add-on is to name. */
-export interface ResolvedRole {
-  /** Undefined until the role has been made. */
-  arn?: string;
-  /** The change that makes the role, if the file has one. */
-  source?: Address;
+export type ResolvedRole =
+  | { arn: string; source?: undefined }
+  /** `source` is the change that makes the role, and `arn` is undefined until it has been made. */
+  | { arn?: string; source: Address };
+
+export function roleRef(role: ResolvedRole): RoleRef {
+  return role.source === undefined ? role.arn : (role.arn ?? { ref: role.source });
 }
 
 export function resolveRole(source: RoleSource, snapshot: Snapshot): ResolvedRole {
@@ -36,9 +39,9 @@ export function currentArn(spec: RoleSpec, snapshot: Snapshot): string | undefin
 
 export function roleField(path: string, from: string | undefined, role: ResolvedRole): Field[] {
   if (samePrincipal(from, role.arn)) return [];
-  const ref: Ref = { ref: role.source ?? "" };
+
   const known = role.arn !== undefined && role.source !== undefined;
-  return [{ path, from: from ?? null, to: role.arn ?? ref, ...(known ? { source: role.source } : {}) }];
+  return [{ path, from: from ?? null, to: roleRef(role), ...(known ? { source: role.source } : {}) }];
 }
 
 export type NamedRole =

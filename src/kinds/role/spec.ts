@@ -1,4 +1,4 @@
-import { type Address, splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
+import { type Address, addressOf, splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
 import type { RoleChoice, RoleConfig } from "../../model/config.ts";
 import type { JsonObject, StringMap } from "../../model/json.ts";
 
@@ -41,10 +41,10 @@ export interface RoleSpec extends RoleIdentity {
 export type RoleSource = { spec: RoleSpec } | { arn: string; madeBy?: RoleSpec };
 
 export function roleAddress({ purpose, key, addon = "" }: RoleIdentity): Address {
-  if (purpose === "addon-irsa") return `role/addon/${addon.toLowerCase()}`;
+  if (purpose === "addon-irsa") return addressOf("role", "addon", addon.toLowerCase());
   if (purpose === "addon-pod-identity")
-    return `role/addon/${addon.toLowerCase()}/${splitWorkloadKey(key).name}`;
-  return `role/${purpose}/${key}`;
+    return addressOf("role", "addon", addon.toLowerCase(), splitWorkloadKey(key).name);
+  return addressOf("role", purpose, key);
 }
 
 export function usesOidc({ purpose }: RoleIdentity): boolean {

@@ -1,7 +1,7 @@
-import type { Address } from "../../model/address.ts";
+import { trustsProvider } from "../../iam/trust.ts";
+import { type Address, addressOf } from "../../model/address.ts";
 import { nameInArn, principalKey, samePrincipal } from "../../model/arn.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { trustsProvider } from "../../iam/trust.ts";
 import { entryIndex } from "../access-entry/live.ts";
 import { liveAddons } from "../addon/live.ts";
 import { liveAssociations } from "../association/live.ts";
@@ -17,9 +17,11 @@ export function usersOfRole(role: LiveRole, snapshot: Snapshot): Address[] {
   const users = liveAssociations(snapshot)
     .filter((association) => isIt(association.roleArn) || isIt(association.targetRoleArn))
     .map((association) =>
-      association.addon ? `addon/${association.addon}` : `pod-identity/${association.key}`,
+      association.addon ? addressOf("addon", association.addon) : addressOf("pod-identity", association.key),
     );
-  users.push(...(entryIndex(snapshot).get(principalKey(role.arn)) ?? []).map((arn) => `access-entry/${arn}`));
+  users.push(
+    ...(entryIndex(snapshot).get(principalKey(role.arn)) ?? []).map((arn) => addressOf("access-entry", arn)),
+  );
 
   const provider = snapshot.get(clusterFact).providerArn ?? "";
   if (role.trust.some((statement) => trustsProvider(statement, provider))) {
@@ -30,8 +32,8 @@ export function usersOfRole(role: LiveRole, snapshot: Snapshot): Address[] {
         ? []
         : liveServiceAccounts(snapshot).filter((account) => isIt(annotatedRole(account)));
     users.push(
-      ...addons.map((addon) => `addon/${addon.name}`),
-      ...accounts.map((account) => `service-account/${account.key}`),
+      ...addons.map((addon) => addressOf("addon", addon.name)),
+      ...accounts.map((account) => addressOf("service-account", account.key)),
     );
   }
   return [...new Set(users)];

@@ -1,14 +1,14 @@
-import { type Address, splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
+import { admitsIrsa, subjectOf } from "../../iam/trust.ts";
+import { type Address, addressOf, splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
 import { samePrincipal } from "../../model/arn.ts";
 import type { RoleChoice } from "../../model/config.ts";
 import type { ReconcileOptions } from "../../model/goal.ts";
 import type { Blocked, Finding } from "../../model/plan.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
-import { admitsIrsa, subjectOf } from "../../iam/trust.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { lookUpNamedRole, missingRole, type ResolvedRole, resolveRole } from "../role/resolve.ts";
-import { isMigrated, lastingAssociation, migratedFinding } from "../role/trust-plan.ts";
 import type { RoleSource } from "../role/spec.ts";
+import { isMigrated, lastingAssociation, migratedFinding } from "../role/trust-plan.ts";
 import { isRestartable, type LivePod, podsOf, workloadsOf } from "../workload/live.ts";
 
 export interface IrsaSpec {
@@ -35,7 +35,7 @@ export function bindingOf(
   options: ReconcileOptions,
   snapshot: Snapshot,
 ): Binding {
-  const address = `service-account/${key}`;
+  const address = addressOf("service-account", key);
   if (spec.claimedByAddon) {
     const message = `Both iam.serviceAccounts and the add-on ${spec.claimedByAddon} give it a role. The add-on's counts, and the annotation is left to EKS.`;
     const fix = "Give the role in one place, or set roleOnly: true and name the role in the add-on.";
@@ -76,7 +76,7 @@ function trustFindings(key: WorkloadKey, source: RoleSource, snapshot: Snapshot)
     {
       code: "trust-refuses-irsa",
       severity: "warning",
-      address: `service-account/${key}`,
+      address: addressOf("service-account", key),
       message: `The trust policy of ${named.role.arn} does not admit this ServiceAccount, so its pods cannot assume the role.`,
       fix: `Let ${provider} call sts:AssumeRoleWithWebIdentity for the subject ${subjectOf(key)}.`,
     },

@@ -1,20 +1,20 @@
-import { splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
+import { addressOf, splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
 import { samePrincipal } from "../../model/arn.ts";
 import { differingKeys, isEmpty, mapFields, scalarField } from "../../model/fields.ts";
 import {
   block,
-  type Decision,
   decided,
+  type Decision,
   type Goal,
   type ReconcileOptions,
   unchanged,
 } from "../../model/goal.ts";
 import type { StringMap } from "../../model/json.ts";
-import { claimMark, OWNER_MARK, otherManager, ownerMark } from "../../model/ownership.ts";
+import { claimMark, otherManager, OWNER_MARK, ownerMark } from "../../model/ownership.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { associationFact } from "../association/live.ts";
-import { type ResolvedRole, resolveRole, roleField } from "../role/resolve.ts";
-import { type RoleSource, roleNeeds } from "../role/spec.ts";
+import { type ResolvedRole, resolveRole, roleField, roleRef } from "../role/resolve.ts";
+import { roleNeeds, type RoleSource } from "../role/spec.ts";
 import { bindingOf, type IrsaSpec, restartFindings } from "./binding.ts";
 import {
   annotatedRole,
@@ -24,8 +24,8 @@ import {
   ORIGIN_MARK,
   ROLE_ANNOTATION,
   ROLE_FIELD,
-  type ServiceAccountWrite,
   serviceAccountFact,
+  type ServiceAccountWrite,
 } from "./live.ts";
 import { withoutRole } from "./remove.ts";
 
@@ -43,9 +43,9 @@ export interface ServiceAccountSpec {
 export function serviceAccountGoal(spec: ServiceAccountSpec, options: ReconcileOptions): Goal {
   const addon = spec.irsa?.claimedByAddon;
   return {
-    address: `service-account/${spec.key}`,
-    needs: [`namespace/${splitWorkloadKey(spec.key).namespace}`, ...roleNeeds(spec.irsa?.role)],
-    after: addon ? [`addon/${addon}`] : undefined,
+    address: addressOf("service-account", spec.key),
+    needs: [addressOf("namespace", splitWorkloadKey(spec.key).namespace), ...roleNeeds(spec.irsa?.role)],
+    after: addon ? [addressOf("addon", addon)] : undefined,
     describedBy: [serviceAccountFact],
     decide: (snapshot, planning) => diffServiceAccount(spec, options, snapshot, planning),
   };
@@ -68,7 +68,7 @@ function diffServiceAccount(
   const decision = live ? patch(spec, live, binding?.role, options) : create(spec, binding?.role, options);
   decision.findings.push(...(binding?.findings ?? []));
   if (planning && live && decision.fields.some(({ path }) => path.startsWith(READ_AT_POD_START))) {
-    const address = `service-account/${spec.key}`;
+    const address = addressOf("service-account", spec.key);
     decision.findings.push(...restartFindings(address, spec.key, (pod) => !pod.leaving, snapshot));
   }
   return block(decision, binding?.blocked);
@@ -87,7 +87,7 @@ export function hasSupersededRole(
 
 export function shedRole(live: LiveServiceAccount, options: ReconcileOptions): Decision {
   const decision = withoutRole(live, "now gets its role from an association", options);
-  return { ...decision, needs: [`pod-identity/${live.key}`] };
+  return { ...decision, needs: [addressOf("pod-identity", live.key)] };
 }
 
 function create(
@@ -107,7 +107,11 @@ function create(
     ...mapFields("labels", {}, spec.labels),
     ...mapFields("annotations", {}, ownAnnotations(spec)),
   ];
-  return decided("create", "does not exist", { fields, writes: role && !role.arn ? [] : [write] });
+  return decided("create", "does not exist", {
+    fields,
+    writes: role && !role.arn ? [] : [write],
+    effects: role && [{ type: "annotation", key: spec.key, after: roleRef(role) }],
+  });
 }
 
 function patch(
@@ -146,6 +150,10 @@ function patch(
     ],
     writes: role && !role.arn ? [] : [write],
     manager: otherManager(live.labels, options) ?? annotator,
+    effects:
+      role && setsRole
+        ? [{ type: "annotation", key: spec.key, before: annotated, after: roleRef(role) }]
+        : [],
   });
 }
 

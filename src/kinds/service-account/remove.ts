@@ -1,8 +1,8 @@
-import type { WorkloadKey } from "../../model/address.ts";
+import { addressOf, type WorkloadKey } from "../../model/address.ts";
 import { samePrincipal } from "../../model/arn.ts";
 import { scalarField } from "../../model/fields.ts";
-import { type Decision, decided, type Goal, type ReconcileOptions, unchanged } from "../../model/goal.ts";
-import { OWNER_MARK, otherManager } from "../../model/ownership.ts";
+import { decided, type Decision, type Goal, type ReconcileOptions, unchanged } from "../../model/goal.ts";
+import { otherManager, OWNER_MARK } from "../../model/ownership.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { resolveRole } from "../role/resolve.ts";
 import type { RoleSource } from "../role/spec.ts";
@@ -14,8 +14,8 @@ import {
   ORIGIN_MARK,
   ROLE_ANNOTATION,
   ROLE_FIELD,
-  type ServiceAccountWrite,
   serviceAccountFact,
+  type ServiceAccountWrite,
 } from "./live.ts";
 
 export interface ServiceAccountRemoval {
@@ -27,7 +27,7 @@ export interface ServiceAccountRemoval {
 
 export function serviceAccountRemovalGoal(removal: ServiceAccountRemoval, options: ReconcileOptions): Goal {
   return {
-    address: `service-account/${removal.key}`,
+    address: addressOf("service-account", removal.key),
     needs: [],
     removes: true,
     describedBy: [serviceAccountFact],
@@ -54,6 +54,7 @@ function diffRemoval(
     return decided("delete", reason, {
       fields: scalarField(ROLE_FIELD, annotatedRole(live), undefined),
       writes: [write],
+      effects: [{ type: "annotation", key, before: annotatedRole(live) }],
       manager: otherManager(live.labels, options),
     });
   }
@@ -85,6 +86,7 @@ export function withoutRole(live: LiveServiceAccount, reason: string, options: R
       ...scalarField(`labels.${OWNER_MARK}`, unmarking ? options.owner : undefined, undefined),
     ],
     writes: [write],
+    effects: [{ type: "annotation", key: live.key, before: annotatedRole(live) }],
     manager: otherManager(live.labels, options),
   });
 }

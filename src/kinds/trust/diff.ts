@@ -1,9 +1,10 @@
+import { missingStatements, sameStatements, statementsField } from "../../iam/canonical.ts";
 import type { Address } from "../../model/address.ts";
 import { nameInArn } from "../../model/arn.ts";
 import {
   block,
-  type Decision,
   decided,
+  type Decision,
   type ReconcileOptions,
   refused,
   unchanged,
@@ -13,14 +14,13 @@ import type { JsonObject } from "../../model/json.ts";
 import { otherManager } from "../../model/ownership.ts";
 import type { Finding } from "../../model/plan.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
-import { missingStatements, sameStatements, statementsField } from "../../iam/canonical.ts";
 import { type LiveRole, roleFact } from "../iam/live.ts";
 import type { IamWrite } from "../iam/ops.ts";
 import { carryTrustIn } from "../role/carry-trust.ts";
 import { quotaFindings } from "../role/checks.ts";
 import { templateRoleOf } from "../role/locate.ts";
 import { type TemplateRole, withTrust } from "../role/template.ts";
-import { holdingStackFact, type LiveStack, type StackWrite, stackFact } from "../stack/live.ts";
+import { holdingStackFact, type LiveStack, stackFact, type StackWrite } from "../stack/live.ts";
 import { holdsRole, settlingWrite, stuckStack } from "../stack/status.ts";
 
 /** A migration's change to whom a role trusts. Nothing else about the role is touched. */
@@ -59,6 +59,7 @@ export function diffTrust(spec: TrustEdit, options: ReconcileOptions, snapshot: 
     ],
     manager: otherManager(role.tags, options),
     recheck: [roleFact],
+    effects: [{ type: "trust", name: role.name, before: role.trust, after: target }],
   });
   return block(decision, stack && stuckStack(stack, snapshot));
 }

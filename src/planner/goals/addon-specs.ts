@@ -1,11 +1,5 @@
-import { type WorkloadKey, workloadKey } from "../../model/address.ts";
-import { principalKey, samePrincipal } from "../../model/arn.ts";
-import type { AddonConfig, ClusterConfig, RoleChoice, RoleConfig } from "../../model/config.ts";
-import { type Decision, refused, unchanged, unreadable } from "../../model/goal.ts";
-import type { JsonObject } from "../../model/json.ts";
-import { attempt, type Snapshot, Unreadable } from "../../model/snapshot.ts";
 import { earlierIpv6CniPolicies, ipv6CniPolicy } from "../../iam/ipv6-cni.ts";
-import { type AddonSpec, accountName } from "../../kinds/addon/diff.ts";
+import { accountName, type AddonSpec } from "../../kinds/addon/diff.ts";
 import {
   addonFact,
   addonNamespace,
@@ -19,6 +13,12 @@ import {
 import { clusterFact } from "../../kinds/cluster/live.ts";
 import { currentArn } from "../../kinds/role/resolve.ts";
 import type { RoleSource } from "../../kinds/role/spec.ts";
+import { addressOf, workloadKey, type WorkloadKey } from "../../model/address.ts";
+import { principalKey, samePrincipal } from "../../model/arn.ts";
+import type { AddonConfig, ClusterConfig, RoleChoice, RoleConfig } from "../../model/config.ts";
+import { type Decision, refused, unchanged, unreadable } from "../../model/goal.ts";
+import type { JsonObject } from "../../model/json.ts";
+import { attempt, type Snapshot, Unreadable } from "../../model/snapshot.ts";
 import { roleSource } from "./role-specs.ts";
 
 type Association = { key: WorkloadKey; role: RoleSource };
@@ -181,7 +181,7 @@ function withoutSupport(addon: AddonConfig, live: LiveAddon, snapshot: Snapshot)
     {
       code: "ignored-field",
       severity: "warning",
-      address: `addon/${live.name}`,
+      address: addressOf("addon", live.name),
       message: "The add-on needs no IAM permissions, so useDefaultPodIdentityAssociations has no effect.",
       fix: "Remove the field.",
     },

@@ -1,18 +1,10 @@
-import { splitWorkloadKey } from "../../model/address.ts";
-import { principalKey } from "../../model/arn.ts";
-import { AGENT, emrNamespaces, listedAgent } from "../../model/config-parts.ts";
-import type { ClusterConfig, MappingConfig } from "../../model/config.ts";
-import { type GoalSet, fixedGoal, type Goal, type ReconcileOptions, unchanged } from "../../model/goal.ts";
-import { ownerMark } from "../../model/ownership.ts";
-import type { Finding } from "../../model/plan.ts";
-import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { entryGoal } from "../../kinds/access-entry/diff.ts";
 import { agentGoal } from "../../kinds/addon/agent.ts";
 import { addonGoal } from "../../kinds/addon/diff.ts";
 import { hasAgent } from "../../kinds/addon/live.ts";
 import { associationGoal } from "../../kinds/association/diff.ts";
 import { modeGoals } from "../../kinds/auth-mode/diff.ts";
-import { accountGoal, type RowSpec, rowGoal } from "../../kinds/aws-auth/diff.ts";
+import { accountGoal, rowGoal, type RowSpec } from "../../kinds/aws-auth/diff.ts";
 import { clusterFact, type LiveCluster } from "../../kinds/cluster/live.ts";
 import { namespaceGoal } from "../../kinds/namespace/diff.ts";
 import { oidcProviderGoal } from "../../kinds/oidc-provider/diff.ts";
@@ -21,12 +13,20 @@ import { EMR, EMR_ROLE } from "../../kinds/rbac/live.ts";
 import { roleGoal } from "../../kinds/role/diff.ts";
 import { roleAddress } from "../../kinds/role/spec.ts";
 import { serviceAccountGoal } from "../../kinds/service-account/diff.ts";
+import { addressOf, splitWorkloadKey } from "../../model/address.ts";
+import { principalKey } from "../../model/arn.ts";
+import { AGENT, emrNamespaces, listedAgent } from "../../model/config-parts.ts";
+import type { ClusterConfig, MappingConfig } from "../../model/config.ts";
+import { fixedGoal, type Goal, type GoalSet, type ReconcileOptions, unchanged } from "../../model/goal.ts";
+import { ownerMark } from "../../model/ownership.ts";
+import type { Finding } from "../../model/plan.ts";
+import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import type { AddonPlan } from "./addon-specs.ts";
 import { nodeAccess } from "./node-access.ts";
 import { withRepairs } from "./repairs.ts";
 import { makerFinder, specsAmong } from "./role-specs.ts";
+import { rolesOfAddon, workloadSpecs, type WorkloadSpecs } from "./specs.ts";
 import { surveyUndeclared } from "./undeclared.ts";
-import { rolesOfAddon, type WorkloadSpecs, workloadSpecs } from "./specs.ts";
 
 /** What `plan` and `apply` want. With `narrow`, only a prune looks beyond what the file declares. */
 export function declaredGoals(
@@ -68,9 +68,9 @@ function workloadGoals(config: ClusterConfig, specs: WorkloadSpecs, options: Rec
     ...(agent ? [agentGoal(agent, ownerMark(options))] : []),
     ...roles.map((spec) => roleGoal(spec, options)),
     ...[...specs.accounts.values()].map((spec) => serviceAccountGoal(spec, options)),
-    ...associations.map((spec) => associationGoal(spec, options, [`addon/${AGENT}`])),
+    ...associations.map((spec) => associationGoal(spec, options, [addressOf("addon", AGENT)])),
     ...[...specs.yielded].map(([key, addon]) =>
-      fixedGoal(`pod-identity/${key}`, unchanged(`belongs to the add-on ${addon}`)),
+      fixedGoal(addressOf("pod-identity", key), unchanged(`belongs to the add-on ${addon}`)),
     ),
   ];
 }
@@ -78,9 +78,9 @@ function workloadGoals(config: ClusterConfig, specs: WorkloadSpecs, options: Rec
 function addonGoals(plan: AddonPlan, options: ReconcileOptions): Goal[] {
   const { spec, verdict, kept } = plan;
   const roles = rolesOfAddon(plan);
-  const aliases = (spec.associations ?? []).map(({ key }) => `pod-identity/${key}`);
+  const aliases = (spec.associations ?? []).map(({ key }) => addressOf("pod-identity", key));
   if (verdict) {
-    const addresses = [`addon/${spec.name}`, ...roles.map(roleAddress)];
+    const addresses = [addressOf("addon", spec.name), ...roles.map(roleAddress)];
     return addresses.map((address) => ({ ...fixedGoal(address, verdict), aliases }));
   }
   const associations = spec.associations && [...spec.associations, ...kept];

@@ -1,15 +1,3 @@
-import { AUTH_MODE, OIDC_PROVIDER } from "../../model/address.ts";
-import { emrNamespaces } from "../../model/config-parts.ts";
-import type { ClusterConfig } from "../../model/config.ts";
-import {
-  type GoalSet,
-  fixedGoal,
-  type Goal,
-  type ReconcileOptions,
-  UNREADABLE,
-  unchanged,
-} from "../../model/goal.ts";
-import type { Snapshot } from "../../model/snapshot.ts";
 import { entryRemovalGoal } from "../../kinds/access-entry/remove.ts";
 import { addonRemovalGoal } from "../../kinds/addon/diff.ts";
 import { associationRemovalGoal } from "../../kinds/association/diff.ts";
@@ -20,6 +8,18 @@ import { locateRole } from "../../kinds/role/locate.ts";
 import { roleRemovalGoal } from "../../kinds/role/remove.ts";
 import { roleAddress } from "../../kinds/role/spec.ts";
 import { serviceAccountRemovalGoal } from "../../kinds/service-account/remove.ts";
+import { addressOf, AUTH_MODE, OIDC_PROVIDER } from "../../model/address.ts";
+import { emrNamespaces } from "../../model/config-parts.ts";
+import type { ClusterConfig } from "../../model/config.ts";
+import {
+  fixedGoal,
+  type Goal,
+  type GoalSet,
+  type ReconcileOptions,
+  unchanged,
+  UNREADABLE,
+} from "../../model/goal.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
 import type { AddonPlan } from "./addon-specs.ts";
 import { declaredAccounts, declaredRows } from "./declared.ts";
 import { releaseBy } from "./release.ts";
@@ -57,7 +57,7 @@ export function deletionGoals(config: ClusterConfig, options: ReconcileOptions, 
 }
 
 function addonIdentityRemoval({ spec, verdict }: AddonPlan): Goal {
-  const address = `addon/${spec.name}`;
+  const address = addressOf("addon", spec.name);
   if (verdict?.blocked?.code === UNREADABLE) return fixedGoal(address, verdict);
   if (!spec.irsaRole && !spec.associations?.length)
     return fixedGoal(address, unchanged("has no identity settings"));

@@ -1,23 +1,16 @@
-import { nodeTypeOf, STANDARD } from "../../model/access.ts";
-import { isServiceLinkedRole, principalKey } from "../../model/arn.ts";
-import type { ClusterConfig } from "../../model/config.ts";
-import { type Goal, type ReconcileOptions, unchanged } from "../../model/goal.ts";
-import { OWNER_MARK } from "../../model/ownership.ts";
-import type { Finding } from "../../model/plan.ts";
-import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { entryFact, entryIndex } from "../../kinds/access-entry/live.ts";
 import { entryRemovalGoal } from "../../kinds/access-entry/remove.ts";
 import { associationRemovalGoal } from "../../kinds/association/diff.ts";
 import { associationFact, associationIndexFact } from "../../kinds/association/live.ts";
 import { mappingRemovalGoal } from "../../kinds/aws-auth/diff.ts";
-import { awsAuthFact, effectiveRows, rowKey } from "../../kinds/aws-auth/live.ts";
+import { awsAuthFact, effectiveRows } from "../../kinds/aws-auth/live.ts";
 import { clusterFact } from "../../kinds/cluster/live.ts";
 import { rbacAddress, rbacRemovalGoal } from "../../kinds/rbac/diff.ts";
 import { EMR, markedRbacFact } from "../../kinds/rbac/live.ts";
 import { locateRole } from "../../kinds/role/locate.ts";
+import { formerIdentity, roleAddress, type RoleSource } from "../../kinds/role/spec.ts";
 import { lastingAssociation } from "../../kinds/role/trust-plan.ts";
-import { type MarkedRole, markedDirectRoles, markedStacks } from "../../kinds/role/undeclared.ts";
-import { formerIdentity, type RoleSource, roleAddress } from "../../kinds/role/spec.ts";
+import { markedDirectRoles, type MarkedRole, markedStacks } from "../../kinds/role/undeclared.ts";
 import { hasSupersededRole, shedRole } from "../../kinds/service-account/diff.ts";
 import {
   annotatedRole,
@@ -26,6 +19,14 @@ import {
   serviceAccountIndexFact,
 } from "../../kinds/service-account/live.ts";
 import { serviceAccountRemovalGoal } from "../../kinds/service-account/remove.ts";
+import { nodeTypeOf, STANDARD } from "../../model/access.ts";
+import { type Address, addressOf } from "../../model/address.ts";
+import { isServiceLinkedRole, principalKey, rowKey } from "../../model/arn.ts";
+import type { ClusterConfig } from "../../model/config.ts";
+import { type Goal, type ReconcileOptions, unchanged } from "../../model/goal.ts";
+import { OWNER_MARK } from "../../model/ownership.ts";
+import type { Finding } from "../../model/plan.ts";
+import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { specsAmong } from "./role-specs.ts";
 import type { WorkloadSpecs } from "./specs.ts";
 
@@ -127,11 +128,13 @@ function leftoverEntries(survey: Survey, snapshot: Snapshot): ReturnType<Scan["f
       .map(({ principalArn }) =>
         leftover(entryRemovalGoal(principalArn, NOT_DECLARED, options), "accessEntries", config),
       ),
-    findings: unmanaged.map(({ principalArn }) => leftAlone(`access-entry/${principalArn}`, "entry")),
+    findings: unmanaged.map(({ principalArn }) =>
+      leftAlone(addressOf("access-entry", principalArn), "entry"),
+    ),
   };
 }
 
-function leftAlone(address: string, what: string): Finding {
+function leftAlone(address: Address, what: string): Finding {
   const message = `The cluster has this ${what}, and the file does not. It is left alone, and its access remains.`;
   return { code: "unmanaged", severity: "info", address, message };
 }
@@ -163,7 +166,7 @@ function leftoverAccount(live: LiveServiceAccount, survey: Survey, snapshot: Sna
 
 function sheddingGoal(key: string, role: RoleSource, options: ReconcileOptions): Goal {
   return {
-    address: `service-account/${key}`,
+    address: addressOf("service-account", key),
     needs: [],
     removes: true,
     describedBy: [serviceAccountFact],
@@ -192,7 +195,7 @@ function leftoverMappings(survey: Survey, snapshot: Snapshot): ReturnType<Scan["
   const unmanaged = effectiveRows(awsAuth).filter(
     (row) => counts && !nodeTypeOf(row) && !owners.has(rowKey(row.arn)) && !declared.has(rowKey(row.arn)),
   );
-  return { leftovers, findings: unmanaged.map(({ arn }) => leftAlone(`aws-auth/${arn}`, "row")) };
+  return { leftovers, findings: unmanaged.map(({ arn }) => leftAlone(addressOf("aws-auth", arn), "row")) };
 }
 
 function leftoverRbac({ config, options, goals }: Survey, snapshot: Snapshot): { leftovers: Leftover[] } {
@@ -220,7 +223,7 @@ export function leftoverRoles(survey: Survey, removalOf: (role: MarkedRole) => G
   const declared = new Set(roles.map(roleAddress));
   // The roles that a blocked add-on would use by default are not known.
   const inDoubt = specs.addons.filter(({ verdict }) => verdict?.blocked).map(({ spec }) => spec.name);
-  const isInherited = (address: string, snapshot: Snapshot): boolean =>
+  const isInherited = (address: Address, snapshot: Snapshot): boolean =>
     roles.some((spec) => {
       if (!spec.mayInherit || roleAddress(formerIdentity(spec)) !== address) return false;
       const location = locateRole(spec, snapshot);

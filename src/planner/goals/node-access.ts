@@ -1,13 +1,26 @@
 import { groupsBeyond } from "../../access/losses.ts";
-import { nodeRow, nodeTypeOf, type Row, servesNodeType } from "../../model/access.ts";
-import { AUTH_MODE } from "../../model/address.ts";
-import { principalKey, withoutRolePath } from "../../model/arn.ts";
-import type { AuthenticationMode, ClusterConfig } from "../../model/config.ts";
+import { diffEntry, entryGoal, type EntrySpec } from "../../kinds/access-entry/diff.ts";
+import { entryOfPrincipal, resolvePrincipal } from "../../kinds/access-entry/live.ts";
+import { awsAuthGoal, editWrite, rowFields } from "../../kinds/aws-auth/diff.ts";
+import { awsAuthFact, effectiveRow } from "../../kinds/aws-auth/live.ts";
 import {
-  type Decision,
-  type GoalSet,
+  clusterFact,
+  type Compute,
+  describeCompute,
+  fargateProfilesFact,
+  laterMode,
+  liveCompute,
+  nodeGroupsFact,
+} from "../../kinds/cluster/live.ts";
+import { nodeRow, nodeTypeOf, type Row, servesNodeType } from "../../model/access.ts";
+import { type Address, addressOf, AUTH_MODE } from "../../model/address.ts";
+import { principalKey, rowKey, withoutRolePath } from "../../model/arn.ts";
+import type { AuthenticationMode, ClusterConfig, EntryType } from "../../model/config.ts";
+import {
   decided,
+  type Decision,
   type Goal,
+  type GoalSet,
   type ReconcileOptions,
   unchanged,
 } from "../../model/goal.ts";
@@ -15,19 +28,6 @@ import { groupBy } from "../../model/group.ts";
 import { sortedSet } from "../../model/json.ts";
 import type { Finding } from "../../model/plan.ts";
 import { attempt, attemptOr, type Snapshot, Unreadable } from "../../model/snapshot.ts";
-import { diffEntry, type EntrySpec, entryGoal } from "../../kinds/access-entry/diff.ts";
-import { entryOfPrincipal, resolvePrincipal } from "../../kinds/access-entry/live.ts";
-import { awsAuthGoal, editWrite, rowFields } from "../../kinds/aws-auth/diff.ts";
-import { awsAuthFact, effectiveRow, rowKey } from "../../kinds/aws-auth/live.ts";
-import {
-  type Compute,
-  clusterFact,
-  describeCompute,
-  fargateProfilesFact,
-  laterMode,
-  liveCompute,
-  nodeGroupsFact,
-} from "../../kinds/cluster/live.ts";
 
 interface Scope extends Pick<ClusterConfig, "authenticationMode" | "managedNodeGroups" | "fargateProfiles"> {
   /** Every node group and Fargate profile counts as named. */
@@ -98,7 +98,7 @@ function accessOfRole(
 
 interface NodeRole {
   arn: string;
-  type: string;
+  type: EntryType;
   who: string;
 }
 
@@ -114,7 +114,7 @@ function nodeEntryGoal(role: NodeRole, required: boolean, options: ReconcileOpti
       if (decision.action === "none") return unchanged("matches");
       if (!required && (live || decision.blocked || hasWiderRow(role, snapshot))) {
         return unchanged("is left as it is", [
-          cannotJoin(`access-entry/${role.arn}`, `${role.type} entry`, role),
+          cannotJoin(addressOf("access-entry", role.arn), `${role.type} entry`, role),
         ]);
       }
       return { ...decision, reason: `${decision.reason}; ${role.who} needs it to join` };
@@ -122,7 +122,7 @@ function nodeEntryGoal(role: NodeRole, required: boolean, options: ReconcileOpti
   };
 }
 
-function entryTypeFor(role: NodeRole, liveType: string | undefined, snapshot: Snapshot): string {
+function entryTypeFor(role: NodeRole, liveType: EntryType | undefined, snapshot: Snapshot): EntryType {
   if (liveType) return servesNodeType(liveType, role.type) ? liveType : role.type;
   // A custom image hides from EKS that the nodes run Windows, but their row shows it.
   const row = role.type === "EC2_LINUX" && rowOf(role, snapshot);
@@ -140,7 +140,7 @@ function hasWiderRow(role: NodeRole, snapshot: Snapshot): boolean {
   return row !== undefined && groupsBeyond(nodeTypeOf(row) ?? role.type, row).length > 0;
 }
 
-function cannotJoin(address: string, lacking: string, { who }: NodeRole): Finding {
+function cannotJoin(address: Address, lacking: string, { who }: NodeRole): Finding {
   return {
     code: "cannot-join",
     severity: "warning",
@@ -172,7 +172,7 @@ function nodeRowGoal({ arn, type, who }: NodeRole): Goal {
     return decided(row ? "update" : "create", `${who} needs it to join`, {
       fields: rowFields(row, target),
       writes: [editWrite(live, { type: "put-row", key: rowKey(arn), row: target })],
-      effect: { type: "row", arn: target.arn, after: target },
+      effects: [{ type: "row", arn: target.arn, before: row, after: target }],
     });
   });
 }

@@ -1,5 +1,7 @@
-import { type AccessEffect, nodeTypeOf, servesNodeType } from "../../model/access.ts";
+import { nodeTypeOf, servesNodeType } from "../../model/access.ts";
 import { principalKey } from "../../model/arn.ts";
+import type { EntryType } from "../../model/config.ts";
+import { signInEffect, type SignInEffect } from "../../model/effect.ts";
 import type { Goal } from "../../model/goal.ts";
 import type { Finding } from "../../model/plan.ts";
 import { attemptOr } from "../../model/snapshot.ts";
@@ -29,8 +31,10 @@ function warnIfNodesCannotJoin(goal: Goal, repair: Goal | undefined): Goal {
     decide(snapshot, planning) {
       const decision = goal.decide(snapshot, planning);
       if (!planning || decision.blocked) return decision;
-      const needed = nodeTypeAfter(attemptOr(() => repair.decide(snapshot, planning).effect, undefined));
-      if (!needed || servesNodeType(nodeTypeAfter(decision.effect), needed)) return decision;
+      const needed = nodeTypeAfter(
+        attemptOr(() => signInEffect(repair.decide(snapshot, planning)), undefined),
+      );
+      if (!needed || servesNodeType(nodeTypeAfter(signInEffect(decision)), needed)) return decision;
       const finding: Finding = {
         code: "cannot-join",
         severity: "warning",
@@ -43,7 +47,7 @@ function warnIfNodesCannotJoin(goal: Goal, repair: Goal | undefined): Goal {
   };
 }
 
-function nodeTypeAfter(effect: AccessEffect | undefined): string | undefined {
+function nodeTypeAfter(effect: SignInEffect | undefined): EntryType | undefined {
   if (effect?.type === "entry") return effect.after?.type;
   return effect?.type === "row" && effect.after ? nodeTypeOf(effect.after) : undefined;
 }

@@ -1,4 +1,10 @@
-import { type WorkloadKey, workloadKey } from "../../model/address.ts";
+import { accountName } from "../../kinds/addon/diff.ts";
+import type { AssociationSpec } from "../../kinds/association/diff.ts";
+import { clusterFact } from "../../kinds/cluster/live.ts";
+import { madeRoleTag } from "../../kinds/role/names.ts";
+import type { RoleSource, RoleSpec } from "../../kinds/role/spec.ts";
+import type { ServiceAccountSpec } from "../../kinds/service-account/diff.ts";
+import { addressOf, workloadKey, type WorkloadKey } from "../../model/address.ts";
 import { AGENT } from "../../model/config-parts.ts";
 import type {
   AssociationConfig,
@@ -10,13 +16,7 @@ import type { ReconcileOptions } from "../../model/goal.ts";
 import { ownerMark } from "../../model/ownership.ts";
 import type { Finding } from "../../model/plan.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
-import { accountName } from "../../kinds/addon/diff.ts";
-import type { AssociationSpec } from "../../kinds/association/diff.ts";
-import { clusterFact } from "../../kinds/cluster/live.ts";
-import { madeRoleTag } from "../../kinds/role/names.ts";
-import type { RoleSource, RoleSpec } from "../../kinds/role/spec.ts";
-import type { ServiceAccountSpec } from "../../kinds/service-account/diff.ts";
-import { type AddonPlan, addonPlan } from "./addon-specs.ts";
+import { addonPlan, type AddonPlan } from "./addon-specs.ts";
 import { relateSources, roleSource, specsAmong } from "./role-specs.ts";
 
 /** What a file declares for its workloads, with each role resolved to its source. */
@@ -55,9 +55,9 @@ export function workloadSpecs(
     sources: [],
     findings: [],
   };
-  const associated = new Map(config.associations?.map((item) => [keyOf(item), item.role]));
+  const associated = new Map(config.associations?.map((item) => [workloadOf(item), item.role]));
   for (const account of config.serviceAccounts ?? []) {
-    addServiceAccount(specs, account, associated.get(keyOf(account)), config, options);
+    addServiceAccount(specs, account, associated.get(workloadOf(account)), config, options);
   }
   for (const association of config.associations ?? []) addAssociation(specs, association, config, options);
 
@@ -71,7 +71,7 @@ export function workloadSpecs(
   return specs;
 }
 
-function keyOf({ namespace, name }: { namespace: string; name: string }): WorkloadKey {
+function workloadOf({ namespace, name }: { namespace: string; name: string }): WorkloadKey {
   return workloadKey(namespace, name);
 }
 
@@ -82,7 +82,7 @@ function addServiceAccount(
   config: ClusterConfig,
   options: ReconcileOptions,
 ): void {
-  const key = keyOf(account);
+  const key = workloadOf(account);
   const { labels, annotations, tags, subjectPattern, roleOnly } = account;
   const prunesAssociation = options.prune && config.associations !== undefined && !associatedRole;
   const role = roleSource(account.role, config, {
@@ -114,7 +114,7 @@ function addAssociation(
   config: ClusterConfig,
   options: ReconcileOptions,
 ): void {
-  const key = keyOf(association);
+  const key = workloadOf(association);
   if (yieldsToAddon(specs, key)) return;
   const { tags, targetRoleArn, disableSessionTags, sessionPolicy } = association;
   const alsoIrsa = specs.irsaRoles.has(key);
@@ -156,7 +156,7 @@ function yieldsToAddon(specs: WorkloadSpecs, key: WorkloadKey): boolean {
   specs.findings.push({
     code: "claimed-twice",
     severity: "warning",
-    address: `pod-identity/${key}`,
+    address: addressOf("pod-identity", key),
     message: `Both iam.podIdentityAssociations and the add-on ${spec.name} give it a role. ${addonWins ? "The add-on owns the association, so its role counts." : "The one under iam counts."}`,
     fix: "Declare it in one place.",
   });

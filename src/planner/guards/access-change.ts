@@ -1,19 +1,20 @@
-import { type Access, accessOf, effectKey, type World } from "../../access/world.ts";
-import { type AccessEffect, MASTERS_GROUP, nodeRow, type Row } from "../../model/access.ts";
-import { attempt, attemptOr, type Snapshot, Unreadable } from "../../model/snapshot.ts";
+import { type Access, accessOf, type World } from "../../access/world.ts";
 import { awsAuthFact } from "../../kinds/aws-auth/live.ts";
 import { clusterFact, computeUsing } from "../../kinds/cluster/live.ts";
+import { MASTERS_GROUP, nodeRow, type Row } from "../../model/access.ts";
+import { type Effect, type EffectOf, findEffect } from "../../model/effect.ts";
+import { attempt, attemptOr, type Snapshot, Unreadable } from "../../model/snapshot.ts";
 import {
-  CREATOR_ACCESS,
   callerIsCreator,
+  CREATOR_ACCESS,
+  type GuardContext,
   isCaller,
   isDead,
-  type GuardContext,
   presentWorld,
   withEffect,
 } from "./context.ts";
 
-export type PrincipalEffect = Extract<AccessEffect, { arn: string }>;
+export type PrincipalEffect = EffectOf<"entry" | "row">;
 
 /** One principal's access just before a change of its entry or row, and just after. */
 export interface AccessChange {
@@ -57,7 +58,7 @@ export function accessChangeOf(effect: PrincipalEffect, context: GuardContext): 
 }
 
 /** For one principal a run makes its entry, then changes its row, and deletes its entry last. */
-function earlierEffects(effect: PrincipalEffect, present: World, context: GuardContext): AccessEffect[] {
+function earlierEffects(effect: PrincipalEffect, present: World, context: GuardContext): Effect[] {
   const { arn } = effect;
   const entry = present.entry(arn);
   // A dead entry gives nothing, so the principal may be getting in by its row.
@@ -65,9 +66,9 @@ function earlierEffects(effect: PrincipalEffect, present: World, context: GuardC
     entry &&
     (effect.type === "row" || effect.after) &&
     attemptOr(() => isDead(entry, arn, context.snapshot), false);
-  const idle: AccessEffect[] = isIdle ? [{ type: "entry", arn }] : [];
+  const idle: Effect[] = isIdle ? [{ type: "entry", arn }] : [];
   if (!context.planning || (effect.type === "entry" && effect.after)) return idle;
-  const other = context.planned.get(effectKey({ type: effect.type === "row" ? "entry" : "row", arn }));
+  const other = findEffect(context.planned, effect.type === "row" ? "entry" : "row", arn);
   return other && !(other.type === "entry" && !other.after) ? [...idle, other] : idle;
 }
 

@@ -1,17 +1,5 @@
 import { whyDormant } from "../../access/dormant.ts";
-import {
-  type Access,
-  accessOf,
-  type EffectIndex,
-  effectKey,
-  indexEffects,
-  liveWorld,
-  type World,
-  withEffects,
-} from "../../access/world.ts";
-import { type AccessEffect, type EntryState, MASTERS_GROUP } from "../../model/access.ts";
-import { isServiceLinkedRole, samePrincipal } from "../../model/arn.ts";
-import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
+import { type Access, accessOf, liveWorld, withEffects, type World } from "../../access/world.ts";
 import {
   adminPolicyHolders,
   type LiveEntry,
@@ -20,6 +8,10 @@ import {
 } from "../../kinds/access-entry/live.ts";
 import { awsAuthFact, effectiveRows } from "../../kinds/aws-auth/live.ts";
 import { callerFact, clusterFact } from "../../kinds/cluster/live.ts";
+import { type EntryState, MASTERS_GROUP } from "../../model/access.ts";
+import { isServiceLinkedRole, samePrincipal } from "../../model/arn.ts";
+import { type Effect, type EffectIndex, findEffect, indexEffects } from "../../model/effect.ts";
+import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 
 /** What the guards know of the rest of a run. */
 export interface GuardContext {
@@ -40,8 +32,8 @@ export function presentWorld({ snapshot, planned }: GuardContext): World {
     mode: live.mode === "CONFIG_MAP" ? "API_AND_CONFIG_MAP" : live.mode,
     entry(arn) {
       // The first listing does not have the entries of this run, whose ARNs may have a path.
-      const effect = planned.get(effectKey({ type: "entry", arn }));
-      return live.entry(effect?.type === "entry" ? effect.arn : arn);
+      const effect = findEffect(planned, "entry", arn);
+      return live.entry(effect?.arn ?? arn);
     },
   };
 }
@@ -97,6 +89,6 @@ export function isDead(entry: EntryState | LiveEntry, arn: string, snapshot: Sna
   return "createdAt" in entry && outlivedPrincipal(entry, resolvePrincipal(arn, snapshot).live);
 }
 
-export function withEffect(world: World, ...effects: AccessEffect[]): World {
+export function withEffect(world: World, ...effects: Effect[]): World {
   return withEffects(world, indexEffects(effects));
 }

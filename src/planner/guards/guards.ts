@@ -1,15 +1,15 @@
 import { losses } from "../../access/losses.ts";
 import { accessOf } from "../../access/world.ts";
-import type { AccessEffect } from "../../model/access.ts";
+import { callerFact } from "../../kinds/cluster/live.ts";
 import type { Address } from "../../model/address.ts";
+import { type EffectOf, isSwitchToApi, signInEffect, type SignInEffect } from "../../model/effect.ts";
 import { block, type Decision } from "../../model/goal.ts";
 import { attempt, Unreadable } from "../../model/snapshot.ts";
 import { hasWork } from "../../model/step.ts";
-import { callerFact } from "../../kinds/cluster/live.ts";
-import { type ForceRule, forceFlag, isForced, type Refusal } from "./force.ts";
+import { comingWorld, type GuardContext, withEffect } from "./context.ts";
+import { forceFlag, type ForceRule, isForced, type Refusal } from "./force.ts";
 import { refuseSwitch } from "./one-way.ts";
 import { type Assessment, assessPrincipal } from "./principal.ts";
-import { comingWorld, type GuardContext, withEffect } from "./context.ts";
 
 export interface Guarded {
   decision: Decision;
@@ -24,7 +24,7 @@ export function guard(
   context: GuardContext,
 ): Guarded {
   if (!hasWork(decision)) return { decision };
-  const { refusals, findings, impact } = assess(address, decision.effect, context);
+  const { refusals, findings, impact } = assess(address, signInEffect(decision), context);
   const standing = [...foreign(decision), ...refusals, ...replacement(decision)].filter(
     (refusal) => !isForced(force, refusal.guard, address),
   );
@@ -47,10 +47,11 @@ function replacement({ outage }: Decision): Refusal[] {
   return outage ? [{ guard: "replace", message: `${outage}.` }] : [];
 }
 
-function assess(address: Address, effect: AccessEffect | undefined, context: GuardContext): Assessment {
+function assess(address: Address, effect: SignInEffect | undefined, context: GuardContext): Assessment {
   const assessment = attempt((): Assessment => {
     if (!effect) return { refusals: [], findings: [] };
-    if (effect.type === "mode") return { refusals: refuseSwitch(context), findings: [] };
+    if (effect.type === "mode")
+      return { refusals: isSwitchToApi(effect) ? refuseSwitch(context) : [], findings: [] };
     if (effect.type === "account") return assessAccount(effect, context);
     return assessPrincipal(address, effect, context);
   });
@@ -59,14 +60,11 @@ function assess(address: Address, effect: AccessEffect | undefined, context: Gua
   return { refusals: [{ guard: "lock-out", message }], findings: [], impact: "caller's loss" };
 }
 
-function assessAccount(
-  effect: Extract<AccessEffect, { type: "account" }>,
-  context: GuardContext,
-): Assessment {
-  if (effect.present) return { refusals: [], findings: [] };
+function assessAccount(effect: EffectOf<"account">, context: GuardContext): Assessment {
+  if (effect.after) return { refusals: [], findings: [] };
   const caller = context.snapshot.get(callerFact);
   const world = comingWorld(context);
-  const before = accessOf(withEffect(world, { ...effect, present: true }), caller);
+  const before = accessOf(withEffect(world, { ...effect, after: true }), caller);
   const lost = losses(before, accessOf(withEffect(world, effect), caller));
   if (lost.length === 0) return { refusals: [], findings: [] };
   const message = `The caller, ${caller}, has no other way in than its account's mapping.`;

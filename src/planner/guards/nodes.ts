@@ -1,12 +1,13 @@
 import { groupsBeyond, losses } from "../../access/losses.ts";
 import { type Access, accessByEntry, accessByRow } from "../../access/world.ts";
-import { servesNodeType } from "../../model/access.ts";
-import { samePrincipal } from "../../model/arn.ts";
-import type { Snapshot } from "../../model/snapshot.ts";
 import { clusterFact, computeUsing, describeCompute } from "../../kinds/cluster/live.ts";
 import { nodesFact } from "../../kinds/workload/live.ts";
+import { servesNodeType } from "../../model/access.ts";
+import { samePrincipal } from "../../model/arn.ts";
+import type { EntryType } from "../../model/config.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import type { AccessChange, PrincipalEffect } from "./access-change.ts";
 import { type GuardContext, presentWorld } from "./context.ts";
-import type { PrincipalEffect, AccessChange } from "./access-change.ts";
 
 /** The `lock-out` guard for a role that live nodes or a Fargate profile use. */
 export function nodeLockOut(
@@ -65,7 +66,7 @@ function servesAutoMode(arn: string, snapshot: Snapshot): boolean {
   return samePrincipal(snapshot.get(clusterFact).autoModeNodeRoleArn, arn);
 }
 
-function unmanagedNodes(arn: string, type: string | undefined, snapshot: Snapshot): string | undefined {
+function unmanagedNodes(arn: string, type: EntryType | undefined, snapshot: Snapshot): string | undefined {
   if (servesAutoMode(arn, snapshot)) return "Auto Mode's nodes";
   if (type === "FARGATE_LINUX") return undefined;
   // Nothing in the cluster says which role such a node has.

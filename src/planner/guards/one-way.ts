@@ -1,14 +1,16 @@
 import { whyDormant } from "../../access/dormant.ts";
 import { EVERYONE, losses } from "../../access/losses.ts";
-import { accessOf, effectKey, type World } from "../../access/world.ts";
-import { nodeTypeOf, type Row, servesNodeType, STANDARD } from "../../model/access.ts";
-import { samePrincipal } from "../../model/arn.ts";
-import { attempt, mapTogether, Unreadable } from "../../model/snapshot.ts";
+import { accessOf, type World } from "../../access/world.ts";
 import { awaitsAdminPolicy } from "../../kinds/access-entry/live.ts";
 import { awsAuthFact, canMatch, effectiveRows, type LiveAwsAuth } from "../../kinds/aws-auth/live.ts";
 import { callerFact, clusterFact, liveCompute } from "../../kinds/cluster/live.ts";
+import { nodeTypeOf, type Row, servesNodeType, STANDARD } from "../../model/access.ts";
+import { samePrincipal } from "../../model/arn.ts";
+import type { EntryType } from "../../model/config.ts";
+import { effectKey } from "../../model/effect.ts";
+import { attempt, mapTogether, Unreadable } from "../../model/snapshot.ts";
+import { callerIsCreator, comingWorld, type GuardContext, isDead, keepsAnAdmin } from "./context.ts";
 import type { Refusal } from "./force.ts";
-import { callerIsCreator, comingWorld, isDead, keepsAnAdmin, type GuardContext } from "./context.ts";
 
 /** The `one-way` and `lock-out` guards for the switch to API, after which aws-auth counts for nothing. */
 export function refuseSwitch(context: GuardContext): Refusal[] {
@@ -55,7 +57,7 @@ function strandedBySwitch(world: World, context: GuardContext): string[] {
 
 function entryGap(
   arn: string,
-  nodeType: string | undefined,
+  nodeType: EntryType | undefined,
   world: World,
   { snapshot }: GuardContext,
 ): string | undefined {
@@ -80,7 +82,7 @@ function emptyEntry(row: Row, world: World): string | undefined {
 function misfiledRows(awsAuth: LiveAwsAuth, world: World, { planned }: GuardContext): string[] {
   return [...awsAuth.rows.values()].flatMap((rows) => {
     const arn = rows.findLast((row) => row.misfiled && canMatch({ ...row, misfiled: undefined }))?.arn;
-    if (!arn || world.entry(arn) || planned.has(effectKey({ type: "row", arn }))) return [];
+    if (!arn || world.entry(arn) || planned.has(effectKey("row", arn))) return [];
     return [`${arn}, whose row is in the wrong list and which has no entry`];
   });
 }

@@ -1,0 +1,60 @@
+export const GUARD_BLOCKS = {
+  foreign: "Another controller or another idrecon owner manages the object.",
+  "lock-out": "The change takes away the access of the caller, of the last cluster admin, or of live nodes.",
+  "one-way":
+    "The switch to `API` cannot be undone, and would leave a row, a node group or a Fargate profile without access.",
+  replace: "The change deletes and recreates something that is in use.",
+  revive: "Deleting an entry brings a broader aws-auth row back into force.",
+};
+
+export const FIRM_BLOCKS = {
+  "addon-failed": "The pod identity agent is in `CREATE_FAILED`. Delete the add-on and run again.",
+  "addon-owned": "An add-on owns the association. Declare it under that add-on.",
+  "addon-unsupported":
+    "The add-on's version has no pod identity, or no such ServiceAccount. Upgrade it, or give it an IRSA role.",
+  "api-mode": "In mode `API`, an aws-auth row has no effect. Declare an access entry.",
+  "association-overrides":
+    "An association gives a ServiceAccount another role than its declared IRSA role. Declare the association, or remove it.",
+  "aws-auth-unparsable":
+    "A part of aws-auth cannot be parsed, so it is left alone. Repair it with `kubectl edit`.",
+  "binding-differs": "EMR's RoleBinding refers to another role. Delete it and run again.",
+  "cluster-not-active":
+    "EKS will not change the mode in the cluster's present status. Leave the mode as it is.",
+  "config-map-mode":
+    "Access entries need a mode other than `CONFIG_MAP`. Set `accessConfig.authenticationMode`.",
+  "cross-account-role":
+    "An association's role is in another account. Name a local role, and that one as `targetRoleARN`.",
+  dependency: "The change needs another that is blocked or excluded. Clear that one.",
+  "migrated-role-renamed":
+    "An IRSA role that has moved to pod identity would be renamed. Move the entry to `iam.podIdentityAssociations` first.",
+  "missing-addon": "An add-on that needs an identity is not installed. Install it.",
+  "missing-oidc-provider":
+    "IRSA needs the cluster's IAM OIDC provider, and there is none. Set `iam.withOIDC: true`.",
+  "missing-policy":
+    "A managed policy, a boundary or an EKS access policy does not exist. Create it, or correct the ARN.",
+  "missing-principal": "An entry's role or user does not exist. Create it, or correct the ARN.",
+  "mode-backwards": "EKS cannot go back to the mode in the file. State the live mode.",
+  "namespace-terminating": "The namespace is being deleted. Run again once it is gone.",
+  "needs-stack":
+    "A policy that has to be written straight to IAM uses a function that only CloudFormation can work out. Write the value out.",
+  "no-issuer": "The cluster has no OIDC issuer. Use pod identity.",
+  "pods-use-irsa": "Running pods still use IRSA, so it cannot be removed yet. Restart them.",
+  "policy-needs-flag":
+    "An association would have a session policy and session tags. Set `disableSessionTags: true`, or clear the policy.",
+  "policy-too-large": "A role's inline policies are over IAM's limit. Move some to a managed policy.",
+  "role-differs":
+    "A `roleName` exists, was made elsewhere, and lacks something that the file states. Add that to it, or choose another name.",
+  "role-in-other-stack": "A `roleName` belongs to another stack. Refer to it by ARN, or choose another name.",
+  "role-in-use": "A role that would be deleted still has a user. Move that user to another role.",
+  "role-name-taken": "Another role has the name that this one would get. Delete it, or choose another name.",
+  "row-changed":
+    "An aws-auth row changed while a migration ran, so it got no entry. Run the migration again.",
+  "stack-not-ours":
+    "A stack has the entry's name, and nothing shows that it is this entry's. Look at it, and delete it if it is dead.",
+  "stack-stuck": "A stack is in a state from which no step is safe. Repair it in CloudFormation.",
+  "stack-without-role": "A stack does not hold its role as eksctl's do. Repair or delete it.",
+  "trust-refuses-pods":
+    "A role's trust policy does not admit pod identity. Let `pods.eks.amazonaws.com` call `sts:AssumeRole` and `sts:TagSession`.",
+  unreadable:
+    "The object's state could not be read: a call was denied, or an endpoint is unreachable. Check the [permissions](ci.md#permissions) and the network.",
+};

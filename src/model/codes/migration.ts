@@ -1,0 +1,13 @@
+export const MIGRATION_FINDINGS = {
+  "helm-managed": "Helm may put the IRSA annotation back. Remove it from the chart's values.",
+  "irsa-stays":
+    "An add-on keeps IRSA, because one of its ServiceAccounts still needs it. Run again once that has moved.",
+  "migration-skipped":
+    "A ServiceAccount, add-on or row cannot move, for the reason given. Remove the cause, or leave it out with `--exclude`.",
+  "session-tags":
+    "Pod identity adds session tags, which roles assumed next must allow. Allow `sts:TagSession` there, or disable the tags.",
+  "trust-edited-outside-stack":
+    "The role belongs to somebody's stack, whose next update may undo the change. Make the same change in its template.",
+  "wildcard-trust-stays":
+    "A role's OIDC trust is wider than the ServiceAccount, so it stays. Remove it once nothing uses it.",
+};

@@ -1,0 +1,32 @@
+export const PLAN_FINDINGS = {
+  "access-remains": "A principal that is removed still gets in another way. Remove that too.",
+  "cannot-join":
+    "The role of a node group or Fargate profile lacks the entry or row that it needs. Name the group or profile in the file.",
+  "claimed-twice": "Two parts of the file give one ServiceAccount a role. Declare it in one place.",
+  "duplicate-rows": "aws-auth has several rows for one principal. The last counts. Remove the others.",
+  "earlier-well-known-policy":
+    "A well-known policy has the form of an earlier eksctl. Pass `--update-well-known-policies`.",
+  migrated:
+    "A ServiceAccount or add-on has moved to pod identity with its IRSA role, and stays so. Update the file.",
+  "missing-agent":
+    "The pod identity agent is not installed, so associations give no credentials. List `eks-pod-identity-agent` under `addons`.",
+  "not-checked":
+    "Something could not be read, so a check was left out. As an error, it makes the result incomplete. Check the [permissions](ci.md#permissions) and the network.",
+  "outside-policy": "A role has a policy that the file does not give it. Declare it, or prune.",
+  "outside-trust": "A role has trust that the file does not give it. Remove it in IAM if it is not meant.",
+  "over-default-quota": "A role passes a default quota of IAM. Have the quota raised.",
+  "restart-needed": "Running pods keep the credentials that they started with. Restart them.",
+  "role-adopted": "A `roleName` that was made elsewhere is used as it is. Refer to it by ARN.",
+  "row-shadowed": "A row has no effect, because its principal has an entry. Change the entry.",
+  "shadows-row": "A new entry takes the place of an aws-auth row. Give the entry all that the row gave.",
+  "standalone-association":
+    "An add-on's ServiceAccount has its role through an association that the add-on does not own. Delete it to have the add-on own one.",
+  "trust-refuses-irsa":
+    "A role's trust policy does not admit the ServiceAccount that names it. Correct the trust policy.",
+  "trusts-every-service-account":
+    "An add-on's IRSA role names no subject, so any pod may assume it. Use pod identity, or a role of your own.",
+  undeclared: "An object has our mark and is not in the file. Its access remains. Declare it, or prune.",
+  unmanaged: "An access entry or an aws-auth row is not in the file and is not ours. None.",
+  "unstated-field-kept":
+    "The file omits a field of an object that others made, so its value stays. State the field to manage it.",
+};
