@@ -1,6 +1,10 @@
+import { planJsonSchema } from "../../src/report/saved-plan.ts";
 import { codesPage } from "./codes.mjs";
 
 /** The pages that are generated from the source, by path. */
 export function generatedPages() {
-  return { "docs/codes.md": codesPage() };
+  return {
+    "docs/codes.md": codesPage(),
+    "docs/plan.schema.json": `${JSON.stringify(planJsonSchema(), null, 2)}\n`,
+  };
 }

@@ -58,7 +58,20 @@ export interface Change {
   error?: string;
 }
 
-export type Risk = "cluster-admin" | "wildcard-action" | "replacement" | "one-way";
+/** The worst first. */
+export const RISKS = [
+  "cluster-admin",
+  "aws-admin",
+  "escalation",
+  "other-account",
+  "reads-secrets",
+  "in-use",
+  "one-way",
+  "replacement",
+  "wildcard-action",
+] as const;
+
+export type Risk = (typeof RISKS)[number];
 
 /** What one change means for who can do what. */
 export interface AccessNote {

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { Failure, messageOf } from "../model/failure.ts";
 import { isJsonObject, type Json } from "../model/json.ts";
-import type { Report } from "../model/plan.ts";
+import { type Report, RISKS } from "../model/plan.ts";
 
 const FORMAT_VERSION = 1;
 const DEEPEST_NESTING = 64;
@@ -46,7 +46,7 @@ function reportSchema(): z.ZodType {
     subject: z.string(),
     direction: z.enum(["gains", "loses"]),
     what: z.string(),
-    risks: z.array(z.enum(["cluster-admin", "wildcard-action", "replacement", "one-way"])),
+    risks: z.array(z.string()).describe(`Later releases add to these: ${RISKS.join(", ")}.`),
   });
   const finding = z.object({
     code: z.string(),
