@@ -1,18 +1,9 @@
-import { chmod, readFile, rm, writeFile } from "node:fs/promises";
+import { chmod, readFile, rm } from "node:fs/promises";
 import { build } from "esbuild";
-import { saveCompiledCode } from "./code-cache.mjs";
 import { writeNotices } from "./notices.mjs";
 
 const outdir = process.env.IDRECON_DIST ?? "dist";
 const { version } = JSON.parse(await readFile("package.json", "utf8"));
-const shared = {
-  outdir,
-  bundle: true,
-  format: "cjs",
-  platform: "node",
-  target: "node20",
-  logLevel: "warning",
-};
 
 // zod's translations would be a seventh of the bundle. It takes English from a file of its own.
 const withoutTranslations = {
@@ -22,21 +13,24 @@ const withoutTranslations = {
 };
 
 await rm(outdir, { recursive: true, force: true });
-await build({ ...shared, entryPoints: { idrecon: "src/cli/launch.ts" } });
 const { metafile } = await build({
-  ...shared,
-  metafile: true,
-  entryPoints: { program: "src/cli/main.ts" },
+  entryPoints: { idrecon: "src/cli/main.ts" },
+  outdir,
+  bundle: true,
+  // Each `import()` starts a chunk, so a command loads only the code that it uses.
+  splitting: true,
+  chunkNames: "chunks/[name]-[hash]",
+  format: "esm",
+  platform: "node",
+  target: "node20",
   mainFields: ["module", "main"],
   minify: true,
+  metafile: true,
+  logLevel: "warning",
   plugins: [withoutTranslations],
   define: { IDRECON_VERSION: JSON.stringify(version) },
-  // The launcher runs it as a script, which has no import() and is handed its require().
-  supported: { "dynamic-import": false },
-  banner: { js: '(function(require){"use strict";' },
-  footer: { js: "})" },
+  // Bundled CommonJS packages call `require` for Node's own modules.
+  banner: { js: 'import{createRequire}from"node:module";const require=createRequire(import.meta.url);' },
 });
-await writeFile(`${outdir}/package.json`, '{ "type": "commonjs" }\n');
 await chmod(`${outdir}/idrecon.js`, 0o755);
 await writeNotices(metafile, outdir);
-await saveCompiledCode(outdir);

@@ -1,14 +1,15 @@
+#!/usr/bin/env node
+import module from "node:module";
 import { EXIT } from "./exit-codes.ts";
-import { runProgram } from "./program.ts";
 import { flushOutput, outputWasLost, surviveClosedPipes } from "./streams.ts";
 
-async function main(): Promise<void> {
-  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
-  surviveClosedPipes();
-  const exitCode = await runProgram(process.argv.slice(2));
-  await flushOutput();
-  // A call that was given up on may still hold a socket open.
-  process.exit(outputWasLost() ? EXIT.failed : exitCode);
-}
+// Node 22 and later keep compiled code between runs, for the modules that are loaded after this call.
+(module as { enableCompileCache?: () => void }).enableCompileCache?.();
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
+surviveClosedPipes();
 
-void main();
+const { runProgram } = await import("./program.ts");
+const exitCode = await runProgram(process.argv.slice(2));
+await flushOutput();
+// A call that was given up on may still hold a socket open.
+process.exit(outputWasLost() ? EXIT.failed : exitCode);

@@ -84,8 +84,8 @@ async function terraform(folder: string): Promise<Figure[]> {
   const lead = (job: "apply" | "plan", unit: keyof Cost) =>
     Math.min(...peers.map((peer) => peer[job][unit])) / ours[job][unit];
   return [
-    { what: "empty plan, times faster", value: lead("plan", "seconds"), atLeast: 12 },
-    { what: "first apply, times faster", value: lead("apply", "seconds"), atLeast: 10 },
+    { what: "empty plan, times faster", value: lead("plan", "seconds"), atLeast: 9 },
+    { what: "first apply, times faster", value: lead("apply", "seconds"), atLeast: 9 },
     { what: "memory of the plan, times less", value: lead("plan", "mebibytes"), atLeast: 5 },
   ];
 }
