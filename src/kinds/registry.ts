@@ -7,10 +7,10 @@ import { addonHandlers } from "./addon/writes.ts";
 import { associationReaders } from "./association/observe.ts";
 import { associationHandlers } from "./association/writes.ts";
 import { modeHandlers } from "./auth-mode/writes.ts";
+import { authorizationReaders } from "./authorization/observe.ts";
 import { awsAuthHandlers, awsAuthReaders } from "./aws-auth/io.ts";
 import type { Cloud } from "./cloud.ts";
 import { clusterReaders } from "./cluster/observe.ts";
-import { clusterRoleBindingReaders } from "./cluster-role-binding/observe.ts";
 import { iamReaders } from "./iam/observe.ts";
 import { iamHandlers } from "./iam/writes.ts";
 import { managedPolicyReaders } from "./managed-policy/observe.ts";
@@ -41,7 +41,7 @@ const KINDS: Kind[] = [
   { readers: rbacReaders, handlers: rbacHandlers },
   { readers: workloadReaders },
   { readers: managedPolicyReaders },
-  { readers: clusterRoleBindingReaders },
+  { readers: authorizationReaders },
 ];
 
 export function allReaders(cloud: Cloud): Reader[] {

@@ -24,10 +24,13 @@ export interface Snapshot {
 export class Unreadable extends Error {
   /** The read was refused, which trying again will not change. */
   readonly denied: boolean;
+  /** It was refused, or its endpoint cannot be reached from here. */
+  readonly outOfReach: boolean;
 
-  constructor(message: string, options: { denied?: boolean } = {}) {
+  constructor(message: string, options: { denied?: boolean; unreachable?: boolean } = {}) {
     super(message);
     this.denied = options.denied ?? false;
+    this.outOfReach = this.denied || Boolean(options.unreachable);
   }
 }
 
@@ -42,6 +45,16 @@ export function attempt<T>(read: () => T): T | Unreadable {
     if (error instanceof Unreadable) return error;
     throw error;
   }
+}
+
+/**
+ * For a read that an earlier release did not need. Users run with the rights and from the network that
+ * sufficed then, so being out of reach is an answer. Any other failure is thrown.
+ */
+export function attemptOptional<T>(read: () => T): T | Unreadable {
+  const value = attempt(read);
+  if (value instanceof Unreadable && !value.outOfReach) throw value;
+  return value;
 }
 
 export function attemptOr<T, Fallback>(read: () => T, fallback: Fallback): T | Fallback {

@@ -152,6 +152,7 @@ async function perform(item: Reader, request: ReadRequest): Promise<Cell> {
     return { state: "known", value: await item.read(request) };
   } catch (error) {
     if (!(error instanceof CallError)) return { state: "failed", error };
-    return { state: "failed", error: new Unreadable(error.message, { denied: error.kind === "denied" }) };
+    const cause = { denied: error.kind === "denied", unreachable: error.kind === "unreachable" };
+    return { state: "failed", error: new Unreadable(error.message, cause) };
   }
 }

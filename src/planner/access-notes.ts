@@ -1,9 +1,9 @@
 import { CLUSTER_ADMIN_POLICY, MASTERS_GROUP } from "../model/access.ts";
 import { type Address, workloadInAddress } from "../model/address.ts";
 import { nameInArn } from "../model/arn.ts";
+import { difference, isRef, isUnreadable, objectsIn, textsIn, valueText } from "../model/field-values.ts";
 import { type Json, type JsonObject, sortedSet } from "../model/json.ts";
 import type { AccessNote, Change, Field } from "../model/plan.ts";
-import { difference, isRef, isUnreadable, objectsIn, textsIn, valueText } from "../report/field-values.ts";
 import {
   bothWays,
   type Direction,

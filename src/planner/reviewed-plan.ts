@@ -1,7 +1,7 @@
+import { difference, elements, isRef, isSetField, isUnreadable, valueText } from "../model/field-values.ts";
 import { isJsonObject, type Json } from "../model/json.ts";
 import type { Action, Change, Field } from "../model/plan.ts";
 import { elementText } from "../report/change-lines.ts";
-import { difference, elements, isRef, isSetField, isUnreadable, valueText } from "../report/field-values.ts";
 import { isDeny } from "../report/statements.ts";
 import { accessNotes } from "./access-notes.ts";
 

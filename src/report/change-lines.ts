@@ -1,5 +1,3 @@
-import { isJsonObject, type Json } from "../model/json.ts";
-import type { Action, Change, Field } from "../model/plan.ts";
 import {
   countOf,
   difference,
@@ -9,7 +7,9 @@ import {
   isUnreadable,
   textsIn,
   valueText,
-} from "./field-values.ts";
+} from "../model/field-values.ts";
+import { isJsonObject, type Json } from "../model/json.ts";
+import type { Action, Change, Field } from "../model/plan.ts";
 import { type Clause, clausesOf, clauseText, isStatement } from "./statements.ts";
 
 export type Sign = "+" | "-" | "~" | "#";

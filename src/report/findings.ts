@@ -1,6 +1,6 @@
+import { countOf } from "../model/field-values.ts";
 import { type Finding, type RunError, SEVERITIES, type Severity } from "../model/plan.ts";
 import { markdownCode, markdownText, terminalText } from "./escape.ts";
-import { countOf } from "./field-values.ts";
 import { painter, type Style } from "./paint.ts";
 
 export interface TextOptions {

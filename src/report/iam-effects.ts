@@ -1,6 +1,6 @@
+import { countOf, difference, elements, isRef, textsIn, valueText } from "../model/field-values.ts";
 import { isJsonObject, type Json, type JsonObject, sortedSet } from "../model/json.ts";
 import type { AccessNote } from "../model/plan.ts";
-import { countOf, difference, elements, isRef, textsIn, valueText } from "./field-values.ts";
 import { clausesOf, clauseText, conditionsOf, isDeny, statementsBeyond } from "./statements.ts";
 
 /** An access note that has no address yet. Without a subject, it is about the change's own. */

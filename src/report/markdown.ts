@@ -1,8 +1,8 @@
+import { isUnreadable } from "../model/field-values.ts";
 import type { Action, Change, ClusterReport, Report, Severity } from "../model/plan.ts";
-import { type AccessRow, accessBySubject } from "./access-rows.ts";
+import { accessBySubject, type AccessRow } from "./access-rows.ts";
 import { causeOf, type DetailLine, detailLines, outcomeText } from "./change-lines.ts";
 import { markdownBlock, markdownCode, markdownText } from "./escape.ts";
-import { isUnreadable } from "./field-values.ts";
 import { errorMarkdown, findingMarkdown, markdownMessage } from "./findings.ts";
 import { type Chapter, fitMarkdown, type Section } from "./markdown-fit.ts";
 import { clusterCounts, clusterPlace, hasResults, isPending, verdictOf } from "./summary.ts";

@@ -1,7 +1,7 @@
+import { countOf } from "../model/field-values.ts";
 import type { Action, Result } from "../model/plan.ts";
 import { PAST_TENSE } from "./change-lines.ts";
 import { terminalText } from "./escape.ts";
-import { countOf } from "./field-values.ts";
 import type { Paint, Style } from "./paint.ts";
 
 /** A change that has started and not finished. */

@@ -1,5 +1,5 @@
+import { elements, isRef, textsIn, valueText } from "../model/field-values.ts";
 import { isJsonObject, type Json, type JsonObject, stableJson } from "../model/json.ts";
-import { elements, isRef, textsIn, valueText } from "./field-values.ts";
 
 /** A part of an IAM statement in words, such as `on` and its resources. */
 export interface Clause {

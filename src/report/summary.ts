@@ -1,6 +1,6 @@
+import { countOf, isUnreadable } from "../model/field-values.ts";
 import type { Action, Change, ClusterReport, Report, Summary } from "../model/plan.ts";
 import { PAST_TENSE } from "./change-lines.ts";
-import { countOf, isUnreadable } from "./field-values.ts";
 
 const WRITING_ACTIONS: Action[] = ["create", "update", "replace", "delete"];
 

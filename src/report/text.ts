@@ -1,8 +1,8 @@
+import { isUnreadable } from "../model/field-values.ts";
 import type { Action, Change, ClusterReport, Report } from "../model/plan.ts";
-import { type AccessRow, accessBySubject } from "./access-rows.ts";
+import { accessBySubject, type AccessRow } from "./access-rows.ts";
 import { causeOf, type DetailLine, detailLines, outcomeText, type Sign } from "./change-lines.ts";
 import { terminalText } from "./escape.ts";
-import { isUnreadable } from "./field-values.ts";
 import { renderErrorsText, renderFindingsText, type TextOptions } from "./findings.ts";
 import { type Paint, painter, type Style } from "./paint.ts";
 import { clusterCounts, clusterPlace, isPending, isUnfinished, verdictOf } from "./summary.ts";

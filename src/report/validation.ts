@@ -1,6 +1,6 @@
+import { countOf } from "../model/field-values.ts";
 import type { ClusterReport, Report } from "../model/plan.ts";
 import { markdownText, terminalText } from "./escape.ts";
-import { countOf } from "./field-values.ts";
 import {
   errorMarkdown,
   renderErrorsText,

@@ -1,8 +1,8 @@
 import { parseArn } from "../../model/arn.ts";
+import { countOf } from "../../model/field-values.ts";
 import { groupBy } from "../../model/group.ts";
 import type { Finding } from "../../model/plan.ts";
 import { terminalText } from "../../report/escape.ts";
-import { countOf } from "../../report/field-values.ts";
 import { renderErrorsText, SEVERITY_STYLES } from "../../report/findings.ts";
 import { painter } from "../../report/paint.ts";
 import type { Audit } from "../audit/audit.ts";

@@ -1,5 +1,5 @@
+import { countOf } from "../../model/field-values.ts";
 import { markdownCode, terminalText } from "../../report/escape.ts";
-import { countOf } from "../../report/field-values.ts";
 import { markdownMessage, renderErrorsText } from "../../report/findings.ts";
 import { painter, type Style } from "../../report/paint.ts";
 import type { Explanation } from "../explain.ts";

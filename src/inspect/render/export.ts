@@ -1,5 +1,5 @@
+import { countOf } from "../../model/field-values.ts";
 import { markdownBlock, terminalText } from "../../report/escape.ts";
-import { countOf } from "../../report/field-values.ts";
 import { renderErrorsText, renderFindingsText, type TextOptions } from "../../report/findings.ts";
 import type { Export } from "../export/export.ts";
 import { commentLines } from "../export/yaml.ts";

@@ -1,12 +1,4 @@
-import { splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
-import { samePrincipal } from "../../model/arn.ts";
-import { CLOCK_MARGIN_MS } from "../../model/clock.ts";
-import { AGENT } from "../../model/config-parts.ts";
-import { matchesGlob } from "../../model/glob.ts";
-import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
-import { someOf } from "../../model/words.ts";
 import { admitsIrsa } from "../../iam/trust.ts";
-import { countOf } from "../../report/field-values.ts";
 import { addonFact } from "../../kinds/addon/live.ts";
 import { clusterFact, type FargateSelector } from "../../kinds/cluster/live.ts";
 import {
@@ -18,6 +10,14 @@ import {
   windowsPods,
   workloadsOf,
 } from "../../kinds/workload/live.ts";
+import { splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
+import { samePrincipal } from "../../model/arn.ts";
+import { CLOCK_MARGIN_MS } from "../../model/clock.ts";
+import { AGENT } from "../../model/config-parts.ts";
+import { countOf } from "../../model/field-values.ts";
+import { matchesGlob } from "../../model/glob.ts";
+import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
+import { someOf } from "../../model/words.ts";
 import { broken, type Check, note, ok, warning } from "../link.ts";
 import { shellWord } from "../words.ts";
 import type { Binding } from "./binding.ts";

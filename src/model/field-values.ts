@@ -1,5 +1,5 @@
-import { isJsonObject, type Json, type JsonObject, stableJson } from "../model/json.ts";
-import type { Change, Field, Ref } from "../model/plan.ts";
+import { isJsonObject, type Json, type JsonObject, stableJson } from "./json.ts";
+import type { Change, Field, Ref } from "./plan.ts";
 
 export function isRef(value: Json | undefined): value is Ref {
   return isJsonObject(value) && typeof value.ref === "string" && Object.keys(value).length === 1;
