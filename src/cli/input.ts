@@ -1,14 +1,11 @@
 import { type LoadOptions, loadConfigs, type Source } from "../config/load.ts";
-import { type ClusterConfig, emptyConfig } from "../model/config.ts";
+import type { Declaration } from "../engine/fleet.ts";
+import { emptyConfig } from "../model/config.ts";
 import { Failure } from "../model/failure.ts";
-import type { RunError } from "../model/plan.ts";
 import type { InputFlags } from "./flags.ts";
 import { readSources } from "./read-sources.ts";
 
-export interface Input {
-  /** The clusters whose documents have no error. */
-  configs: ClusterConfig[];
-  errors: RunError[];
+export interface Input extends Declaration {
   sources: Source[];
   options: LoadOptions;
 }
@@ -28,7 +25,7 @@ export async function readConfigFiles(flags: InputFlags): Promise<Input> {
     const held = loaded.clusters.map((config) => `${config.name} (${config.region})`).join(", ");
     throw new Failure("usage", `--cluster and --region match no cluster of the files, which hold ${held}.`);
   }
-  return { configs, errors, sources, options };
+  return { configs, declared: loaded.clusters, errors, sources, options };
 }
 
 /** For a command that can do without a file. */
@@ -41,5 +38,6 @@ export async function readClusters(
   const region = flags.region ?? (await defaultRegion());
   if (!region)
     throw new Failure("usage", "Name the cluster's region with --region, AWS_REGION or a profile.");
-  return { configs: [emptyConfig(flags.cluster, region)], errors: [], sources: [], options: {} };
+  const configs = [emptyConfig(flags.cluster, region)];
+  return { configs, declared: configs, errors: [], sources: [], options: {} };
 }

@@ -1,9 +1,8 @@
 import { AwsConnector } from "../aws/connect.ts";
-import type { ConnectionOptions } from "../engine/open-cloud.ts";
+import type { Fleet } from "../engine/fleet.ts";
 import type { KubeconfigConnection } from "../kube/kubeconfig.ts";
 import type { ClusterConfig } from "../model/config.ts";
-import { asFailure, Failure } from "../model/failure.ts";
-import type { RunError } from "../model/plan.ts";
+import { Failure } from "../model/failure.ts";
 import { Lifetime } from "../net/lifetime.ts";
 import { keysFromEnvironment, networkFromEnvironment, regionFromEnvironment } from "./environment.ts";
 import { EXIT } from "./exit-codes.ts";
@@ -20,7 +19,7 @@ const SANDBOX_REGION = "us-west-2";
 /** One run of a command that talks to clusters. */
 export interface Session {
   input: Input;
-  connection: ConnectionOptions;
+  fleet: Fleet;
   progress: Progress;
 }
 
@@ -63,6 +62,7 @@ export async function withSession(
     });
     const connection = {
       connector,
+      concurrency,
       network,
       lifetime,
       assumeRoleArn,
@@ -70,8 +70,9 @@ export async function withSession(
       cfnRoleArn,
       kubeconfig,
       trace,
+      listings: new Map(),
     };
-    const exitCode = await work({ input, connection: { ...connection, listings: new Map() }, progress });
+    const exitCode = await work({ input, fleet: { ...input, connection }, progress });
     return interruption() ?? exitCode;
   } finally {
     progress.close();
@@ -125,10 +126,4 @@ async function sandboxOf(
   const kept = stateFile ? `Its state is kept in ${stateFile}.` : "Its state is lost when the command ends.";
   progress.log(`Sandbox: this is a simulation on this machine, not AWS. ${kept}`);
   return session;
-}
-
-/** A fault that ends one cluster's run, and no other's. */
-export function clusterError(config: ClusterConfig, error: unknown): RunError {
-  const { code, message } = asFailure(error);
-  return { code, message: `Cluster ${config.name} (${config.region}): ${message}` };
 }

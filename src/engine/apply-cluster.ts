@@ -1,27 +1,21 @@
 import { execute } from "../executor/execute.ts";
 import { Rereads } from "../executor/rereads.ts";
 import { allReaders, createWriter } from "../kinds/registry.ts";
-import type { Address } from "../model/address.ts";
 import type { ConfigEdit } from "../model/config-edit.ts";
 import { asFailure } from "../model/failure.ts";
-import { block, type Decision } from "../model/goal.ts";
 import { compareText } from "../model/json.ts";
 import type { Change, Finding } from "../model/plan.ts";
 import type { ProgressEvent } from "../model/progress.ts";
-import type { Snapshot } from "../model/snapshot.ts";
-import { hasWork, type Outcome, type Step } from "../model/step.ts";
-import { changeOf, changesOf } from "../planner/changes.ts";
-import { guard } from "../planner/guards/guards.ts";
-import { decideGoal, plannedEffects } from "../planner/plan-steps.ts";
-import { uncovered } from "../planner/reviewed-plan.ts";
+import type { Outcome } from "../model/step.ts";
+import { changesOf } from "../planner/changes.ts";
 import { isPending } from "../report/summary.ts";
 import { awaitKubernetes, changesWayIn, newAccess } from "./callers-access.ts";
 import type { OpenCloud } from "./open-cloud.ts";
 import { type ClusterPlan, planCluster, type PlanRequest } from "./plan-cluster.ts";
+import { type Review, stepJudge } from "./review.ts";
 
 export interface ApplyRequest extends PlanRequest {
-  /** The changes that somebody has reviewed, by address. Nothing else may be written. */
-  reviewed?: Map<string, Change>;
+  reviewed?: Review;
   /** The plan has waited at a prompt, for any length of time. */
   waited?: boolean;
   laneWidth: number;
@@ -86,26 +80,12 @@ function editsOf({ observer }: OpenCloud, { edits }: ClusterPlan): Applied["edit
   return async () => (edits ? observer.settle(edits) : []);
 }
 
-/** What a step would do that the reviewed changes do not show, each as a phrase that follows "it would". */
-export function unreviewed(address: Address, decision: Decision, reviewed: Map<string, Change>): string[] {
-  return hasWork(decision) ? uncovered(reviewed.get(address), changeOf(address, decision)) : [];
-}
-
 function executePlan(
   cloud: OpenCloud,
   { steps }: ClusterPlan,
   request: ApplyRequest,
 ): Promise<Map<string, Outcome>> {
   const { force, reviewed, laneWidth, onEvent } = request;
-  const planned = plannedEffects(steps);
-  function judge({ goal }: Step, snapshot: Snapshot): Decision {
-    const context = { snapshot, planned, planning: false };
-    const { decision } = guard(goal.address, decideGoal(goal, snapshot, false), force, context);
-    const beyond = reviewed ? unreviewed(goal.address, decision, reviewed) : [];
-    if (beyond.length === 0) return decision;
-    const message = `It would ${beyond.join(", and ")}, which the reviewed plan does not show. Plan again.`;
-    return block(decision, { code: "not-reviewed", message });
-  }
   const { observer, lifetime, clusterName: cluster } = cloud;
   if (steps.some((step) => changesWayIn(step, cloud.callerArn))) cloud.kube.expectRefusals();
   return execute(steps, {
@@ -113,7 +93,7 @@ function executePlan(
     rereads: new Rereads(observer),
     lifetime,
     cluster,
-    judge,
+    judge: stepJudge(steps, force, reviewed),
     perform: createWriter(cloud),
     laneWidth,
     onEvent,

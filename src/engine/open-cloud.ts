@@ -18,6 +18,8 @@ export interface ConnectionOptions {
   connector: AwsConnector;
   network: NetworkSettings;
   lifetime: Lifetime;
+  /** The most calls in flight to one service. */
+  concurrency: number;
   assumeRoleArn?: string;
   expectAccount?: string;
   cfnRoleArn?: string;

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { snapshotOf } from "../../src/sandbox/snapshot.ts";
 import { ALWAYS, type Call, isWrite, type Sandbox, type State } from "../support/index.ts";
-import { type Command, runEngine } from "./support/engine.ts";
+import { type Command, runEngine } from "./support/host.ts";
 import { inSandbox, JOURNEYS, startOf } from "./support/journeys.ts";
 import { common, missingPowers, powersIn } from "./support/powers.ts";
 

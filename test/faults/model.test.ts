@@ -7,7 +7,7 @@ import { type Attempt, type History, histories, type Mishap } from "./model/hist
 import { MEDDLING, removeStrays } from "./model/meddling.ts";
 import { expectBystanders, expectDeclared, expectNoLeftovers } from "./model/oracle.ts";
 import { fileOf, populate, type Wanted } from "./model/world.ts";
-import { type Command, HurriedLifetime, runEngine } from "./support/engine.ts";
+import { type Command, HurriedLifetime, runEngine } from "./support/host.ts";
 import { inSandbox } from "./support/journeys.ts";
 
 const RUNS = Number(process.env.IDRECON_MODEL_RUNS ?? 12);

@@ -11,7 +11,7 @@ import {
   type RunningCli,
   startBed,
 } from "../support/index.ts";
-import { argumentsOf, runEngine } from "./support/engine.ts";
+import { argumentsOf, runEngine } from "./support/host.ts";
 import { bedFor, endOf, journey, startOf } from "./support/journeys.ts";
 
 /* What only the built CLI can show: signals, pipes and the deadline. */

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { beforeAll, describe, expect, it } from "vitest";
 import { ALWAYS, ApiError, type Call, type Sandbox, type Snapshot, type State } from "../support/index.ts";
-import { HurriedLifetime, runEngine } from "./support/engine.ts";
+import { HurriedLifetime, runEngine } from "./support/host.ts";
 import { endOf, inSandbox, JOURNEYS, journey, startOf } from "./support/journeys.ts";
 
 /** Picks each write but not its retry. */

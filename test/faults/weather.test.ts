@@ -13,7 +13,7 @@ import {
   roleArn,
   startBed,
 } from "../support/index.ts";
-import { type Command, type EngineRun, HurriedLifetime, runEngine } from "./support/engine.ts";
+import { type Command, type EngineRun, HurriedLifetime, runEngine } from "./support/host.ts";
 
 const DEVELOPERS = roleArn("developers");
 const ENTRY: ConfigSpec = { accessEntries: [accessEntry(DEVELOPERS, { accessPolicies: [grant("View")] })] };

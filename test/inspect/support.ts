@@ -27,7 +27,7 @@ async function observe({ sandbox }: Stage): Promise<Observer> {
   const network = { proxyFor: () => "" };
   const lifetime = new Lifetime(100_000);
   const connector = new AwsConnector({ network, lifetime, concurrency: 20, sandbox });
-  return (await openCloud(PROD, { connector, network, lifetime })).observer;
+  return (await openCloud(PROD, { connector, network, lifetime, concurrency: 20 })).observer;
 }
 
 export async function auditOf(stage: Stage): Promise<Audit> {

@@ -1,15 +1,8 @@
-import { defaultOptions } from "../../model/goal.ts";
-import { deletionGoals } from "../../planner/goals/deletion.ts";
+import { deleteJob } from "../../engine/jobs/delete.ts";
 import type { ChangeFlags } from "../flags.ts";
-import { carryOut, selectionOf } from "../reconcile.ts";
+import { carryOut } from "../reconcile.ts";
 import { withSession } from "../session.ts";
 
 export function deleteCommand(flags: ChangeFlags): Promise<number> {
-  return withSession(flags, "files", (session) =>
-    carryOut(session, {
-      flags,
-      selection: selectionOf(flags),
-      goalSet: (config, snapshot) => deletionGoals(config, defaultOptions(flags), snapshot),
-    }),
-  );
+  return withSession(flags, "files", (session) => carryOut(session, flags, deleteJob(flags)));
 }

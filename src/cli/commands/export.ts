@@ -1,7 +1,7 @@
 import { type Export, exportCluster } from "../../inspect/export/export.ts";
 import { renderExportMarkdown, renderExportSummary, renderExportYaml } from "../../inspect/render/export.ts";
 import type { SessionFlags } from "../flags.ts";
-import { inspectFleet } from "../inspect-fleet.ts";
+import { showInspection } from "../inspection.ts";
 import { textOptions } from "../print.ts";
 
 export interface ExportFlags extends SessionFlags {
@@ -9,8 +9,8 @@ export interface ExportFlags extends SessionFlags {
 }
 
 export function exportCommand(flags: ExportFlags): Promise<number> {
-  return inspectFleet<Export>(flags, {
-    look: (observer, config) => exportCluster(config, flags.owner, (compute) => observer.settle(compute)),
+  return showInspection<Export>(flags, {
+    look: (settle, config) => exportCluster(config, flags.owner, settle),
     text: renderExportYaml,
     markdown: renderExportMarkdown,
     aside: (report) => renderExportSummary(report, textOptions(flags, process.stderr)),

@@ -15,7 +15,7 @@ import {
   startSandbox,
   userArn,
 } from "../../support/index.ts";
-import { type Command, runEngine } from "./engine.ts";
+import { type Command, runEngine } from "./host.ts";
 import { EMPTY_SECTIONS, EVERY_KIND, EVERY_KIND_EDITED, furnish, SNS_FULL } from "./files.ts";
 
 /** A command, and the state in which it starts. */

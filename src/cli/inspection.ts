@@ -1,20 +1,18 @@
-import { openCloud } from "../engine/open-cloud.ts";
+import { inspectFleet, type Look } from "../engine/inspect-fleet.ts";
 import { isComplete } from "../inspect/gaps.ts";
 import type { Screen } from "../inspect/render/layout.ts";
 import type { Inspection } from "../inspect/report.ts";
-import type { ClusterConfig } from "../model/config.ts";
 import type { Finding } from "../model/plan.ts";
-import type { Observer } from "../observer/observer.ts";
 import { EXIT } from "./exit-codes.ts";
 import type { SessionFlags } from "./flags.ts";
 import { printErrors, printJson, textOptions } from "./print.ts";
-import { clusterError, withSession } from "./session.ts";
+import { withSession } from "./session.ts";
 
 const WIDEST_PROSE = 120;
 
 /** A read-only view of each cluster. */
 export interface View<Seen extends { findings: Finding[] }> {
-  look(observer: Observer, config: ClusterConfig): Promise<Seen>;
+  look: Look<Seen>;
   text(report: Inspection<Seen>, screen: Screen): string;
   markdown(report: Inspection<Seen>): string;
   /** Whether the findings call for exit code 2. */
@@ -23,28 +21,13 @@ export interface View<Seen extends { findings: Finding[] }> {
   aside?(report: Inspection<Seen>): string;
 }
 
-/** Looks at every cluster at once, and prints what it saw. One that fails does not hide the others. */
-export function inspectFleet<Seen extends { findings: Finding[] }>(
+/** Looks at every cluster, and prints what it saw. */
+export function showInspection<Seen extends { findings: Finding[] }>(
   flags: SessionFlags,
   view: View<Seen>,
 ): Promise<number> {
-  return withSession(flags, "files or cluster", async ({ input, connection, progress }) => {
-    const report: Inspection<Seen> = { formatVersion: 1, errors: [...input.errors], clusters: [] };
-    const outcomes = await Promise.all(
-      input.configs.map(async (config) => {
-        try {
-          const { observer, account } = await openCloud(config, connection);
-          const place = { name: config.name, region: config.region, account };
-          return { cluster: { ...place, ...(await view.look(observer, config)) } };
-        } catch (error) {
-          return { error: clusterError(config, error) };
-        }
-      }),
-    );
-    for (const { cluster, error } of outcomes) {
-      if (cluster) report.clusters.push(cluster);
-      if (error) report.errors.push(error);
-    }
+  return withSession(flags, "files or cluster", async ({ fleet, progress }) => {
+    const report = await inspectFleet(fleet, view.look);
     progress.close();
     print(report, flags, view);
 

@@ -1,0 +1,43 @@
+import type { ClusterConfig } from "../model/config.ts";
+import { asFailure } from "../model/failure.ts";
+import type { RunError } from "../model/plan.ts";
+import type { ConnectionOptions } from "./open-cloud.ts";
+
+/** What the user's files say, and which of their clusters a run is for. */
+export interface Declaration {
+  /** The selected clusters. One with an error in any of its documents is left out. */
+  configs: ClusterConfig[];
+  /** The same before selection, which picks changes and never trims what is declared. */
+  declared: ClusterConfig[];
+  errors: RunError[];
+}
+
+/** The unit of every run. */
+export interface Fleet extends Declaration {
+  connection: ConnectionOptions;
+}
+
+/** A fault that ends one cluster's run, and no other's. */
+export function clusterError(config: ClusterConfig, error: unknown): RunError {
+  const { code, message } = asFailure(error);
+  return { code, message: `Cluster ${config.name} (${config.region}): ${message}` };
+}
+
+/** Works on all the selected clusters at once. One that fails adds to the input's errors and hides no other. */
+export async function onEachCluster<Result>(
+  fleet: Fleet,
+  work: (config: ClusterConfig) => Promise<Result>,
+): Promise<{ results: Result[]; errors: RunError[] }> {
+  const outcomes = await Promise.all(
+    fleet.configs.map((config) =>
+      work(config).then(
+        (result) => ({ results: [result], errors: [] }),
+        (error: unknown) => ({ results: [], errors: [clusterError(config, error)] }),
+      ),
+    ),
+  );
+  return {
+    results: outcomes.flatMap(({ results }) => results),
+    errors: [...fleet.errors, ...outcomes.flatMap(({ errors }) => errors)],
+  };
+}

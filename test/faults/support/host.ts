@@ -1,0 +1,109 @@
+import { AwsConnector } from "../../../src/aws/connect.ts";
+import { loadConfigs } from "../../../src/config/load.ts";
+import type { Fleet } from "../../../src/engine/fleet.ts";
+import type { Host } from "../../../src/engine/host.ts";
+import type { Job } from "../../../src/engine/job.ts";
+import { applyJob } from "../../../src/engine/jobs/apply.ts";
+import { deleteJob } from "../../../src/engine/jobs/delete.ts";
+import { entriesJob, podIdentityJob } from "../../../src/engine/jobs/migrate.ts";
+import { run } from "../../../src/engine/run.ts";
+import type { ReconcileOptions } from "../../../src/model/goal.ts";
+import type { Change } from "../../../src/model/plan.ts";
+import { Lifetime } from "../../../src/net/lifetime.ts";
+import { isUnfinished } from "../../../src/report/summary.ts";
+import { type Call, type ConfigSpec, clusterConfig, type Sandbox } from "../../support/index.ts";
+
+/* Hosts the engine in this process, over HTTP to a sandbox, for tests that need hundreds of runs. */
+
+export interface Command {
+  name: "apply" | "delete" | "migrate pod-identity" | "migrate access-entries";
+  file?: ConfigSpec;
+  prune?: boolean;
+  roles?: ReconcileOptions["roles"];
+  force?: string[];
+}
+
+export interface EngineRun {
+  /** Why the CLI would not exit 0. */
+  problems: string[];
+  changes: Change[];
+  writes: Call[];
+}
+
+export interface EngineOptions {
+  lifetime?: Lifetime;
+  /** Happens between the plan and its execution, which is then held to that plan. */
+  duringReview?: () => void;
+}
+
+/** Polls and retries `haste` times sooner than a real run, as the sandbox is far quicker than AWS. */
+export class HurriedLifetime extends Lifetime {
+  private readonly haste: number;
+
+  constructor(haste = 25) {
+    super(100_000);
+    this.haste = haste;
+  }
+
+  override sleep(ms: number): Promise<void> {
+    return super.sleep(ms / this.haste);
+  }
+}
+
+function jobOf({ name, ...flags }: Command): Job {
+  const options = { ...flags, owner: "default" };
+  const jobs: Record<Command["name"], Job> = {
+    apply: applyJob(options, { errors: [] }),
+    delete: deleteJob(options),
+    "migrate pod-identity": podIdentityJob({ ...options, removeOidcProviderTrustRelationship: true }),
+    "migrate access-entries": entriesJob({ ...options, targetAuthenticationMode: "API" }),
+  };
+  return jobs[name];
+}
+
+/** The same command for the built CLI, less the file. */
+export function argumentsOf({ name, prune, roles, force = [] }: Command): string[] {
+  return [
+    ...name.split(" "),
+    "--approve",
+    ...(prune ? ["--prune", "--owner", "default"] : []),
+    ...(roles ? ["--roles", roles] : []),
+    ...force.flatMap((rule) => ["--force", rule]),
+    ...(name === "migrate pod-identity" ? ["--remove-oidc-provider-trust-relationship"] : []),
+    ...(name === "migrate access-entries" ? ["--target-authentication-mode", "API"] : []),
+  ];
+}
+
+export function fleetOf(sandbox: Sandbox, text: string, lifetime: Lifetime = new HurriedLifetime()): Fleet {
+  const { clusters, errors } = loadConfigs([{ name: "cluster.yaml", bytes: Buffer.from(text) }]);
+  if (errors.length > 0) throw new Error(`The test's file is not valid: ${JSON.stringify(errors)}`);
+  const settings = { network: { proxyFor: () => "" }, lifetime, concurrency: 16 };
+  const connector = new AwsConnector({ ...settings, sandbox });
+  return { configs: clusters, declared: clusters, errors, connection: { ...settings, connector } };
+}
+
+export async function runEngine(
+  sandbox: Sandbox,
+  command: Command,
+  { lifetime, duringReview }: EngineOptions = {},
+): Promise<EngineRun> {
+  const host: Host = {
+    onEvent() {},
+    async approve() {
+      duringReview?.();
+      return duringReview ? "as shown" : "in advance";
+    },
+  };
+  const firstCall = sandbox.calls.length;
+  const { report } = await run(fleetOf(sandbox, clusterConfig(command.file), lifetime), jobOf(command), host);
+  const changes = report.clusters.flatMap((cluster) => cluster.changes);
+  const findings = report.clusters.flatMap((cluster) => cluster.findings);
+  const problems = [
+    ...report.errors.map(({ message }) => message),
+    ...changes
+      .filter(isUnfinished)
+      .map(({ address, error, blocked }) => `${address}: ${error ?? blocked?.message}`),
+    ...findings.filter(({ severity }) => severity === "error").map(({ message }) => message),
+  ];
+  return { problems, changes, writes: sandbox.calls.slice(firstCall).filter((call) => call.isWrite) };
+}
