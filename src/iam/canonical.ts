@@ -1,5 +1,6 @@
 import { setField } from "../model/fields.ts";
 import { isJsonObject, type Json, type JsonObject, sortedSet, stableJson } from "../model/json.ts";
+import { memoize } from "../model/memoize.ts";
 import type { Field } from "../model/plan.ts";
 
 export const POLICY_VERSION = "2012-10-17";
@@ -54,13 +55,10 @@ function mapValues(map: Json, change: (value: Json) => Json): Json {
 /** Equal for statements that mean the same. IAM ignores the case of actions and of condition keys. */
 export function statementKey(statement: JsonObject): string {
   // Thousands of roles have the same few statements, and each is compared many times.
-  const spelling = JSON.stringify(statement);
-  const key = keysBySpelling.get(spelling) ?? workOutKey(statement);
-  keysBySpelling.set(spelling, key);
-  return key;
+  return keyOfSpelling(JSON.stringify(statement));
 }
 
-const keysBySpelling = new Map<string, string>();
+const keyOfSpelling = memoize((spelling) => workOutKey(JSON.parse(spelling)), 2000);
 
 function workOutKey(statement: JsonObject): string {
   const canonical = canonicalStatement(statement);

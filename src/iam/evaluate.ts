@@ -1,74 +1,147 @@
-import { matchesGlob } from "../model/glob.ts";
-import { isJsonObject, type JsonObject, type StringMap } from "../model/json.ts";
-import { textList } from "./canonical.ts";
+import type { JsonObject } from "../model/json.ts";
+import { allTrue, anyTrue, not, type Truth } from "../model/truth.ts";
+import { passes } from "./conditions.ts";
+import { type Context, matchesValue } from "./patterns.ts";
+import { type ConditionTest, conditionsOf, isAllow, isDeny, listed, principalsOf } from "./statement.ts";
 
-/** Someone asking to assume a role. */
-export interface AssumeRequest {
-  principalType: "Federated" | "Service";
-  principal: string;
+export interface Request {
   action: string;
-  /** The condition keys whose values are known, in lower case. */
-  context: StringMap;
+  /** Without one, the question is whether the action is allowed on anything. */
+  resource?: string;
+  /** For a trust policy: who asks, under each name that a statement could use for it. */
+  principal?: { type: "AWS" | "Federated" | "Service"; names: string[] };
+  context: Context;
 }
 
-export interface ConditionTest {
-  operator: string;
-  key: string;
-  values: string[];
+export interface Policy {
+  type: "identity" | "boundary" | "session" | "trust";
+  /** The ARN of a managed policy, or the name of an inline one. */
+  name?: string;
+  statements: JsonObject[];
+  /** Why its statements are not known. It may then allow or deny anything. */
+  unreadable?: string;
 }
+
+export interface Verdict {
+  decision: "allow" | "deny" | "unknown";
+  /** The policy that decides, or that leaves the answer open. */
+  policy?: Policy;
+  /** The statement that does. A denial without one means that nothing allows the request. */
+  statement?: JsonObject;
+  /** The tests of that statement whose outcome cannot be known. */
+  unjudged?: ConditionTest[];
+}
+
+export function truthOf({ decision }: Verdict): Truth {
+  return decision === "unknown" ? undefined : decision === "allow";
+}
+
+/** The verdict on something that needs all of these: a Deny, else any denial, else a doubt, else the first. */
+export function strictest(verdicts: Verdict[]): Verdict {
+  const denials = verdicts.filter(({ decision }) => decision === "deny");
+  const doubt = verdicts.find(({ decision }) => decision === "unknown");
+  return denials.find(({ statement }) => statement) ?? denials[0] ?? doubt ?? verdicts[0] ?? NOT_ALLOWED;
+}
+
+const NOT_ALLOWED: Verdict = { decision: "deny" };
 
 /**
- * Whether a trust policy lets the request through. A condition that cannot be judged from here gets the
- * benefit of the doubt, so that only a certain refusal is reported.
+ * IAM's decision. An identity or trust policy has to allow the request, so has each boundary and session policy,
+ * and none may deny it.
  */
-export function admits(trust: JsonObject[], request: AssumeRequest): boolean {
-  const relevant = trust.filter((statement) => concerns(statement, request));
-  const outcomes = (statement: JsonObject): (boolean | undefined)[] =>
-    conditionsOf(statement).map((test) => passes(test, request.context));
-  const denied = relevant.some(
-    (item) => item.Effect === "Deny" && outcomes(item).every((result) => result === true),
+export function evaluate(policies: Policy[], request: Request): Verdict {
+  const isLimit = ({ type }: Policy): boolean => type === "boundary" || type === "session";
+  const granting = policies.filter((policy) => !isLimit(policy));
+  const decide = (resource: string | undefined): Verdict =>
+    strictest([
+      evaluateTogether(granting, { ...request, resource }),
+      ...policies
+        .filter(isLimit)
+        .map((policy) => ({ policy, ...evaluateTogether([policy], { ...request, resource }) })),
+    ]);
+  const verdict = decide(request.resource);
+  if (request.resource !== undefined || request.principal || verdict.decision !== "allow") return verdict;
+
+  // Each policy allows it somewhere. It is certain only with a resource on which they all agree.
+  const resources = policies
+    .flatMap(({ statements }) => statements.filter(isAllow))
+    .flatMap((statement) => listed(statement, "Resource").patterns)
+    .map((pattern) => pattern.replace(/\$\{([^}]*)\}/g, (_whole, key) => valueOf(key, request.context)));
+  const shown = [...new Set(["*", ...resources])].map(decide).find(({ decision }) => decision === "allow");
+  return shown ?? { ...verdict, decision: "unknown" };
+}
+
+function valueOf(key: string, context: Context): string {
+  return context(key.toLowerCase())?.[0] ?? "";
+}
+
+/** Policies of which any one may give the permission. */
+function evaluateTogether(policies: Policy[], request: Request): Verdict {
+  const judged = policies.flatMap((policy) =>
+    policy.statements.map((statement) => ({ policy, statement, ...applies(statement, request) })),
   );
-  return !denied && relevant.some((item) => item.Effect === "Allow" && !outcomes(item).includes(false));
+  const find = (isEffect: (statement: JsonObject) => boolean, truth: Truth): Partial<Verdict> | undefined => {
+    const found = judged.find((item) => item.truth === truth && isEffect(item.statement));
+    return found && { policy: found.policy, statement: found.statement, unjudged: found.unjudged };
+  };
+  const denial = find(isDeny, true);
+  if (denial) return { ...denial, decision: "deny" };
+
+  const unread = policies.find(({ unreadable }) => unreadable !== undefined);
+  const allowance = find(isAllow, true);
+  const doubt = allowance
+    ? find((statement) => !isAllow(statement), undefined)
+    : find((statement) => !isDeny(statement), undefined);
+  if (doubt) return { ...doubt, decision: "unknown" };
+  if (unread) return { decision: "unknown", policy: unread };
+  return allowance ? { ...allowance, decision: "allow" } : NOT_ALLOWED;
 }
 
-export function principalsOf(statement: JsonObject, type: string): string[] {
-  return isJsonObject(statement.Principal) ? textList(statement.Principal[type]) : [];
+function applies(statement: JsonObject, request: Request): { truth: Truth; unjudged?: ConditionTest[] } {
+  // A statement that is itself a CloudFormation function has no Effect yet.
+  if (!isAllow(statement) && !isDeny(statement)) return { truth: undefined };
+  const action = fitsAction(statement, request.action);
+  if (action === false) return { truth: false };
+
+  // `meaningOf` marks the statements of the policy language that had no variables.
+  const variables = statement.Version === undefined ? request.context : undefined;
+  const tests = conditionsOf(statement);
+  const outcomes = tests.map((test) => passes(test, request.context, variables));
+  const scope = [fitsResource(statement, request.resource, variables), fitsPrincipal(statement, request)];
+  return {
+    truth: allTrue([action, ...scope, ...outcomes]),
+    unjudged: tests.filter((_test, index) => outcomes[index] === undefined),
+  };
 }
 
-export function conditionsOf(statement: JsonObject): ConditionTest[] {
-  if (!isJsonObject(statement.Condition)) return [];
-  return Object.entries(statement.Condition).flatMap(([operator, tests]) =>
-    Object.entries(isJsonObject(tests) ? tests : {}).map(([key, values]) => ({
-      operator,
-      key,
-      values: textList(values),
-    })),
-  );
+function fitsAction(statement: JsonObject, action: string): Truth {
+  const { patterns, negated } = listed(statement, "Action");
+  const lowerCase = action.toLowerCase();
+  // Lower case has hidden any function from `matchesValue`.
+  const matches = (pattern: string): Truth =>
+    pattern.startsWith("{") ? undefined : matchesValue(pattern, lowerCase, "glob");
+  const found = anyTrue(patterns.map(matches));
+  return negated ? not(found) : found;
 }
 
-function concerns(statement: JsonObject, request: AssumeRequest): boolean {
-  const anyone = statement.Principal === "*" || principalsOf(statement, "AWS").includes("*");
-  if (!anyone && !principalsOf(statement, request.principalType).includes(request.principal)) return false;
-  const action = request.action.toLowerCase();
-  const patterns = textList(statement.Action ?? statement.NotAction);
-  return patterns.some((pattern) => matchesGlob(pattern.toLowerCase(), action)) === "Action" in statement;
-}
-
-const OPERATOR =
-  /^(?:ForAnyValue:|ForAllValues:)?(?:String|Arn)(Not)?(Equals|Like|EqualsIgnoreCase)(?:IfExists)?$/;
-
-function passes({ operator, key, values }: ConditionTest, context: StringMap): boolean | undefined {
-  const [, negated, comparison] = OPERATOR.exec(operator) ?? [];
-  if (!comparison || values.some((value) => value.includes("${"))) return undefined;
-  const actual = context[key.toLowerCase()];
-  if (actual === undefined) {
-    // A token carries the claims of its own issuer only.
-    const required = !negated && !/^ForAllValues:|IfExists$/.test(operator);
-    return required && /:(sub|aud)$/.test(key) ? false : undefined;
+function fitsResource(statement: JsonObject, resource: string | undefined, variables?: Context): Truth {
+  const { patterns, negated } = listed(statement, "Resource");
+  if (resource === undefined) {
+    const everything = patterns.includes("*");
+    return isDeny(statement) ? everything && !negated : !(everything && negated);
   }
-  const matches = values.some((value) => {
-    if (comparison === "Like" || operator.includes("Arn")) return matchesGlob(value, actual);
-    return comparison === "Equals" ? value === actual : value.toLowerCase() === actual.toLowerCase();
-  });
-  return matches !== Boolean(negated);
+  const found = anyTrue(patterns.map((pattern) => matchesValue(pattern, resource, "arn", variables)));
+  return negated ? not(found) : found;
 }
+
+function fitsPrincipal(statement: JsonObject, { principal }: Request): Truth {
+  if (!principal) return true;
+  const element = "NotPrincipal" in statement ? "NotPrincipal" : "Principal";
+  const anyone = principalsOf(statement, "AWS", element).includes("*");
+  const named = principalsOf(statement, principal.type, element);
+  const found = anyone || principal.names.some((name) => named.includes(name));
+  if (element === "Principal") return found;
+  // A Deny spares a role only if it also names the role's account and session, whose name is not known.
+  return found && !anyone && principal.type === "AWS" && isDeny(statement) ? undefined : !found;
+}
+export { conditionsOf, principalsOf };

@@ -1,19 +1,24 @@
 import { splitWorkloadKey, type WorkloadKey } from "../model/address.ts";
 import { hasWildcard } from "../model/glob.ts";
 import { isJsonObject, type JsonObject } from "../model/json.ts";
-import { admits, conditionsOf, principalsOf } from "./evaluate.ts";
+import { evaluate, type Request, strictest, type Verdict } from "./evaluate.ts";
+import {
+  irsaRequest,
+  issuerOf,
+  PODS_SERVICE,
+  type Pod,
+  podIdentityRequests,
+  WEB_IDENTITY,
+} from "./requests.ts";
+import { conditionsOf, principalsOf } from "./statement.ts";
+
+export { issuerOf, PODS_SERVICE, WEB_IDENTITY };
 
 export const AUDIENCE = "sts.amazonaws.com";
-export const PODS_SERVICE = "pods.eks.amazonaws.com";
-export const WEB_IDENTITY = "sts:AssumeRoleWithWebIdentity";
 
 export function subjectOf(key: WorkloadKey): string {
   const { namespace, name } = splitWorkloadKey(key);
   return `system:serviceaccount:${namespace}:${name}`;
-}
-
-export function issuerOf(providerArn: string): string {
-  return providerArn.slice(providerArn.indexOf("/") + 1);
 }
 
 export function podIdentityStatement(): JsonObject {
@@ -43,36 +48,51 @@ export function irsaStatement(
   };
 }
 
+/** The verdict on requests that all have to be allowed. */
+export interface AssumeVerdict extends Verdict {
+  actions: string[];
+  /** Those of the actions that are certainly refused. */
+  refused: string[];
+}
+
+export function judgeEach(requests: Request[], judge: (request: Request) => Verdict): AssumeVerdict {
+  const verdicts = requests.map(judge);
+  const actions = requests.map(({ action }) => action);
+  const refused = actions.filter((_action, index) => verdicts[index]?.decision === "deny");
+  return { ...strictest(verdicts), actions, refused };
+}
+
+export function judgeTrust(trust: JsonObject[], requests: Request[]): AssumeVerdict {
+  return judgeEach(requests, (request) => evaluate([{ type: "trust", statements: trust }], request));
+}
+
+export function judgeSubject(
+  trust: JsonObject[],
+  providerArn: string,
+  subject: string,
+  audience: string = AUDIENCE,
+): AssumeVerdict {
+  return judgeTrust(trust, [irsaRequest(providerArn, subject, audience)]);
+}
+
+/** False only for a certain refusal. Where a doubt matters, ask `judgeSubject`. */
 export function admitsIrsa(
   trust: JsonObject[],
   providerArn: string,
   key: WorkloadKey,
   audience: string = AUDIENCE,
 ): boolean {
-  const issuer = issuerOf(providerArn).toLowerCase();
-  const context = { [`${issuer}:sub`]: subjectOf(key), [`${issuer}:aud`]: audience };
-  return admits(trust, { principalType: "Federated", principal: providerArn, action: WEB_IDENTITY, context });
+  return judgeSubject(trust, providerArn, subjectOf(key), audience).decision !== "deny";
 }
 
-/** The actions that pod identity needs for this ServiceAccount and that the trust does not allow. */
+/** The actions that pod identity needs for this ServiceAccount and that the trust certainly refuses. */
 export function missingPodActions(
   trust: JsonObject[],
-  cluster: { name: string; arn: string; account: string },
+  cluster: Pod["cluster"],
   key: WorkloadKey,
   sessionTags: boolean = true,
 ): string[] {
-  const { namespace, name } = splitWorkloadKey(key);
-  const context = {
-    "aws:requesttag/kubernetes-namespace": namespace,
-    "aws:requesttag/kubernetes-service-account": name,
-    "aws:requesttag/eks-cluster-name": cluster.name,
-    "aws:requesttag/eks-cluster-arn": cluster.arn,
-    "aws:sourceaccount": cluster.account,
-  };
-  const actions = sessionTags ? ["sts:AssumeRole", "sts:TagSession"] : ["sts:AssumeRole"];
-  return actions.filter(
-    (action) => !admits(trust, { principalType: "Service", principal: PODS_SERVICE, action, context }),
-  );
+  return judgeTrust(trust, podIdentityRequests({ cluster, key, sessionTags })).refused;
 }
 
 export function trustsPods(statement: JsonObject): boolean {

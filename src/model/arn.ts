@@ -1,3 +1,5 @@
+import { memoize } from "./memoize.ts";
+
 export interface Arn {
   partition: string;
   service: string;
@@ -25,12 +27,11 @@ export function parseArn(text: string): Arn | undefined {
 
 /** Reads a role, user or assumed-role ARN. An assumed-role ARN does not show its role's path. */
 export function parsePrincipal(text: string): Readonly<Principal> | undefined {
-  if (!principals.has(text)) principals.set(text, readPrincipal(text));
-  return principals.get(text);
+  return knownPrincipal(text);
 }
 
 /** A plan compares each ARN many times. */
-const principals = new Map<string, Principal | undefined>();
+const knownPrincipal = memoize(readPrincipal, 20_000);
 
 function readPrincipal(text: string): Principal | undefined {
   const arn = parseArn(text);

@@ -21,6 +21,8 @@ export interface AssociationState {
   targetRoleArn?: string;
   disableSessionTags?: boolean;
   sessionPolicy?: string;
+  /** The add-on that owns it. */
+  addon?: string;
 }
 
 /** The rules of EMR's Role in one namespace, and the subjects of its RoleBinding. */

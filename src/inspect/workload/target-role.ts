@@ -3,7 +3,7 @@ import { matchesGlob } from "../../model/glob.ts";
 import type { JsonObject } from "../../model/json.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { statementsOf, textList } from "../../iam/canonical.ts";
-import { conditionsOf, principalsOf } from "../../iam/evaluate.ts";
+import { conditionsOf, principalsOf } from "../../iam/statement.ts";
 import type { LiveAssociation } from "../../kinds/association/live.ts";
 import { type LiveRole, rolePoliciesFact } from "../../kinds/iam/live.ts";
 import { managedPolicyFact } from "../../kinds/managed-policy/live.ts";

@@ -2,7 +2,7 @@ import { hasWildcard } from "../../model/glob.ts";
 import { type JsonObject, sortedSet } from "../../model/json.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { someOf } from "../../model/words.ts";
-import { conditionsOf, principalsOf } from "../../iam/evaluate.ts";
+import { conditionsOf, principalsOf } from "../../iam/statement.ts";
 import { issuerOf, subjectsIn, trustsProvider } from "../../iam/trust.ts";
 import { clusterFact } from "../../kinds/cluster/live.ts";
 import type { LiveRole } from "../../kinds/iam/live.ts";

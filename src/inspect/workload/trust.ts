@@ -3,7 +3,7 @@ import { hasWildcard } from "../../model/glob.ts";
 import { type JsonObject, sortedSet } from "../../model/json.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { someOf } from "../../model/words.ts";
-import { conditionsOf, principalsOf } from "../../iam/evaluate.ts";
+import { conditionsOf, principalsOf } from "../../iam/statement.ts";
 import {
   admitsIrsa,
   irsaStatement,

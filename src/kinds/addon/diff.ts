@@ -116,8 +116,12 @@ export function changeIdentity(live: LiveAddon, target: AddonIdentity, reason: s
 }
 
 function identityEffects(live: LiveAddon, target: AddonIdentity): Effect[] {
-  const before = new Map(live.associations.map(({ key, roleArn }) => [key, { role: roleArn }]));
-  const after = new Map(target.associations.map(({ key, role }) => [key, { role: roleRef(role) }]));
+  const before = new Map(
+    live.associations.map(({ key, roleArn }) => [key, { role: roleArn, addon: live.name }]),
+  );
+  const after = new Map(
+    target.associations.map(({ key, role }) => [key, { role: roleRef(role), addon: live.name }]),
+  );
   const irsaRole = target.irsaRole && roleRef(target.irsaRole);
   return [
     { type: "addon-role", addon: live.name, before: live.irsaRoleArn, after: irsaRole },

@@ -41,7 +41,7 @@ export type AssociationWrite = { key: WorkloadKey } & (
   | { op: "DeleteAssociation"; id: string }
 );
 
-export function stateOf(live: AssociationSettings): AssociationState {
-  const { roleArn: role, targetRoleArn, disableSessionTags, sessionPolicy } = live;
-  return { role, targetRoleArn, disableSessionTags, sessionPolicy };
+export function stateOf(live: AssociationSettings & { addon?: string }): AssociationState {
+  const { roleArn: role, targetRoleArn, disableSessionTags, sessionPolicy, addon } = live;
+  return { role, targetRoleArn, disableSessionTags, sessionPolicy, addon };
 }

@@ -21,7 +21,7 @@ import { allPages } from "../../net/caller.ts";
 import { createDirectory, type Directory } from "../../observer/listing.ts";
 import { type Reader, reader } from "../../observer/observer.ts";
 import { parsePolicy, statementsOf } from "../../iam/canonical.ts";
-import { principalsOf } from "../../iam/evaluate.ts";
+import { principalsOf } from "../../iam/statement.ts";
 import { trustsPods } from "../../iam/trust.ts";
 import type { Cloud } from "../cloud.ts";
 import {

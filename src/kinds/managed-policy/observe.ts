@@ -1,7 +1,7 @@
 import { GetPolicyCommand, GetPolicyVersionCommand } from "@aws-sdk/client-iam";
 import { orAbsent } from "../../net/call-error.ts";
 import { type Reader, reader } from "../../observer/observer.ts";
-import { parsePolicy, statementsOf } from "../../iam/canonical.ts";
+import { parsePolicy, meaningOf } from "../../iam/canonical.ts";
 import type { Cloud } from "../cloud.ts";
 import { managedPolicyFact } from "./live.ts";
 
@@ -12,7 +12,7 @@ export function managedPolicyReaders({ aws: { iam } }: Cloud): Reader[] {
       if (!policy) return [];
       const command = new GetPolicyVersionCommand({ PolicyArn, VersionId: policy.DefaultVersionId });
       const document = (await iam.send(command)).PolicyVersion?.Document ?? "";
-      return statementsOf(parsePolicy(document) ?? parsePolicy(decodeURIComponent(document)));
+      return meaningOf(parsePolicy(document) ?? parsePolicy(decodeURIComponent(document)));
     }),
   ];
 }
