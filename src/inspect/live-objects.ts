@@ -1,4 +1,4 @@
-import type { Snapshot } from "../model/snapshot.ts";
+import { workloadUses } from "../access/role-users.ts";
 import { entryIndexFact, hasEntryApi } from "../kinds/access-entry/live.ts";
 import { addonFact, addonNamesFact, type LiveAddon } from "../kinds/addon/live.ts";
 import { associationFact, associationIndexFact, type LiveAssociation } from "../kinds/association/live.ts";
@@ -12,6 +12,7 @@ import {
   serviceAccountIndexFact,
 } from "../kinds/service-account/live.ts";
 import { clusterOfStack, clusterStacksFact, type LiveStack } from "../kinds/stack/live.ts";
+import type { Snapshot } from "../model/snapshot.ts";
 import type { Gaps } from "./gaps.ts";
 
 /** All that binds the cluster's workloads to roles, as far as it could be read. */
@@ -70,10 +71,6 @@ export function liveObjects(gaps: Gaps, snapshot: Snapshot): LiveObjects {
 }
 
 /** The ARN of each role that a ServiceAccount, an association or an add-on names. */
-export function boundRoleArns({ annotated, associations, addons }: LiveObjects): string[] {
-  return [
-    ...annotated.map((account) => annotatedRole(account)?.trim()),
-    ...associations.flatMap(({ roleArn, targetRoleArn }) => [roleArn, targetRoleArn]),
-    ...addons.map(({ irsaRoleArn }) => irsaRoleArn),
-  ].filter((arn): arn is string => Boolean(arn));
+export function boundRoleArns(live: LiveObjects): string[] {
+  return workloadUses(live).map(({ role }) => role);
 }

@@ -1,12 +1,13 @@
-import { isServiceLinkedRole, samePrincipal } from "../model/arn.ts";
+import type { LiveEntry } from "../kinds/access-entry/live.ts";
+import type { LiveAssociation } from "../kinds/association/live.ts";
+import { whyKeptByEks } from "../kinds/cluster/kept-by-eks.ts";
+import type { LiveRole } from "../kinds/iam/live.ts";
+import { type LiveServiceAccount, MANAGED_BY, ORIGIN_MARK } from "../kinds/service-account/live.ts";
 import type { StringMap } from "../model/json.ts";
 import { controllerOf, OWNER_MARK } from "../model/ownership.ts";
 import { attemptOr, type Snapshot } from "../model/snapshot.ts";
-import type { LiveEntry } from "../kinds/access-entry/live.ts";
-import type { LiveAssociation } from "../kinds/association/live.ts";
-import { clusterFact, computeUsing } from "../kinds/cluster/live.ts";
-import type { LiveRole } from "../kinds/iam/live.ts";
-import { type LiveServiceAccount, MANAGED_BY, ORIGIN_MARK } from "../kinds/service-account/live.ts";
+
+export { whyKeptByEks };
 
 /* Who manages an object, as far as its tags or labels tell. Undefined: nothing on it says. */
 
@@ -49,14 +50,6 @@ export function managerOfAssociation({ addon, tags }: LiveAssociation): string |
 export function managerOfEntry(entry: LiveEntry, snapshot: Snapshot): string | undefined {
   const byEks = attemptOr(() => whyKeptByEks(entry.principalArn, snapshot), undefined);
   return managerByTags(entry.tags) ?? (byEks && "EKS");
-}
-
-/** What a role is to EKS, if EKS makes its access entry itself. */
-export function whyKeptByEks(arn: string, snapshot: Snapshot): string | undefined {
-  if (isServiceLinkedRole(arn)) return "a service-linked role";
-  if (samePrincipal(arn, snapshot.get(clusterFact).autoModeNodeRoleArn)) return "Auto Mode's node role";
-  const [compute] = computeUsing(arn, snapshot);
-  return compute && `the role of the ${compute.kind} ${compute.name}`;
 }
 
 export function managedBy(manager: string | undefined): string {

@@ -22,7 +22,10 @@ export interface Cloud {
  * reads it back, and uses `say` to tell the user what it is waiting for.
  */
 export type Handlers<Writes extends Write> = {
-  [Op in Writes["op"]]: (write: Extract<Writes, { op: Op }>, say: (message: string) => void) => Promise<void>;
+  [Name in Writes["op"]]: (
+    write: Extract<Writes, { op: Name }>,
+    say: (message: string) => void,
+  ) => Promise<void>;
 };
 
 /** The largest page that EKS gives. */

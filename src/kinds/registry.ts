@@ -1,3 +1,4 @@
+import type { KindName } from "../model/address.ts";
 import type { Write } from "../model/goal.ts";
 import type { Reader } from "../observer/observer.ts";
 import { entryReaders } from "./access-entry/observe.ts";
@@ -22,41 +23,50 @@ import { stackReaders } from "./stack/observe.ts";
 import { stackHandlers } from "./stack/writes.ts";
 import { workloadReaders } from "./workload/observe.ts";
 
-interface Kind {
-  readers?: (cloud: Cloud) => Reader[];
-  handlers?: (cloud: Cloud) => object;
+/** The side of a kind that does I/O. Its pure side is in `kinds.ts`. */
+interface KindIo {
+  readers: ((cloud: Cloud) => Reader[])[];
+  handlers: ((cloud: Cloud) => object)[];
 }
 
-const KINDS: Kind[] = [
-  { readers: clusterReaders, handlers: modeHandlers },
-  { readers: iamReaders, handlers: iamHandlers },
-  { readers: stackReaders, handlers: stackHandlers },
-  { readers: providerReaders, handlers: providerHandlers },
-  { readers: associationReaders, handlers: associationHandlers },
-  { readers: entryReaders, handlers: entryHandlers },
-  { readers: addonReaders, handlers: addonHandlers },
-  { readers: namespaceReaders, handlers: namespaceHandlers },
-  { readers: serviceAccountReaders, handlers: serviceAccountHandlers },
-  { readers: awsAuthReaders, handlers: awsAuthHandlers },
-  { readers: rbacReaders, handlers: rbacHandlers },
-  { readers: workloadReaders },
-  { readers: managedPolicyReaders },
-  { readers: authorizationReaders },
+const KIND_IO = {
+  "auth-mode": { readers: [], handlers: [modeHandlers] },
+  "oidc-provider": { readers: [providerReaders], handlers: [providerHandlers] },
+  role: { readers: [], handlers: [iamHandlers, stackHandlers] },
+  // A trust edit is made with a role's writes.
+  trust: { readers: [], handlers: [] },
+  namespace: { readers: [namespaceReaders], handlers: [namespaceHandlers] },
+  "service-account": { readers: [serviceAccountReaders], handlers: [serviceAccountHandlers] },
+  "pod-identity": { readers: [associationReaders], handlers: [associationHandlers] },
+  "access-entry": { readers: [entryReaders], handlers: [entryHandlers] },
+  "aws-auth": { readers: [awsAuthReaders], handlers: [awsAuthHandlers] },
+  addon: { readers: [addonReaders], handlers: [addonHandlers] },
+  rbac: { readers: [rbacReaders], handlers: [rbacHandlers] },
+} satisfies Record<KindName, KindIo>;
+
+/** Facts that belong to no one kind. */
+const SHARED_READERS = [
+  clusterReaders,
+  iamReaders,
+  stackReaders,
+  workloadReaders,
+  managedPolicyReaders,
+  authorizationReaders,
 ];
 
 export function allReaders(cloud: Cloud): Reader[] {
-  return KINDS.flatMap((kind) => kind.readers?.(cloud) ?? []);
+  const ofKinds = Object.values<KindIo>(KIND_IO).flatMap(({ readers }) => readers);
+  return [...SHARED_READERS, ...ofKinds].flatMap((readers) => readers(cloud));
 }
 
 type Perform = (write: Write, say: (message: string) => void) => Promise<void>;
+type KeysOfEach<Union> = Union extends unknown ? keyof Union : never;
+type HandledOp = KeysOfEach<ReturnType<(typeof KIND_IO)[KindName]["handlers"][number]>>;
 
 /** Carries out a write of any kind. */
 export function createWriter(cloud: Cloud): Perform {
-  const handlers = KINDS.flatMap((kind) => Object.entries(kind.handlers?.(cloud) ?? {}));
-  const byOp = new Map(handlers as [string, Perform][]);
-  return (write, say) => {
-    const handler = byOp.get(write.op);
-    if (!handler) throw new Error(`no handler for the write "${write.op}"`);
-    return handler(write, say);
-  };
+  const handlers = Object.values<KindIo>(KIND_IO).flatMap((kind) => kind.handlers);
+  const byOp: Record<HandledOp, Perform> = Object.assign({}, ...handlers.map((make) => make(cloud)));
+  // An `Op` with no handler is a type error here.
+  return (write, say) => byOp[write.op](write, say);
 }

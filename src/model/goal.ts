@@ -2,12 +2,13 @@ import type { Address, GoalId } from "./address.ts";
 import type { Code } from "./codes/index.ts";
 import type { ConfigEdit } from "./config-edit.ts";
 import type { Effect } from "./effect.ts";
+import type { Op } from "./op.ts";
 import type { Action, Blocked, Field, Finding } from "./plan.ts";
 import type { Fact, Snapshot } from "./snapshot.ts";
 
 /** One call, or one wait, as data. `op` names its handler. */
 export interface Write {
-  op: string;
+  op: Op;
   /** It only waits for someone else's work. */
   waits?: true;
 }

@@ -1,12 +1,12 @@
+import type { PermissionsRun } from "../kinds/shared/rights.ts";
+import { when } from "../kinds/shared/statement.ts";
 import { emrNamespaces } from "../model/config-parts.ts";
-import type { Run } from "./role-writes.ts";
-import { when } from "./statement.ts";
 import type { ByCommand } from "./types.ts";
 
 const MANAGED_POLICY_LIMIT = 6144;
 
 /** What the policies cannot say for themselves. */
-export function notesOn(byCommand: ByCommand, { arns, config }: Run): string[] {
+export function notesOn(byCommand: ByCommand, { arns, config }: PermissionsRun): string[] {
   const all = Object.entries(byCommand);
   const documents = all.flatMap(([, { iam, cloudFormationRole }]) => [iam, cloudFormationRole ?? iam]);
   const editsTrust = documents.some(({ Statement }) =>

@@ -1,7 +1,7 @@
 import { Document, isScalar, visit } from "yaml";
+import type { IamPolicy } from "../kinds/shared/statement.ts";
 import { terminalText } from "../report/escape.ts";
-import { COMMANDS } from "./footprint.ts";
-import type { IamPolicy } from "./statement.ts";
+import { COMMANDS } from "./commands.ts";
 import type { ClusterPermissions, Permissions } from "./types.ts";
 
 function section(title: string, body: string): string {

@@ -1,6 +1,6 @@
-import type { CommandName } from "./footprint.ts";
+import type { IamPolicy } from "../kinds/shared/statement.ts";
+import type { CommandName } from "./commands.ts";
 import type { RbacObject } from "./rbac.ts";
-import type { IamPolicy } from "./statement.ts";
 
 /** All that one command needs. */
 export interface Permissions {

@@ -1,4 +1,4 @@
-import type { Address } from "../model/address.ts";
+import { type Address, keyOf, kindOf } from "../model/address.ts";
 import type { Decision } from "../model/goal.ts";
 import { groupBy } from "../model/group.ts";
 import { compareText, stableJson } from "../model/json.ts";
@@ -61,11 +61,10 @@ export function tidyFindings(findings: Finding[]): Finding[] {
 
 /** Pods get their credentials when they start, so a changed association reaches only new ones. */
 export function restartNotice(steps: Step[]): Finding[] {
-  const prefix = "pod-identity/";
   const keys = steps
-    .filter(({ goal, decision }) => goal.address.startsWith(prefix) && decision.action === "create")
+    .filter(({ goal, decision }) => kindOf(goal.address) === "pod-identity" && decision.action === "create")
     .filter(({ decision }) => hasWork(decision))
-    .map(({ goal }) => goal.address.slice(prefix.length))
+    .map(({ goal }) => keyOf(goal.address))
     .sort(compareText);
   if (keys.length === 0) return [];
   return [

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
-import { COMMANDS } from "../../src/permissions/footprint.ts";
+import { COMMANDS } from "../../src/permissions/commands.ts";
 import type { ClusterPermissions, Permissions } from "../../src/permissions/types.ts";
 import {
   ACCOUNT,

@@ -1,5 +1,6 @@
 import { beforeEach, describe, expect, test } from "vitest";
-import type { CommandName, RunOptions } from "../../src/permissions/footprint.ts";
+import type { RunOptions } from "../../src/kinds/shared/rights.ts";
+import type { CommandName } from "../../src/permissions/commands.ts";
 import { addMessyCluster, allowActions, podTrust, serviceTrust } from "../../src/sandbox/index.ts";
 import {
   accessEntry,

@@ -1,5 +1,6 @@
 import { loadConfigs } from "../../src/config/load.ts";
-import type { CommandName, RunOptions } from "../../src/permissions/footprint.ts";
+import type { RunOptions } from "../../src/kinds/shared/rights.ts";
+import type { CommandName } from "../../src/permissions/commands.ts";
 import { clusterPermissions } from "../../src/permissions/permissions.ts";
 import type { Permissions } from "../../src/permissions/types.ts";
 import { ACCOUNT, type ConfigSpec, clusterConfig } from "../support/index.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { COMMANDS } from "../../src/permissions/footprint.ts";
+import { COMMANDS } from "../../src/permissions/commands.ts";
 import { WELL_KNOWN_FLAGS } from "../../src/iam/well-known.ts";
 import { allowActions } from "../../src/sandbox/index.ts";
 import { permissionsFor } from "../permissions/support.ts";

@@ -1,5 +1,5 @@
 import { Failure } from "../../model/failure.ts";
-import type { CommandName } from "../../permissions/footprint.ts";
+import type { CommandName } from "../../permissions/commands.ts";
 import { clusterPermissions } from "../../permissions/permissions.ts";
 import { renderPermissions } from "../../permissions/render.ts";
 import { regionFromEnvironment } from "../environment.ts";

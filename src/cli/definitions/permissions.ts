@@ -1,13 +1,13 @@
 import { type Command, Option } from "commander";
-import { COMMANDS } from "../../permissions/footprint.ts";
+import { COMMANDS } from "../../permissions/commands.ts";
 import type { PermissionsFlags } from "../commands/permissions.ts";
 import {
   addChangeFlags,
   addClusterFlags,
   addConnectionFlags,
-  addReconcileFlags,
   addExamples,
   addOutputFlags,
+  addReconcileFlags,
   type Bind,
 } from "../flags.ts";
 

@@ -1,6 +1,10 @@
 import { clusterFact, type LiveCluster } from "../../kinds/cluster/live.ts";
+import { KINDS } from "../../kinds/kinds.ts";
+import { holdersOf } from "../../kinds/role/export.ts";
 import { identityOfStack } from "../../kinds/role/names.ts";
 import { roleAddress } from "../../kinds/role/spec.ts";
+import { type Draft, othersObject } from "../../kinds/shared/export-draft.ts";
+import { type Drafted, type Item, type LeftOut, undeclarable } from "../../kinds/shared/export-item.ts";
 import { holdsRole } from "../../kinds/stack/status.ts";
 import { addressOf } from "../../model/address.ts";
 import { principalKey } from "../../model/arn.ts";
@@ -12,14 +16,7 @@ import type { Finding } from "../../model/plan.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { Gaps } from "../gaps.ts";
 import { boundRoleArns, expectListings, liveObjects } from "../live-objects.ts";
-import { draftAccess } from "./access.ts";
-import { draftAddons } from "./addons.ts";
-import type { Draft } from "./draft.ts";
-import { type Drafted, type Item, type LeftOut, undeclarable } from "./item.ts";
-import { holdersOf } from "./made-role.ts";
-import { othersObject } from "./marks.ts";
 import { loadDraft, type Objection, planDraft, type Verdict } from "./verify.ts";
-import { draftWorkloads } from "./workloads.ts";
 import { commentLines, configLines } from "./yaml.ts";
 
 export interface Export {
@@ -66,7 +63,7 @@ function draftCluster(owner: string | undefined, snapshot: Snapshot): Progress {
   const gaps = new Gaps();
   const live = liveObjects(gaps, snapshot);
   const draft: Draft = { snapshot, cluster, live, holders: holdersOf(live, cluster), gaps, owner };
-  const drafted = mapTogether([draftWorkloads, draftAccess, draftAddons], (part) => part(draft)).flat();
+  const drafted = mapTogether(Object.values(KINDS), (kind) => kind.export(draft)).flat();
   const keyOf = ({ address }: Drafted): string => address.replace(/^(service-account|role\/irsa)\//, "");
   const items = drafted
     .filter((each) => "forms" in each)

@@ -1,5 +1,6 @@
 import { loadConfigs } from "../../config/load.ts";
-import { type Address, addressOf, AUTH_MODE, workloadInAddress } from "../../model/address.ts";
+import type { Item } from "../../kinds/shared/export-item.ts";
+import { type Address, addressOf, AUTH_MODE, kindOf, workloadInAddress } from "../../model/address.ts";
 import type { ClusterConfig } from "../../model/config.ts";
 import { type Decision, defaultOptions, UNREADABLE } from "../../model/goal.ts";
 import type { Finding } from "../../model/plan.ts";
@@ -8,7 +9,6 @@ import { someOf } from "../../model/words.ts";
 import { declaredGoals } from "../../planner/goals/declared.ts";
 import { decideGoal } from "../../planner/plan-steps.ts";
 import { NOT_CHECKED } from "../link.ts";
-import type { Item } from "./item.ts";
 import { configLines } from "./yaml.ts";
 
 /* An export is put to the loader and the planner themselves, so its plan is empty by their rules and not by a copy. */
@@ -51,7 +51,7 @@ export function planDraft(config: ClusterConfig, items: Item[], owner: string, s
   const verdict: Verdict = { objections: [], warnings: new Map() };
 
   // A role that differs makes its users differ, so its own objection is the one to tell.
-  const isRole = ({ goal }: (typeof decided)[number]): number => Number(goal.address.startsWith("role/"));
+  const isRole = ({ goal }: (typeof decided)[number]): number => Number(kindOf(goal.address) === "role");
   for (const { goal, decision } of decided.toSorted((left, right) => isRole(right) - isRole(left))) {
     // Stating the mode has a plan repair the access of every node group and Fargate profile.
     const isRepair = goal.aliases?.includes(AUTH_MODE) ?? false;

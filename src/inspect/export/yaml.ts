@@ -1,11 +1,11 @@
 import { Document, Scalar, visit } from "yaml";
 import { looksTyped } from "../../config/edit/values.ts";
 import { API_VERSION, KIND } from "../../config/schema/cluster-config.ts";
+import type { Fields, Item, Section } from "../../kinds/shared/export-item.ts";
 import type { ClusterConfig } from "../../model/config.ts";
 import { unlessEmpty } from "../../model/fields.ts";
 import { terminalText } from "../../report/escape.ts";
 import { wrap } from "../render/layout.ts";
-import type { Fields, Item, Section } from "./item.ts";
 
 const COMMENT_WIDTH = 98;
 const ITEM_INDENT = 4;

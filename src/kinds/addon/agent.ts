@@ -1,12 +1,15 @@
 import { addressOf } from "../../model/address.ts";
-import { AGENT } from "../../model/config-parts.ts";
+import { AGENT, listedAgent } from "../../model/config-parts.ts";
 import type { AddonConfig } from "../../model/config.ts";
 import { scalarField } from "../../model/fields.ts";
 import { decided, type Goal, refused, unchanged } from "../../model/goal.ts";
 import type { StringMap } from "../../model/json.ts";
+import type { Finding } from "../../model/plan.ts";
+import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
+import type { Declaration } from "../kind.ts";
 import { awaitAddon } from "./diff.ts";
-import { addonFact, type AddonWrite } from "./live.ts";
+import { addonFact, type AddonWrite, hasAgent } from "./live.ts";
 
 /** EKS takes only a whole version; for `latest` or a prefix it is left to choose. */
 const WHOLE_VERSION = /^v\d+\.\d+\.\d+-eksbuild\.\d+$/;
@@ -40,4 +43,18 @@ export function agentGoal(
       return decided("create", "is not installed", { fields, writes: [write] });
     },
   };
+}
+
+export function agentFindings({ config, specs }: Declaration, snapshot: Snapshot): Finding[] {
+  const used = specs.associations.size > 0 || specs.addons.some(({ spec }) => spec.associations?.length);
+  const listed = listedAgent(config);
+  if (!used || listed || attemptOr(() => hasAgent(snapshot), true)) return [];
+  return [
+    {
+      code: "missing-agent",
+      severity: "warning",
+      message: `The add-on ${AGENT} is not installed. Unless the agent runs some other way, associations give pods no credentials.`,
+      fix: `List ${AGENT} under addons to have it installed.`,
+    },
+  ];
 }

@@ -1,15 +1,15 @@
+import { meaningOf, missingStatements } from "../../iam/canonical.ts";
+import { admitsIrsa, missingPodActions } from "../../iam/trust.ts";
 import { type Decision, refused, unchanged } from "../../model/goal.ts";
 import type { Finding } from "../../model/plan.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { meaningOf, missingStatements } from "../../iam/canonical.ts";
-import { admitsIrsa, missingPodActions } from "../../iam/trust.ts";
 import { clusterFact, type LiveCluster } from "../cluster/live.ts";
 import type { LiveRole } from "../iam/live.ts";
 import { holdingStackFact } from "../stack/live.ts";
 import { contentOf, grantsOf, without } from "./content.ts";
 import { liveContent } from "./diff-direct.ts";
+import { roleAddress, type RoleSpec, usesOidc } from "./spec.ts";
 import { wantedStatement } from "./trust-plan.ts";
-import { type RoleSpec, roleAddress, usesOidc } from "./spec.ts";
 
 /** A `roleName` that somebody else made is adopted as it is, or not at all: it is never edited. */
 export function adoptNamedRole(
@@ -63,7 +63,7 @@ export function adoptNamedRole(
 
 function trustSuffices(spec: RoleSpec, role: LiveRole, cluster: LiveCluster): boolean {
   if (!usesOidc(spec)) return missingPodActions(role.trust, cluster, spec.key).length === 0;
-  if (spec.subjectPattern !== undefined || spec.users.length === 0) {
+  if ((spec.purpose === "irsa" && spec.subjectPattern !== undefined) || spec.users.length === 0) {
     return missingStatements([wantedStatement(spec, cluster)], role.trust).length === 0;
   }
   return spec.users.every((key) => admitsIrsa(role.trust, cluster.providerArn ?? "", key));

@@ -1,3 +1,5 @@
+import { roleUsers } from "../../access/role-users.ts";
+import { liveWorld } from "../../access/world.ts";
 import { type Address, addressOf, OIDC_PROVIDER } from "../../model/address.ts";
 import { mapFields, scalarField } from "../../model/fields.ts";
 import {
@@ -20,14 +22,13 @@ import { contentFields, contentOf, grantsOf, without } from "./content.ts";
 import { createDirectRole, diffDirectRole } from "./diff-direct.ts";
 import { adoptNamedRole } from "./diff-named.ts";
 import { diffStackRole } from "./diff-stack.ts";
-import { directRolesAt, locateRole } from "./locate.ts";
+import { directRolesAt, locateRole, rolesLeftBy } from "./locate.ts";
 import { stackIdentityTags } from "./names.ts";
 import { currentArn } from "./resolve.ts";
-import { roleAddress, type RoleSpec, usesOidc } from "./spec.ts";
+import { isRoleOnly, roleAddress, type RoleSpec, usesOidc } from "./spec.ts";
 import { stackTags } from "./tags.ts";
 import { emptyTemplate, writeTemplate } from "./template.ts";
 import { isMigrated, migratedFinding, wantedStatement } from "./trust-plan.ts";
-import { rolesLeftBy, usersOfRole } from "./usage.ts";
 
 export const ROLE_FACTS: Fact[] = [stackFact, roleFact, rolePoliciesFact, holdingStackFact];
 
@@ -43,8 +44,9 @@ export function roleGoal(spec: RoleSpec, options: ReconcileOptions): Goal {
       if (!arn || !isMigrated(spec, arn, options, snapshot)) {
         return block(decision, missingProvider(spec, snapshot));
       }
-      // Any other entry's ServiceAccount or add-on says so.
-      if (spec.roleOnly && !spec.associatedRole) decision.findings.push(migratedFinding(roleAddress(spec)));
+      // For other entries, the ServiceAccount's or the add-on's goal reports the migration.
+      if (isRoleOnly(spec) && !spec.associatedRole)
+        decision.findings.push(migratedFinding(roleAddress(spec)));
       decision.findings.push(...brokenMigrationFindings(spec, arn, snapshot));
       return decision;
     },
@@ -164,15 +166,17 @@ function remakeStack(
   return block(decision, stillUsed(stack, following, snapshot));
 }
 
-function followersOf({ purpose, key, addon, roleOnly }: RoleSpec): Address[] {
+/** The objects that this run points at the role. */
+function followersOf(spec: RoleSpec): Address[] {
+  const { purpose, key, addon } = spec;
   if (addon) return [addressOf("addon", addon.toLowerCase())];
-  if (roleOnly) return [];
+  if (isRoleOnly(spec)) return [];
   return [purpose === "irsa" ? addressOf("service-account", key) : addressOf("pod-identity", key)];
 }
 
 function stillUsed(stack: LiveStack, following: Address[], snapshot: Snapshot): Blocked | undefined {
   for (const role of rolesLeftBy(stack, snapshot)) {
-    const users = without(usersOfRole(role, snapshot), following);
+    const users = without(roleUsers(role, liveWorld(snapshot)), following);
     if (users.length === 0) continue;
     return {
       code: "role-in-use",

@@ -1,11 +1,11 @@
+import { samePolicy } from "../../iam/canonical.ts";
+import { WELL_KNOWN, type WellKnownForm, type WellKnownHistory } from "../../iam/well-known.ts";
 import type { WellKnownPolicy } from "../../model/config.ts";
 import { isEmpty } from "../../model/fields.ts";
 import type { Finding } from "../../model/plan.ts";
-import { samePolicy } from "../../iam/canonical.ts";
-import { WELL_KNOWN, type WellKnownForm, type WellKnownHistory } from "../../iam/well-known.ts";
 import type { LiveCluster } from "../cluster/live.ts";
 import { contentOf, DEFAULT_POLICY_NAME, type Grants, grantsOf, grantsOfForm } from "./content.ts";
-import { type RoleSpec, roleAddress } from "./spec.ts";
+import { roleAddress, type RoleSpec } from "./spec.ts";
 
 export type EarlierForm = WellKnownHistory["earlier"][number];
 
@@ -41,7 +41,8 @@ export function grantsAsWritten(
     const form = earlierFormIn(current, flag, cluster);
     if (form) forms[flag] = form;
   }
-  const policy = spec.earlierPolicies?.find((item) => samePolicy(current.inline[DEFAULT_POLICY_NAME], item));
+  const earlier = spec.purpose === "addon-pod-identity" ? spec.earlierPolicies : undefined;
+  const policy = earlier?.find((item) => samePolicy(current.inline[DEFAULT_POLICY_NAME], item));
   const messages = [
     ...Object.entries(forms).map(
       ([flag, { until }]) => `The well-known policy ${flag} is as eksctl wrote it up to ${until}.`,

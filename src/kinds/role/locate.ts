@@ -13,6 +13,7 @@ import {
   clusterStacksFact,
   type LiveStack,
   stackFact,
+  stackRolesFact,
   templateFact,
   templateKey,
 } from "../stack/live.ts";
@@ -25,7 +26,15 @@ import {
   identityOfStack,
   isLegalStackName,
 } from "./names.ts";
-import { formerIdentity, roleAddress, type RoleIdentity, type RoleSpec, usesOidc } from "./spec.ts";
+import {
+  formerIdentity,
+  isRoleOnly,
+  mayInherit,
+  roleAddress,
+  type RoleIdentity,
+  type RoleSpec,
+  usesOidc,
+} from "./spec.ts";
 import { emptyTemplate, readTemplate, type TemplateRole } from "./template.ts";
 
 export type Holder = { type: "stack"; stack: LiveStack } | { type: "direct"; role: LiveRole };
@@ -40,7 +49,7 @@ export type Location =
 /** Finds what holds a declared role: its stack, or our tags on the role itself. */
 export function locateRole(spec: RoleSpec, snapshot: Snapshot): Location {
   const own = locateAs(spec, spec, snapshot);
-  if (own.type === "stack" || own.type === "direct" || !spec.mayInherit) return own;
+  if (own.type === "stack" || own.type === "direct" || !mayInherit(spec)) return own;
 
   const former = locateAs(formerIdentity(spec), spec, snapshot);
   if (former.type !== "stack" && former.type !== "direct") return own;
@@ -132,7 +141,7 @@ function listedStack(identity: RoleIdentity, spec: RoleSpec, snapshot: Snapshot)
   const cluster = snapshot.get(clusterFact).name;
   const stacks = attempt(() => snapshot.get(clusterStacksFact));
   if (stacks instanceof Unreadable) {
-    // Both names were looked up, and only a stack made by hand has another.
+    // Our two names for it were read directly, so a refused listing can hide only a hand-named stack.
     if (stacks.denied) return undefined;
     throw stacks;
   }
@@ -164,7 +173,7 @@ function findDirectRole(identity: RoleIdentity, spec: RoleSpec, snapshot: Snapsh
 
   const stated = spec.config.roleName ? [spec.config.roleName] : [];
   const named = among(stated) ?? among([directRoleName(cluster, identity)]);
-  // It may have a name that the file no longer gives; whatever uses it leads to it.
+  // If the file has dropped its roleName, the role is found through the objects that use it.
   const bound = named ?? among(boundRoles(spec, snapshot).map(nameInArn));
   if (bound) return bound;
   if (spec.purpose === "irsa" && !spec.roleOnly) {
@@ -174,7 +183,7 @@ function findDirectRole(identity: RoleIdentity, spec: RoleSpec, snapshot: Snapsh
     const found = annotated ? among([nameInArn(annotated)]) : undefined;
     if (found) return found;
   }
-  return spec.searches || spec.roleOnly ? directRolesAt(roleAddress(identity), snapshot)[0] : undefined;
+  return spec.searches || isRoleOnly(spec) ? directRolesAt(roleAddress(identity), snapshot)[0] : undefined;
 }
 
 const directRolesByAddress = new WeakMap<LiveRole[], Map<Address | undefined, LiveRole[]>>();
@@ -188,7 +197,7 @@ export function directRolesAt(address: Address, snapshot: Snapshot): LiveRole[] 
   };
   const roles = attempt(() => snapshot.get(workloadRolesFact));
   if (roles instanceof Unreadable) {
-    // Its usual names were looked up, and only a role with a name that the file has dropped has another.
+    // Its usual names were read directly, so a refused listing can hide only a role whose roleName was dropped.
     if (roles.denied) return [];
     throw roles;
   }
@@ -198,4 +207,10 @@ export function directRolesAt(address: Address, snapshot: Snapshot): LiveRole[] 
     const role = snapshot.get(roleFact, name);
     return role && addressInTags(role) === address ? [role] : [];
   });
+}
+
+/** The roles of a stack that exist in IAM. A stack that failed has no output to name them. */
+export function rolesLeftBy(stack: LiveStack, snapshot: Snapshot): LiveRole[] {
+  const names = stack.roleArn ? [nameInArn(stack.roleArn)] : snapshot.get(stackRolesFact, stack.id);
+  return names.map((name) => snapshot.get(roleFact, name)).filter((role) => role !== undefined);
 }

@@ -1,7 +1,8 @@
-import { missingStatements } from "../../iam/canonical.ts";
-import { trustsPods, trustsProvider } from "../../iam/trust.ts";
+import { outsideUses, roleUsers } from "../../access/role-users.ts";
+import { liveWorld, withEffects, type World } from "../../access/world.ts";
 import type { Address } from "../../model/address.ts";
 import { principalKey } from "../../model/arn.ts";
+import { indexEffects } from "../../model/effect.ts";
 import { scalarField } from "../../model/fields.ts";
 import {
   block,
@@ -13,29 +14,27 @@ import {
   unchanged,
   type Write,
 } from "../../model/goal.ts";
-import type { JsonObject } from "../../model/json.ts";
 import { otherManager } from "../../model/ownership.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
-import { instanceProfilesFact, type LiveRole, roleFact } from "../iam/live.ts";
+import { type LiveRole, roleFact } from "../iam/live.ts";
+import type { RunGoals } from "../kind.ts";
 import { type LiveStack, stackFact } from "../stack/live.ts";
 import { deletingWrite, holdsRole, nextStep, stuckStack } from "../stack/status.ts";
-import { contentFields, contentOf } from "./content.ts";
+import { contentFields, contentOf, without } from "./content.ts";
 import { deletionWrites, liveContent } from "./diff-direct.ts";
 import { notOurs, ROLE_FACTS } from "./diff.ts";
 import { DIRECT_PREFIX, isMarkedStatement } from "./direct-record.ts";
-import { directRolesAt, type Holder, type Location, templateRoleOf } from "./locate.ts";
+import { directRolesAt, type Holder, type Location, rolesLeftBy, templateRoleOf } from "./locate.ts";
 import { iamWrites, onlyDeclared } from "./reconcile-content.ts";
-import { rolesLeftBy, usersOfRole } from "./usage.ts";
 
 export interface RoleRemoval {
   address: Address;
   reason: string;
   locate(snapshot: Snapshot): Location | undefined;
-  /** Whether this run takes the role away from the object at an address. */
-  releasedBy(user: Address, role: LiveRole, snapshot: Snapshot): boolean;
+  run: RunGoals;
   /** The `principalKey`s of the roles that the file names by ARN. */
-  namedInFile: Set<string>;
+  namedInFile?: Set<string>;
 }
 
 export function roleRemovalGoal(removal: RoleRemoval, options: ReconcileOptions): Goal {
@@ -66,12 +65,10 @@ function removeHeld(
 ): Decision {
   const { snapshot, planning } = moment;
   const role = roleOf(holder, snapshot);
-  const users = role ? usersOfRole(role, snapshot) : [];
-  const released = role ? users.filter((user) => removal.releasedBy(user, role, snapshot)) : [];
-  const staying = [
-    ...users.filter((user) => !planning || !released.includes(user)),
-    ...(role ? otherUses(role, holder, removal, snapshot) : []),
-  ];
+  const users = role ? roleUsers(role, liveWorld(snapshot)) : [];
+  // By the time of the write, the users' own changes have been made, so the live world decides.
+  const lasting = role && planning ? roleUsers(role, worldAfter(users, removal.run, snapshot)) : users;
+  const staying = [...lasting, ...(role ? otherUses(role, holder, removal, snapshot) : [])];
   if (role && staying.length > 0) {
     const message = `The role ${role.name} stays, as it is still used by ${staying.join(", ")}.`;
     const fix = "Remove that use, then run again.";
@@ -94,7 +91,7 @@ function removeHeld(
         ? stackDeletion(holder.stack, role, snapshot)
         : deletionWrites(holder.role, snapshot),
     manager: otherManager(holder.type === "stack" ? holder.stack.tags : holder.role.tags, options),
-    needs: released,
+    needs: without(users, lasting),
     effects: role && [{ type: "role", name: role.name, before: live }],
     recheck: options.prune ? [stackFact, roleFact] : undefined,
   });
@@ -106,21 +103,25 @@ function roleOf(holder: Holder, snapshot: Snapshot): LiveRole | undefined {
   return nextStep(holder.stack.status) === "clear" ? undefined : rolesLeftBy(holder.stack, snapshot)[0];
 }
 
-/** Uses that no change in this cluster can end. */
+/** The live world plus what the run does to these objects. */
+function worldAfter(addresses: Address[], run: RunGoals, snapshot: Snapshot): World {
+  const effects = addresses.flatMap((address) => run(address)?.decide(snapshot, true).effects ?? []);
+  return withEffects(liveWorld(snapshot), indexEffects(effects));
+}
+
+/** Uses that no change in this cluster can end, in words. */
 function otherUses(role: LiveRole, holder: Holder, removal: RoleRemoval, snapshot: Snapshot): string[] {
-  const provider = snapshot.get(clusterFact).providerArn ?? "";
-  const own: JsonObject[] =
+  const own =
     holder.type === "stack"
       ? (templateRoleOf(holder.stack, snapshot)?.trust ?? []).slice(0, 1)
       : role.trust.filter(isMarkedStatement);
-  const strangers = missingStatements(role.trust, own).filter(
-    (statement) =>
-      statement.Effect === "Allow" && !trustsPods(statement) && !trustsProvider(statement, provider),
-  );
   return [
-    ...(removal.namedInFile.has(principalKey(role.arn)) ? ["the file, which names its ARN"] : []),
-    ...strangers.map((statement) => `${JSON.stringify(statement.Principal)}, which its trust admits`),
-    ...snapshot.get(instanceProfilesFact, role.name).map((name) => `the instance profile ${name}`),
+    ...(removal.namedInFile?.has(principalKey(role.arn)) ? ["the file, which names its ARN"] : []),
+    ...outsideUses(role, own, snapshot).map((use) =>
+      use.via === "trust"
+        ? `${JSON.stringify(use.statement.Principal)}, which its trust admits`
+        : `the instance profile ${use.name}`,
+    ),
   ];
 }
 

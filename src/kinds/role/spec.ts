@@ -12,30 +12,56 @@ export interface RoleIdentity {
   addon?: string;
 }
 
-export interface RoleSpec extends RoleIdentity {
-  config: RoleConfig;
-  tags: StringMap;
+interface CommonSpec extends RoleIdentity {
+  readonly config: RoleConfig;
+  readonly tags: StringMap;
   /** The ServiceAccounts that will use the role, as far as they are known. */
-  users: WorkloadKey[];
-  subjectPattern?: string;
-  roleOnly?: boolean;
-  /** Another entry of the file has the first claim to the stack name that eksctl would give both. */
+  readonly users: WorkloadKey[];
+  /** The run lists the account's roles anyway, so the role can also be found by its tags alone. */
+  readonly searches?: boolean;
+  /** Another entry gets the stack name that eksctl would give both. Set by `relateSources`. */
   yieldsName?: boolean;
-  /** The file no longer lists the IRSA role, so a migrated one becomes this entry's. */
-  mayInherit?: boolean;
-  /** This run makes the OIDC provider if it is missing. */
-  providerPlanned?: boolean;
-  /** This run prunes an association of ours, which therefore does not count as a migration. */
-  prunesAssociation?: boolean;
-  /** The role that the file gives the same ServiceAccount through an association. */
-  associatedRole?: RoleChoice;
-  /** The file takes the add-on's associations away, so it goes back to IRSA. */
-  dropsAssociations?: boolean;
-  /** This run lists the account's roles anyway, so one that nothing leads to can be looked for. */
-  searches?: boolean;
-  /** What earlier releases of eksctl wrote in place of `config.policy`, where that is a default. */
-  earlierPolicies?: JsonObject[];
 }
+
+interface OidcSpec extends CommonSpec {
+  /** This run makes the OIDC provider if it is missing. */
+  readonly providerPlanned?: boolean;
+}
+
+interface PodSpec extends CommonSpec {
+  /** The file no longer lists the IRSA role, so a migrated one becomes this entry's. */
+  readonly mayInherit: boolean;
+}
+
+export interface IrsaRoleSpec extends OidcSpec {
+  readonly purpose: "irsa";
+  readonly subjectPattern?: string;
+  readonly roleOnly?: boolean;
+  /** This run prunes an association of ours, which therefore does not count as a migration. */
+  readonly prunesAssociation?: boolean;
+  /** The role that the file gives the same ServiceAccount through an association. */
+  readonly associatedRole?: RoleChoice;
+}
+
+export interface AddonIrsaRoleSpec extends OidcSpec {
+  readonly purpose: "addon-irsa";
+  readonly addon: string;
+  /** The file takes the add-on's associations away, so it goes back to IRSA. */
+  readonly dropsAssociations: boolean;
+}
+
+export interface PodRoleSpec extends PodSpec {
+  readonly purpose: "pod-identity";
+}
+
+export interface AddonPodRoleSpec extends PodSpec {
+  readonly purpose: "addon-pod-identity";
+  readonly addon: string;
+  /** What earlier releases of eksctl wrote in place of `config.policy`, where that is a default. */
+  readonly earlierPolicies?: JsonObject[];
+}
+
+export type RoleSpec = IrsaRoleSpec | AddonIrsaRoleSpec | PodRoleSpec | AddonPodRoleSpec;
 
 /** Where an association, ServiceAccount or add-on gets its role. */
 export type RoleSource = { spec: RoleSpec } | { arn: string; madeBy?: RoleSpec };
@@ -47,8 +73,18 @@ export function roleAddress({ purpose, key, addon = "" }: RoleIdentity): Address
   return addressOf("role", purpose, key);
 }
 
-export function usesOidc({ purpose }: RoleIdentity): boolean {
-  return purpose === "irsa" || purpose === "addon-irsa";
+export function usesOidc<Identity extends RoleIdentity>(
+  identity: Identity,
+): identity is Identity & { purpose: "irsa" | "addon-irsa" } {
+  return identity.purpose === "irsa" || identity.purpose === "addon-irsa";
+}
+
+export function mayInherit(spec: RoleSpec): boolean {
+  return "mayInherit" in spec && spec.mayInherit;
+}
+
+export function isRoleOnly(spec: RoleSpec): spec is IrsaRoleSpec & { roleOnly: true } {
+  return spec.purpose === "irsa" && spec.roleOnly === true;
 }
 
 /** The IRSA role that a pod identity role would have been before a migration. */

@@ -1,10 +1,3 @@
-import { type Address, splitWorkloadKey } from "../../model/address.ts";
-import { samePrincipal } from "../../model/arn.ts";
-import type { ReconcileOptions } from "../../model/goal.ts";
-import type { JsonObject } from "../../model/json.ts";
-import { OWNER_MARK } from "../../model/ownership.ts";
-import type { Finding } from "../../model/plan.ts";
-import type { Snapshot } from "../../model/snapshot.ts";
 import { missingStatements } from "../../iam/canonical.ts";
 import { conditionsOf, principalsOf } from "../../iam/evaluate.ts";
 import {
@@ -17,6 +10,13 @@ import {
   trustsPods,
   trustsProvider,
 } from "../../iam/trust.ts";
+import { type Address, splitWorkloadKey } from "../../model/address.ts";
+import { samePrincipal } from "../../model/arn.ts";
+import type { ReconcileOptions } from "../../model/goal.ts";
+import type { JsonObject } from "../../model/json.ts";
+import { OWNER_MARK } from "../../model/ownership.ts";
+import type { Finding } from "../../model/plan.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
 import { associationFact, type LiveAssociation } from "../association/live.ts";
 import { clusterFact, type LiveCluster } from "../cluster/live.ts";
 import { type RoleSpec, usesOidc } from "./spec.ts";
@@ -35,7 +35,8 @@ export interface TrustPlan {
 export function wantedStatement(spec: RoleSpec, cluster: LiveCluster): JsonObject {
   if (!usesOidc(spec)) return podIdentityStatement();
   const provider = cluster.providerArn ?? "";
-  if (spec.subjectPattern === undefined) return irsaStatement(provider, spec.users.map(subjectOf), "exact");
+  if (spec.purpose !== "irsa" || spec.subjectPattern === undefined)
+    return irsaStatement(provider, spec.users.map(subjectOf), "exact");
   return irsaStatement(
     provider,
     [subjectOf(`${splitWorkloadKey(spec.key).namespace}/${spec.subjectPattern}`)],
@@ -61,11 +62,12 @@ export function isMigrated(
   options: ReconcileOptions,
   snapshot: Snapshot,
 ): boolean {
-  const { associatedRole: declared } = spec;
-  const movesOn = declared && !("arn" in declared && samePrincipal(declared.arn, roleArn));
-  if (!usesOidc(spec) || movesOn || spec.dropsAssociations) return false;
+  if (!usesOidc(spec) || (spec.purpose === "addon-irsa" && spec.dropsAssociations)) return false;
+  const irsa = spec.purpose === "irsa" ? spec : undefined;
+  const declared = irsa?.associatedRole;
+  if (declared && !("arn" in declared && samePrincipal(declared.arn, roleArn))) return false;
   const associated = (key: string): string | undefined =>
-    lastingAssociation(key, spec.prunesAssociation, options, snapshot)?.roleArn;
+    lastingAssociation(key, irsa?.prunesAssociation, options, snapshot)?.roleArn;
   return spec.users.some((key) => samePrincipal(associated(key), roleArn));
 }
 

@@ -29,7 +29,7 @@ import {
 } from "./live.ts";
 import { withoutRole } from "./remove.ts";
 
-const READ_AT_POD_START = "annotations.eks.amazonaws.com/";
+const READ_AT_POD_START = "eks.amazonaws.com/";
 
 export interface ServiceAccountSpec {
   key: WorkloadKey;
@@ -67,11 +67,24 @@ function diffServiceAccount(
 
   const decision = live ? patch(spec, live, binding?.role, options) : create(spec, binding?.role, options);
   decision.findings.push(...(binding?.findings ?? []));
-  if (planning && live && decision.fields.some(({ path }) => path.startsWith(READ_AT_POD_START))) {
+  if (planning && live && needsRestart(spec, live, decision)) {
     const address = addressOf("service-account", spec.key);
     decision.findings.push(...restartFindings(address, spec.key, (pod) => !pod.leaving, snapshot));
   }
   return block(decision, binding?.blocked);
+}
+
+/** EKS reads its annotations, the role's among them, only when a pod starts. */
+function needsRestart(
+  spec: ServiceAccountSpec,
+  live: LiveServiceAccount,
+  { effects = [] }: Decision,
+): boolean {
+  const changed = Object.keys(differingKeys(live.annotations, ownAnnotations(spec)));
+  return (
+    effects.some(({ type }) => type === "annotation") ||
+    changed.some((key) => key.startsWith(READ_AT_POD_START))
+  );
 }
 
 export function hasSupersededRole(

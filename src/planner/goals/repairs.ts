@@ -1,4 +1,5 @@
 import { nodeTypeOf, servesNodeType } from "../../model/access.ts";
+import { keyOf, kindOf } from "../../model/address.ts";
 import { principalKey } from "../../model/arn.ts";
 import type { EntryType } from "../../model/config.ts";
 import { signInEffect, type SignInEffect } from "../../model/effect.ts";
@@ -19,8 +20,7 @@ export function withRepairs(goals: Goal[], repairs: Goal[]): Goal[] {
 
 /** Equal for two goals that spell one principal differently. */
 export function subjectKey({ address }: Pick<Goal, "address">): string {
-  const slash = address.indexOf("/");
-  return `${address.slice(0, slash)} ${principalKey(address.slice(slash + 1))}`;
+  return `${kindOf(address)} ${principalKey(keyOf(address))}`;
 }
 
 /** Warns if the goal leaves a node's role without what the repair would have given it. */

@@ -1,54 +1,27 @@
-import { type GoalSet, type Goal, joinGoalSets } from "../../model/goal.ts";
+import type { Declaration } from "../../kinds/kind.ts";
+import { KINDS } from "../../kinds/kinds.ts";
+import type { Leftover, Scan, Survey } from "../../kinds/shared/leftovers.ts";
+import { type Goal, type GoalSet, joinGoalSets } from "../../model/goal.ts";
 import type { Finding } from "../../model/plan.ts";
 import { attempt, mapTogether, type Snapshot, Unreadable } from "../../model/snapshot.ts";
-import { roleRemovalGoal } from "../../kinds/role/remove.ts";
-import { roleAddress } from "../../kinds/role/spec.ts";
-import {
-  type Leftover,
-  leftoverRoles,
-  NOT_DECLARED,
-  objectScans,
-  type Scan,
-  type Survey,
-} from "./leftovers.ts";
-import { principalKeys, releaseBy } from "./release.ts";
 import { subjectKey } from "./repairs.ts";
 
 /** Finds what has our mark and is no longer in the file: to prune it, or to warn that it stays. */
-export function surveyUndeclared(survey: Survey, snapshot: Snapshot): GoalSet {
-  const { options, specs, config } = survey;
-  const removals: Goal[] = [];
-  let releasedBy: ReturnType<typeof releaseBy> | undefined;
-  const namedInFile = principalKeys([
-    ...specs.sources.map((source) => ("arn" in source ? source.arn : undefined)),
-    ...(config.associations ?? []).map((association) => association.targetRoleArn),
-    ...(config.mappings ?? []).map((mapping) => (mapping.type === "principal" ? mapping.arn : undefined)),
-  ]);
-  const roleScans = leftoverRoles(survey, ({ identity, locate }) =>
-    roleRemovalGoal(
-      {
-        address: roleAddress(identity),
-        reason: NOT_DECLARED,
-        locate,
-        namedInFile,
-        releasedBy: (...question) => (releasedBy ??= releaseBy([...survey.goals, ...removals]))(...question),
-      },
-      options,
-    ),
-  );
-
-  const found = joinGoalSets(
-    mapTogether([...objectScans(survey), ...roleScans], (scan) => runScan(scan, survey, snapshot)),
-  );
-  removals.push(...new Map(found.goals.map((goal) => [goal.address, goal])).values());
-  return { goals: removals, findings: found.findings };
+export function surveyUndeclared(file: Declaration, goals: Goal[], snapshot: Snapshot): GoalSet {
+  const survey: Survey = { ...file, goals, run: (address) => removals.get(address) ?? declared.get(address) };
+  const scans = Object.values(KINDS).flatMap((kind) => kind.leftovers(survey));
+  const found = joinGoalSets(mapTogether(scans, (scan) => runScan(scan, survey, snapshot)));
+  const declared = new Map(goals.map((goal) => [goal.address, goal]));
+  const removals = new Map(found.goals.map((goal) => [goal.address, goal]));
+  return { goals: [...removals.values()], findings: found.findings };
 }
 
-function runScan(scan: Scan, { options, goals }: Survey, snapshot: Snapshot): GoalSet {
+function runScan(scan: Scan, survey: Survey, snapshot: Snapshot): GoalSet {
+  const { options, goals } = survey;
   const pruning = options.prune && scan.inFile;
   const isWorthIt = { always: true, "its section": scan.inFile || options.prune, pruning };
   if (!isWorthIt[scan.runs]) return { goals: [], findings: [] };
-  const found = attempt(() => scan.find(snapshot));
+  const found = attempt(() => scan.find(survey, snapshot));
   if (found instanceof Unreadable) {
     const message = `Undeclared ${scan.what} were not looked for. ${found.message}`;
     const finding: Finding = { code: "not-checked", severity: pruning ? "error" : "warning", message };

@@ -1,7 +1,7 @@
-import { parseArn, parsePrincipal, partitionOfRegion } from "../model/arn.ts";
-import type { ClusterConfig, RoleChoice } from "../model/config.ts";
-import { sortedSet } from "../model/json.ts";
-import { legalName } from "../kinds/role/names.ts";
+import { parseArn, parsePrincipal, partitionOfRegion } from "../../model/arn.ts";
+import type { ClusterConfig, RoleChoice } from "../../model/config.ts";
+import { sortedSet } from "../../model/json.ts";
+import { legalName } from "../role/names.ts";
 
 /* A name that is cut to fit keeps at least this many of its first characters. */
 const KEPT_OF_STACK_NAME = 117;

@@ -1,27 +1,28 @@
+import { subjectsIn } from "../../iam/trust.ts";
+import { WELL_KNOWN, WELL_KNOWN_FLAGS } from "../../iam/well-known.ts";
+import type { LiveObjects } from "../../inspect/live-objects.ts";
+import { addressOf } from "../../model/address.ts";
 import { nameInArn, principalKey } from "../../model/arn.ts";
 import type { WellKnownPolicy } from "../../model/config.ts";
 import { unlessEmpty } from "../../model/fields.ts";
+import { hasWildcard } from "../../model/glob.ts";
 import type { JsonObject, StringMap } from "../../model/json.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { subjectsIn } from "../../iam/trust.ts";
-import { hasWildcard } from "../../model/glob.ts";
-import { WELL_KNOWN, WELL_KNOWN_FLAGS } from "../../iam/well-known.ts";
-import { clusterFact, type LiveCluster } from "../../kinds/cluster/live.ts";
-import { type LiveRole, roleFact, rolePoliciesFact } from "../../kinds/iam/live.ts";
-import { contentOf, DEFAULT_POLICY_NAME, type Grants, grantsOfForm } from "../../kinds/role/content.ts";
-import { DIRECT_PREFIX, declaredOn, isMarkedStatement } from "../../kinds/role/direct-record.ts";
-import { earlierFormIn, holdsForm } from "../../kinds/role/earlier-forms.ts";
-import { templateRoleOf } from "../../kinds/role/locate.ts";
-import { directRoleName, identityOfDirectRole, identityOfStack } from "../../kinds/role/names.ts";
-import type { RoleIdentity } from "../../kinds/role/spec.ts";
-import type { LiveStack } from "../../kinds/stack/live.ts";
-import { holdsRole } from "../../kinds/stack/status.ts";
-import type { LiveObjects } from "../live-objects.ts";
-import type { Fields } from "./item.ts";
-import { chosen } from "./marks.ts";
+import { clusterFact, type LiveCluster } from "../cluster/live.ts";
+import { type LiveRole, roleFact, rolePoliciesFact } from "../iam/live.ts";
+import { chosen, type Draft, othersObject } from "../shared/export-draft.ts";
+import type { Fields } from "../shared/export-item.ts";
+import type { LiveStack } from "../stack/live.ts";
+import { holdsRole } from "../stack/status.ts";
+import { contentOf, DEFAULT_POLICY_NAME, type Grants, grantsOfForm } from "./content.ts";
+import { declaredOn, DIRECT_PREFIX, isMarkedStatement } from "./direct-record.ts";
+import { earlierFormIn, holdsForm } from "./earlier-forms.ts";
+import { templateRoleOf } from "./locate.ts";
+import { directRoleName, identityOfDirectRole, identityOfStack } from "./names.ts";
+import type { RoleIdentity } from "./spec.ts";
 
 /** What holds a role that eksctl or idrecon made. eksctl's migration can spoil the tags that give `identity`. */
-export interface Holder {
+export interface HeldRole {
   roleArn: string;
   identity?: RoleIdentity;
   stack?: LiveStack;
@@ -39,19 +40,19 @@ export interface MadeRole {
 }
 
 /** By the `principalKey` of the role. */
-export function holdersOf({ stacks, roles }: LiveObjects, cluster: LiveCluster): Map<string, Holder> {
-  const inStacks = stacks.flatMap((stack): Holder[] => {
+export function holdersOf({ stacks, roles }: LiveObjects, cluster: LiveCluster): Map<string, HeldRole> {
+  const inStacks = stacks.flatMap((stack): HeldRole[] => {
     const { roleArn, status, tags } = stack;
     return roleArn && holdsRole(status) ? [{ roleArn, stack, tags, identity: identityOfStack(stack) }] : [];
   });
-  const direct = roles.flatMap(({ arn, tags }): Holder[] => {
+  const direct = roles.flatMap(({ arn, tags }): HeldRole[] => {
     const identity = identityOfDirectRole(tags, cluster);
     return identity ? [{ roleArn: arn, identity, tags }] : [];
   });
   return new Map([...direct, ...inStacks].map((holder) => [principalKey(holder.roleArn), holder]));
 }
 
-export function madeRole({ roleArn, stack, identity }: Holder, snapshot: Snapshot): MadeRole | undefined {
+export function madeRole({ roleArn, stack, identity }: HeldRole, snapshot: Snapshot): MadeRole | undefined {
   const name = nameInArn(roleArn);
   snapshot.expect(roleFact, name);
   snapshot.expect(rolePoliciesFact, name);
@@ -158,4 +159,16 @@ export function associationFields(
     permissionPolicy: document,
     permissionsBoundaryARN: boundary,
   };
+}
+
+/** The role behind an ARN, if it was made for this very entry and is ours to declare. */
+export function roleMadeFor(
+  arn: string,
+  isEntry: (identity: RoleIdentity) => boolean,
+  { holders, gaps, owner, snapshot }: Draft,
+): MadeRole | undefined {
+  const holder = holders.get(principalKey(arn));
+  if (!holder || (holder.identity && !isEntry(holder.identity))) return undefined;
+  if (othersObject(addressOf("trust", arn), holder.tags, owner)) return undefined;
+  return gaps.read("the policies of roles", () => madeRole(holder, snapshot));
 }

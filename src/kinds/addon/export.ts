@@ -1,14 +1,13 @@
-import { accountName } from "../../kinds/addon/diff.ts";
-import type { LiveAddon } from "../../kinds/addon/live.ts";
-import type { RoleIdentity } from "../../kinds/role/spec.ts";
 import { addressOf, splitWorkloadKey } from "../../model/address.ts";
 import { AGENT } from "../../model/config-parts.ts";
 import { compareText } from "../../model/json.ts";
 import { mapTogether } from "../../model/snapshot.ts";
-import { type Draft, roleMadeFor } from "./draft.ts";
-import { type Drafted, type Fields, item } from "./item.ts";
-import { associationFields, irsaFields } from "./made-role.ts";
-import { othersObject } from "./marks.ts";
+import { associationFields, irsaFields, roleMadeFor } from "../role/export.ts";
+import type { RoleIdentity } from "../role/spec.ts";
+import { type Draft, othersObject } from "../shared/export-draft.ts";
+import { type Drafted, type Fields, item } from "../shared/export-item.ts";
+import { accountName } from "./diff.ts";
+import type { LiveAddon } from "./live.ts";
 
 /** The agent is listed too, as eksctl asks for it beside associations. */
 export function draftAddons(draft: Draft): Drafted[] {

@@ -1,5 +1,15 @@
 import { earlierIpv6CniPolicies, ipv6CniPolicy } from "../../iam/ipv6-cni.ts";
-import { accountName, type AddonSpec } from "../../kinds/addon/diff.ts";
+import { addressOf, workloadKey, type WorkloadKey } from "../../model/address.ts";
+import { principalKey, samePrincipal } from "../../model/arn.ts";
+import type { AddonConfig, RoleChoice, RoleConfig } from "../../model/config.ts";
+import { type Decision, refused, unchanged, unreadable } from "../../model/goal.ts";
+import type { JsonObject } from "../../model/json.ts";
+import { attempt, type Snapshot, Unreadable } from "../../model/snapshot.ts";
+import { clusterFact } from "../cluster/live.ts";
+import { currentArn } from "../role/resolve.ts";
+import { roleSource, type SourceContext } from "../role/sources.ts";
+import type { RoleSource } from "../role/spec.ts";
+import { accountName, type AddonSpec } from "./diff.ts";
 import {
   addonFact,
   addonNamespace,
@@ -9,17 +19,7 @@ import {
   notInstalled,
   type SupportedAccount,
   supportedAccounts,
-} from "../../kinds/addon/live.ts";
-import { clusterFact } from "../../kinds/cluster/live.ts";
-import { currentArn } from "../../kinds/role/resolve.ts";
-import type { RoleSource } from "../../kinds/role/spec.ts";
-import { addressOf, workloadKey, type WorkloadKey } from "../../model/address.ts";
-import { principalKey, samePrincipal } from "../../model/arn.ts";
-import type { AddonConfig, ClusterConfig, RoleChoice, RoleConfig } from "../../model/config.ts";
-import { type Decision, refused, unchanged, unreadable } from "../../model/goal.ts";
-import type { JsonObject } from "../../model/json.ts";
-import { attempt, type Snapshot, Unreadable } from "../../model/snapshot.ts";
-import { roleSource } from "./role-specs.ts";
+} from "./live.ts";
 
 type Association = { key: WorkloadKey; role: RoleSource };
 
@@ -34,21 +34,21 @@ export interface AddonPlan {
   irsaUsers?: WorkloadKey[];
 }
 
-export function addonPlan(addon: AddonConfig, config: ClusterConfig, snapshot: Snapshot): AddonPlan {
+export function addonPlan(addon: AddonConfig, context: SourceContext, snapshot: Snapshot): AddonPlan {
   const name = addon.name.toLowerCase();
   const statesIdentity = addon.irsaRole ?? addon.associations ?? addon.useDefaultAssociations;
-  if (!statesIdentity && !config.autoApplyAssociations) {
+  if (!statesIdentity && !context.config.autoApplyAssociations) {
     return { spec: { name }, kept: [], verdict: unchanged("has no identity settings") };
   }
-  const plan = attempt(() => planFromLive(addon, config, snapshot));
+  const plan = attempt(() => planFromLive(addon, context, snapshot));
   if (!(plan instanceof Unreadable)) return plan;
-  return { spec: statedSpec(addon, config, []), kept: [], verdict: unreadable(plan.message) };
+  return { spec: statedSpec(addon, context, []), kept: [], verdict: unreadable(plan.message) };
 }
 
-function planFromLive(addon: AddonConfig, config: ClusterConfig, snapshot: Snapshot): AddonPlan {
+function planFromLive(addon: AddonConfig, context: SourceContext, snapshot: Snapshot): AddonPlan {
   const live = snapshot.get(addonFact, addon.name.toLowerCase());
   const irsaUsers = addon.irsaRole ? knownIrsaAccounts(addon.name.toLowerCase(), live, snapshot) : [];
-  const spec = statedSpec(addon, config, irsaUsers);
+  const spec = statedSpec(addon, context, irsaUsers, live);
   const plan: AddonPlan = { spec, live, kept: [], irsaUsers };
   if (!live) {
     const needed = spec.irsaRole ?? (spec.associations?.length || addon.useDefaultAssociations);
@@ -58,76 +58,93 @@ function planFromLive(addon: AddonConfig, config: ClusterConfig, snapshot: Snaps
     return { ...plan, verdict };
   }
   if (spec.associations?.length) {
-    chooseHeirs(spec.associations, live);
     return { ...plan, verdict: unsupported(spec.associations, live, snapshot) };
   }
-  if (spec.irsaRole || !(addon.useDefaultAssociations || config.autoApplyAssociations)) return plan;
+  if (spec.irsaRole || !(addon.useDefaultAssociations || context.config.autoApplyAssociations)) return plan;
 
   const supported = supportedAccounts(live, snapshot);
   if (supported.length === 0) return { ...plan, verdict: withoutSupport(addon, live, snapshot) };
-  const defaults = supported.map((account) => {
+  const wanted = supported.map((account) => {
     const key = workloadKey(addonNamespace(live.name, live), account.name);
     const { make, earlierPolicies } = defaultRole(live, account, snapshot);
-    return association(addon, config, key, { make }, earlierPolicies);
+    return { key, choice: { make }, earlierPolicies };
   });
-  chooseHeirs(defaults, live);
-  // A switch for all add-ons is no reason to take away a role that somebody chose for one.
+  const defaults = associationsOf(addon, wanted, live, context);
+  // autoApplyPodIdentityAssociations covers all add-ons, so it leaves a role that somebody chose for this one.
   const kept = addon.useDefaultAssociations ? [] : chosenElsewhere(live, defaults, snapshot);
   const keptNames = kept.map(({ key }) => accountName(key));
   const associations = defaults.filter(({ key }) => !keptNames.includes(accountName(key)));
   return { spec: { ...spec, associations }, live, kept };
 }
 
-function statedSpec(addon: AddonConfig, config: ClusterConfig, users: WorkloadKey[]): AddonSpec {
+function statedSpec(
+  addon: AddonConfig,
+  context: SourceContext,
+  users: WorkloadKey[],
+  live?: LiveAddon,
+): AddonSpec {
+  const providerPlanned = context.config.withOidc;
+  const stated = addon.associations?.map((item) => ({
+    key: workloadKey(item.namespace, item.name),
+    choice: item.role,
+  }));
   return {
     name: addon.name.toLowerCase(),
-    providerPlanned: config.withOidc,
+    providerPlanned,
     irsaRole:
       addon.irsaRole &&
-      roleSource(addon.irsaRole, config, {
+      roleSource(addon.irsaRole, context, {
         purpose: "addon-irsa",
         key: "",
         addon: addon.name,
         users,
         tags: {},
-        dropsAssociations: addon.associations !== undefined,
+        providerPlanned,
+        dropsAssociations: stated !== undefined,
       }),
-    associations: addon.associations?.map((item) =>
-      association(addon, config, workloadKey(item.namespace, item.name), item.role),
-    ),
+    associations: stated && associationsOf(addon, stated, live, context),
   };
 }
 
-function association(
+function associationsOf(
   addon: AddonConfig,
-  config: ClusterConfig,
-  key: WorkloadKey,
-  choice: RoleChoice,
-  earlierPolicies?: JsonObject[],
-): Association {
-  const role = roleSource(choice, config, {
-    purpose: "addon-pod-identity",
+  wanted: { key: WorkloadKey; choice: RoleChoice; earlierPolicies?: JsonObject[] }[],
+  live: LiveAddon | undefined,
+  context: SourceContext,
+): Association[] {
+  const heirs = heirsAmong(
+    wanted.flatMap(({ key, choice }) => ("make" in choice ? key : [])),
+    live,
+  );
+  return wanted.map(({ key, choice, earlierPolicies }) => ({
     key,
-    addon: addon.name,
-    users: [key],
-    tags: {},
-    earlierPolicies,
-  });
-  return { key, role };
+    role: roleSource(choice, context, {
+      purpose: "addon-pod-identity",
+      key,
+      addon: addon.name,
+      users: [key],
+      tags: {},
+      mayInherit: heirs.includes(key),
+      earlierPolicies,
+    }),
+  }));
 }
 
-/** A migration gives all of an add-on's ServiceAccounts its one IRSA role, which only one of them can inherit. */
-function chooseHeirs(associations: Association[], live: LiveAddon): void {
+/**
+ * The ServiceAccounts whose new role may be the add-on's former IRSA role. A migration gives that one role to all
+ * of them, but only the first can keep it.
+ */
+function heirsAmong(keys: WorkloadKey[], live: LiveAddon | undefined): WorkloadKey[] {
+  if (!live) return [];
   const liveRoles = new Map(
     live.associations.map(({ key, roleArn }) => [accountName(key), principalKey(roleArn)]),
   );
-  const inherited = new Set<string | undefined>();
-  for (const { key, role } of associations) {
-    if (!("spec" in role)) continue;
+  const heirs = new Map<string | undefined, WorkloadKey>();
+  for (const key of keys) {
     const liveRole = liveRoles.get(accountName(key));
-    role.spec.mayInherit = !inherited.has(liveRole) && (liveRole !== undefined || liveRoles.size === 0);
-    inherited.add(liveRole);
+    if (!heirs.has(liveRole) && (liveRole !== undefined || liveRoles.size === 0)) heirs.set(liveRole, key);
   }
+  return [...heirs.values()];
 }
 
 function defaultRole(

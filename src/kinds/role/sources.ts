@@ -1,21 +1,26 @@
 import { parsePrincipal } from "../../model/arn.ts";
-import type { ClusterConfig, RoleChoice } from "../../model/config.ts";
+import type { RoleChoice } from "../../model/config.ts";
 import { compareText } from "../../model/json.ts";
-import type { LiveCluster } from "../../kinds/cluster/live.ts";
-import { eksctlStackName, withoutIdentifyingTags } from "../../kinds/role/names.ts";
-import { spelledAs } from "../../kinds/role/tags.ts";
-import { type RoleSource, type RoleSpec, roleAddress } from "../../kinds/role/spec.ts";
+import type { LiveCluster } from "../cluster/live.ts";
+import type { Declaration } from "../kind.ts";
+import { eksctlStackName, withoutIdentifyingTags } from "./names.ts";
+import { roleAddress, type RoleSource, type RoleSpec } from "./spec.ts";
+import { spelledAs } from "./tags.ts";
+
+type Without<Spec, Key extends PropertyKey> = Spec extends unknown ? Omit<Spec, Key> : never;
 
 /** Turns one entry's choice of role into its source. */
 export function roleSource(
   choice: RoleChoice,
-  config: ClusterConfig,
-  rest: Omit<RoleSpec, "config">,
+  { config, options }: SourceContext,
+  entry: Without<RoleSpec, "config" | "searches" | "yieldsName">,
 ): RoleSource {
   if ("arn" in choice) return { arn: choice.arn };
-  const tags = withoutIdentifyingTags({ ...config.tags, ...spelledAs(config.tags, rest.tags) });
-  return { spec: { ...rest, config: choice.make, tags, providerPlanned: config.withOidc } };
+  const tags = withoutIdentifyingTags({ ...config.tags, ...spelledAs(config.tags, entry.tags) });
+  return { spec: { ...entry, config: choice.make, tags, searches: options.prune } };
 }
+
+export type SourceContext = Pick<Declaration, "config" | "options">;
 
 export function specsAmong(sources: (RoleSource | undefined)[]): RoleSpec[] {
   return sources.flatMap((source) => (source && "spec" in source ? [source.spec] : []));

@@ -1,7 +1,13 @@
-import { knownIrsaAccounts, mayBelongTo } from "../../kinds/addon/live.ts";
-import { associationFact, type LiveAssociation } from "../../kinds/association/live.ts";
-import { oidcProviderFact } from "../../kinds/oidc-provider/live.ts";
-import { roleAddress } from "../../kinds/role/spec.ts";
+import { addressOf, splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
+import { samePrincipal } from "../../model/arn.ts";
+import { OWNER_MARK } from "../../model/ownership.ts";
+import { attemptOr, mapTogether } from "../../model/snapshot.ts";
+import { knownIrsaAccounts, mayBelongTo } from "../addon/live.ts";
+import { associationFact, type LiveAssociation } from "../association/live.ts";
+import { type HeldRole, irsaFields, roleMadeFor } from "../role/export.ts";
+import { roleAddress } from "../role/spec.ts";
+import { chosen, type Draft, othersObject, ownerRemarks } from "../shared/export-draft.ts";
+import { type Drafted, type Fields, item } from "../shared/export-item.ts";
 import {
   annotatedRole,
   EKSCTL,
@@ -10,32 +16,15 @@ import {
   ORIGIN_MARK,
   ROLE_ANNOTATION,
   serviceAccountFact,
-} from "../../kinds/service-account/live.ts";
-import { addressOf, OIDC_PROVIDER, splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
-import { samePrincipal } from "../../model/arn.ts";
-import { OWNER_MARK } from "../../model/ownership.ts";
-import { attemptOr, mapTogether } from "../../model/snapshot.ts";
-import { type Draft, roleMadeFor } from "./draft.ts";
-import { type Drafted, type Fields, item } from "./item.ts";
-import { associationFields, type Holder, irsaFields } from "./made-role.ts";
-import { chosen, othersObject, ownerRemarks } from "./marks.ts";
+} from "./live.ts";
 
-export function draftWorkloads(draft: Draft): Drafted[] {
-  const { live, holders, gaps, snapshot } = draft;
-  const provider = gaps.read("the OIDC provider", () => snapshot.get(oidcProviderFact));
-  const standalone = live.associations.filter(({ addon }) => !addon);
-  const parts = mapTogether(
-    [
-      ...live.annotated.map((account) => () => annotatedAccount(account, draft)),
-      ...[...holders.values()].map((holder) => () => roleOnly(holder, draft)),
-      ...standalone.map((association) => () => associationItem(association, draft)),
-    ],
-    (part) => part(),
-  );
-  return [
-    ...(provider ? [item("withOIDC", OIDC_PROVIDER, [true])] : []),
-    ...parts.flatMap((part) => part ?? []),
+/** `iam.serviceAccounts`: the annotated ServiceAccounts, and the IRSA roles that have none yet. */
+export function draftServiceAccounts(draft: Draft): Drafted[] {
+  const parts = [
+    ...draft.live.annotated.map((account) => () => annotatedAccount(account, draft)),
+    ...[...draft.holders.values()].map((holder) => () => roleOnly(holder, draft)),
   ];
+  return mapTogether(parts, (part) => part() ?? []).flat();
 }
 
 function associationOf(key: WorkloadKey, { snapshot }: Draft): LiveAssociation | undefined {
@@ -91,7 +80,7 @@ function annotatedAccount(account: LiveServiceAccount, draft: Draft): Drafted | 
   });
 }
 
-function isMadeByFile({ labels, annotations }: LiveServiceAccount): boolean {
+export function isMadeByFile({ labels, annotations }: LiveServiceAccount): boolean {
   return labels[MANAGED_BY] === EKSCTL || annotations[ORIGIN_MARK] === "created";
 }
 
@@ -114,7 +103,7 @@ function madeForms(
 }
 
 /** An IRSA role that its own ServiceAccount does not name, such as one that waits for its chart. */
-function roleOnly({ identity, roleArn, tags }: Holder, draft: Draft): Drafted | undefined {
+function roleOnly({ identity, roleArn, tags }: HeldRole, draft: Draft): Drafted | undefined {
   if (identity?.purpose !== "irsa") return undefined;
   const { key } = identity;
   const address = roleAddress(identity);
@@ -125,45 +114,4 @@ function roleOnly({ identity, roleArn, tags }: Holder, draft: Draft): Drafted | 
   const forms = madeForms(key, roleArn, [{ name, namespace }], true, draft);
   const remarks = ownerRemarks(tags, draft.owner);
   return forms.length > 0 ? item("serviceAccounts", address, forms, { remarks }) : undefined;
-}
-
-function associationItem(association: LiveAssociation, draft: Draft): Drafted {
-  const { key, roleArn, tags } = association;
-  const address = addressOf("pod-identity", key);
-  const others = othersObject(address, tags, draft.owner);
-  if (others) return others;
-
-  const { namespace, name } = splitWorkloadKey(key);
-  const account = attemptOr(() => draft.snapshot.get(serviceAccountFact, key), undefined);
-  const creates = account && (isMadeByFile(account) || OWNER_MARK in account.labels);
-  const form = (role: Fields, stated?: Fields): Fields => ({
-    namespace,
-    serviceAccountName: name,
-    createServiceAccount: creates || undefined,
-    ...role,
-    targetRoleARN: association.targetRoleArn,
-    disableSessionTags: association.disableSessionTags || undefined,
-    policy: association.sessionPolicy,
-    tags: stated,
-  });
-  const made = roleMadeFor(roleArn, (identity) => !identity.addon && identity.key === key, draft);
-  const policies = made && associationFields(made, draft.cluster, false);
-  const onBoth = chosen(tags, (tag, value) => made?.tags?.[tag] === value);
-  const migrated = samePrincipal(annotatedRole(account), roleArn);
-  return item(
-    "podIdentityAssociations",
-    address,
-    [
-      ...(policies ? [form(policies, onBoth), form(policies)] : []),
-      form({ roleARN: roleArn }, chosen(tags)),
-      form({ roleARN: roleArn }),
-    ],
-    {
-      alsoAt: [addressOf("role", "pod-identity", key)],
-      remarks: [
-        ...ownerRemarks(tags, draft.owner),
-        ...(migrated ? ["It has moved from IRSA, and its ServiceAccount still has the annotation."] : []),
-      ],
-    },
-  );
 }

@@ -1,9 +1,3 @@
-import { accountName } from "../../kinds/addon/diff.ts";
-import type { AssociationSpec } from "../../kinds/association/diff.ts";
-import { clusterFact } from "../../kinds/cluster/live.ts";
-import { madeRoleTag } from "../../kinds/role/names.ts";
-import type { RoleSource, RoleSpec } from "../../kinds/role/spec.ts";
-import type { ServiceAccountSpec } from "../../kinds/service-account/diff.ts";
 import { addressOf, workloadKey, type WorkloadKey } from "../../model/address.ts";
 import { AGENT } from "../../model/config-parts.ts";
 import type {
@@ -16,8 +10,14 @@ import type { ReconcileOptions } from "../../model/goal.ts";
 import { ownerMark } from "../../model/ownership.ts";
 import type { Finding } from "../../model/plan.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
-import { addonPlan, type AddonPlan } from "./addon-specs.ts";
-import { relateSources, roleSource, specsAmong } from "./role-specs.ts";
+import { accountName } from "../addon/diff.ts";
+import { addonPlan, type AddonPlan } from "../addon/plan.ts";
+import type { AssociationSpec } from "../association/diff.ts";
+import { clusterFact } from "../cluster/live.ts";
+import { madeRoleTag } from "../role/names.ts";
+import { relateSources, roleSource, specsAmong } from "../role/sources.ts";
+import type { RoleSource, RoleSpec } from "../role/spec.ts";
+import type { ServiceAccountSpec } from "../service-account/diff.ts";
 
 /** What a file declares for its workloads, with each role resolved to its source. */
 export interface WorkloadSpecs {
@@ -51,7 +51,7 @@ export function workloadSpecs(
     accounts: new Map(),
     associations: new Map(),
     yielded: new Map(),
-    addons: mapTogether(listed, (addon) => addonPlan(addon, config, snapshot)),
+    addons: mapTogether(listed, (addon) => addonPlan(addon, { config, options }, snapshot)),
     sources: [],
     findings: [],
   };
@@ -67,7 +67,6 @@ export function workloadSpecs(
     ...specs.addons.flatMap(({ spec }) => sourcesOfAddon(spec)),
   ];
   relateSources(specs.sources, snapshot.get(clusterFact));
-  for (const spec of specsAmong(specs.sources)) spec.searches = options.prune;
   return specs;
 }
 
@@ -85,16 +84,21 @@ function addServiceAccount(
   const key = workloadOf(account);
   const { labels, annotations, tags, subjectPattern, roleOnly } = account;
   const prunesAssociation = options.prune && config.associations !== undefined && !associatedRole;
-  const role = roleSource(account.role, config, {
-    purpose: "irsa",
-    key,
-    users: [key],
-    tags,
-    subjectPattern,
-    roleOnly,
-    prunesAssociation,
-    associatedRole,
-  });
+  const role = roleSource(
+    account.role,
+    { config, options },
+    {
+      purpose: "irsa",
+      providerPlanned: config.withOidc,
+      key,
+      users: [key],
+      tags,
+      subjectPattern,
+      roleOnly,
+      prunesAssociation,
+      associatedRole,
+    },
+  );
   specs.irsaRoles.set(key, role);
   if (roleOnly) return;
   const claimant = specs.addons.find((plan) => claims(plan, key));
@@ -118,13 +122,17 @@ function addAssociation(
   if (yieldsToAddon(specs, key)) return;
   const { tags, targetRoleArn, disableSessionTags, sessionPolicy } = association;
   const alsoIrsa = specs.irsaRoles.has(key);
-  const role = roleSource(association.role, config, {
-    purpose: "pod-identity",
-    key,
-    users: [key],
-    tags,
-    mayInherit: !alsoIrsa,
-  });
+  const role = roleSource(
+    association.role,
+    { config, options },
+    {
+      purpose: "pod-identity",
+      key,
+      users: [key],
+      tags,
+      mayInherit: !alsoIrsa,
+    },
+  );
   const marks = { ...("spec" in role ? madeRoleTag(key) : {}), ...ownerMark(options) };
   const settings = { targetRoleArn, disableSessionTags, sessionPolicy };
   const leavesAddon = specs.addons.find((plan) => releases(plan, key))?.spec.name;
@@ -134,6 +142,7 @@ function addAssociation(
   specs.accounts.set(key, { key, labels: {}, annotations: {}, supersededBy: sheds ? role : undefined });
 }
 
+/** Whether the add-on owns this ServiceAccount's association and gives it up in this run. */
 function releases(plan: AddonPlan, key: WorkloadKey): boolean {
   const { spec, live, verdict } = plan;
   const owns = live?.associations.some((item) => item.key === key) ?? false;

@@ -1,8 +1,23 @@
+import type { Gaps } from "../../inspect/gaps.ts";
+import type { LiveObjects } from "../../inspect/live-objects.ts";
 import type { Address } from "../../model/address.ts";
 import { unlessEmpty } from "../../model/fields.ts";
 import { compareText, type StringMap } from "../../model/json.ts";
 import { controllerOf, OWNER_MARK } from "../../model/ownership.ts";
-import { type LeftOut, owned } from "./item.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import type { LiveCluster } from "../cluster/live.ts";
+import type { HeldRole } from "../role/export.ts";
+import { type LeftOut, owned } from "./export-item.ts";
+
+/** What each part of an export is drafted from. */
+export interface Draft {
+  snapshot: Snapshot;
+  cluster: LiveCluster;
+  live: LiveObjects;
+  holders: Map<string, HeldRole>;
+  gaps: Gaps;
+  owner: string | undefined;
+}
 
 const BOOKKEEPING =
   /^(aws:|idrecon\/|alpha\.eksctl\.io\/|eksctl\.cluster\.k8s\.io\/|kubectl\.kubernetes\.io\/)/i;

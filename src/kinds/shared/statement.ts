@@ -1,4 +1,4 @@
-import { sortedSet } from "../model/json.ts";
+import { sortedSet } from "../../model/json.ts";
 
 export type Condition = Record<string, string | string[]>;
 
@@ -31,6 +31,16 @@ export function when<Item>(needed: boolean, ...items: Item[]): Item[] {
   return needed ? items : [];
 }
 
-export function policyOf(statements: Statement[]): IamPolicy {
-  return { Version: "2012-10-17", Statement: statements };
+/** Statements with the same `Sid` become one. They must have the same condition. */
+export function mergedPolicy(statements: Statement[]): IamPolicy {
+  const bySid = new Map<string, Statement>();
+  for (const statement of statements) {
+    const { Action = [], Resource = [] } = bySid.get(statement.Sid) ?? {};
+    bySid.set(statement.Sid, {
+      ...statement,
+      Action: sortedSet([...Action, ...statement.Action]),
+      Resource: sortedSet([...Resource, ...statement.Resource]),
+    });
+  }
+  return { Version: "2012-10-17", Statement: [...bySid.values()] };
 }

@@ -1,0 +1,145 @@
+import { missingStatements } from "../iam/canonical.ts";
+import { trustsPods, trustsProvider } from "../iam/trust.ts";
+import { entryIndex } from "../kinds/access-entry/live.ts";
+import { type LiveAddon, liveAddons } from "../kinds/addon/live.ts";
+import { associationFact, type LiveAssociation, liveAssociations } from "../kinds/association/live.ts";
+import { clusterFact } from "../kinds/cluster/live.ts";
+import { instanceProfilesFact, type LiveRole } from "../kinds/iam/live.ts";
+import {
+  annotatedRole,
+  type LiveServiceAccount,
+  liveServiceAccounts,
+} from "../kinds/service-account/live.ts";
+import { type Address, addressOf, kindOf, type WorkloadKey } from "../model/address.ts";
+import { principalKey, samePrincipal } from "../model/arn.ts";
+import { workloadRoles } from "../model/config-parts.ts";
+import type { ClusterConfig } from "../model/config.ts";
+import type { Effect, RoleRef } from "../model/effect.ts";
+import type { JsonObject } from "../model/json.ts";
+import type { Snapshot } from "../model/snapshot.ts";
+import type { World } from "./world.ts";
+
+/** An object of the cluster that names a role. */
+export interface RoleUse {
+  user: Address;
+  role: string;
+  /** The object that holds the ARN, as `World.effectOn` finds it. An add-on's association is one. */
+  via: "association" | "annotation" | "addon-role" | "entry";
+  key: string;
+  /** It is the association's target role. */
+  target?: boolean;
+}
+
+/** A use that no change to the cluster can end. */
+export type OutsideUse = { via: "trust"; statement: JsonObject } | { via: "instance-profile"; name: string };
+
+export interface WorkloadObjects {
+  associations: LiveAssociation[];
+  addons: LiveAddon[];
+  annotated: LiveServiceAccount[];
+}
+
+/** The uses that these objects make of the roles that `wanted` accepts. */
+export function workloadUses(
+  { associations, addons, annotated }: WorkloadObjects,
+  wanted: (arn: string) => boolean = () => true,
+): RoleUse[] {
+  const uses: RoleUse[] = [];
+  for (const account of annotated) {
+    const role = annotatedRole(account)?.trim();
+    if (role && wanted(role))
+      uses.push({
+        user: addressOf("service-account", account.key),
+        role,
+        via: "annotation",
+        key: account.key,
+      });
+  }
+  for (const { key, addon, roleArn, targetRoleArn } of associations) {
+    for (const role of [roleArn, targetRoleArn]) {
+      if (role && wanted(role))
+        uses.push({ user: holderOf(key, addon), role, via: "association", key, target: role !== roleArn });
+    }
+  }
+  for (const { name, irsaRoleArn: role } of addons) {
+    if (role && wanted(role))
+      uses.push({ user: addressOf("addon", name), role, via: "addon-role", key: name });
+  }
+  return uses;
+}
+
+function holderOf(key: WorkloadKey, addon: string | undefined): Address {
+  return addon ? addressOf("addon", addon) : addressOf("pod-identity", key);
+}
+
+/** The addresses of the objects that name a role in this world. */
+export function roleUsers(role: LiveRole, world: World): Address[] {
+  const lasting = liveUses(role, world.snapshot).filter(({ via, key, user, target }) => {
+    const effect = world.effectOn(via, key);
+    // An add-on's update does not state the target roles of its associations, which keep them.
+    return !effect || (target && kindOf(user) === "addon" && effect.after !== undefined);
+  });
+  const stated = world.effects().flatMap((effect) => userAfter(effect, role, world.snapshot) ?? []);
+  return [...new Set([...lasting.map(({ user }) => user), ...stated])];
+}
+
+function liveUses(role: LiveRole, snapshot: Snapshot): RoleUse[] {
+  const name = role.name.toLowerCase();
+  // Parsing every ARN of the cluster for every role is slow, so the name is compared first.
+  const isIt = (arn: string): boolean => arn.toLowerCase().endsWith(name) && samePrincipal(arn, role.arn);
+  const usesOf = (objects: Partial<WorkloadObjects>): RoleUse[] =>
+    workloadUses({ associations: [], addons: [], annotated: [], ...objects }, isIt);
+
+  const uses = usesOf({ associations: liveAssociations(snapshot) });
+  for (const arn of entryIndex(snapshot).get(principalKey(role.arn)) ?? []) {
+    uses.push({ user: addressOf("access-entry", arn), role: arn, via: "entry", key: arn });
+  }
+  const provider = snapshot.get(clusterFact).providerArn ?? "";
+  if (!role.trust.some((statement) => trustsProvider(statement, provider))) return uses;
+  const addons = usesOf({ addons: liveAddons(snapshot) });
+  // EKS annotates an add-on's ServiceAccounts, so they count as the add-on's use.
+  return [...uses, ...(addons.length > 0 ? addons : usesOf({ annotated: liveServiceAccounts(snapshot) }))];
+}
+
+/** The object that names the role once an effect has taken place, if it does. */
+function userAfter(effect: Effect, role: LiveRole, snapshot: Snapshot): Address | undefined {
+  const isIt = (ref: RoleRef | undefined): boolean => typeof ref === "string" && samePrincipal(ref, role.arn);
+  switch (effect.type) {
+    case "association":
+      if (!isIt(effect.after?.role) && !isIt(effect.after?.targetRoleArn)) return undefined;
+      return holderOf(effect.key, snapshot.get(associationFact, effect.key)?.addon);
+    case "annotation":
+      return isIt(effect.after) ? addressOf("service-account", effect.key) : undefined;
+    case "addon-role":
+      return isIt(effect.after) ? addressOf("addon", effect.addon) : undefined;
+    case "entry":
+      return effect.after && isIt(effect.arn) ? addressOf("access-entry", effect.arn) : undefined;
+    default:
+      return undefined;
+  }
+}
+
+/** `own` is the trust that the role was given for its entry. */
+export function outsideUses(role: LiveRole, own: JsonObject[], snapshot: Snapshot): OutsideUse[] {
+  const provider = snapshot.get(clusterFact).providerArn ?? "";
+  const strangers = missingStatements(role.trust, own).filter(
+    (statement) =>
+      statement.Effect === "Allow" && !trustsPods(statement) && !trustsProvider(statement, provider),
+  );
+  return [
+    ...strangers.map((statement) => ({ via: "trust" as const, statement })),
+    ...snapshot
+      .get(instanceProfilesFact, role.name)
+      .map((name) => ({ via: "instance-profile" as const, name })),
+  ];
+}
+
+/** The `principalKey` of each role that a file names by its ARN, for a workload or in a row. */
+export function rolesNamedIn(config: ClusterConfig): Set<string> {
+  const arns = [
+    ...workloadRoles(config).flatMap((choice) => ("arn" in choice ? choice.arn : [])),
+    ...(config.associations ?? []).flatMap(({ targetRoleArn }) => targetRoleArn || []),
+    ...(config.mappings ?? []).flatMap((mapping) => (mapping.type === "principal" ? mapping.arn : [])),
+  ];
+  return new Set(arns.map(principalKey));
+}

@@ -1,0 +1,57 @@
+import { STANDARD } from "../../model/access.ts";
+import { addressOf } from "../../model/address.ts";
+import { isServiceLinkedRole } from "../../model/arn.ts";
+import { unlessEmpty } from "../../model/fields.ts";
+import { compareText, sortedSet } from "../../model/json.ts";
+import { OWNER_MARK } from "../../model/ownership.ts";
+import { whyKeptByEks } from "../cluster/kept-by-eks.ts";
+import { type Draft, othersObject, ownerRemarks } from "../shared/export-draft.ts";
+import { type Drafted, item, owned, undeclarable } from "../shared/export-item.ts";
+import { entryIndex, liveEntry, type LiveEntry, outlivedPrincipal, resolvePrincipal } from "./live.ts";
+import { customUsername } from "./state.ts";
+
+export function draftEntries(draft: Draft): Drafted[] {
+  const { gaps, snapshot } = draft;
+  return gaps.each(
+    "access entries",
+    () => [...entryIndex(snapshot).values()].flat(),
+    (arn) => {
+      const entry = liveEntry(arn, snapshot);
+      return entry && entryItem(entry, draft);
+    },
+  );
+}
+
+function entryItem(entry: LiveEntry, { owner, snapshot }: Draft): Drafted {
+  const { principalArn, type, groups, policies, tags } = entry;
+  const address = addressOf("access-entry", principalArn);
+  const others = othersObject(address, tags, owner);
+  if (others) return others;
+  // One with our mark came from a file, and a prune would take it if the file lost it.
+  const mayBeEks = (type !== STANDARD || isServiceLinkedRole(principalArn)) && !(OWNER_MARK in tags);
+  const keptByEks = mayBeEks && whyKeptByEks(principalArn, snapshot);
+  if (keptByEks) return owned(address, `EKS keeps the entry of ${keptByEks}.`);
+  const stack = /^(eksctl-.+-(?:nodegroup-.+|cluster))\/\w+$/.exec(tags.Name ?? "")?.[1];
+  if (stack && mayBeEks) return owned(address, `It belongs to the stack ${stack}.`);
+  if (outlivedPrincipal(entry, resolvePrincipal(principalArn, snapshot).live)) {
+    return undeclarable(address, "Its principal was recreated, and the entry is bound to the old one.");
+  }
+
+  const accessPolicies = policies
+    .toSorted((left, right) => compareText(left.policyArn, right.policyArn))
+    .map(({ policyArn, namespaces }) => ({
+      policyARN: policyArn,
+      accessScope: {
+        type: namespaces ? "namespace" : "cluster",
+        namespaces: namespaces && sortedSet(namespaces),
+      },
+    }));
+  const form = {
+    principalARN: principalArn,
+    type: type === STANDARD ? undefined : type,
+    kubernetesUsername: customUsername(principalArn, entry),
+    kubernetesGroups: type === STANDARD ? unlessEmpty(sortedSet(groups)) : undefined,
+    accessPolicies: unlessEmpty(accessPolicies),
+  };
+  return item("accessEntries", address, [form], { remarks: ownerRemarks(tags, owner) });
+}

@@ -1,0 +1,44 @@
+import { PODS_SERVICE } from "../../iam/trust.ts";
+import { passedRoles } from "../role/permissions.ts";
+import {
+  dealsWith,
+  type KindRights,
+  manages,
+  NO_RIGHTS,
+  passRoles,
+  type PermissionsRun,
+  type Rights,
+  workloadReads,
+} from "../shared/rights.ts";
+import { allow, when } from "../shared/statement.ts";
+
+export function associationPermissions(run: PermissionsRun): KindRights {
+  const { associations } = run.config;
+  if (!dealsWith(run, "pod-identity", manages(run, associations))) return NO_RIGHTS;
+  const roles = passedRoles(
+    (associations ?? []).map(({ role }) => role),
+    run,
+  );
+  return {
+    read: [workloadReads(run)],
+    apply: [associationWrites(run, run.prune), { caller: passRoles("PassRolesToPods", roles, PODS_SERVICE) }],
+    delete: [associationRemoval(run)],
+  };
+}
+
+export function associationWrites({ arns }: PermissionsRun, deletes: boolean): Rights {
+  const actions = [
+    "eks:CreatePodIdentityAssociation",
+    "eks:UpdatePodIdentityAssociation",
+    "eks:TagResource",
+    ...when(deletes, "eks:DeletePodIdentityAssociation"),
+  ];
+  return {
+    caller: allow("WriteAssociations", actions, [arns.cluster, arns.inCluster("podidentityassociation")]),
+  };
+}
+
+export function associationRemoval({ arns }: PermissionsRun): Rights {
+  const resources = [arns.inCluster("podidentityassociation")];
+  return { caller: allow("DeleteAssociations", ["eks:DeletePodIdentityAssociation"], resources) };
+}

@@ -1,0 +1,86 @@
+import { whyDormant } from "../../access/dormant.ts";
+import { nodeTypeOf, type Row } from "../../model/access.ts";
+import { addressOf } from "../../model/address.ts";
+import { nameInArn, rowKey, withoutRolePath } from "../../model/arn.ts";
+import { unlessEmpty } from "../../model/fields.ts";
+import { sortedSet, type StringMap } from "../../model/json.ts";
+import { OWNER_MARK } from "../../model/ownership.ts";
+import { attemptOr } from "../../model/snapshot.ts";
+import { whyKeptByEks } from "../cluster/kept-by-eks.ts";
+import { EMR, EMR_ROLE, markedRbacFact } from "../rbac/live.ts";
+import { type Draft, othersObject, ownerRemarks } from "../shared/export-draft.ts";
+import { type Drafted, item, owned, undeclarable } from "../shared/export-item.ts";
+import { awsAuthFact, canMatch, type LiveAwsAuth, marksOf } from "./live.ts";
+
+export function draftMappings(draft: Draft): Drafted[] {
+  const { gaps, snapshot, cluster } = draft;
+  if (cluster.mode === "API") {
+    // Nothing of aws-auth could be declared in this mode, so failing to read it leaves no gap.
+    const ignored = attemptOr(() => snapshot.get(awsAuthFact), undefined);
+    const subjects = [...(ignored?.rows.values() ?? [])].flat().map(({ arn }) => arn);
+    return sortedSet([...subjects, ...(ignored?.accounts ?? [])]).map((subject) =>
+      undeclarable(addressOf("aws-auth", subject), "The mode API ignores aws-auth."),
+    );
+  }
+  const awsAuth = gaps.read("aws-auth", () => snapshot.get(awsAuthFact));
+  if (!awsAuth) return [];
+  return [
+    ...awsAuth.faults.map((fault) => undeclarable("aws-auth", `A part of it cannot be parsed: ${fault}.`)),
+    ...gaps.each(
+      "aws-auth",
+      () => awsAuth.rows.values(),
+      (rows) => rowItems(rows, awsAuth, draft),
+    ),
+    ...sortedSet(awsAuth.accounts).map((account) => {
+      const address = addressOf("aws-auth", account);
+      return (
+        othersObject(address, marksOf(awsAuth, account), draft.owner) ??
+        item("iamIdentityMappings", address, [{ account }])
+      );
+    }),
+  ];
+}
+
+function rowItems(rows: Row[], awsAuth: LiveAwsAuth, draft: Draft): Drafted[] {
+  const effective = rows.findLast(canMatch);
+  const unmatched = rows
+    .filter((row) => !canMatch(row))
+    .map((row) =>
+      undeclarable(addressOf("aws-auth", row.arn), `It lets nobody in: ${whyDormant(row, draft.snapshot)}.`),
+    );
+  return [
+    ...unmatched,
+    ...(effective ? effectiveRowItems(effective, marksOf(awsAuth, rowKey(effective.arn)), draft) : []),
+  ];
+}
+
+function effectiveRowItems(row: Row, marks: StringMap, { owner, snapshot }: Draft): Drafted[] {
+  const { arn, username, groups } = row;
+  const address = addressOf("aws-auth", withoutRolePath(arn));
+  const others = othersObject(address, marks, owner);
+  if (others) return [others];
+  const marked = marks[OWNER_MARK];
+  if (marked === undefined) {
+    const keptByEks = nodeTypeOf(row) && whyKeptByEks(arn, snapshot);
+    if (keptByEks) return [owned(address, `EKS keeps the row of ${keptByEks}.`)];
+    const dormant = whyDormant(row, snapshot);
+    if (dormant) return [undeclarable(address, `It lets nobody in: ${dormant}.`)];
+  }
+
+  const remarks = ownerRemarks(marks, owner);
+  const namespaces =
+    marked !== undefined && nameInArn(arn) === EMR_ROLE ? snapshot.get(markedRbacFact, marked) : [];
+  if (namespaces.length > 0) {
+    return namespaces.map((namespace) =>
+      item("iamIdentityMappings", addressOf("rbac", namespace, EMR), [{ serviceName: EMR, namespace }], {
+        alsoAt: [address],
+        remarks,
+      }),
+    );
+  }
+  return [
+    item("iamIdentityMappings", address, [{ arn, username, groups: unlessEmpty([...new Set(groups)]) }], {
+      remarks,
+    }),
+  ];
+}

@@ -1,0 +1,41 @@
+import type { Address } from "../model/address.ts";
+import type { ClusterConfig } from "../model/config.ts";
+import type { Goal, ReconcileOptions } from "../model/goal.ts";
+import type { LiveCluster } from "./cluster/live.ts";
+import type { Draft } from "./shared/export-draft.ts";
+import type { Drafted } from "./shared/export-item.ts";
+import type { Scan, Survey } from "./shared/leftovers.ts";
+import type { KindRights, PermissionsRun } from "./shared/rights.ts";
+import type { WorkloadSpecs } from "./shared/workload-specs.ts";
+
+/** One cluster's file, with what several kinds need to know of it. */
+export interface Declaration {
+  config: ClusterConfig;
+  specs: WorkloadSpecs;
+  options: ReconcileOptions;
+  cluster: LiveCluster;
+}
+
+/** The pure side of one kind of object. Its readers and write handlers are in `registry.ts`. */
+export interface Kind {
+  /** The goals of `plan` and `apply`. `others` is given only to `auth-mode`, which goes around the rest. */
+  declare(file: Declaration, others: Goal[]): Goal[];
+  /** The goals of `delete`. */
+  remove(file: Declaration, run: RunGoals): Goal[];
+  /** Where to look for objects that have our mark and are no longer in the file. */
+  leftovers(survey: Survey): Scan[];
+  /** Its live objects, as a file could declare them. */
+  export(draft: Draft): Drafted[];
+  permissions(run: PermissionsRun): KindRights;
+}
+
+/** Finds any goal of the run by its address. The run is complete only by the time a goal is decided. */
+export type RunGoals = (address: Address) => Goal | undefined;
+
+/** The reason that `delete` gives. */
+export const DECLARED = "the file declares it";
+
+/** For a part that a kind does not have. */
+export function none(): never[] {
+  return [];
+}

@@ -1,0 +1,32 @@
+import { emrNamespaces } from "../../model/config-parts.ts";
+import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
+import { awsAuthFact, effectiveRows } from "../aws-auth/live.ts";
+import { DECLARED, type Kind, none } from "../kind.ts";
+import { type Found, leftover, NOT_DECLARED, type Survey } from "../shared/leftovers.ts";
+import { rbacAddress, rbacGoal, rbacRemovalGoal } from "./diff.ts";
+import { EMR, markedRbacFact } from "./live.ts";
+import { rbacPermissions } from "./permissions.ts";
+
+/** EMR's Role and RoleBinding in one namespace. They are exported with its row, by `aws-auth`. */
+export const rbacKind: Kind = {
+  declare: ({ config, options }) => emrNamespaces(config).map((namespace) => rbacGoal(namespace, options)),
+  remove: ({ config, options }) =>
+    emrNamespaces(config).map((namespace) => rbacRemovalGoal(namespace, DECLARED, options)),
+  leftovers: ({ config }) => [
+    { what: "RBAC objects", inFile: config.mappings !== undefined, runs: "its section", find: leftoverRbac },
+  ],
+  export: none,
+  permissions: rbacPermissions,
+};
+
+function leftoverRbac({ config, options, goals }: Survey, snapshot: Snapshot): Found {
+  // Listing takes rights in every namespace, so only a prune does it where there is no sign of EMR.
+  const usesEmr = (): boolean =>
+    effectiveRows(snapshot.get(awsAuthFact)).some(({ username }) => username === EMR);
+  if (!options.prune && !attemptOr(usesEmr, false)) return { leftovers: [] };
+  const leftovers = snapshot
+    .get(markedRbacFact, options.owner)
+    .filter((namespace) => !goals.some(({ address }) => address === rbacAddress(namespace)))
+    .map((namespace) => leftover(rbacRemovalGoal(namespace, NOT_DECLARED, options), "mappings", config));
+  return { leftovers };
+}

@@ -1,0 +1,80 @@
+import { rolesNamedIn } from "../../access/role-users.ts";
+import type { Address } from "../../model/address.ts";
+import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import { DECLARED, type Kind, none } from "../kind.ts";
+import { type Found, leftover, NOT_DECLARED, type Survey } from "../shared/leftovers.ts";
+import { roleGoal } from "./diff.ts";
+import { locateRole } from "./locate.ts";
+import { rolePermissions } from "./permissions.ts";
+import { roleRemovalGoal } from "./remove.ts";
+import { specsAmong } from "./sources.ts";
+import { formerIdentity, mayInherit, roleAddress } from "./spec.ts";
+import { markedDirectRoles, type MarkedRole, markedStacks } from "./undeclared.ts";
+
+export const roleKind: Kind = {
+  // An add-on's roles are declared with the add-on.
+  declare: ({ specs, options }) =>
+    specsAmong(specs.sources)
+      .filter(({ addon }) => !addon)
+      .map((spec) => roleGoal(spec, options)),
+  remove: ({ specs, options }, run) =>
+    specsAmong(specs.sources).map((spec) =>
+      roleRemovalGoal(
+        { address: roleAddress(spec), reason: DECLARED, locate: (now) => locateRole(spec, now), run },
+        options,
+      ),
+    ),
+  leftovers({ config, options }) {
+    const inFile = Boolean(config.serviceAccounts ?? config.associations ?? config.addons);
+    return [
+      {
+        what: "role stacks",
+        inFile,
+        runs: "always",
+        find: (survey, now) => leftoverRoles(markedStacks(options, now), survey, now),
+      },
+      {
+        what: "roles",
+        inFile,
+        runs: "pruning",
+        find: (survey, now) => leftoverRoles(markedDirectRoles(options, now), survey, now),
+      },
+    ];
+  },
+  // A file declares a role inside the entry that uses it, so those kinds export it, through `export.ts`.
+  export: none,
+  permissions: rolePermissions,
+};
+
+const ROLE_SECTIONS = {
+  irsa: "serviceAccounts",
+  "pod-identity": "associations",
+  "addon-irsa": "addons",
+  "addon-pod-identity": "addons",
+} as const;
+
+function leftoverRoles(
+  marked: MarkedRole[],
+  { config, specs, options, run }: Survey,
+  snapshot: Snapshot,
+): Found {
+  const roles = specsAmong(specs.sources);
+  const declared = new Set(roles.map(roleAddress));
+  const namedInFile = rolesNamedIn(config);
+  // The roles that a blocked add-on would use by default are not known.
+  const inDoubt = specs.addons.filter(({ verdict }) => verdict?.blocked).map(({ spec }) => spec.name);
+  const isInherited = (address: Address): boolean =>
+    roles.some((spec) => {
+      if (!mayInherit(spec) || roleAddress(formerIdentity(spec)) !== address) return false;
+      const location = locateRole(spec, snapshot);
+      return "inherited" in location && location.inherited;
+    });
+  const leftovers = mapTogether(marked, ({ identity, locate }) => {
+    const { addon = "", purpose } = identity;
+    const address = roleAddress(identity);
+    if (declared.has(address) || inDoubt.includes(addon.toLowerCase()) || isInherited(address)) return [];
+    const goal = roleRemovalGoal({ address, reason: NOT_DECLARED, locate, namedInFile, run }, options);
+    return [leftover(goal, ROLE_SECTIONS[purpose], config)];
+  });
+  return { leftovers: leftovers.flat() };
+}

@@ -1,0 +1,106 @@
+import { workloadRoles } from "../../model/config-parts.ts";
+import type { ClusterConfig, RoleChoice } from "../../model/config.ts";
+import { OWNER_MARK } from "../../model/ownership.ts";
+import { underAnyPath } from "../shared/arns.ts";
+import {
+  dealsWith,
+  DELETE_STACK,
+  type KindRights,
+  NO_RIGHTS,
+  type PermissionsRun,
+  type Rights,
+  SETTLE_STACK,
+  workloadReads,
+} from "../shared/rights.ts";
+import { allow, type Condition, type Statement, when } from "../shared/statement.ts";
+import { CLUSTER_TAG } from "../stack/live.ts";
+
+const REMOVE_ROLE = ["iam:DeleteRole", "iam:DeleteRolePolicy", "iam:DetachRolePolicy"];
+
+/** A rollback puts back what an update removed and removes what it added, whatever the file holds now. */
+const CHANGE_ROLE = [
+  ...REMOVE_ROLE,
+  "iam:AttachRolePolicy",
+  "iam:DeleteRolePermissionsBoundary",
+  "iam:PutRolePermissionsBoundary",
+  "iam:PutRolePolicy",
+  "iam:TagRole",
+  "iam:UntagRole",
+  "iam:UpdateAssumeRolePolicy",
+];
+
+export function rolePermissions(run: PermissionsRun): KindRights {
+  const { config, arns, prune } = run;
+  const inFile =
+    usesDefaultRoles(config) ||
+    workloadRoles(config).some((choice) => "make" in choice) ||
+    (prune && Boolean(config.serviceAccounts ?? config.associations ?? config.addons));
+  if (!dealsWith(run, "role", inFile)) return NO_RIGHTS;
+  const onRoles = [
+    "iam:GetRolePolicy",
+    "iam:ListAttachedRolePolicies",
+    "iam:ListInstanceProfilesForRole",
+    "iam:ListRolePolicies",
+  ];
+  const reads = [
+    ...allow("ReadAccount", ["cloudformation:DescribeStackResources"], ["*"]),
+    ...allow("ReadStacks", ["cloudformation:GetTemplate", "cloudformation:ListChangeSets"], arns.roleStacks),
+    ...allow("ReadRoles", onRoles, [arns.iam("role/*")]),
+    ...allow("ReadPolicies", ["iam:GetPolicy"], arns.policies),
+  ];
+  return {
+    read: [workloadReads(run), { caller: reads }],
+    apply: [roleWrites(run, false)],
+    delete: [roleWrites(run, true)],
+  };
+}
+
+export function usesDefaultRoles({ addons = [], autoApplyAssociations }: ClusterConfig): boolean {
+  return addons.some((addon) => autoApplyAssociations || addon.useDefaultAssociations);
+}
+
+/** The roles whose names are derived. */
+export function derivedRoles({ arns, roles }: PermissionsRun): string[] {
+  return [...arns.rolesOfStacks, ...when(roles === "iam", arns.directRoles)];
+}
+
+export function passedRoles(choices: RoleChoice[], run: PermissionsRun): string[] {
+  return [
+    ...choices.flatMap((choice) => ("arn" in choice ? [choice.arn] : derivedRoles(run))),
+    ...run.arns.namedRoles(choices).flatMap(underAnyPath),
+  ];
+}
+
+/** Making, changing and removing roles. With `removeOnly`, just the last. */
+function roleWrites(run: PermissionsRun, removeOnly: boolean): Rights {
+  const { arns, config, owner } = run;
+  const change = removeOnly ? REMOVE_ROLE : CHANGE_ROLE;
+  const named = arns.namedRoles(workloadRoles(config));
+  const direct = run.roles === "iam";
+  // A role may have a name that the file no longer gives, so ours are also known by their tags.
+  const onRoles = (form: string, actions: string[], derived: string[], cluster: Condition): Statement[] => [
+    ...allow(
+      `Write${form}Roles`,
+      [...actions, ...when(!removeOnly, "iam:CreateRole")],
+      [...derived, ...named],
+    ),
+    ...allow(`WriteMarked${form}Roles`, actions, [arns.iam("role/*")], {
+      [`aws:ResourceTag/${OWNER_MARK}`]: owner,
+      ...cluster,
+    }),
+  ];
+  const stackActions = [
+    ...SETTLE_STACK,
+    ...DELETE_STACK,
+    ...when(!removeOnly, "cloudformation:UpdateStack"),
+    ...when(!removeOnly && !direct, "cloudformation:CreateStack"),
+  ];
+  const directTag = { "aws:ResourceTag/idrecon/cluster": `${arns.region}/${arns.name}` };
+  return {
+    caller: [
+      ...allow("WriteRoleStacks", stackActions, arns.roleStacks),
+      ...(direct ? onRoles("Direct", change, [arns.directRoles], directTag) : []),
+    ],
+    stacks: onRoles("Stack", change, arns.rolesOfStacks, { [`aws:ResourceTag/${CLUSTER_TAG}`]: arns.name }),
+  };
+}

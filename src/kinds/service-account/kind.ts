@@ -1,0 +1,75 @@
+import { addressOf } from "../../model/address.ts";
+import { type Goal, type ReconcileOptions, unchanged } from "../../model/goal.ts";
+import { OWNER_MARK } from "../../model/ownership.ts";
+import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import { DECLARED, type Kind } from "../kind.ts";
+import type { RoleSource } from "../role/spec.ts";
+import { lastingAssociation } from "../role/trust-plan.ts";
+import { type Found, leftover, type Leftover, NOT_DECLARED, type Survey } from "../shared/leftovers.ts";
+import { hasSupersededRole, serviceAccountGoal, shedRole } from "./diff.ts";
+import { draftServiceAccounts } from "./export.ts";
+import {
+  annotatedRole,
+  type LiveServiceAccount,
+  serviceAccountFact,
+  serviceAccountIndexFact,
+} from "./live.ts";
+import { serviceAccountPermissions } from "./permissions.ts";
+import { serviceAccountRemovalGoal } from "./remove.ts";
+
+export const serviceAccountKind: Kind = {
+  declare: ({ specs, options }) =>
+    [...specs.accounts.values()].map((spec) => serviceAccountGoal(spec, options)),
+  remove: ({ specs, options }) =>
+    [...specs.accounts.values()].map(({ key, irsa }) =>
+      serviceAccountRemovalGoal({ key, reason: DECLARED, declared: { role: irsa?.role } }, options),
+    ),
+  leftovers({ config, specs, options }) {
+    const prunesAssociations = options.prune && config.associations !== undefined;
+    const inFile = config.serviceAccounts !== undefined || specs.accounts.size > 0 || prunesAssociations;
+    return [{ what: "ServiceAccounts", inFile, runs: "its section", find: leftoverAccounts }];
+  },
+  export: draftServiceAccounts,
+  permissions: serviceAccountPermissions,
+};
+
+function leftoverAccounts(survey: Survey, snapshot: Snapshot): Found {
+  const { specs, options } = survey;
+  const marked = [...snapshot.get(serviceAccountIndexFact).values()].filter(
+    ({ key, labels }) =>
+      labels[OWNER_MARK] === options.owner && !specs.accounts.has(key) && !specs.irsaRoles.has(key),
+  );
+  return { leftovers: mapTogether(marked, (live) => leftoverAccount(live, survey, snapshot) ?? []).flat() };
+}
+
+function leftoverAccount(live: LiveServiceAccount, survey: Survey, snapshot: Snapshot): Leftover | undefined {
+  const { config, specs, options } = survey;
+  const { key } = live;
+  const declared = specs.associations.get(key);
+  if (declared) {
+    if (!hasSupersededRole(live, declared.role, options, snapshot)) return undefined;
+    return leftover(sheddingGoal(key, declared.role, options), "serviceAccounts", config);
+  }
+  if (specs.yielded.has(key)) return undefined;
+  const goal = serviceAccountRemovalGoal({ key, reason: NOT_DECLARED }, options);
+  if (annotatedRole(live)) return leftover(goal, "serviceAccounts", config);
+  // With no annotation, it may be a migrated one from a file that has only iam.serviceAccounts.
+  const served = !config.serviceAccounts && lastingAssociation(key, true, options, snapshot);
+  return leftover(goal, served ? "serviceAccounts" : "associations", config);
+}
+
+/** Removes the IRSA annotation of a ServiceAccount that now has an association with another role. */
+function sheddingGoal(key: string, role: RoleSource, options: ReconcileOptions): Goal {
+  return {
+    address: addressOf("service-account", key),
+    needs: [],
+    removes: true,
+    describedBy: [serviceAccountFact],
+    decide(snapshot) {
+      const live = snapshot.get(serviceAccountFact, key);
+      return live && hasSupersededRole(live, role, options, snapshot)
+        ? shedRole(live, options)
+        : unchanged("matches");
+    },
+  };
+}

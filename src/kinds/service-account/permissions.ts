@@ -1,0 +1,43 @@
+import type { ClusterConfig } from "../../model/config.ts";
+import { sortedSet } from "../../model/json.ts";
+import {
+  coreRule,
+  dealsWith,
+  type KindRights,
+  NO_RIGHTS,
+  type PermissionsRun,
+  workloadReads,
+} from "../shared/rights.ts";
+import { when } from "../shared/statement.ts";
+
+export function serviceAccountPermissions(run: PermissionsRun): KindRights {
+  const list = { rules: [coreRule(["get", "list"], "serviceaccounts")] };
+  if (!dealsWithServiceAccounts(run))
+    return { ...NO_RIGHTS, read: when(run.config.serviceAccounts !== undefined, list) };
+  const names = writtenServiceAccounts(run.config);
+  const change = run.prune
+    ? coreRule(["patch", "delete"], "serviceaccounts")
+    : coreRule(["patch"], "serviceaccounts", names);
+  return {
+    // Pods are listed to say which workloads need a restart.
+    read: [workloadReads(run), list, { rules: [coreRule(["list"], "pods")] }],
+    // Kubernetes cannot limit `create` to names.
+    apply: [{ rules: [...when(names.length > 0, coreRule(["create"], "serviceaccounts")), change] }],
+    delete: [{ rules: [coreRule(["patch", "delete"], "serviceaccounts", names)] }],
+  };
+}
+
+export function dealsWithServiceAccounts(run: PermissionsRun): boolean {
+  const { config, prune } = run;
+  const prunes = prune && Boolean(config.serviceAccounts ?? config.associations);
+  return dealsWith(run, "service-account", prunes || writtenServiceAccounts(config).length > 0);
+}
+
+/** The names of the ServiceAccounts that the file has written, whatever their namespace. */
+export function writtenServiceAccounts({ serviceAccounts = [], associations = [] }: ClusterConfig): string[] {
+  const written = [
+    ...serviceAccounts.filter(({ roleOnly }) => !roleOnly),
+    ...associations.filter(({ createServiceAccount }) => createServiceAccount),
+  ];
+  return sortedSet(written.map(({ name }) => name));
+}

@@ -1,0 +1,135 @@
+import type { KindName } from "../../model/address.ts";
+import type { ClusterConfig } from "../../model/config.ts";
+import { ClusterArns } from "./arns.ts";
+import { allow, type Statement } from "./statement.ts";
+
+/** The flags of the run for which permissions are asked. */
+export interface RunOptions {
+  prune: boolean;
+  owner: string;
+  roles: "stack" | "iam";
+  cfnRoleArn?: string;
+}
+
+export interface PermissionsRun extends RunOptions {
+  config: ClusterConfig;
+  arns: ClusterArns;
+  /** For a command that works from the live cluster: the kinds that it deals with, whatever the file has. */
+  kinds?: KindName[];
+}
+
+/** A policy rule, for one namespace or for the whole cluster. */
+export interface Rule {
+  namespace?: string;
+  apiGroups: string[];
+  resources: string[];
+  resourceNames?: string[];
+  verbs: string[];
+}
+
+export interface Rights {
+  caller?: Statement[];
+  /** What CloudFormation does in the stacks. */
+  stacks?: Statement[];
+  rules?: Rule[];
+}
+
+/** Every command needs `read`. Statements that share a `Sid` are merged, so kinds may overlap. */
+export type KindRights = Record<"read" | "apply" | "delete", Rights[]>;
+
+export const NO_RIGHTS: KindRights = { read: [], apply: [], delete: [] };
+
+export function dealsWith({ kinds }: PermissionsRun, kind: KindName, inFile: boolean): boolean {
+  return kinds ? kinds.includes(kind) : inFile;
+}
+
+/** An empty section counts when pruning, as it asks for all of its kind to go. */
+export function manages({ prune }: PermissionsRun, section: unknown[] | undefined): boolean {
+  return section !== undefined && (prune || section.length > 0);
+}
+
+export function coreRule(verbs: string[], resource: string, resourceNames?: string[]): Rule {
+  return { apiGroups: [""], resources: [resource], ...(resourceNames && { resourceNames }), verbs };
+}
+
+export function passRoles(sid: string, roles: string[], service: string | string[]): Statement[] {
+  return allow(sid, ["iam:PassRole"], roles, { "iam:PassedToService": service });
+}
+
+export const EKS_SERVICE = "eks.amazonaws.com";
+
+/** A stack that is stuck is rolled back before anything else, and a failure is explained from its events. */
+export const SETTLE_STACK: string[] = [
+  "cloudformation:ContinueUpdateRollback",
+  "cloudformation:DescribeEvents",
+  "cloudformation:DescribeStackEvents",
+  "cloudformation:RollbackStack",
+];
+
+export const DELETE_STACK: string[] = [
+  "cloudformation:DeleteStack",
+  "cloudformation:UpdateTerminationProtection",
+];
+
+/*
+ * Reads are scoped by kind and not by name. A run follows live references to roles that the file does not
+ * name, and a pull request's plan must be able to read what the pull request adds.
+ */
+
+/** Every run looks for associations, entries and stacks that carry its mark and have left the file. */
+export function commonReads({ arns }: PermissionsRun): Rights {
+  const actions = [
+    "eks:DescribeCluster",
+    "eks:ListPodIdentityAssociations",
+    "eks:DescribePodIdentityAssociation",
+    "eks:ListAccessEntries",
+    "eks:DescribeAccessEntry",
+  ];
+  const resources = [arns.cluster, arns.inCluster("podidentityassociation"), arns.inCluster("access-entry")];
+  return {
+    caller: [
+      ...allow("ReadCluster", actions, resources),
+      ...allow("ReadAccount", ["cloudformation:DescribeStacks", "cloudformation:ListStacks"], ["*"]),
+    ],
+  };
+}
+
+function identityReads({ arns }: PermissionsRun): Statement[] {
+  return [
+    ...allow(
+      "ReadCluster",
+      ["eks:ListFargateProfiles", "eks:DescribeFargateProfile"],
+      [arns.inCluster("fargateprofile")],
+    ),
+    ...allow("ReadAccount", ["iam:GetAccountAuthorizationDetails", "iam:ListRoles"], ["*"]),
+    ...allow("ReadRoles", ["iam:GetRole"], [arns.iam("role/*")]),
+  ];
+}
+
+export function providerReads({ arns }: PermissionsRun): Statement[] {
+  return allow("ReadOidcProvider", ["iam:GetOpenIDConnectProvider"], [arns.oidcProviders]);
+}
+
+/** For any kind that gives a workload a role. */
+export function workloadReads(run: PermissionsRun): Rights {
+  const addons = allow("ReadCluster", ["eks:ListAddons", "eks:DescribeAddon"], [run.arns.inCluster("addon")]);
+  return { caller: [...identityReads(run), ...addons, ...providerReads(run)] };
+}
+
+/** For any kind that lets a principal into the cluster. */
+export function accessReads(run: PermissionsRun): Rights {
+  const actions = ["eks:ListAssociatedAccessPolicies", "eks:ListNodegroups", "eks:DescribeNodegroup"];
+  return {
+    caller: [
+      ...identityReads(run),
+      ...allow("ReadCluster", actions, [run.arns.inCluster("nodegroup")]),
+      ...allow("ReadAccount", ["iam:ListUsers", "eks:ListAccessPolicies"], ["*"]),
+      ...allow("ReadUsers", ["iam:GetUser"], [run.arns.iam("user/*")]),
+    ],
+    rules: [coreRule(["list"], "nodes"), onAwsAuth("get")],
+  };
+}
+
+export function onAwsAuth(...verbs: string[]): Rule {
+  return { namespace: "kube-system", ...coreRule(verbs, "configmaps", ["aws-auth"]) };
+}

@@ -1,0 +1,12 @@
+export const COMMANDS = [
+  "plan",
+  "apply",
+  "delete",
+  "migrate-pod-identity",
+  "migrate-access-entries",
+  "export",
+  "audit",
+  "explain",
+] as const;
+
+export type CommandName = (typeof COMMANDS)[number];

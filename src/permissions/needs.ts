@@ -1,0 +1,100 @@
+import { PODS_SERVICE } from "../iam/trust.ts";
+import { entryWrites } from "../kinds/access-entry/permissions.ts";
+import { addonUpdates, agentWrites } from "../kinds/addon/permissions.ts";
+import { associationWrites } from "../kinds/association/permissions.ts";
+import { modeWrites } from "../kinds/auth-mode/kind.ts";
+import { WRITE_AWS_AUTH } from "../kinds/aws-auth/permissions.ts";
+import { KINDS } from "../kinds/kinds.ts";
+import {
+  accessReads,
+  commonReads,
+  coreRule,
+  EKS_SERVICE,
+  type KindRights,
+  passRoles,
+  type PermissionsRun,
+  type Rights,
+  type Rule,
+  SETTLE_STACK,
+} from "../kinds/shared/rights.ts";
+import { allow, when } from "../kinds/shared/statement.ts";
+import { CLUSTER_TAG } from "../kinds/stack/live.ts";
+import type { KindName } from "../model/address.ts";
+import type { ClusterConfig } from "../model/config.ts";
+import type { CommandName } from "./commands.ts";
+
+const WORKLOADS: KindName[] = ["oidc-provider", "role", "service-account", "pod-identity", "addon"];
+const ACCESS: KindName[] = ["access-entry", "aws-auth", "auth-mode"];
+
+/** To tell which groups and usernames are admins. */
+const READ_CLUSTER_ROLE_BINDINGS: Rule = {
+  apiGroups: ["rbac.authorization.k8s.io"],
+  resources: ["clusterrolebindings"],
+  verbs: ["list"],
+};
+
+/** All that one command needs: each kind's part, and what belongs to the command itself. */
+export function needsOf(command: CommandName, run: PermissionsRun): Rights[] {
+  const reading = (kinds: KindName[]): Rights[] => ofKinds({ ...run, kinds }, ["read"]);
+  const nodeReads = when(repairsNodes(run.config), accessReads(run));
+  switch (command) {
+    case "plan":
+      return [...ofKinds(run, ["read"]), ...nodeReads];
+    case "apply":
+      return [
+        ...ofKinds(run, ["read", "apply"]),
+        ...nodeReads,
+        ...when(repairsNodes(run.config), ...nodeRepairs(run)),
+      ];
+    case "delete":
+      return [...ofKinds(run, ["read", "delete"]), ...nodeReads];
+    case "migrate-pod-identity":
+      return [...reading(WORKLOADS), ...podIdentityMigration(run)];
+    case "migrate-access-entries":
+      return [...reading(ACCESS), modeWrites(run), ...nodeRepairs(run)];
+    case "export":
+      return reading([...WORKLOADS, ...ACCESS, "rbac"]);
+    case "audit":
+    case "explain": {
+      // The way to a target role is judged by what the managed policies say.
+      const caller = allow("ReadPolicyDocuments", ["iam:GetPolicyVersion"], run.arns.policies);
+      return [...reading([...WORKLOADS, ...ACCESS]), { caller, rules: [READ_CLUSTER_ROLE_BINDINGS] }];
+    }
+  }
+}
+
+function ofKinds(run: PermissionsRun, parts: (keyof KindRights)[]): Rights[] {
+  const kinds = Object.values(KINDS).map((kind) => kind.permissions(run));
+  return [commonReads(run), ...parts.flatMap((part) => kinds.flatMap((rights) => rights[part]))];
+}
+
+/** Whether the roles of node groups and Fargate profiles may be given an entry or a row. */
+function repairsNodes({ authenticationMode, managedNodeGroups, fargateProfiles }: ClusterConfig): boolean {
+  return authenticationMode !== undefined || managedNodeGroups.length + fargateProfiles.length > 0;
+}
+
+function nodeRepairs(run: PermissionsRun): Rights[] {
+  return [
+    ...entryWrites(run),
+    WRITE_AWS_AUTH,
+    { caller: passRoles("PassNodeRoles", [run.arns.iam("role/*")], EKS_SERVICE) },
+  ];
+}
+
+/** Which roles a migration touches is known only to the live cluster. */
+function podIdentityMigration(run: PermissionsRun): Rights[] {
+  const { arns } = run;
+  const anyRole = [arns.iam("role/*")];
+  const updateRole = ["iam:UpdateAssumeRolePolicy", "iam:TagRole", "iam:UntagRole"];
+  const own = {
+    caller: [
+      ...allow("UpdateRoleStacks", ["cloudformation:UpdateStack", ...SETTLE_STACK], arns.roleStacks),
+      ...allow("UpdateTrust", ["iam:UpdateAssumeRolePolicy"], anyRole),
+      ...addonUpdates(run, [arns.inCluster("addon")]),
+      ...passRoles("PassRolesToPods", anyRole, [EKS_SERVICE, PODS_SERVICE]),
+    ],
+    stacks: allow("UpdateStackRoles", updateRole, anyRole, { [`aws:ResourceTag/${CLUSTER_TAG}`]: arns.name }),
+    rules: [coreRule(["list"], "nodes"), coreRule(["patch"], "serviceaccounts")],
+  };
+  return [own, associationWrites(run, false), agentWrites(run)];
+}
