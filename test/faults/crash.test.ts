@@ -2,8 +2,8 @@ import { describe, expect, it } from "vitest";
 import { snapshotOf } from "../../src/sandbox/snapshot.ts";
 import { ALWAYS, type Call, isWrite, type Sandbox, type State } from "../support/index.ts";
 import { type Command, runEngine } from "./support/host.ts";
-import { inSandbox, JOURNEYS, startOf } from "./support/journeys.ts";
-import { common, missingPowers, powersIn } from "./support/powers.ts";
+import { inSandbox, SCENARIOS, startOf } from "./support/scenarios.ts";
+import { common, missingGrants, grantsIn } from "./support/grants.ts";
 
 /*
  * idrecon keeps nothing of its own, so all that a crash leaves is the cloud as it stood at that moment.
@@ -42,10 +42,10 @@ function prolongWork(sandbox: Sandbox): void {
   if (jobs.length > 0) sandbox.faults.before(isPastPlanning, () => sandbox.scene.settle());
 }
 
-function watchPowers(sandbox: Sandbox, lasting: string[]): Set<string> {
+function watchGrants(sandbox: Sandbox, lasting: string[]): Set<string> {
   const lost = new Set<string>();
   const look = () => {
-    for (const power of missingPowers(sandbox, lasting)) lost.add(power);
+    for (const grant of missingGrants(sandbox, lasting)) lost.add(grant);
   };
   look();
   sandbox.faults.before(isWrite, look, ALWAYS);
@@ -54,25 +54,25 @@ function watchPowers(sandbox: Sandbox, lasting: string[]): Set<string> {
 
 function traverse(start: State, command: Command) {
   return inSandbox(start, async (sandbox) => {
-    const before = powersIn(sandbox);
+    const before = grantsIn(sandbox);
     const crashes = recordCrashes(sandbox);
     expect((await runEngine(sandbox, command)).problems).toEqual([]);
-    return { crashes, end: sandbox.snapshot(), kept: common(before, powersIn(sandbox)) };
+    return { crashes, end: sandbox.snapshot(), kept: common(before, grantsIn(sandbox)) };
   });
 }
 
 describe("a run that dies just before or just after any write", () => {
-  it.each(JOURNEYS)("is finished by a rerun: $title", { timeout: 300_000 }, async (journey) => {
-    const { command, outage = [] } = journey;
-    const { crashes, end, kept } = await traverse(await startOf(journey), command);
-    const lasting = kept.filter((power) => !outage.some((subject) => power.startsWith(`${subject} has`)));
+  it.each(SCENARIOS)("is finished by a rerun: $title", { timeout: 300_000 }, async (scenario) => {
+    const { command, outage = [] } = scenario;
+    const { crashes, end, kept } = await traverse(await startOf(scenario), command);
+    const lasting = kept.filter((grant) => !outage.some((subject) => grant.startsWith(`${subject} has`)));
     expect(crashes.length).toBeGreaterThan(5);
     expect(lasting).not.toEqual([]);
 
     for (const { title, state } of crashes) {
       await inSandbox(state, async (sandbox) => {
         prolongWork(sandbox);
-        const lost = watchPowers(sandbox, lasting);
+        const lost = watchGrants(sandbox, lasting);
         expect((await runEngine(sandbox, command)).problems, title).toEqual([]);
         sandbox.scene.settle();
         expect([...lost], title).toEqual([]);

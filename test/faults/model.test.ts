@@ -4,11 +4,11 @@ import { expect, it } from "vitest";
 import type { Lifetime } from "../../src/net/lifetime.ts";
 import { isWrite, type Sandbox } from "../support/index.ts";
 import { type Attempt, type History, histories, type Mishap } from "./model/histories.ts";
-import { MEDDLING, removeStrays } from "./model/meddling.ts";
+import { DRIFT, removeStrays } from "./model/drift.ts";
 import { expectBystanders, expectDeclared, expectNoLeftovers } from "./model/oracle.ts";
 import { fileOf, populate, type Wanted } from "./model/world.ts";
-import { type Command, HurriedLifetime, runEngine } from "./support/host.ts";
-import { inSandbox } from "./support/journeys.ts";
+import { type Command, FastLifetime, runEngine } from "./support/host.ts";
+import { inSandbox } from "./support/scenarios.ts";
 
 const RUNS = Number(process.env.IDRECON_MODEL_RUNS ?? 12);
 const SEED = Number(process.env.IDRECON_MODEL_SEED ?? 1);
@@ -44,7 +44,7 @@ async function attempt(sandbox: Sandbox, wanted: Wanted, event: Attempt): Promis
   const { command, roles, mishaps, lagMs, hasty } = event;
   if (!hasty) sandbox.scene.settle();
   setPace(sandbox, lagMs);
-  const lifetime = new HurriedLifetime();
+  const lifetime = new FastLifetime();
   for (const mishap of mishaps) arm(sandbox, mishap, lifetime);
   const { problems } = await runEngine(sandbox, commandOf(wanted, command, roles), { lifetime });
   // Requests that a crashed run had sent are still to be dropped.
@@ -65,8 +65,8 @@ async function live(sandbox: Sandbox, { first, events, answers }: History): Prom
   let wanted = first;
   let roles: Attempt["roles"] = "stack";
   for (const event of events) {
-    if ("deed" in event) {
-      MEDDLING[event.deed]?.({ ...event, scene, cluster: scene.cluster("prod"), madeByOthers });
+    if ("change" in event) {
+      DRIFT[event.change]?.({ ...event, scene, cluster: scene.cluster("prod"), madeByOthers });
       continue;
     }
     if (!event.hasty) [wanted, roles] = [event.wanted ?? wanted, event.roles];

@@ -12,7 +12,7 @@ import {
   startBed,
 } from "../support/index.ts";
 import { argumentsOf, runEngine } from "./support/host.ts";
-import { bedFor, endOf, journey, startOf } from "./support/journeys.ts";
+import { bedFor, endOf, scenario, startOf } from "./support/scenarios.ts";
 
 /* What only the built CLI can show: signals, pipes and the deadline. */
 
@@ -39,8 +39,8 @@ describe("SIGKILL in the middle of the writes", () => {
   it.each(["a first apply", "a prune", "the migration to pod identity", "the migration to access entries"])(
     "is made good by running the same command again: %s",
     async (title) => {
-      const { command } = journey(title);
-      const start = await startOf(journey(title));
+      const { command } = scenario(title);
+      const start = await startOf(scenario(title));
       const { snapshot, writes } = await endOf(start, command);
       const bed = await bedFor(start);
       const args = [...argumentsOf(command), "-f", bed.write(command.file ?? {})];

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { S3_READ, SQS_FULL } from "../../support/index.ts";
 import { SNS_FULL } from "../support/files.ts";
-import { MEDDLING } from "./meddling.ts";
+import { DRIFT } from "./drift.ts";
 import { PRINCIPALS, type Wanted, WORKLOADS } from "./world.ts";
 
 export interface Mishap {
@@ -21,15 +21,15 @@ export interface Attempt {
   hasty: boolean;
 }
 
-export interface Meddling {
-  deed: string;
+export interface Drift {
+  change: string;
   workload: string;
   principal: string;
 }
 
 export interface History {
   first: Wanted;
-  events: (Attempt | Meddling)[];
+  events: (Attempt | Drift)[];
   /** How the sandbox answers what AWS leaves open. */
   answers: Record<string, boolean>;
 }
@@ -103,9 +103,9 @@ const attempt: fc.Arbitrary<Attempt> = fc.record(
   plain,
 );
 
-const meddling: fc.Arbitrary<Meddling> = fc.record(
+const drift: fc.Arbitrary<Drift> = fc.record(
   {
-    deed: fc.constantFrom(...Object.keys(MEDDLING)),
+    change: fc.constantFrom(...Object.keys(DRIFT)),
     workload: fc.constantFrom(...WORKLOADS),
     principal: fc.constantFrom(...PRINCIPALS),
   },
@@ -122,7 +122,7 @@ const OPEN_QUESTIONS = [
 export const histories: fc.Arbitrary<History> = fc.record(
   {
     first: wanted,
-    events: fc.array(fc.oneof(attempt, meddling), { maxLength: 10, size: "max" }),
+    events: fc.array(fc.oneof(attempt, drift), { maxLength: 10, size: "max" }),
     answers: fc.record(Object.fromEntries(OPEN_QUESTIONS.map((name) => [name, fc.boolean()])), plain),
   },
   plain,

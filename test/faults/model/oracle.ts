@@ -6,8 +6,8 @@ import {
   type Sandbox,
   type Snapshot,
 } from "../../support/index.ts";
-import { assumedRole, inlineActions } from "../support/powers.ts";
-import { OUTSIDE_POLICY } from "./meddling.ts";
+import { assumedRole, inlineActions } from "../support/grants.ts";
+import { OUTSIDE_POLICY } from "./drift.ts";
 import {
   ADDON_ACCOUNT,
   existingRole,

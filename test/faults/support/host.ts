@@ -37,7 +37,7 @@ export interface EngineOptions {
 }
 
 /** Polls and retries `haste` times sooner than a real run, as the sandbox is far quicker than AWS. */
-export class HurriedLifetime extends Lifetime {
+export class FastLifetime extends Lifetime {
   private readonly haste: number;
 
   constructor(haste = 25) {
@@ -74,7 +74,7 @@ export function argumentsOf({ name, prune, roles, force = [] }: Command): string
   ];
 }
 
-export function fleetOf(sandbox: Sandbox, text: string, lifetime: Lifetime = new HurriedLifetime()): Fleet {
+export function fleetOf(sandbox: Sandbox, text: string, lifetime: Lifetime = new FastLifetime()): Fleet {
   const { clusters, errors } = loadConfigs([{ name: "cluster.yaml", bytes: Buffer.from(text) }]);
   if (errors.length > 0) throw new Error(`The test's file is not valid: ${JSON.stringify(errors)}`);
   const settings = { network: { proxyFor: () => "" }, lifetime, concurrency: 16 };

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { beforeAll, describe, expect, it } from "vitest";
 import { ALWAYS, ApiError, type Call, type Sandbox, type Snapshot, type State } from "../support/index.ts";
-import { HurriedLifetime, runEngine } from "./support/host.ts";
-import { endOf, inSandbox, JOURNEYS, journey, startOf } from "./support/journeys.ts";
+import { FastLifetime, runEngine } from "./support/host.ts";
+import { endOf, inSandbox, SCENARIOS, scenario, startOf } from "./support/scenarios.ts";
 
 /** Picks each write but not its retry. */
 function firstAttempts(): (call: Call) => boolean {
@@ -23,7 +23,7 @@ function slowWork({ settings }: Sandbox): void {
   Object.assign(settings, { stackMs: 60, updateMs: 60 });
 }
 
-const WEATHER: Record<string, (sandbox: Sandbox) => unknown> = {
+const FAULTS: Record<string, (sandbox: Sandbox) => unknown> = {
   "the reply to every write is lost": ({ faults }) => faults.dropReply(firstAttempts(), ALWAYS),
   "every write is made, and answered with a 500": (sandbox) => {
     sandbox.settings.stackReplaySucceeds = true;
@@ -48,7 +48,7 @@ const RACES = [
   },
 ];
 
-describe.each(JOURNEYS)("$title", (each) => {
+describe.each(SCENARIOS)("$title", (each) => {
   const { command } = each;
   let start: State;
   let end: Snapshot;
@@ -57,7 +57,7 @@ describe.each(JOURNEYS)("$title", (each) => {
     end = (await endOf(start, command)).snapshot;
   });
 
-  it.each(Object.entries(WEATHER))("ends as usual in one run when %s", (_title, arm) =>
+  it.each(Object.entries(FAULTS))("ends as usual in one run when %s", (_title, arm) =>
     inSandbox(start, async (sandbox) => {
       arm(sandbox);
       expect((await runEngine(sandbox, command)).problems).toEqual([]);
@@ -71,7 +71,7 @@ describe.each(JOURNEYS)("$title", (each) => {
       inSandbox(start, async (sandbox) => {
         arm(sandbox);
         // Each has to outwait the other, on a busy machine too.
-        const run = () => runEngine(sandbox, command, { lifetime: new HurriedLifetime(4) });
+        const run = () => runEngine(sandbox, command, { lifetime: new FastLifetime(4) });
         const runs = [run(), sleep(headStartMs).then(run)];
         expect((await Promise.all(runs)).flatMap(({ problems }) => problems)).toEqual([]);
         expect(sandbox.snapshot()).toEqual(end);
@@ -80,7 +80,7 @@ describe.each(JOURNEYS)("$title", (each) => {
 });
 
 it("does not bring back a role that another run renames between the reads of its stack and of IAM", async () => {
-  const renaming = journey("a forced replacement");
+  const renaming = scenario("a forced replacement");
   await inSandbox(await startOf(renaming), async (sandbox) => {
     const readsOldRole = ({ operation, params }: Call): boolean =>
       operation === "GetAccountAuthorizationDetails" || String(params.RoleName).startsWith("old-");

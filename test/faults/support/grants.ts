@@ -3,10 +3,10 @@ import { type ClusterScene, ROLE_ANNOTATION, type Sandbox, type Scene } from "..
 
 /*
  * Who may do what, read straight from the sandbox and with none of the product's code.
- * A power is `<principal or workload> has <what>`.
+ * A grant is `<principal or workload> has <what>`.
  */
 
-export type Powers = Set<string>;
+export type Grants = Set<string>;
 
 interface Statement {
   Action?: string | string[];
@@ -48,21 +48,21 @@ function workloadsOf({ state }: ClusterScene): Set<string> {
   return new Set([...accounts, ...state.associationIds.keys()]);
 }
 
-export function powersIn({ scene }: Sandbox): Powers {
+export function grantsIn({ scene }: Sandbox): Grants {
   const cluster = scene.cluster("prod");
   const principals = [...scene.state.roles.values(), ...scene.state.users.values()];
   return new Set([
-    ...principals.flatMap(({ arn }) => ofPrincipal(cluster, arn).map((power) => `${arn} has ${power}`)),
+    ...principals.flatMap(({ arn }) => ofPrincipal(cluster, arn).map((grant) => `${arn} has ${grant}`)),
     ...[...workloadsOf(cluster)].flatMap((workload) => {
       const role = assumedRole(scene, cluster, workload);
       const grants = role ? ["a role", ...role.attached, ...inlineActions(role)] : [];
-      return grants.map((power) => `${workload} has ${power}`);
+      return grants.map((grant) => `${workload} has ${grant}`);
     }),
   ]);
 }
 
-export function common(left: Powers, right: Powers): string[] {
-  return [...left].filter((power) => right.has(power));
+export function common(left: Grants, right: Grants): string[] {
+  return [...left].filter((grant) => right.has(grant));
 }
 
 /** The principals whose new entry hides their aws-auth row and has no policy yet: a stated exception. */
@@ -76,8 +76,8 @@ function shadowed({ scene }: Sandbox): string[] {
 }
 
 /** Which of `lasting` nobody has now. */
-export function missingPowers(sandbox: Sandbox, lasting: string[]): string[] {
-  const now = powersIn(sandbox);
+export function missingGrants(sandbox: Sandbox, lasting: string[]): string[] {
+  const now = grantsIn(sandbox);
   const excused = shadowed(sandbox).map((arn) => `${arn} has admin`);
-  return lasting.filter((power) => !now.has(power) && !excused.includes(power));
+  return lasting.filter((grant) => !now.has(grant) && !excused.includes(grant));
 }

@@ -13,7 +13,7 @@ import {
   roleArn,
   startBed,
 } from "../support/index.ts";
-import { type Command, type EngineRun, HurriedLifetime, runEngine } from "./support/host.ts";
+import { type Command, type EngineRun, FastLifetime, runEngine } from "./support/host.ts";
 
 const DEVELOPERS = roleArn("developers");
 const ENTRY: ConfigSpec = { accessEntries: [accessEntry(DEVELOPERS, { accessPolicies: [grant("View")] })] };
@@ -84,7 +84,7 @@ describe("propagation", () => {
   it("does not take the role for deleted when IAM lags behind a stack that another run made", async () => {
     const bed = await startBed({ settings: { stackMs: 600_000, iamReadLagMs: 600_000 } });
     const command = apply({ associations: [association("apps/worker")] });
-    const other = new HurriedLifetime();
+    const other = new FastLifetime();
     bed.faults.after("CreateStack", () => other.stop("killed", 0));
     await runEngine(bed.sandbox, command, { lifetime: other });
     const finishStack = () => {
@@ -133,7 +133,7 @@ describe("propagation", () => {
 
   it("names what held a change up when time runs out", async () => {
     const bed = await bedWithDevelopers();
-    const lifetime = new HurriedLifetime();
+    const lifetime = new FastLifetime();
     bed.faults.before("CreateAccessEntry", () => lifetime.stop("Time ran out"), { nth: 3 });
     bed.faults.fail("CreateAccessEntry", {
       code: "InvalidParameterException",
@@ -182,7 +182,7 @@ describe("a call", () => {
     const bed = await bedWithDevelopers();
     const hang = bed.faults.hang(operation, { afterWrite: true });
     // A call may take a third of the run's time. This run claims a short one, and has plenty.
-    const lifetime = Object.assign(new HurriedLifetime(), { timeoutMs: 3000 });
+    const lifetime = Object.assign(new FastLifetime(), { timeoutMs: 3000 });
     expect((await runEngine(bed.sandbox, apply(ENTRY), { lifetime })).problems).toEqual([]);
     expect(hang.hits).toBe(1);
     expect(bed.prod.entry(DEVELOPERS)?.policies).toHaveLength(1);

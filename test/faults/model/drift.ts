@@ -7,7 +7,7 @@ import {
   type Scene,
   serviceTrust,
 } from "../../support/index.ts";
-import { assumedRole } from "../support/powers.ts";
+import { assumedRole } from "../support/grants.ts";
 import { existingRole, pairsOf, roleNameOf, type Wanted, WORKLOADS } from "./world.ts";
 
 /* Changes that somebody makes behind idrecon's back. One whose object does not exist does nothing. */
@@ -41,7 +41,7 @@ function rowsWithout({ cluster, principal }: Target) {
   return cluster.awsAuth().mapRoles.filter(({ rolearn }) => rolearn !== roleArn(principal));
 }
 
-export const MEDDLING: Record<string, (target: Target) => void> = {
+export const DRIFT: Record<string, (target: Target) => void> = {
   "detach the policies": onMadeRole((role) => role.attached.splice(0)),
   "delete the inline policies": onMadeRole((role) => role.inline.clear()),
   "attach a policy": onMadeRole((role, scene) =>
@@ -67,7 +67,7 @@ export const MEDDLING: Record<string, (target: Target) => void> = {
   "make or change the entry"({ cluster, principal, madeByOthers }) {
     const arn = roleArn(principal);
     if (!cluster.entry(arn)) madeByOthers.add(`entry ${arn}`);
-    Object.assign(cluster.entry(arn) ?? cluster.addEntry(arn), { groups: ["meddlers"], policies: [] });
+    Object.assign(cluster.entry(arn) ?? cluster.addEntry(arn), { groups: ["outsiders"], policies: [] });
   },
   "delete the row": (target) => target.cluster.setAwsAuth({ mapRoles: rowsWithout(target) }),
   "make or change the row"(target) {
@@ -75,7 +75,7 @@ export const MEDDLING: Record<string, (target: Target) => void> = {
     const others = rowsWithout(target);
     if (others.length === target.cluster.awsAuth().mapRoles.length) target.madeByOthers.add(`row ${rolearn}`);
     target.cluster.setAwsAuth({
-      mapRoles: [{ rolearn, username: "meddler", groups: ["meddlers"] }, ...others],
+      mapRoles: [{ rolearn, username: "outsider", groups: ["outsiders"] }, ...others],
     });
   },
 };

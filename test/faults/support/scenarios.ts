@@ -19,7 +19,7 @@ import { type Command, runEngine } from "./host.ts";
 import { EMPTY_SECTIONS, EVERY_KIND, EVERY_KIND_EDITED, furnish, SNS_FULL } from "./files.ts";
 
 /** A command, and the state in which it starts. */
-export interface Journey {
+export interface Scenario {
   title: string;
   /** Commands that run to their end first, after `furnish`. */
   after?: Command[];
@@ -45,7 +45,7 @@ function naming(roleName: string, entryType: string, roles: Command["roles"]): C
   return { name: "apply", file, roles, force: ["replace:*"] };
 }
 
-function replacing(roles: Command["roles"]): Omit<Journey, "title"> {
+function replacing(roles: Command["roles"]): Omit<Scenario, "title"> {
   return {
     after: [naming("old", "STANDARD", roles)],
     command: naming("new", "EC2_LINUX", roles),
@@ -107,7 +107,7 @@ const CALLERS_ENTRY: Command = {
   },
 };
 
-export const JOURNEYS: Journey[] = [
+export const SCENARIOS: Scenario[] = [
   { title: "a first apply", command: CREATE },
   { title: "a first apply with --roles iam", command: CREATE_DIRECT },
   { title: "an update of every kind", after: [CREATE], command: EDIT },
@@ -129,9 +129,9 @@ export const JOURNEYS: Journey[] = [
   { title: "an apply that moves the caller to an entry", prepare: addRows, command: CALLERS_ENTRY },
 ];
 
-export function journey(title: string): Journey {
-  const found = JOURNEYS.find((other) => other.title === title);
-  if (!found) throw new Error(`There is no journey "${title}".`);
+export function scenario(title: string): Scenario {
+  const found = SCENARIOS.find((other) => other.title === title);
+  if (!found) throw new Error(`There is no scenario "${title}".`);
   return found;
 }
 
@@ -157,7 +157,7 @@ export function bedFor(state: State): Promise<Bed> {
   return startBed({ state: structuredClone(state) });
 }
 
-export function startOf({ after = [], prepare }: Journey): Promise<State> {
+export function startOf({ after = [], prepare }: Scenario): Promise<State> {
   return inSandbox(undefined, async (sandbox) => {
     furnish(sandbox.scene);
     for (const command of after) expect((await runEngine(sandbox, command)).problems).toEqual([]);
