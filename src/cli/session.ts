@@ -70,7 +70,7 @@ export async function withSession(
       cfnRoleArn,
       kubeconfig,
       trace,
-      listings: new Map(),
+      cache: new Map(),
     };
     const exitCode = await work({ input, fleet: { ...input, connection }, progress });
     return interruption() ?? exitCode;

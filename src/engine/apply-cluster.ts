@@ -1,6 +1,8 @@
-import { execute } from "../executor/execute.ts";
+import { Executor } from "../executor/execute.ts";
 import { Rereads } from "../executor/rereads.ts";
-import { allReaders, createWriter } from "../kinds/registry.ts";
+import type { Turns } from "../executor/turns.ts";
+import { roleFact, rolePoliciesFact } from "../kinds/iam/live.ts";
+import { createWriter } from "../kinds/registry.ts";
 import type { ConfigEdit } from "../model/config-edit.ts";
 import { asFailure } from "../model/failure.ts";
 import { compareText } from "../model/json.ts";
@@ -8,6 +10,7 @@ import type { Change, Finding } from "../model/plan.ts";
 import type { ProgressEvent } from "../model/progress.ts";
 import type { Outcome } from "../model/step.ts";
 import { changesOf } from "../planner/changes.ts";
+import { fleetGraph } from "../planner/fleet.ts";
 import { isPending } from "../report/summary.ts";
 import { awaitKubernetes, changesWayIn, newAccess } from "./callers-access.ts";
 import type { OpenCloud } from "./open-cloud.ts";
@@ -16,8 +19,10 @@ import { type Review, stepJudge } from "./review.ts";
 
 export interface ApplyRequest extends PlanRequest {
   reviewed?: Review;
-  /** The plan has waited at a prompt, for any length of time. */
-  waited?: boolean;
+  cluster: string;
+  /** Holds the graph of the whole run. */
+  executor: Executor;
+  turns: Turns;
   laneWidth: number;
   onEvent: (event: ProgressEvent) => void;
   /** Connects again, with nothing observed. */
@@ -36,11 +41,10 @@ export async function applyCluster(
   plan: ClusterPlan,
   request: ApplyRequest,
 ): Promise<Applied> {
-  if (request.waited) for (const { fact } of allReaders(cloud)) cloud.observer.forgetEvery(fact);
   const outcomes = await executePlan(cloud, plan, request);
   const first = {
     changes: changesOf(plan.steps, outcomes),
-    findings: plan.findings,
+    findings: findingsAfter(plan, outcomes),
     edits: editsOf(cloud, plan),
   };
   const granted = newAccess(cloud, plan, outcomes);
@@ -56,11 +60,17 @@ export async function applyCluster(
   }
 }
 
+/** Plans and applies once more, now that Kubernetes lets the caller in. */
 async function applyTheRest(first: Applied, request: ApplyRequest): Promise<Applied> {
   const fresh = await request.reopen();
   const rest = await planCluster(fresh.observer, request);
   const changes = new Map(first.changes.map((change) => [change.address, change]));
-  for (const change of changesOf(rest.steps, await executePlan(fresh, rest, request))) {
+  const graph = fleetGraph([{ cluster: request.cluster, account: fresh.account, steps: rest.steps }], []);
+  const outcomes = await executePlan(fresh, rest, {
+    ...request,
+    executor: new Executor(graph, request.turns),
+  });
+  for (const change of changesOf(rest.steps, outcomes)) {
     const earlier = changes.get(change.address)?.result;
     const madeEarlier = (earlier === "applied" || earlier === "adopted") && !isPending(change);
     if (!madeEarlier) changes.set(change.address, change);
@@ -71,9 +81,20 @@ async function applyTheRest(first: Applied, request: ApplyRequest): Promise<Appl
   }
   return {
     changes: [...changes.values()].sort((left, right) => compareText(left.address, right.address)),
-    findings: rest.findings,
+    findings: findingsAfter(rest, outcomes),
     edits: editsOf(fresh, rest),
   };
+}
+
+/** The plan's findings, and the faults that reading back has shown beyond those. */
+function findingsAfter({ findings }: ClusterPlan, outcomes: Map<string, Outcome>): Finding[] {
+  const subject = ({ code, address }: Finding): string => `${code} ${address}`;
+  const planned = new Set(findings.map(subject));
+  const later = [...outcomes.values()].flatMap((outcome) => outcome.findings ?? []);
+  return [
+    ...findings,
+    ...later.filter((finding) => finding.severity !== "info" && !planned.has(subject(finding))),
+  ];
 }
 
 function editsOf({ observer }: OpenCloud, { edits }: ClusterPlan): Applied["edits"] {
@@ -85,16 +106,20 @@ function executePlan(
   { steps }: ClusterPlan,
   request: ApplyRequest,
 ): Promise<Map<string, Outcome>> {
-  const { force, reviewed, laneWidth, onEvent } = request;
-  const { observer, lifetime, clusterName: cluster } = cloud;
+  const { cluster, executor, force, reviewed, laneWidth, onEvent } = request;
+  const { observer, lifetime } = cloud;
   if (steps.some((step) => changesWayIn(step, cloud.callerArn))) cloud.kube.expectRefusals();
-  return execute(steps, {
+  return executor.run({
     observer,
     rereads: new Rereads(observer),
     lifetime,
     cluster,
     judge: stepJudge(steps, force, reviewed),
     perform: createWriter(cloud),
+    forgetRole(name) {
+      observer.forget(roleFact, name);
+      observer.forget(rolePoliciesFact, name);
+    },
     laneWidth,
     onEvent,
   });

@@ -1,5 +1,6 @@
-import type { ClusterReport, Report } from "../model/plan.ts";
-import { clusterPlace } from "../report/summary.ts";
+import { Executor } from "../executor/execute.ts";
+import { Turns } from "../executor/turns.ts";
+import type { Report } from "../model/plan.ts";
 import { applyCluster } from "./apply-cluster.ts";
 import { clusterReport } from "./cluster-report.ts";
 import { clusterError, type Fleet } from "./fleet.ts";
@@ -21,16 +22,20 @@ export async function applyFleet(
   host: Host,
   { reviewed, waited }: Terms,
 ): Promise<Report> {
+  const turns = new Turns();
+  const executor = new Executor(plan.graph, turns);
+  if (waited) for (const { cloud } of plan.clusters) cloud.observer.forgetAll();
   const results = await Promise.all(
     plan.clusters.map(async (cluster) => {
-      const label = labelOf(cluster.report, plan.report);
       const applied = await applyCluster(cluster.cloud, cluster.plan, {
         ...cluster.request,
         reviewed: reviewed && reviewOf(reviewed, cluster.report),
-        waited,
+        cluster: cluster.label,
+        executor,
+        turns,
         laneWidth: Math.ceil(connection.concurrency / 2),
-        onEvent: (event) => host.onEvent({ ...event, cluster: label }),
-        reopen: () => openCloud(cluster.config, { ...connection, listings: undefined }),
+        onEvent: (event) => host.onEvent(event),
+        reopen: () => openCloud(cluster.config, { ...connection, cache: undefined }),
       });
       return { config: cluster.config, applied, report: clusterReport(cluster, applied, true) };
     }),
@@ -44,9 +49,4 @@ export async function applyFleet(
     }
   }
   return { formatVersion: 1, errors, clusters: results.map(({ report }) => report) };
-}
-
-function labelOf(cluster: ClusterReport, { clusters }: Report): string {
-  const hasNamesake = clusters.some((other) => other !== cluster && other.name === cluster.name);
-  return hasNamesake ? `${cluster.name} (${clusterPlace(cluster)})` : cluster.name;
 }

@@ -8,7 +8,7 @@ import type { Snapshot } from "../model/snapshot.ts";
 import type { NetworkSettings } from "../net/agents.ts";
 import { CallError } from "../net/call-error.ts";
 import type { Lifetime } from "../net/lifetime.ts";
-import { Observer } from "../observer/observer.ts";
+import { type AccountFacts, Observer } from "../observer/observer.ts";
 import type { Cloud } from "../kinds/cloud.ts";
 import { clusterFact, type LiveCluster } from "../kinds/cluster/live.ts";
 import { allReaders } from "../kinds/registry.ts";
@@ -25,8 +25,8 @@ export interface ConnectionOptions {
   cfnRoleArn?: string;
   kubeconfig?: KubeconfigConnection;
   trace?: (line: string) => void;
-  /** The account-wide listings made so far. Without it, a cluster makes its own. */
-  listings?: Map<string, unknown>;
+  /** The listings and facts that the clusters of an account share. Without it, a cluster reads its own. */
+  cache?: Map<string, unknown>;
 }
 
 export type OpenCloud = Cloud & Identity;
@@ -51,12 +51,12 @@ export async function openCloud(
     kubeConnection(await observer.read(clusterFact), token, connection.kubeconfig);
   const pacer = connector.pacer(`${KUBERNETES} ${roleArn} ${region} ${name}`);
   const kube = new KubeClient(connect, network, { lifetime, pacer, trace });
-  const { listings = new Map<string, unknown>() } = connection;
-  const shared = <Listing>(what: string, make: () => Listing): Listing => {
-    const key = `${what} ${region} ${roleArn}`;
-    if (!listings.has(key)) listings.set(key, make());
-    return listings.get(key) as Listing;
+  const { cache = new Map<string, unknown>() } = connection;
+  const cached = <Value>(key: string, make: () => Value): Value => {
+    if (!cache.has(key)) cache.set(key, make());
+    return cache.get(key) as Value;
   };
+  const shared: Cloud["shared"] = (what, make) => cached(`${what} ${region} ${roleArn}`, make);
   const cloud: Cloud = { clusterName: name, region, aws, kube, observer, lifetime, cfnRoleArn, shared };
   observer.register(allReaders(cloud));
 
@@ -67,6 +67,7 @@ export async function openCloud(
   // When both fail, the credentials are the cause.
   described.catch(() => {});
   const identity = await aws.identity;
+  observer.join(cached<AccountFacts>(`facts ${identity.account}`, () => new Map()));
   const cluster = await described;
   if (connection.kubeconfig) requireSameCluster(connection.kubeconfig, cluster);
   return { ...cloud, ...identity };

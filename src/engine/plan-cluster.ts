@@ -1,5 +1,6 @@
-import { type GoalSet, type Goal, goalId } from "../model/goal.ts";
-import type { Finding } from "../model/plan.ts";
+import type { GoalId } from "../model/address.ts";
+import { block, type GoalSet, type Goal, goalId } from "../model/goal.ts";
+import type { Blocked, Finding } from "../model/plan.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Step } from "../model/step.ts";
 import type { Observer } from "../observer/observer.ts";
@@ -13,6 +14,8 @@ export interface PlanRequest {
   goalSet: (snapshot: Snapshot) => GoalSet;
   selection: Selection;
   force: ForceRule[];
+  /** The goals that a rule over the whole fleet has blocked. */
+  refused?: Map<GoalId, Blocked>;
 }
 
 export interface ClusterPlan {
@@ -39,7 +42,7 @@ export async function planCluster(observer: Observer, request: PlanRequest): Pro
       .settle((snapshot) => decideGoal(goal, snapshot, true))
       .then((decision) => {
         follow(decision.needs);
-        return { goal, decision };
+        return { goal, decision: block(decision, request.refused?.get(goalId(goal))) };
       });
     // It is awaited below, perhaps after it has failed.
     decided.catch(() => {});

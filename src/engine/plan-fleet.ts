@@ -1,40 +1,51 @@
 import type { ClusterConfig } from "../model/config.ts";
 import type { ClusterReport, Report } from "../model/plan.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import { hasWork } from "../model/step.ts";
+import { type FleetStep, hasWork } from "../model/step.ts";
 import { changesOf } from "../planner/changes.ts";
 import { parseForce } from "../planner/guards/force.ts";
 import { clusterReport } from "./cluster-report.ts";
 import { type Fleet, onEachCluster } from "./fleet.ts";
 import { type Job, selectionOf } from "./job.ts";
+import { judgeTogether } from "./judge-together.ts";
 import { type OpenCloud, openCloud } from "./open-cloud.ts";
 import { type ClusterPlan, type PlanRequest, planCluster } from "./plan-cluster.ts";
 
-export interface PlannedCluster {
+export interface ClusterDraft {
+  /** The cluster's name, with its place if the run has another of that name. */
+  label: string;
   config: ClusterConfig;
   cloud: OpenCloud;
   request: PlanRequest;
   plan: ClusterPlan;
+}
+
+export interface PlannedCluster extends ClusterDraft {
   report: ClusterReport;
 }
 
 export interface FleetPlan {
   clusters: PlannedCluster[];
+  graph: FleetStep[];
   report: Report;
   /** There is something to write. */
   pending: boolean;
 }
 
-/** Plans every selected cluster, and writes nothing. */
+/** Plans every selected cluster and judges the plans together. It writes nothing. */
 export async function planFleet(fleet: Fleet, job: Job): Promise<FleetPlan> {
   const force = (job.options.force ?? []).map(parseForce);
   const selection = job.selection ?? selectionOf(job.options);
-  const { results: clusters, errors } = await onEachCluster(fleet, async (config) => {
+  const { results, errors } = await onEachCluster(fleet, async (config) => {
     const request = { goalSet: (snapshot: Snapshot) => job.goalSet(config, snapshot), selection, force };
     const cloud = await openCloud(config, fleet.connection, (snapshot) => job.expect?.(config, snapshot));
-    const plan = await planCluster(cloud.observer, request);
-    const shown = { changes: changesOf(plan.steps), findings: plan.findings };
-    return { config, cloud, request, plan, report: clusterReport({ config, cloud, plan }, shown, false) };
+    return { config, cloud, request, plan: await planCluster(cloud.observer, request) };
+  });
+  const drafts = results.map((result) => ({ ...result, label: labelOf(result, results) }));
+  const graph = await judgeTogether(fleet, drafts);
+  const clusters = drafts.map((draft) => {
+    const { steps, findings } = draft.plan;
+    return { ...draft, report: clusterReport(draft, { changes: changesOf(steps), findings }, false) };
   });
 
   const { include } = job.options;
@@ -45,7 +56,16 @@ export async function planFleet(fleet: Fleet, job: Job): Promise<FleetPlan> {
   }
   return {
     clusters,
+    graph,
     report: { formatVersion: 1, errors, clusters: clusters.map(({ report }) => report) },
     pending: clusters.some(({ plan }) => plan.steps.some(({ decision }) => hasWork(decision))),
   };
+}
+
+type Place = Pick<ClusterDraft, "config" | "cloud">;
+
+function labelOf(cluster: Place, all: Place[]): string {
+  const { name, region } = cluster.config;
+  const hasNamesake = all.some((other) => other !== cluster && other.config.name === name);
+  return hasNamesake ? `${name} (${region}, account ${cluster.cloud.account})` : name;
 }

@@ -32,7 +32,7 @@ const PROPAGATION_TIMEOUT_MS = 120_000;
 const REWRITE_AFTER_MS = 12_000;
 const READ_BACK_TIMEOUT_MS = 60_000;
 const MOST_ROUNDS = 20;
-const DOUBTS_OF_A_REFUSAL = 4;
+const MOST_LOOKS_AT_A_REFUSAL = 4;
 
 /**
  * Takes one goal from wherever it stands to `none`: decide, write, read back, and decide again. A 409 and a
@@ -51,9 +51,9 @@ export class Convergence {
   private heldUpBy: string | undefined;
   private wrote = false;
   private created = false;
-  /** The facts that this round has read again. After a write or a doubt, all are fresh. */
+  /** The facts that this round has read again. After a write or a second look at a refusal, all are fresh. */
   private rechecked: Fact[] | "all" = [];
-  private doubts = 0;
+  private looksAtRefusal = 0;
   private rounds = 0;
   private rewritten = false;
 
@@ -80,13 +80,14 @@ export class Convergence {
       const decision = await observer.settle((snapshot) => this.decide(snapshot), this.asked);
       this.upholdRejection(decision);
       if (decision.blocked) {
-        if (await this.doubtRefusal(decision)) continue;
+        if (await this.looksAgainAtRefusal(decision)) continue;
         return this.refused(decision);
       }
       if (decision.action !== "none" && lifetime.stopped) throw lifetime.stoppedError();
       if (this.recheck(decision)) continue;
       if (decision.action === "none") {
-        return this.ended("reached", { adopted: this.step.decision.action === "create" && !this.created });
+        const adopted = this.step.decision.action === "create" && !this.created;
+        return this.ended("reached", { adopted, findings: decision.findings });
       }
       if (!this.first) this.listener.started(decision);
       this.first ??= decision;
@@ -98,7 +99,7 @@ export class Convergence {
     }
   }
 
-  /** A fact that is only expected is read too, and goes stale like the rest. */
+  /** Records expected facts as asked too, so that they are read again with the rest. */
   private decide(snapshot: Snapshot): Decision {
     return this.deps.judge(this.step, {
       get: (fact, key) => snapshot.get(fact, key),
@@ -116,16 +117,17 @@ export class Convergence {
   }
 
   /** The plan foresaw no refusal, so this one may rest on a stale read or on another run's half-made change. */
-  private async doubtRefusal({ blocked }: Decision): Promise<boolean> {
+  private async looksAgainAtRefusal({ blocked }: Decision): Promise<boolean> {
     const { lifetime, rereads } = this.deps;
-    if (blocked?.code === UNREADABLE || this.doubts >= DOUBTS_OF_A_REFUSAL || lifetime.stopped) return false;
-    await lifetime.sleep(1000 * this.doubts++);
+    if (blocked?.code === UNREADABLE || this.looksAtRefusal >= MOST_LOOKS_AT_A_REFUSAL || lifetime.stopped)
+      return false;
+    await lifetime.sleep(1000 * this.looksAtRefusal++);
     rereads.all(this.asked);
     this.rechecked = "all";
     return true;
   }
 
-  /** Reads again before a write that has no version check, or that would go by an old plan. A create has its 409. */
+  /** Reads again before a write that has no version check, or whose plan is old. A create needs neither: it gets a 409. */
   private recheck({ recheck = [], action }: Decision): boolean {
     const { rereads } = this.deps;
     const outdated = rereads.planIsOld && !this.first && action !== "create" && action !== "none";

@@ -1,82 +1,103 @@
 import pLimit, { type LimitFunction } from "p-limit";
-import type { ProgressEvent } from "../model/progress.ts";
-import type { Outcome, Step } from "../model/step.ts";
-import { Convergence, type ExecutorDeps } from "./converge.ts";
+import type { GoalId } from "../model/address.ts";
+import { groupBy } from "../model/group.ts";
+import type { FleetStep, Outcome, StepId } from "../model/step.ts";
+import { converge, type Execution } from "./converge-step.ts";
+import { repairDrift } from "./drift.ts";
+import type { Turns } from "./turns.ts";
 
-export interface Execution extends ExecutorDeps {
-  cluster: string;
-  /** How many steps of one lane may run at once. */
-  laneWidth: number;
-  onEvent: (event: ProgressEvent) => void;
+/** A step as the steps that wait for it see it. */
+interface Slot {
+  node: FleetStep;
+  /** Resolves when the step has ended, or has said that others may go ahead. */
+  ready: Promise<void>;
+  release: () => void;
+  outcome?: Outcome;
+  /** If the step was not reached, the step at the root of that. */
+  obstacle?: Slot;
 }
 
-/** Runs each step as soon as those that it waits for have ended. `steps` has every step after those. */
-export async function execute(steps: Step[], execution: Execution): Promise<Map<string, Outcome>> {
-  const outcomes = new Map<string, Outcome>();
-  /** Each resolves when its step has ended, or has said that others may go ahead. */
-  const turns = new Map<string, Promise<void>>();
-  const addresses = new Map(steps.map((step) => [step.id, step.goal.address]));
-  const lanes = new Map<string, LimitFunction>();
-  /** For each step that was not reached, the step at the root of that, in words. */
-  const obstacles = new Map<string, string>();
+/**
+ * Runs one graph over all the clusters. A step waits for the steps that it names, in any cluster, and for the
+ * earlier phases of its own cluster only, so a slow or failing cluster holds up nothing that does not need it.
+ */
+export class Executor {
+  private readonly slots: Map<StepId, Slot>;
+  private readonly byCluster: Map<string, Slot[]>;
+  private readonly turns: Turns;
 
-  async function outcomeOf(step: Step, usable: () => void): Promise<Outcome> {
-    if (step.decision.blocked) return { state: "skipped", changed: false };
-    const obstacle = step.needs.map((id) => obstacles.get(id)).find(Boolean);
-    if (obstacle) {
-      obstacles.set(step.id, obstacle);
-      return { state: "skipped", changed: false, error: `It needs ${obstacle}.` };
+  constructor(graph: FleetStep[], turns: Turns) {
+    this.slots = new Map(graph.map((node) => [node.id, openSlot(node)]));
+    this.byCluster = groupBy([...this.slots.values()], ({ node }) => node.cluster);
+    this.turns = turns;
+  }
+
+  /** Runs one cluster's steps. Call it for every cluster of the graph, without waiting in between. */
+  async run(execution: Execution): Promise<Map<GoalId, Outcome>> {
+    const slots = this.byCluster.get(execution.cluster) ?? [];
+    const runStep = this.stepRunner(execution);
+    const outcomes = new Map<GoalId, Outcome>();
+    execution.observer.distrustListings();
+    const phases = [...groupBy(slots, ({ node }) => node.phase)].sort(([left], [right]) => left - right);
+    for (const [, ofPhase] of phases) {
+      await Promise.all(
+        ofPhase.map(async (slot) => {
+          slot.outcome = await this.whenReady(slot, runStep);
+          if (slot.outcome.state !== "reached") slot.obstacle ??= slot;
+          outcomes.set(slot.node.step.id, slot.outcome);
+          slot.release();
+        }),
+      );
     }
-    // What matched at plan time is looked at again only if something that it leans on has changed.
-    const disturbed = step.needs.some((id) => outcomes.get(id)?.changed ?? true);
-    if (step.decision.action === "none" && !disturbed) return { state: "reached", changed: false };
-
-    const { lane } = step.goal;
-    if (!lane) return converge(step, execution, usable);
-    const limit = lanes.get(lane) ?? pLimit(execution.laneWidth);
-    lanes.set(lane, limit);
-    return limit(converge, step, execution, usable);
+    const nodes = slots.map(({ node }) => node);
+    await repairDrift(nodes, outcomes, execution.observer, (node) => runStep(node, () => {}));
+    return outcomes;
   }
 
-  async function runInTurn(step: Step): Promise<void> {
-    let passTurn = (): void => {};
-    turns.set(step.id, new Promise((resolve) => (passTurn = resolve)));
-    await Promise.all([...step.needs, ...step.after].flatMap((id) => turns.get(id) ?? []));
-    record(step, await outcomeOf(step, passTurn));
-    passTurn();
+  private async whenReady(slot: Slot, runStep: RunStep): Promise<Outcome> {
+    const { node } = slot;
+    const slotsOf = (ids: StepId[]): Slot[] => ids.flatMap((id) => this.slots.get(id) ?? []);
+    const needs = slotsOf(node.needs);
+    await Promise.all([...needs, ...slotsOf(node.after)].map(({ ready }) => ready));
+
+    if (node.step.decision.blocked) return { state: "skipped", changed: false };
+    slot.obstacle = needs.find(({ obstacle }) => obstacle)?.obstacle;
+    if (slot.obstacle) return { state: "skipped", changed: false, error: needsText(node, slot.obstacle) };
+    // What matched at plan time is looked at again only if a step that it needs has changed something.
+    const disturbed = needs.some(({ outcome }) => outcome?.changed ?? true);
+    if (node.step.decision.action === "none" && !disturbed) return { state: "reached", changed: false };
+    return runStep(node, slot.release);
   }
 
-  function record(step: Step, outcome: Outcome): void {
-    outcomes.set(step.id, outcome);
-    if (outcome.state === "reached" || obstacles.has(step.id)) return;
-    const fate = outcome.state === "failed" ? "failed" : "was skipped";
-    obstacles.set(step.id, `${addresses.get(step.id)}, which ${fate}`);
+  private stepRunner(execution: Execution): RunStep {
+    const lanes = new Map<string, LimitFunction>();
+    return ({ step, roles }, usable) =>
+      this.turns.take(
+        roles.map(({ key }) => key),
+        (followsAnother) => {
+          if (followsAnother) for (const { name } of roles) execution.forgetRole(name);
+          const { lane } = step.goal;
+          if (!lane) return converge(step, execution, usable);
+          const limit = lanes.get(lane) ?? pLimit(execution.laneWidth);
+          lanes.set(lane, limit);
+          return limit(converge, step, execution, usable);
+        },
+      );
   }
-
-  execution.observer.distrustListings();
-  const phases = [...new Set(steps.map((step) => step.phase))].sort((left, right) => left - right);
-  for (const phase of phases) {
-    await Promise.all(steps.filter((step) => step.phase === phase).map(runInTurn));
-  }
-  return outcomes;
 }
 
-async function converge(step: Step, execution: Execution, usable: () => void): Promise<Outcome> {
-  const { cluster, onEvent } = execution;
-  const { address } = step.goal;
-  let action = step.decision.action;
-  const outcome = await new Convergence(step, execution, {
-    started(decision) {
-      if (action === "none") action = decision.action;
-      onEvent({ type: "started", cluster, address, action });
-    },
-    say: (message) => onEvent({ type: "waiting", cluster, address, message }),
-    usable,
-  }).run();
-  if (action !== "none") {
-    const reached = outcome.adopted ? "adopted" : "applied";
-    const result = outcome.state === "reached" ? reached : outcome.state;
-    onEvent({ type: "finished", cluster, address, action, result, error: outcome.error });
-  }
-  return outcome;
+type RunStep = (node: FleetStep, usable: () => void) => Promise<Outcome>;
+
+function openSlot(node: FleetStep): Slot {
+  let release = (): void => {};
+  const ready = new Promise<void>((resolve) => {
+    release = resolve;
+  });
+  return { node, ready, release };
+}
+
+function needsText(waiting: FleetStep, { node, outcome }: Slot): string {
+  const place = node.cluster === waiting.cluster ? "" : ` on ${node.cluster}`;
+  const fate = outcome?.state === "failed" ? "failed" : "was skipped";
+  return `It needs ${node.step.goal.address}${place}, which ${fate}.`;
 }

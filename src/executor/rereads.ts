@@ -4,14 +4,14 @@ import type { Observer, Question } from "../observer/observer.ts";
 /** What the plan read is too old to write on after this long. */
 const PLAN_LIFE_MS = 30_000;
 
-/** Steps that doubt a fact within this time of each other share one read of it. */
+/** Steps that want a fact read again within this time of each other share one read of it. */
 const SHARING_MS = 500;
 
 /** Decides, for all the steps of one run, what has to be read again. */
 export class Rereads {
   private readonly observer: Observer;
   private readonly startedAt = performance.now();
-  private readonly doubtedAt = new Map<Fact, Map<string, number>>();
+  private readonly forgottenAt = new Map<Fact, Map<string, number>>();
 
   constructor(observer: Observer) {
     this.observer = observer;
@@ -27,12 +27,12 @@ export class Rereads {
     }
   }
 
-  /** One decision may rest on every object of a kind, and so may a hundred others. */
+  /** Hundreds of steps may each rest on every object of a kind, so a fact that was just dropped is not dropped again. */
   all(asked: Question[]): void {
     const now = performance.now();
     for (const { fact, key } of asked) {
-      const times = this.doubtedAt.get(fact) ?? new Map<string, number>();
-      this.doubtedAt.set(fact, times);
+      const times = this.forgottenAt.get(fact) ?? new Map<string, number>();
+      this.forgottenAt.set(fact, times);
       if (now - (times.get(key) ?? -Infinity) < SHARING_MS) continue;
       times.set(key, now);
       this.observer.forget(fact, key);

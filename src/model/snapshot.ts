@@ -4,14 +4,21 @@
  */
 
 /** One sort of question about the live world, whose answers have type T. */
-export interface Fact<T = unknown> {
+export interface Fact<T = unknown> extends FactTraits {
   readonly name: string;
   /** Never set: it only carries the type. */
   readonly answer?: T;
 }
 
-export function defineFact<T>(name: string): Fact<T> {
-  return { name };
+interface FactTraits {
+  /** The answer is the same for every cluster of an account, so they share it. */
+  readonly ofAccount?: boolean;
+  /** Keys that differ only in case name the same object. */
+  readonly ignoresCase?: boolean;
+}
+
+export function defineFact<T>(name: string, traits: FactTraits = {}): Fact<T> {
+  return { name, ...traits };
 }
 
 export interface Snapshot {

@@ -1,5 +1,6 @@
 import type { GoalId } from "./address.ts";
 import type { Decision, Goal } from "./goal.ts";
+import type { Finding } from "./plan.ts";
 
 /** A goal with its planned decision and its place in the order. */
 export interface Step {
@@ -14,6 +15,26 @@ export interface Step {
   phase: number;
 }
 
+/** Names a step within a whole run. */
+export type StepId = `${string} ${GoalId}`;
+
+export function stepId(cluster: string, goal: GoalId): StepId {
+  return `${cluster} ${goal}`;
+}
+
+/** A step's place in the graph of a whole run, where it may wait for steps of other clusters. */
+export interface FleetStep {
+  id: StepId;
+  cluster: string;
+  step: Step;
+  needs: StepId[];
+  after: StepId[];
+  /** It starts once its own cluster's steps of lower phases have ended. */
+  phase: number;
+  /** The roles that it writes. Steps with the same `key` take turns, whatever their cluster. */
+  roles: { name: string; key: string }[];
+}
+
 /** How a step ended. */
 export interface Outcome {
   state: "reached" | "failed" | "skipped";
@@ -23,6 +44,8 @@ export interface Outcome {
   adopted?: boolean;
   /** What was decided when it ran, where that says more than the plan did. */
   decision?: Decision;
+  /** What the last look at the object showed. */
+  findings?: Finding[];
   error?: string;
 }
 

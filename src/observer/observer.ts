@@ -23,16 +23,32 @@ export function reader<T>(fact: Fact<T>, read: (request: ReadRequest) => Promise
   return { fact, read };
 }
 
-type Cell =
-  | { state: "queued" | "reading"; settled: Promise<void> }
-  | { state: "known"; value: unknown }
-  | { state: "failed"; error: unknown };
+type Known = { state: "known"; value: unknown };
+type Failed = { state: "failed"; error: unknown };
+type Cell = { state: "queued" | "reading"; settled: Promise<void> } | Known;
+
+/** The answers to one fact, by `slotOf` their keys. */
+interface Answers {
+  cells: Map<string, Cell>;
+  forgotten: Set<string>;
+}
+
+/** What the observers of one account's clusters share. */
+export type AccountFacts = Map<Fact, Answers>;
 
 interface FactCache {
   reader: Reader;
-  cells: Map<string, Cell>;
-  forgotten: Set<string>;
+  answers: Answers;
+  /** Never shared: another cluster may be reached with other rights. */
+  failures: Map<string, Failed>;
   queue?: { size: number; turn: Promise<void> };
+}
+
+/** One try at running pure code. */
+interface Pass {
+  snapshot: Snapshot;
+  /** Reads the facts that the code found missing. */
+  readMissing(): Promise<unknown>;
 }
 
 /** Holds what has been read of one cluster, and reads what pure code turns out to need. */
@@ -42,30 +58,64 @@ export class Observer {
 
   register(readers: Reader[]): void {
     for (const item of readers) {
-      this.caches.set(item.fact, { reader: item, cells: new Map(), forgotten: new Set() });
+      const answers = { cells: new Map(), forgotten: new Set<string>() };
+      this.caches.set(item.fact, { reader: item, answers, failures: new Map() });
+    }
+  }
+
+  /** From now on, the facts of the account are kept in `account`. Reads that began earlier carry over. */
+  join(account: AccountFacts): void {
+    for (const [fact, cache] of this.caches) {
+      if (!fact.ofAccount) continue;
+      const shared = account.get(fact) ?? cache.answers;
+      for (const [slot, cell] of cache.answers.cells) {
+        if (!shared.cells.has(slot)) shared.cells.set(slot, cell);
+      }
+      account.set(fact, shared);
+      cache.answers = shared;
     }
   }
 
   /** Runs `compute` until it has every fact that it asks for. `asked` is left holding its questions. */
   async settle<T>(compute: (snapshot: Snapshot) => T, asked?: Question[]): Promise<T> {
     for (;;) {
-      const missing: Question[] = [];
-      const expected: Question[] = [];
-      asked?.splice(0);
+      const pass = this.pass(asked);
       try {
-        return compute({
-          get: <Value>(fact: Fact<Value>, key = "") => {
-            asked?.push({ fact, key });
-            return this.answer({ fact, key }, missing) as Value;
-          },
-          expect: (fact, key = "") => void expected.push({ fact, key }),
-        });
+        return compute(pass.snapshot);
       } catch (error) {
         if (error !== UNOBSERVED) throw error;
       }
-      for (const question of expected) void this.load(question);
-      await Promise.all(missing.map((question) => this.load(question)));
+      await pass.readMissing();
     }
+  }
+
+  /** Runs `compute` on what has been read already. Undefined if it needs more. */
+  peek<T>(compute: (snapshot: Snapshot) => T, asked?: Question[]): T | undefined {
+    try {
+      return compute(this.pass(asked).snapshot);
+    } catch (error) {
+      if (error !== UNOBSERVED) throw error;
+      return undefined;
+    }
+  }
+
+  pass(asked?: Question[]): Pass {
+    const missing: Question[] = [];
+    const expected: Question[] = [];
+    asked?.splice(0);
+    return {
+      snapshot: {
+        get: <Value>(fact: Fact<Value>, key = "") => {
+          asked?.push({ fact, key });
+          return this.answer({ fact, key }, missing) as Value;
+        },
+        expect: (fact, key = "") => void expected.push({ fact, key }),
+      },
+      readMissing: () => {
+        for (const question of expected) void this.load(question);
+        return Promise.all(missing.map((question) => this.load(question)));
+      },
+    };
   }
 
   read<T>(fact: Fact<T>, key = ""): Promise<T> {
@@ -74,18 +124,23 @@ export class Observer {
 
   /** Whether a fact has been read, or is being read. */
   has(fact: Fact, key = ""): boolean {
-    return this.cache(fact).cells.has(key);
+    const { answers, failures } = this.cache(fact);
+    return answers.cells.has(slotOf(fact, key)) || failures.has(slotOf(fact, key));
   }
 
   record<T>(fact: Fact<T>, key: string, value: T): void {
-    this.cache(fact).cells.set(key, { state: "known", value });
+    const { answers, failures } = this.cache(fact);
+    failures.delete(slotOf(fact, key));
+    answers.cells.set(slotOf(fact, key), { state: "known", value });
   }
 
   forget(fact: Fact, key = ""): void {
-    const cache = this.cache(fact);
-    cache.forgotten.add(key);
+    const { answers, failures } = this.cache(fact);
+    const slot = slotOf(fact, key);
+    failures.delete(slot);
+    answers.forgotten.add(slot);
     // A read that has not been sent yet is as fresh as a new one.
-    if (cache.cells.get(key)?.state !== "queued") cache.cells.delete(key);
+    if (answers.cells.get(slot)?.state !== "queued") answers.cells.delete(slot);
   }
 
   /** Once writing starts, a listing made earlier no longer says what exists. */
@@ -94,11 +149,18 @@ export class Observer {
   }
 
   forgetEvery(fact: Fact): void {
-    for (const key of this.cache(fact).cells.keys()) this.forget(fact, key);
+    const { answers, failures } = this.cache(fact);
+    for (const slot of [...answers.cells.keys(), ...failures.keys()]) this.forget(fact, slot);
+  }
+
+  forgetAll(): void {
+    for (const fact of this.caches.keys()) this.forgetEvery(fact);
   }
 
   private answer(question: Question, missing: Question[]): unknown {
-    const cell = this.cache(question.fact).cells.get(question.key);
+    const { answers, failures } = this.cache(question.fact);
+    const slot = slotOf(question.fact, question.key);
+    const cell = failures.get(slot) ?? answers.cells.get(slot);
     if (cell?.state === "known") return cell.value;
     if (cell?.state === "failed") throw cell.error;
     missing.push(question);
@@ -107,7 +169,8 @@ export class Observer {
 
   private load({ fact, key }: Question): Promise<void> {
     const cache = this.cache(fact);
-    const existing = cache.cells.get(key);
+    const slot = slotOf(fact, key);
+    const existing = cache.failures.get(slot) ?? cache.answers.cells.get(slot);
     if (existing) return "settled" in existing ? existing.settled : Promise.resolve();
 
     const queue = (cache.queue ??= openQueue(cache));
@@ -116,16 +179,19 @@ export class Observer {
       state: "queued",
       settled: queue.turn.then(async () => {
         cell.state = "reading";
-        const request = {
-          key,
-          again: this.listingsAreOld || cache.forgotten.has(key),
-          alongside: queue.size,
-        };
-        const outcome = await perform(cache.reader, request);
-        if (cache.cells.get(key) === cell) cache.cells.set(key, outcome);
+        const again = this.listingsAreOld || cache.answers.forgotten.has(slot);
+        const outcome = await perform(cache.reader, { key, again, alongside: queue.size });
+        const { cells } = cache.answers;
+        if (cells.get(slot) !== cell) return;
+        if (outcome.state === "known") {
+          cells.set(slot, outcome);
+        } else {
+          cells.delete(slot);
+          cache.failures.set(slot, outcome);
+        }
       }),
     };
-    cache.cells.set(key, cell);
+    cache.answers.cells.set(slot, cell);
     return cell.settled;
   }
 
@@ -134,6 +200,26 @@ export class Observer {
     if (!cache) throw new Error(`no reader for the fact "${fact.name}"`);
     return cache;
   }
+}
+
+/** `Observer.settle` for code that looks at several clusters. Each item is given its cluster's snapshot. */
+export async function settleTogether<Item extends { observer: Observer }, T>(
+  items: Item[],
+  compute: (items: (Item & { snapshot: Snapshot })[]) => T,
+): Promise<T> {
+  for (;;) {
+    const passes = items.map((item) => ({ item, pass: item.observer.pass() }));
+    try {
+      return compute(passes.map(({ item, pass }) => ({ ...item, snapshot: pass.snapshot })));
+    } catch (error) {
+      if (error !== UNOBSERVED) throw error;
+    }
+    await Promise.all(passes.map(({ pass }) => pass.readMissing()));
+  }
+}
+
+function slotOf(fact: Fact, key: string): string {
+  return fact.ignoresCase ? key.toLowerCase() : key;
 }
 
 /** Reads start on the next turn of the event loop, so that a reader can see how many are wanted. */
@@ -147,7 +233,7 @@ function openQueue(cache: FactCache): NonNullable<FactCache["queue"]> {
   return { size: 0, turn };
 }
 
-async function perform(item: Reader, request: ReadRequest): Promise<Cell> {
+async function perform(item: Reader, request: ReadRequest): Promise<Known | Failed> {
   try {
     return { state: "known", value: await item.read(request) };
   } catch (error) {

@@ -23,18 +23,21 @@ export interface RolePolicies {
   inline: Record<string, JsonObject>;
 }
 
-/* Roles and users are keyed by name, policies by ARN. */
-export const roleFact: Fact<LiveRole | undefined> = defineFact("role");
-export const rolePoliciesFact: Fact<RolePolicies> = defineFact("role policies");
-export const instanceProfilesFact: Fact<string[]> = defineFact("instance profiles of a role");
-export const userFact: Fact<LivePrincipal | undefined> = defineFact("user");
-export const policyExistsFact: Fact<boolean> = defineFact("policy exists");
+const OF_ACCOUNT = { ofAccount: true };
+const BY_NAME = { ofAccount: true, ignoresCase: true };
 
-/** The account's roles that trust pods or an OIDC provider. */
+/* Roles and users are keyed by name, policies by ARN. */
+export const roleFact: Fact<LiveRole | undefined> = defineFact("role", BY_NAME);
+export const rolePoliciesFact: Fact<RolePolicies> = defineFact("role policies", BY_NAME);
+export const instanceProfilesFact: Fact<string[]> = defineFact("instance profiles of a role", BY_NAME);
+export const userFact: Fact<LivePrincipal | undefined> = defineFact("user", BY_NAME);
+export const policyExistsFact: Fact<boolean> = defineFact("policy exists", OF_ACCOUNT);
+
+/** The account's roles that trust pods or an OIDC provider. Not shared, as it depends on what the caller may list. */
 export const workloadRolesFact: Fact<LiveRole[]> = defineFact("workload roles");
 
 /** The ARNs of the roles that IAM Identity Center made. */
-export const ssoRolesFact: Fact<string[]> = defineFact("SSO roles");
+export const ssoRolesFact: Fact<string[]> = defineFact("SSO roles", OF_ACCOUNT);
 
 /** Only roles and users of the cluster's own account can be looked up. */
 export function isLocalPrincipal(arn: string, snapshot: Snapshot): boolean {

@@ -1,0 +1,57 @@
+import type { GoalId } from "../model/address.ts";
+import type { Decision } from "../model/goal.ts";
+import { attemptOr } from "../model/snapshot.ts";
+import type { FleetStep, Outcome, Step } from "../model/step.ts";
+import type { Observer, Question } from "../observer/observer.ts";
+
+const MOST_REPAIRS = 3;
+
+const STILL_DIFFERS = `It matched, and differs again after ${MOST_REPAIRS} repairs. Something else is changing it.`;
+
+/**
+ * Success covers all that the run has seen. A read made for one step may show that another's object no longer
+ * matches, as when another writer has dropped a row of aws-auth. That step runs again, under the same checks.
+ */
+export async function repairDrift(
+  nodes: FleetStep[],
+  outcomes: Map<GoalId, Outcome>,
+  observer: Observer,
+  runStep: (node: FleetStep) => Promise<Outcome>,
+): Promise<void> {
+  async function repair(node: FleetStep, decision: Decision, givingUp: boolean): Promise<void> {
+    const outcome: Outcome = givingUp
+      ? { state: "failed", changed: true, error: STILL_DIFFERS }
+      : await runStep({ ...node, step: { ...node.step, decision } });
+    // The difference came from a stale read.
+    if (outcome.state === "reached" && !outcome.changed) return;
+    const shown = node.step.decision.action === "none" ? decision : node.step.decision;
+    outcomes.set(node.step.id, { ...outcome, decision: outcome.decision ?? shown });
+  }
+
+  if (![...outcomes.values()].some(({ changed }) => changed)) return;
+  for (let round = 0; round <= MOST_REPAIRS; round++) {
+    const drifted = nodes.flatMap((node) => {
+      const seen = outcomes.get(node.step.id)?.state === "reached" && seenDrift(node.step, observer);
+      return seen ? [{ node, ...seen }] : [];
+    });
+    if (drifted.length === 0) return;
+    for (const { fact, key } of drifted.flatMap(({ describing }) => describing)) observer.forget(fact, key);
+    await Promise.all(drifted.map(({ node, decision }) => repair(node, decision, round === MOST_REPAIRS)));
+  }
+}
+
+/** Goes by what has been read already, and makes no call. */
+function seenDrift(
+  { goal }: Step,
+  observer: Observer,
+): { decision: Decision; describing: Question[] } | undefined {
+  // A later stage is meant to move the object on, and what appears after a removal is a new object.
+  if (goal.stage || goal.removes) return undefined;
+  const asked: Question[] = [];
+  const decision = observer.peek(
+    (snapshot) => attemptOr(() => goal.decide(snapshot, false), undefined),
+    asked,
+  );
+  if (!decision || decision.action === "none") return undefined;
+  return { decision, describing: asked.filter(({ fact }) => goal.describedBy.includes(fact)) };
+}
