@@ -28,7 +28,8 @@ const { metafile } = await build({
   metafile: true,
   logLevel: "warning",
   plugins: [withoutTranslations],
-  define: { IDRECON_VERSION: JSON.stringify(version) },
+  // write-file-atomic hashes `__filename`, which an ES module lacks, into the name of its temporary file.
+  define: { IDRECON_VERSION: JSON.stringify(version), __filename: "import.meta.url" },
   // Bundled CommonJS packages call `require` for Node's own modules.
   banner: { js: 'import{createRequire}from"node:module";const require=createRequire(import.meta.url);' },
 });

@@ -3,7 +3,8 @@ import { readdir } from "node:fs/promises";
 import { build } from "esbuild";
 
 const KIND_IO = /^src\/kinds\/(registry|cloud|.+\/(observe|writes|io|watch|root-cause|await-[a-z-]+))\.ts$/;
-const PURE_PACKAGES = /^(node:crypto|node:util|leven|yaml|zod)$/;
+const FILE_IO = /^src\/files\/(read|save)\.ts$/;
+const PURE_PACKAGES = /^(node:crypto|node:util|leven|shlex|yaml|zod|@exodus\/bytes\/.+)$/;
 
 const inFolder =
   (...folders) =>
@@ -14,6 +15,7 @@ const doesIo = (path) =>
   isPackage(path)
     ? !PURE_PACKAGES.test(path)
     : KIND_IO.test(path) ||
+      FILE_IO.test(path) ||
       inFolder("aws", "kube", "net", "observer", "executor", "engine", "cli", "sandbox")(path);
 const isPure = (path) => !isPackage(path) && !doesIo(path);
 const sourceOutside =
@@ -25,6 +27,7 @@ const sourceOutside =
 const RULES = [
   { says: "pure code does no I/O, and a kind's diff never imports its writes", from: isPure, to: doesIo },
   { says: "the model stands alone", from: inFolder("model"), to: sourceOutside("model") },
+  { says: "reading and saving files stands alone", from: inFolder("files"), to: sourceOutside("files") },
   {
     says: "IAM code knows only the model",
     from: inFolder("iam"),
@@ -33,12 +36,12 @@ const RULES = [
   {
     says: "the loader knows no live state",
     from: inFolder("config"),
-    to: sourceOutside("config", "model", "iam"),
+    to: sourceOutside("config", "model", "iam", "files"),
   },
   {
     says: "reports come from the plan alone",
     from: inFolder("report"),
-    to: sourceOutside("report", "model", "iam"),
+    to: sourceOutside("report", "model", "iam", "files"),
   },
   {
     says: "the executor and the observer know no single kind",
@@ -48,7 +51,7 @@ const RULES = [
   {
     says: "clients are thin",
     from: inFolder("aws", "kube", "net"),
-    to: sourceOutside("aws", "kube", "net", "model"),
+    to: sourceOutside("aws", "kube", "net", "model", "files", "config/text"),
   },
   {
     says: "a kind does not know its planners",
@@ -59,7 +62,7 @@ const RULES = [
   {
     says: "the sandbox shares no logic with the rest",
     from: inFolder("sandbox"),
-    to: sourceOutside("sandbox"),
+    to: sourceOutside("sandbox", "files"),
   },
   {
     says: "only the sandbox's own commands import it",

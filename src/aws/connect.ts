@@ -122,6 +122,7 @@ export class AwsConnector {
       defaultsMode: "standard",
       cacheMiddleware: true,
       logger: SILENT,
+      customUserAgent: "idrecon",
       ...(sandbox
         ? { endpoint: sandbox.endpoint, useFipsEndpoint: false, useDualstackEndpoint: false }
         : { profile }),

@@ -50,8 +50,7 @@ export function createRequestHandler(network: NetworkSettings): RequestHandler {
       const agent =
         agents.get(origin) ?? agentFor(origin, network.proxyFor(origin), { ca: caBundle }, caBundle);
       agents.set(origin, agent);
-      const { method, body } = request;
-      const headers = { "user-agent": "idrecon", ...request.headers };
+      const { method, headers, body } = request;
       const path = request.path + queryString(request.query ?? {});
       const reply = await exchange(
         origin,

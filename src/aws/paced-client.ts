@@ -2,9 +2,6 @@ import { type Call, type CallerOptions, callWithRetries } from "../net/caller.ts
 import { classifyAwsError } from "./errors.ts";
 import { abortSignals, carrySignal } from "./handler.ts";
 
-/** Each costs time on every call, and does nothing that we use. The handler names the user agent. */
-const UNUSED_MIDDLEWARE = ["loggerMiddleware", "recursionDetectionMiddleware", "getUserAgentMiddleware"];
-
 const SHARED_READS = /^(ListAccess|ListNodegroups|ListFargate|GetAccountAuthorization|DescribeCluster)/;
 
 interface Command {
@@ -14,7 +11,7 @@ interface Command {
 
 interface SdkClient {
   send(command: Command): Promise<unknown>;
-  middlewareStack: { add(middleware: unknown, options: object): void; remove(name: string): void };
+  middlewareStack: { add(middleware: unknown, options: object): void };
   config: { credentials: (options: { forceRefresh: boolean }) => Promise<unknown> };
 }
 
@@ -25,14 +22,6 @@ export function pacedClient<Client extends { send: unknown }>(
   options: CallerOptions,
 ): Pick<Client, "send"> {
   const sdk = client as unknown as SdkClient;
-  for (const name of UNUSED_MIDDLEWARE) sdk.middlewareStack.remove(name);
-  // Signing takes its place from the retry step, so that step is emptied and not removed.
-  sdk.middlewareStack.add((next: unknown) => next, {
-    name: "retryMiddleware",
-    step: "finalizeRequest",
-    priority: "high",
-    override: true,
-  });
   sdk.middlewareStack.add(carrySignal, { step: "deserialize", priority: "low" });
   const send = (command: Command): Promise<unknown> =>
     callWithRetries(sdkCall(sdk, service, command), options);

@@ -7,8 +7,7 @@ import { EXIT } from "./exit-codes.ts";
 import type { SessionFlags } from "./flags.ts";
 import { printErrors, printJson, textOptions } from "./print.ts";
 import { withSession } from "./session.ts";
-
-const WIDEST_PROSE = 120;
+import { proseWidth } from "./streams.ts";
 
 /** A read-only view of each cluster. */
 export interface View<Seen extends { findings: Finding[] }> {
@@ -45,7 +44,7 @@ function print<Seen extends { findings: Finding[] }>(
   if (report.clusters.length === 0) return printErrors(report.errors, flags.output);
   if (flags.output === "json") return printJson(report);
   const { stdout, stderr } = process;
-  const width = stdout.isTTY ? Math.min(stdout.columns || WIDEST_PROSE, WIDEST_PROSE) : Infinity;
+  const width = proseWidth(stdout);
   stdout.write(
     flags.output === "markdown" ? view.markdown(report) : view.text(report, { ...textOptions(flags), width }),
   );

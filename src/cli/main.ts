@@ -1,12 +1,13 @@
 #!/usr/bin/env node
 import module from "node:module";
 import { EXIT } from "./exit-codes.ts";
-import { flushOutput, outputWasLost, surviveClosedPipes } from "./streams.ts";
+import { finishShortWrites, flushOutput, outputWasLost, surviveClosedPipes } from "./streams.ts";
 
 // Node 22 and later keep compiled code between runs, for the modules that are loaded after this call.
 (module as { enableCompileCache?: () => void }).enableCompileCache?.();
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
 surviveClosedPipes();
+finishShortWrites();
 
 const { runProgram } = await import("./program.ts");
 const exitCode = await runProgram(process.argv.slice(2));

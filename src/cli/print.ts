@@ -2,8 +2,9 @@ import type { Report, RunError } from "../model/plan.ts";
 import { renderErrorsText, type TextOptions } from "../report/findings.ts";
 import { renderMarkdown } from "../report/markdown.ts";
 import { renderPlanText, renderResultText } from "../report/text.ts";
+import { wrapLines } from "../report/wrap.ts";
 import type { Format, OutputFlags } from "./flags.ts";
-import { wantsColour } from "./streams.ts";
+import { proseWidth, wantsColour } from "./streams.ts";
 
 export function printJson(document: unknown): void {
   process.stdout.write(`${JSON.stringify(document, null, 2)}\n`);
@@ -27,6 +28,8 @@ export function printReport(report: Report, flags: OutputFlags, stage: "plan" | 
   if (flags.output === "json") return printJson(report);
   const renderText = stage === "plan" ? renderPlanText : renderResultText;
   process.stdout.write(
-    flags.output === "markdown" ? renderMarkdown(report) : renderText(report, textOptions(flags)),
+    flags.output === "markdown"
+      ? renderMarkdown(report)
+      : wrapLines(renderText(report, textOptions(flags)), proseWidth(process.stdout)),
   );
 }

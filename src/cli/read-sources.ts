@@ -1,9 +1,9 @@
-import { createReadStream } from "node:fs";
 import { readdir, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
 import type { Readable } from "node:stream";
 import { MAX_BYTES, tooLargeMessage } from "../config/limits.ts";
 import type { Source } from "../config/source.ts";
+import { FileTooLarge, readBytes } from "../files/read.ts";
 import type { ConfigCode } from "../model/codes/index.ts";
 import { Failure, messageOf } from "../model/failure.ts";
 import { compareText } from "../model/json.ts";
@@ -22,24 +22,13 @@ function failure(code: ConfigCode, message: string): Failure {
 
 function toRunError(file: string, error: unknown): RunError {
   if (error instanceof Failure) return { code: error.code, message: error.message, file };
+  if (error instanceof FileTooLarge) return { code: "too-large", message: tooLargeMessage(file), file };
   const { code } = error as NodeJS.ErrnoException;
   if (code === "ENOENT" || code === "ENOTDIR") {
     return { code: "file-not-found", message: `${file} does not exist. Check the path.`, file };
   }
   const message = `${file} cannot be read (${messageOf(error)}). Check the path and its permissions.`;
   return { code: "file-unreadable", message, file };
-}
-
-/** Stops at the limit, as a pipe has no size to check beforehand. */
-async function readBounded(name: string, stream: Readable): Promise<Uint8Array> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of stream as AsyncIterable<Buffer>) {
-    size += chunk.length;
-    if (size > MAX_BYTES) throw failure("too-large", tooLargeMessage(name));
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
 }
 
 /** The same for every path to one file. A pipe has no real path. */
@@ -85,9 +74,9 @@ export async function readSources(paths: string[]): Promise<{ sources: Source[];
   const errors: RunError[] = [];
   const seen = new Set<string>();
 
-  async function add(file: Omit<Source, "bytes">, open: () => Readable): Promise<void> {
+  async function add(file: Omit<Source, "bytes">, from: string | Readable): Promise<void> {
     try {
-      sources.push({ ...file, bytes: await readBounded(file.name, open()) });
+      sources.push({ ...file, bytes: await readBytes(from, MAX_BYTES) });
     } catch (error) {
       errors.push(toRunError(file.name, error));
     }
@@ -95,7 +84,7 @@ export async function readSources(paths: string[]): Promise<{ sources: Source[];
 
   for (const path of new Set(paths)) {
     if (path === "-") {
-      await add({ name: STANDARD_INPUT }, () => process.stdin);
+      await add({ name: STANDARD_INPUT }, process.stdin);
       continue;
     }
     const files = await filesNamedBy(path).catch((error: unknown) => {
@@ -106,7 +95,7 @@ export async function readSources(paths: string[]): Promise<{ sources: Source[];
       const identity = await identityOf(file.name);
       if (seen.has(identity)) continue;
       seen.add(identity);
-      await add(file, () => createReadStream(file.name));
+      await add(file, file.name);
     }
   }
   return { sources, errors };

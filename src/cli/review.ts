@@ -1,12 +1,14 @@
-import { readFile } from "node:fs/promises";
 import { createInterface } from "node:readline/promises";
+import { MEBIBYTE, readText } from "../files/read.ts";
 import { Failure, messageOf } from "../model/failure.ts";
 import type { Report } from "../model/plan.ts";
 import type { Lifetime } from "../net/lifetime.ts";
 import { parseSavedPlan } from "../report/saved-plan.ts";
 
+const MAX_PLAN_BYTES = 128 * MEBIBYTE;
+
 export async function readSavedPlan(file: string): Promise<Report> {
-  const text = await readFile(file, "utf8").catch((error: unknown) => {
+  const text = await readText(file, MAX_PLAN_BYTES).catch((error: unknown) => {
     throw new Failure("bad-plan-file", `The plan ${file} cannot be read: ${messageOf(error)}`);
   });
   return parseSavedPlan(text, file);

@@ -1,3 +1,20 @@
+import { fstatSync, writeFileSync } from "node:fs";
+
+const WIDEST_PROSE = 120;
+
+/** Node writes to a redirected file once and ignores the count, so a disk that fills would go unnoticed. */
+export function finishShortWrites(): void {
+  if (!fstatSync(process.stdout.fd).isFile()) return;
+  process.stdout._write = (chunk: Buffer, _encoding, done) => {
+    try {
+      writeFileSync(process.stdout.fd, chunk);
+    } catch (error) {
+      return done(error as Error);
+    }
+    done();
+  };
+}
+
 /** A reader that has gone, as `head` does, must not stop a run in the middle of its writes. */
 export function surviveClosedPipes(): void {
   for (const stream of [process.stdout, process.stderr]) {
@@ -20,6 +37,11 @@ export async function flushOutput(): Promise<void> {
 
 export function outputWasLost(): boolean {
   return failedWrite !== undefined;
+}
+
+/** Infinite unless a terminal is reading, so that a piped message stays on its one line. */
+export function proseWidth(stream: NodeJS.WriteStream): number {
+  return stream.isTTY ? Math.min(stream.columns || WIDEST_PROSE, WIDEST_PROSE) : Infinity;
 }
 
 export function wantsColour(stream: NodeJS.WriteStream): boolean {

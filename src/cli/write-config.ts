@@ -1,7 +1,8 @@
-import { chmod, open, readFile, realpath, rename, rm, stat } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
 import { editSources } from "../config/edit-targets.ts";
+import { MAX_BYTES } from "../config/limits.ts";
 import type { Source } from "../config/source.ts";
+import { readBytes } from "../files/read.ts";
+import { requireRegularFile, saveFile } from "../files/save.ts";
 import type { ClusterConfig } from "../model/config.ts";
 import type { ConfigEdit } from "../model/config-edit.ts";
 import { Failure, messageOf } from "../model/failure.ts";
@@ -37,18 +38,8 @@ export async function writeConfig(
 }
 
 async function replaceFile(source: Source, bytes: Uint8Array): Promise<void> {
-  const path = await realpath(source.name);
-  if (!(await readFile(path)).equals(source.bytes)) throw new Error("it changed during the run. Run again.");
-  const temporary = join(dirname(path), `.${basename(path)}.${process.pid}.tmp`);
-  try {
-    const file = await open(temporary, "wx", 0o600);
-    await file
-      .writeFile(bytes)
-      .then(() => file.sync())
-      .finally(() => file.close());
-    await chmod(temporary, (await stat(path)).mode);
-    await rename(temporary, path);
-  } finally {
-    await rm(temporary, { force: true });
-  }
+  requireRegularFile(source.name);
+  if (Buffer.compare(await readBytes(source.name, MAX_BYTES), source.bytes) !== 0)
+    throw new Error("it changed during the run. Run again.");
+  saveFile(source.name, bytes);
 }

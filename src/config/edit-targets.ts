@@ -2,11 +2,13 @@ import type { ConfigEdit } from "../model/config-edit.ts";
 import { addEntries, removeMappings, setMode } from "./edit/access.ts";
 import { EditableFile, type Operation } from "./edit/editable-file.ts";
 import { addonPodIdentity, listAddons, usePodIdentity } from "./edit/pod-identity.ts";
+import { replaceSections, type Section, sectionsOf } from "./edit/sections.ts";
 import { type ClusterName, type Target, targetsIn } from "./edit/target.ts";
-import { notEditable } from "./edit/values.ts";
+import { notEditable, withinLimits } from "./edit/values.ts";
+import { MAX_BYTES, refuseOversized } from "./limits.ts";
 import { loadConfigs } from "./load.ts";
-import { readSource } from "./read-source.ts";
 import type { LoadOptions, Source } from "./source.ts";
+import { decodeYaml } from "./text/encoding.ts";
 
 /** What one document needs, given all of the cluster's. */
 type Pass = (target: Target, targets: Target[]) => Operation[];
@@ -30,9 +32,17 @@ function passesFor(edits: ConfigEdit[]): Pass[] {
   ];
 }
 
-function requireValid(sources: Source[], options: LoadOptions, tense: string): void {
-  const [error] = loadConfigs(sources, options).errors;
-  if (!error) return;
+function isNameless({ clusters }: Section): boolean {
+  return clusters.every(({ name }) => name === undefined);
+}
+
+/** `files` holds the sections, and is parsed only for the sake of an error's line number. */
+function requireValid(sections: Source[], files: Source[], options: LoadOptions, tense: string): void {
+  const [inSection] = loadConfigs(sections, options).errors;
+  if (!inSection) return;
+  const { errors } = loadConfigs(files, options);
+  const error =
+    errors.find(({ file, code }) => file === inSection.file && code === inSection.code) ?? inSection;
   const cause = `it ${tense} an error on line ${error.line}: ${error.message.replace(/\.$/, "")}`;
   throw notEditable(error.file ?? "The file", cause);
 }
@@ -49,22 +59,48 @@ export function editSources(
 ): Source[] {
   if (edits.length === 0) return [];
   const { env } = options;
-  const own = sources.filter((source) =>
-    readSource(source, env).some(({ name, region }) => name === cluster.name && region === cluster.region),
-  );
+  const isOwn = ({ clusters }: Section): boolean =>
+    clusters.some(({ name, region }) => name === cluster.name && region === cluster.region);
+  const own = sources.flatMap((source) => sectionsOf(source, env).filter(isOwn));
   if (own.length === 0) {
     const names = sources.map(({ name }) => name).join(", ");
     throw notEditable(names, `it has no ClusterConfig for ${cluster.name} in ${cluster.region}`);
   }
-  requireValid(own, options, "has");
+  // A part that names no cluster may be a piece of this one's, cut off by a stray `---`.
+  const related = sources
+    .map((source) => sectionsOf(source, env))
+    .filter((sections) => sections.some(isOwn))
+    .flatMap((sections) => sections.filter((section) => isOwn(section) || isNameless(section)));
+  requireValid(
+    related.map(({ source }) => source),
+    sources,
+    options,
+    "has",
+  );
 
-  const files = own.map((source) => new EditableFile(source, env !== undefined));
+  const editable = new Map(
+    own.map((section) => [section, new EditableFile(section.source, env !== undefined)]),
+  );
+  const files = [...editable.values()];
   for (const pass of passesFor(edits)) {
     const targets = targetsIn(files, cluster, env);
     const planned = targets.map((target) => ({ target, operations: pass(target, targets) }));
     for (const { target, operations } of planned) target.file.apply(target.document, operations);
   }
-  const results = files.map((file) => file.toSource());
-  requireValid(results, options, "would have");
-  return results.filter((_, index) => files[index]?.isChanged);
+  const changed = [...editable].filter(([, file]) => file.isChanged);
+  const replacements = new Map(changed.map(([section, file]) => [section, file.toSource()]));
+  const results = sources.map((source) => replaceSections(source, replacements, env));
+  requireValid(
+    files.map((file) => file.toSource()),
+    results,
+    options,
+    "would have",
+  );
+  return results.filter((result, index) => result !== sources[index]).map(requireWithinLimits);
+}
+
+function requireWithinLimits(file: Source): Source {
+  if (file.bytes.length > MAX_BYTES) throw notEditable(file.name, "it would be past a limit (too-large)");
+  withinLimits(file.name, () => refuseOversized(decodeYaml(file.bytes).text));
+  return file;
 }

@@ -7,7 +7,7 @@ import { KIND } from "./schema/cluster-config.ts";
 import { closest } from "./schema/unknown-keys.ts";
 import type { Environment, Source } from "./source.ts";
 import { reportSyntax } from "./syntax-errors.ts";
-import { decode } from "./text/encoding.ts";
+import { decodeYaml } from "./text/encoding.ts";
 import { type ParsedDocument, parseSyntax, resolveDocuments } from "./text/parse.ts";
 import { locator } from "./text/positions.ts";
 import { entryOf, type MapNode, type Node, textOf } from "./text/tree.ts";
@@ -67,7 +67,7 @@ export function readSource(source: Source, env: Environment | undefined): Readin
     problems.error("too-large", { file: source.name, line: 1, column: 1 }, tooLargeMessage(source.name));
     return [{ problems }];
   }
-  const { text, fault } = decode(source.bytes);
+  const { text, fault } = decodeYaml(source.bytes);
   const locate = locator(source.name, text);
   try {
     if (fault) throw new Refusal(fault.code, fault.offset, fault.message);

@@ -15,8 +15,3 @@ export function groupsText(groups: string[]): string {
     ? "no groups"
     : `the group${groups.length === 1 ? "" : "s"} ${groups.join(", ")}`;
 }
-
-/** One word of a command that the user may paste into a shell. */
-export function shellWord(text: string): string {
-  return /^[\w@+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
-}

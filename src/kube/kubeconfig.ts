@@ -1,13 +1,16 @@
 import { execFile } from "node:child_process";
-import { readFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { promisify } from "node:util";
-import { parse } from "yaml";
 import * as z from "zod";
+import { parsePlainYaml } from "../config/text/plain-data.ts";
+import { booleanOf } from "../config/text/tree.ts";
+import { MEBIBYTE, readBytes, readText } from "../files/read.ts";
 import { Failure, messageOf } from "../model/failure.ts";
 import { CallError } from "../net/call-error.ts";
 import type { KubeConnection } from "./client.ts";
 import { KUBERNETES } from "./refusals.ts";
+
+const MAX_BYTES = 16 * MEBIBYTE;
 
 const text = z.string().optional();
 
@@ -22,7 +25,7 @@ const clusterSchema = z.object({
   server: z.url(),
   "certificate-authority": text,
   "certificate-authority-data": text,
-  "insecure-skip-tls-verify": z.boolean().optional(),
+  "insecure-skip-tls-verify": z.string().transform(booleanOf).pipe(z.boolean()).optional(),
   "tls-server-name": text,
   "proxy-url": text,
 });
@@ -66,14 +69,13 @@ export async function loadKubeconfig(request: KubeconfigRequest): Promise<Kubeco
   try {
     return await load(request);
   } catch (error) {
-    // A parser's message goes on to quote the file, which holds secrets.
-    const cause = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error).split("\n")[0];
+    const cause = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
     throw new Failure("bad-kubeconfig", `The kubeconfig ${request.file} cannot be used: ${cause}`);
   }
 }
 
 async function load({ file, context: asked, env }: KubeconfigRequest): Promise<KubeconfigConnection> {
-  const config = fileSchema.parse(parse(await readFile(file, "utf8"), { logLevel: "error" }));
+  const config = fileSchema.parse(parsePlainYaml(await readBytes(file, MAX_BYTES)));
   const contextName = asked ?? config["current-context"];
   if (!contextName) throw new Error("it has no current context; pass --context");
   const context = contextSchema.parse(find(config.contexts, "context", contextName));
@@ -83,7 +85,7 @@ async function load({ file, context: asked, env }: KubeconfigRequest): Promise<K
   const folder = dirname(file);
   const pem = async (data?: string, path?: string): Promise<string | undefined> => {
     if (data) return Buffer.from(data, "base64").toString();
-    return path && readFile(resolve(folder, path), "utf8");
+    return path && readText(resolve(folder, path), MAX_BYTES);
   };
   const ca = await pem(cluster["certificate-authority-data"], cluster["certificate-authority"]);
   const fixed: Secret = {

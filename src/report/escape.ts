@@ -1,3 +1,5 @@
+import { backticksAround } from "../model/words.ts";
+
 // Controls (so every escape sequence), invisible format marks (so bidi overrides) and line separators.
 const INVISIBLE = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu;
 const NAMED_ESCAPES: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
@@ -17,12 +19,6 @@ export function terminalText(text: string): string {
     .replace(INVISIBLE, visible)
     .replace(LEADING_COMMAND, "$1\\::")
     .replace(INLINE_COMMAND, "##$1\\[");
-}
-
-function backticksAround(text: string, least: number): string {
-  let length = least;
-  for (const [run] of text.matchAll(/`+/g)) length = Math.max(length, run.length + 1);
-  return "`".repeat(length);
 }
 
 /** A code span, for a name. Not for a table cell, where a pipe would end the cell. */
@@ -50,20 +46,34 @@ function codeInSentence(run: string): string {
   return before + markdownCode(run.slice(before.length, run.length - after.length)) + after;
 }
 
-/**
- * Prose on one line. Whatever is not a plain word goes in a code span: backslashes would not stop
- * mentions, issue links or emoji, and an ARN or a flag can still be copied from a span.
- */
-export function markdownText(text: string): string {
+/** As in Markdown: a run of backticks, up to the next run of the same length. */
+export const CODE_SPAN: RegExp = /(?<!`)(?<ticks>`+)(?!`)(?<code>.+?)(?<!`)\k<ticks>(?!`)/;
+
+// Only as a word of its own: a span that touched other markup could merge with it.
+const QUOTED_CODE = new RegExp(`(?<=^| )(?<open>\\(?)${CODE_SPAN.source}(?<close>[).,;:?!]*)(?= |$)`, "g");
+
+function wordsInMarkdown(text: string): string[] {
   const runs: { plain: boolean; words: string[] }[] = [];
-  for (const word of terminalText(text).split(" ").filter(Boolean)) {
+  for (const word of text.split(" ").filter(Boolean)) {
     const plain = PLAIN_WORD.test(word);
     const last = runs.at(-1);
     if (last?.plain === plain) last.words.push(word);
     else runs.push({ plain, words: [word] });
   }
-  return runs
-    .map(({ plain, words }) => (plain ? words.join(" ") : codeInSentence(words.join(" "))))
-    .join(" ")
-    .replace(/^(\d+)([.)])/, "$1\\$2");
+  return runs.map(({ plain, words }) => (plain ? words.join(" ") : codeInSentence(words.join(" "))));
+}
+
+/**
+ * Prose on one line. What the text has in backticks is one code span. So is whatever else is not a plain word:
+ * backslashes would not stop mentions, issue links or emoji, and an ARN or a flag can still be copied from a span.
+ */
+export function markdownText(text: string): string {
+  const line = terminalText(text);
+  const parts: string[][] = [];
+  let end = 0;
+  for (const { 0: quoted, index, groups: { open, code = "", close } = {} } of line.matchAll(QUOTED_CODE)) {
+    parts.push(wordsInMarkdown(line.slice(end, index)), [`${open}${markdownCode(code)}${close}`]);
+    end = index + quoted.length;
+  }
+  return [...parts.flat(), ...wordsInMarkdown(line.slice(end))].join(" ").replace(/^(\d+)([.)])/, "$1\\$2");
 }

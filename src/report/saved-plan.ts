@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { isNestedDeeperThan } from "../files/json.ts";
 import { Failure, messageOf } from "../model/failure.ts";
 import { isJsonObject, type Json } from "../model/json.ts";
 import { type Report, RISKS } from "../model/plan.ts";
@@ -103,15 +104,12 @@ function notAPlan(file: string, cause: string): Failure {
   return new Failure("bad-plan-file", `${file} is not a saved plan: ${cause}. ${advice}`);
 }
 
-function isTooDeep(value: unknown, depth = 0): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  return depth > DEEPEST_NESTING || Object.values(value).some((item) => isTooDeep(item, depth + 1));
-}
-
 function parseJson(text: string, file: string): unknown {
   if (text.trim() === "") throw notAPlan(file, "it is empty");
+  if (isNestedDeeperThan(DEEPEST_NESTING, text))
+    throw notAPlan(file, `it is nested more than ${DEEPEST_NESTING} levels deep`);
   try {
-    return JSON.parse(text.replace(/^\uFEFF/, ""));
+    return JSON.parse(text);
   } catch (error) {
     throw notAPlan(file, `it is not JSON (${messageOf(error)})`);
   }
@@ -127,7 +125,6 @@ export function parseSavedPlan(text: string, file: string): Report {
       `${file} has formatVersion ${version}, and this idrecon reads ${FORMAT_VERSION}. Upgrade idrecon, or plan again with this one.`,
     );
   }
-  if (isTooDeep(document)) throw notAPlan(file, `it is nested more than ${DEEPEST_NESTING} levels deep`);
   const parsed = reportSchema().safeParse(document);
   // Addresses and codes are open sets in a saved plan, as a later release may have written it.
   if (parsed.success) return parsed.data as Report;

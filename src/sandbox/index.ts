@@ -63,7 +63,7 @@ export interface Sandbox {
 
 export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
   const { stateFile, account = DEFAULT_ACCOUNT, partition = "aws", logCalls = true } = options;
-  const saved = stateFile === undefined ? options.state : loadState(stateFile);
+  const saved = stateFile === undefined ? options.state : await loadState(stateFile);
   const world = new World(saved ?? emptyState(account, partition), {
     ...DEFAULT_SETTINGS,
     ...options.settings,

@@ -1,11 +1,16 @@
 import { createHash } from "node:crypto";
-import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { isNestedDeeperThan } from "../files/json.ts";
+import { MEBIBYTE, readText } from "../files/read.ts";
+import { requireRegularFile, saveFile } from "../files/save.ts";
 import { reasonOf, SandboxError } from "./core/errors.ts";
 import type { State } from "./core/state.ts";
 import { fieldAt, isDocument, parseDocument } from "./core/values.ts";
 
 const KIND = "idrecon-sandbox";
 const FORMAT_VERSION = 1;
+const MAX_BYTES = 256 * MEBIBYTE;
+/** Room for a config's deepest value inside the state's own structure. */
+const MAX_DEPTH = 128;
 
 function checksumOf(stateText: string): string {
   return createHash("sha256").update(stateText).digest("hex");
@@ -19,9 +24,10 @@ function refuse(path: string, cause: string): SandboxError {
   );
 }
 
-function readText(path: string): string {
+async function readStateText(path: string): Promise<string> {
   try {
-    return readFileSync(path, "utf8");
+    requireRegularFile(path);
+    return await readText(path, MAX_BYTES);
   } catch (error) {
     if (fieldAt(error, "code") === "ENOENT") return "";
     throw refuse(path, reasonOf(error));
@@ -29,9 +35,11 @@ function readText(path: string): string {
 }
 
 /** Undefined when the file is missing or empty. */
-export function loadState(path: string): State | undefined {
-  const text = readText(path);
+export async function loadState(path: string): Promise<State | undefined> {
+  const text = await readStateText(path);
   if (text === "") return undefined;
+  if (isNestedDeeperThan(MAX_DEPTH, text))
+    throw refuse(path, `it is nested more than ${MAX_DEPTH} levels deep`);
   const file = parseDocument(text);
   if (!file) throw refuse(path, "it is not a complete JSON object");
   if (file.kind !== KIND) throw refuse(path, "the sandbox did not write it");
@@ -54,12 +62,9 @@ function saveState(path: string, state: State): void {
     value instanceof Map ? { $map: [...value] } : value,
   );
   const head = `"kind":"${KIND}","formatVersion":${FORMAT_VERSION},"checksum":"${checksumOf(stateText)}"`;
-  const draft = `${path}.${process.pid}.tmp`;
   try {
-    writeFileSync(draft, `{${head},"state":${stateText}}\n`);
-    renameSync(draft, path);
+    saveFile(path, `{${head},"state":${stateText}}\n`);
   } catch (error) {
-    rmSync(draft, { force: true });
     throw new SandboxError(
       "sandbox-state",
       `The sandbox cannot save its state to ${path}: ${reasonOf(error)}`,

@@ -2,7 +2,8 @@ import { describe, expect, it } from "vitest";
 import type { PrincipalAccess } from "../../src/inspect/audit/principals.ts";
 import type { WorkloadAccess } from "../../src/inspect/audit/workloads.ts";
 import { accessMaps } from "../../src/inspect/render/access-map.ts";
-import { markdownTable, wrap } from "../../src/inspect/render/layout.ts";
+import { markdownTable } from "../../src/inspect/render/layout.ts";
+import { wrap } from "../../src/report/wrap.ts";
 import { roleArn, S3_READ } from "../support/index.ts";
 
 function person(name: string, fields: Partial<PrincipalAccess> = {}): PrincipalAccess {

@@ -35,7 +35,7 @@ test.for([
 });
 
 test("the flag that a refusal prints is one word for a shell", () => {
-  expect(forceFlag("foreign", "aws-auth/it's")).toBe(String.raw`--force 'foreign:aws-auth/it'\''s'`);
+  expect(forceFlag("foreign", "aws-auth/it's")).toBe(String.raw`--force 'foreign:aws-auth/it'"'"'s'`);
 });
 
 test("foreign keeps other managers' objects from being changed or claimed, but not from matching", async () => {
@@ -72,7 +72,7 @@ test("lock-out knows an SSO caller, and the plan is otherwise the same for every
   expect([change]).toEqual(byOther.changes);
   expect(blocked).toMatchObject({
     code: "lock-out",
-    message: expect.stringMatching(/lose cluster admin.*--force 'lock-out:/),
+    message: expect.stringMatching(/lose cluster admin.*--force lock-out:/),
   });
 });
 

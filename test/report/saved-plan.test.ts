@@ -8,9 +8,9 @@ it.each([mixedPlan(), mixedResult()])("reads back what was printed (%#)", (repor
   expect(parseSavedPlan(JSON.stringify(report), "plan.json")).toEqual(report);
 });
 
-it("takes a BOM and unknown keys", () => {
+it("takes unknown keys", () => {
   const extended = saved.replaceAll('"reason":', '"later":1,"reason":');
-  expect(parseSavedPlan(`\uFEFF${extended}`, "plan.json")).toEqual(mixedPlan());
+  expect(parseSavedPlan(`${extended}`, "plan.json")).toEqual(mixedPlan());
 });
 
 it.each([

@@ -1,4 +1,5 @@
 import { emptyConfig } from "../../model/config.ts";
+import { shellWord } from "../../model/shell.ts";
 import { EXIT } from "../exit-codes.ts";
 import type { InputFlags } from "../flags.ts";
 import { readConfigFiles } from "../input.ts";
@@ -30,9 +31,7 @@ function shellLines({ endpoint, credentials }: SandboxSession, region: string): 
     AWS_DEFAULT_REGION: region,
     AWS_EC2_METADATA_DISABLED: "true",
   };
-  const exports = Object.entries(variables).map(
-    ([name, value]) => `export ${name}='${value.replaceAll("'", "'\\''")}'\n`,
-  );
+  const exports = Object.entries(variables).map(([name, value]) => `export ${name}=${shellWord(value)}\n`);
   return `unset ${CONFLICTING_VARIABLES.join(" ")}\n${exports.join("")}`;
 }
 

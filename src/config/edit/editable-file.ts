@@ -1,15 +1,15 @@
 import { isCollection, isMap, isScalar, isSeq, type ParsedNode } from "yaml";
+import { type Encoding, encodeText } from "../../files/text.ts";
 import { type Json, stableJson } from "../../model/json.ts";
-import { Refusal } from "../problems.ts";
 import type { Source } from "../source.ts";
-import { decode, encode, type Encoding } from "../text/encoding.ts";
+import { decodeYaml } from "../text/encoding.ts";
 import { type ParsedDocument, parseSyntax, resolveDocuments, type Syntax } from "../text/parse.ts";
 import type { MapNode } from "../text/tree.ts";
 import { carry } from "./carry.ts";
 import { type Collection, Layout, type Member, type WrittenPair } from "./layout.ts";
 import type { Item } from "./render.ts";
 import { type Addition, applySplices, nodeFor, type Splice, Splicer } from "./splices.ts";
-import { asObject, meaningOf, notEditable, spellingIn } from "./values.ts";
+import { asObject, meaningOf, notEditable, spellingIn, withinLimits } from "./values.ts";
 
 /** Keys, in any letter case, and list positions. */
 export type Path = (string | number)[];
@@ -72,7 +72,7 @@ export class EditableFile {
   isChanged = false;
 
   constructor(source: Source, withVariables: boolean) {
-    const { text, encoding } = decode(source.bytes);
+    const { text, encoding } = decodeYaml(source.bytes);
     this.source = source;
     this.#encoding = encoding;
     this.#withVariables = withVariables;
@@ -92,7 +92,7 @@ export class EditableFile {
 
   toSource(): Source {
     const text = this.#endsOpen ? this.text.replace(/\r?\n$/, "") : this.text;
-    const bytes = encode(this.#breaksWithReturn ? text.replaceAll("\n", "\r") : text, this.#encoding);
+    const bytes = encodeText(this.#breaksWithReturn ? text.replaceAll("\n", "\r") : text, this.#encoding);
     return { ...this.source, bytes };
   }
 
@@ -178,12 +178,9 @@ export class EditableFile {
   }
 
   #parse(text: string): Parsed {
-    try {
+    return withinLimits(this.source.name, () => {
       const syntax = parseSyntax(text, this.#withVariables);
       return { syntax, layout: new Layout(text, syntax.comments), documents: resolveDocuments(text, syntax) };
-    } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      throw notEditable(this.source.name, `it would be past a limit (${error.code})`);
-    }
+    });
   }
 }

@@ -1,11 +1,22 @@
 import type { ConfigCode } from "../../model/codes/index.ts";
 import { Failure } from "../../model/failure.ts";
 import { isJsonObject, type Json, type JsonObject } from "../../model/json.ts";
+import { Refusal } from "../problems.ts";
 import { booleanOf, type Entry, isNull, type MapNode, type Node, type ScalarNode } from "../text/tree.ts";
 
 export function notEditable(file: string, cause: string): Failure {
   const code: ConfigCode = "config-not-editable";
   return new Failure(code, `${file} was left as it is, because ${cause}. Make the change by hand.`);
+}
+
+/** Runs code that reads the text that a file would have. */
+export function withinLimits<Result>(file: string, read: () => Result): Result {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    throw notEditable(file, `it would be past a limit (${error.code})`);
+  }
 }
 
 /** New nodes have no place in the text. */

@@ -7,10 +7,10 @@ import { addressOf } from "../../model/address.ts";
 import { principalKey } from "../../model/arn.ts";
 import { isJsonObject } from "../../model/json.ts";
 import type { Finding } from "../../model/plan.ts";
+import { shellCommand } from "../../model/shell.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Gaps } from "../gaps.ts";
 import { boundRoleArns, type LiveObjects } from "../live-objects.ts";
-import { shellWord } from "../words.ts";
 import { localRole } from "../workload/role.ts";
 
 const ROLE_STACK = /-(addon|podidentityrole)-/;
@@ -38,7 +38,7 @@ export function auditStacks(live: LiveObjects, gaps: Gaps, snapshot: Snapshot): 
 type Fault = Pick<Finding, "code" | "message" | "fix">;
 
 function deleteStack({ name }: LiveStack): string {
-  return `turn off its termination protection and run \`aws cloudformation delete-stack --stack-name ${shellWord(name)}\``;
+  return `turn off its termination protection and run ${shellCommand("aws", "cloudformation", "delete-stack", "--stack-name", name)}`;
 }
 
 function statusFault(stack: LiveStack): Fault | undefined {

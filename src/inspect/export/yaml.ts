@@ -5,7 +5,7 @@ import type { Fields, Item, Section } from "../../kinds/shared/export-item.ts";
 import type { ClusterConfig } from "../../model/config.ts";
 import { unlessEmpty } from "../../model/fields.ts";
 import { terminalText } from "../../report/escape.ts";
-import { wrap } from "../render/layout.ts";
+import { wrap } from "../../report/wrap.ts";
 
 const COMMENT_WIDTH = 98;
 const ITEM_INDENT = 4;
@@ -44,7 +44,9 @@ function yamlLines(value: unknown): string[] {
 }
 
 export function commentLines(text: string, indent: string = "", margin: number = 0): string[] {
-  return wrap(terminalText(text), COMMENT_WIDTH - indent.length - margin).map((line) => `# ${indent}${line}`);
+  return wrap(terminalText(text).trim(), COMMENT_WIDTH - indent.length - margin).map(
+    (line) => `# ${indent}${line}`,
+  );
 }
 
 function indented(lines: Line[]): Line[] {

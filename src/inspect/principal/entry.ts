@@ -1,5 +1,6 @@
 import { accessByEntry } from "../../access/world.ts";
 import { nameInArn, parsePrincipal, principalKey } from "../../model/arn.ts";
+import { shellWord } from "../../model/shell.ts";
 import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import {
   entryIndex,
@@ -12,7 +13,7 @@ import {
 import { ssoRolesFact } from "../../kinds/iam/live.ts";
 import { broken, type Check, note, ok } from "../link.ts";
 import { managedBy, managerOfEntry } from "../managers.ts";
-import { shellWord, timeText } from "../words.ts";
+import { timeText } from "../words.ts";
 
 /** IAM Identity Center gives a permission set's role a new suffix each time that it makes it. */
 export function permissionSetOf(arn: string): string | undefined {

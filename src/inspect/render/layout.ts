@@ -1,26 +1,18 @@
 import type { RunError } from "../../model/plan.ts";
 import { markdownCode, markdownText, terminalText } from "../../report/escape.ts";
 import { errorMarkdown, type TextOptions } from "../../report/findings.ts";
+import { wrap } from "../../report/wrap.ts";
 
 export interface Screen extends TextOptions {
   /** Infinite unless a terminal is reading, so that a piped message stays on its one line. */
   width: number;
 }
 
-/** Breaks at spaces only, and never inside a `command`, so that whatever is to be copied stays whole. */
-export function wrap(text: string, width: number): string[] {
-  const lines: string[] = [];
-  for (const word of text.match(/(?:`[^`]*`|\S)+/g) ?? []) {
-    const last = lines.at(-1);
-    if (last === undefined || last.length + 1 + word.length > width) lines.push(word);
-    else lines[lines.length - 1] = `${last} ${word}`;
-  }
-  return lines;
-}
-
 /** Users' text as the lines of an indented paragraph. */
 export function paragraph(text: string, indent: number, { width }: Screen): string[] {
-  return wrap(terminalText(text), width - indent).map((line) => " ".repeat(indent) + terminalText(line));
+  return wrap(terminalText(text).trim(), width - indent).map(
+    (line) => " ".repeat(indent) + terminalText(line),
+  );
 }
 
 export function bullet(text: string, indent: number, screen: Screen): string[] {

@@ -1,5 +1,6 @@
 import { splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
 import { samePrincipal } from "../../model/arn.ts";
+import { shellCommand } from "../../model/shell.ts";
 import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { AUDIENCE } from "../../iam/trust.ts";
 import { associationFact, type LiveAssociation } from "../../kinds/association/live.ts";
@@ -14,7 +15,6 @@ import {
 import { stackFact } from "../../kinds/stack/live.ts";
 import { broken, type Check, note, ok } from "../link.ts";
 import { managedBy, managerOfAccount, managerOfAssociation } from "../managers.ts";
-import { shellWord } from "../words.ts";
 
 /** One way in which a ServiceAccount names a role. */
 export type Binding = { key: WorkloadKey; roleArn: string } & (
@@ -49,7 +49,7 @@ export function checkServiceAccount(key: WorkloadKey, snapshot: Snapshot): Check
   return broken(
     "missing-service-account",
     `There is no ServiceAccount ${key}, so no pod can run as it.`,
-    `Check the name, or create it with \`kubectl -n ${shellWord(namespace)} create serviceaccount ${shellWord(name)}\`.`,
+    `Check the name, or create it with ${shellCommand("kubectl", "-n", namespace, "create", "serviceaccount", name)}.`,
   );
 }
 

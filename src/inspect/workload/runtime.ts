@@ -16,10 +16,10 @@ import { CLOCK_MARGIN_MS } from "../../model/clock.ts";
 import { AGENT } from "../../model/config-parts.ts";
 import { countOf } from "../../model/field-values.ts";
 import { matchesGlob } from "../../model/glob.ts";
+import { shellWord } from "../../model/shell.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { someOf } from "../../model/words.ts";
 import { broken, type Check, note, ok, warning } from "../link.ts";
-import { shellWord } from "../words.ts";
 import type { Binding } from "./binding.ts";
 import { localRole } from "./role.ts";
 

@@ -1,6 +1,7 @@
 import { splitWorkloadKey } from "../../model/address.ts";
 import { hasWildcard } from "../../model/glob.ts";
 import { type JsonObject, sortedSet } from "../../model/json.ts";
+import { shellWord } from "../../model/shell.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { someOf } from "../../model/words.ts";
 import { conditionsOf, principalsOf } from "../../iam/statement.ts";
@@ -20,7 +21,6 @@ import { clusterFact } from "../../kinds/cluster/live.ts";
 import { isLocalPrincipal, type LiveRole } from "../../kinds/iam/live.ts";
 import { oidcProviderFact } from "../../kinds/oidc-provider/live.ts";
 import { broken, type Check, note, ok } from "../link.ts";
-import { shellWord } from "../words.ts";
 import type { Binding } from "./binding.ts";
 
 type Irsa = Extract<Binding, { via: "irsa" }>;

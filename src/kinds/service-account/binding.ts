@@ -4,6 +4,7 @@ import { samePrincipal } from "../../model/arn.ts";
 import type { RoleChoice } from "../../model/config.ts";
 import type { ReconcileOptions } from "../../model/goal.ts";
 import type { Blocked, Finding } from "../../model/plan.ts";
+import { shellCommand } from "../../model/shell.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { lookUpNamedRole, missingRole, type ResolvedRole, resolveRole } from "../role/resolve.ts";
@@ -94,7 +95,7 @@ export function restartFindings(
   if (workloads?.length === 0) return [];
   const { namespace } = splitWorkloadKey(key);
   const restartable = workloads?.filter(isRestartable) ?? [];
-  const command = `, as with \`kubectl -n ${namespace} rollout restart ${restartable.join(" ")}\``;
+  const command = `, as with ${shellCommand("kubectl", "-n", namespace, "rollout", "restart", ...restartable)}`;
   return [
     {
       code: "restart-needed",

@@ -1,5 +1,6 @@
 import type { Address } from "../../model/address.ts";
 import { matchesGlob } from "../../model/glob.ts";
+import { shellWord } from "../../model/shell.ts";
 
 export const GUARDS = ["foreign", "lock-out", "replace", "revive", "one-way"] as const;
 
@@ -34,5 +35,5 @@ export function isForced(rules: ForceRule[], guard: Guard, address: Address): bo
 }
 
 export function forceFlag(guard: Guard, address: Address): string {
-  return `--force '${`${guard}:${address}`.replaceAll("'", "'\\''")}'`;
+  return `--force ${shellWord(`${guard}:${address}`)}`;
 }
