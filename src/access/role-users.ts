@@ -41,7 +41,7 @@ export interface WorkloadObjects {
 
 /** The uses that these objects make of the roles that `wanted` accepts. */
 export function workloadUses(
-  { associations, addons, annotated }: WorkloadObjects,
+  { associations = [], addons = [], annotated = [] }: Partial<WorkloadObjects>,
   wanted: (arn: string) => boolean = () => true,
 ): RoleUse[] {
   const uses: RoleUse[] = [];
@@ -87,8 +87,7 @@ function liveUses(role: LiveRole, snapshot: Snapshot): RoleUse[] {
   const name = role.name.toLowerCase();
   // Parsing every ARN of the cluster for every role is slow, so the name is compared first.
   const isIt = (arn: string): boolean => arn.toLowerCase().endsWith(name) && samePrincipal(arn, role.arn);
-  const usesOf = (objects: Partial<WorkloadObjects>): RoleUse[] =>
-    workloadUses({ associations: [], addons: [], annotated: [], ...objects }, isIt);
+  const usesOf = (objects: Partial<WorkloadObjects>): RoleUse[] => workloadUses(objects, isIt);
 
   const uses = usesOf({ associations: liveAssociations(snapshot) });
   for (const arn of entryIndex(snapshot).get(principalKey(role.arn)) ?? []) {

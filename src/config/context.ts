@@ -1,6 +1,6 @@
 import type { ConfigCode } from "../model/codes/index.ts";
 import type { Position } from "../model/plan.ts";
-import { expand, type Native } from "./placeholders.ts";
+import { expand, type TemplateSyntax } from "./placeholders.ts";
 import type { Problems } from "./problems.ts";
 import type { Environment } from "./source.ts";
 import type { Locate } from "./text/positions.ts";
@@ -43,7 +43,11 @@ export class Context {
   }
 
   /** A scalar's text with its variables filled in; undefined, and reported, if a placeholder is left. */
-  expanded(node: ScalarNode, native: Native, escapeValue?: (value: string) => string): string | undefined {
+  expanded(
+    node: ScalarNode,
+    native: TemplateSyntax,
+    escapeValue?: (value: string) => string,
+  ): string | undefined {
     const { text, faults } = expand(node.text, native, this.source.env, escapeValue);
     for (const { code, message, match } of faults.slice(0, 10)) {
       const within = this.source.text.slice(node.start, node.end).indexOf(match);

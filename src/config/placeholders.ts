@@ -2,7 +2,7 @@ import { type Fault, quote } from "./problems.ts";
 import type { Environment } from "./source.ts";
 
 /** Tells a field's own template syntax from a placeholder, given the match and the text after it. */
-export type Native = (match: string, after: string) => boolean;
+export type TemplateSyntax = (match: string, after: string) => boolean;
 
 const PLACEHOLDER = new RegExp(
   [
@@ -30,20 +30,20 @@ const DOLLAR_WORD_IN_ARN = /^\$(?:LATEST|default|connect|disconnect)$/;
 const DOLLAR_PREFIX_IN_ARN = /^\$(?:folder\$|aws\/|share\/)/;
 const SUB_REFERENCE = /^\$\{(?:AWS::\w+|![^}]*|Role1(?:\.\w+)?)\}$/;
 
-export const inPlainText: Native = () => false;
+export const inPlainText: TemplateSyntax = () => false;
 
-export const inUsername: Native = (match) => AUTHENTICATOR_TEMPLATE.test(match);
+export const inUsername: TemplateSyntax = (match) => AUTHENTICATOR_TEMPLATE.test(match);
 
-export const inPolicy: Native = (match, after) =>
+export const inPolicy: TemplateSyntax = (match, after) =>
   POLICY_VARIABLE.test(match) || DOLLAR_WORD_IN_ARN.test(match) || DOLLAR_PREFIX_IN_ARN.test(match + after);
 
 /** Inside `Fn::Sub`, which may define variables of its own. */
-export function inSub(names: ReadonlySet<string>): Native {
+export function inSub(names: ReadonlySet<string>): TemplateSyntax {
   return (match, after) =>
     inPolicy(match, after) || SUB_REFERENCE.test(match) || names.has(match.slice(2, -1));
 }
 
-export const inAnyField: Native = (match, after) =>
+export const inAnyField: TemplateSyntax = (match, after) =>
   inUsername(match, after) || inPolicy(match, after) || SUB_REFERENCE.test(match);
 
 export function placeholderFault(match: string): Fault {
@@ -53,7 +53,7 @@ export function placeholderFault(match: string): Fault {
   return { code: "placeholder", message: `${quote(match)} is an unexpanded placeholder. ${next}` };
 }
 
-export function findPlaceholder(text: string, native: Native): RegExpExecArray | undefined {
+export function findPlaceholder(text: string, native: TemplateSyntax): RegExpExecArray | undefined {
   for (const match of text.matchAll(PLACEHOLDER)) {
     const end = match.index + match[0].length;
     if (match[0] !== "$$" && !native(match[0], text.slice(end, end + 1))) return match;
@@ -69,7 +69,7 @@ export interface Expanded {
 /** Fills in variables, if there is an environment, and reports every placeholder that is left. */
 export function expand(
   written: string,
-  native: Native,
+  native: TemplateSyntax,
   env: Environment | undefined,
   escapeValue: (value: string) => string = (value) => value,
 ): Expanded {

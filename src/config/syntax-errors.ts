@@ -1,4 +1,4 @@
-import { findPlaceholder, inAnyField, type Native, placeholderFault } from "./placeholders.ts";
+import { findPlaceholder, inAnyField, type TemplateSyntax, placeholderFault } from "./placeholders.ts";
 import type { Problems } from "./problems.ts";
 import type { ParsedDocument, SyntaxFault } from "./text/parse.ts";
 import type { Locate } from "./text/positions.ts";
@@ -51,7 +51,7 @@ export function reportSyntax(
   document: ParsedDocument,
   { locate, problems, expanding }: { locate: Locate; problems: Problems; expanding: boolean },
 ): void {
-  const native: Native = (match, after) =>
+  const native: TemplateSyntax = (match, after) =>
     inAnyField(match, after) || (expanding && /^\$(?:\w|\{\w+[:}])/.test(match));
   const faultLines = document.faults.map(({ offset }) => locate(offset).line);
   let explained = false;

@@ -4,7 +4,7 @@ import { NOT_CHECKED } from "./link.ts";
 
 export const READ_AGAIN = "Run again once that read works.";
 
-/** Keeps account of what could not be read, so that a view with holes never passes for a whole one. */
+/** Records what could not be read, so that a partial view is never shown as complete. */
 export class Gaps {
   private readonly causes = new Map<string, Set<string>>();
 

@@ -3,10 +3,10 @@ import { attempt, mapTogether, Unreadable } from "../model/snapshot.ts";
 
 export type LinkStatus = "ok" | "note" | "warning" | "broken" | "not-checked";
 
-/** What one look at the cluster showed. */
+/** The result of one check. */
 export interface Check {
   status: LinkStatus;
-  /** Set on all that is not plainly in order. */
+  /** Set unless the check passed with nothing to report. */
   code?: Code;
   message: string;
   details?: string[];

@@ -4,7 +4,7 @@ import type { Goal, ReconcileOptions } from "../model/goal.ts";
 import type { LiveCluster } from "./cluster/live.ts";
 import type { Draft } from "./shared/export-draft.ts";
 import type { Drafted } from "./shared/export-item.ts";
-import type { Scan, Survey } from "./shared/leftovers.ts";
+import type { Scan, ScanContext } from "./shared/leftovers.ts";
 import type { KindRights, PermissionsRun } from "./shared/rights.ts";
 import type { WorkloadSpecs } from "./shared/workload-specs.ts";
 
@@ -18,12 +18,12 @@ export interface Declaration {
 
 /** The pure side of one kind of object. Its readers and write handlers are in `registry.ts`. */
 export interface Kind {
-  /** The goals of `plan` and `apply`. `others` is given only to `auth-mode`, which goes around the rest. */
+  /** The goals of `plan` and `apply`. Only `auth-mode` gets `others`, to order its stages around them. */
   declare(file: Declaration, others: Goal[]): Goal[];
   /** The goals of `delete`. */
   remove(file: Declaration, run: RunGoals): Goal[];
   /** Where to look for objects that have our mark and are no longer in the file. */
-  leftovers(survey: Survey): Scan[];
+  leftovers(context: ScanContext): Scan[];
   /** Its live objects, as a file could declare them. */
   export(draft: Draft): Drafted[];
   permissions(run: PermissionsRun): KindRights;

@@ -51,7 +51,7 @@ export function findCandidates(declared: Set<string>, snapshot: Snapshot): Candi
     .filter(({ key }) => !taken.has(key))
     .map((account): Candidate => {
       const roleArn = annotatedRole(account)?.trim() ?? "";
-      return { key: account.key, roleArn, obstacle: addonInTheWay(account.key, roleArn, addons, snapshot) };
+      return { key: account.key, roleArn, obstacle: addonConflict(account.key, roleArn, addons, snapshot) };
     });
   for (const { key } of byAnnotation) taken.add(key);
 
@@ -64,7 +64,7 @@ export function findCandidates(declared: Set<string>, snapshot: Snapshot): Candi
 }
 
 /** Why a ServiceAccount that an add-on may have installed cannot get an association of its own. */
-function addonInTheWay(
+function addonConflict(
   key: WorkloadKey,
   roleArn: string,
   addons: LiveAddon[],
@@ -141,12 +141,12 @@ export function obstacleTo(candidate: Candidate, snapshot: Snapshot): string | u
   if (admitsIrsa(role.trust, cluster.providerArn ?? "", key, audience)) return undefined;
   // eksctl takes the OIDC trust away first, so a run of it that stopped leaves this.
   const halfMoved = missingPodActions(role.trust, cluster, key).length === 0;
-  if (halfMoved && isVouchedFor(candidate, snapshot)) return undefined;
+  if (halfMoved && hasOwnershipEvidence(candidate, snapshot)) return undefined;
   return `the trust of ${roleArn} does not admit it today, so an association would be new access`;
 }
 
 /** Whether more than an annotation says that the role is this ServiceAccount's. */
-function isVouchedFor({ key, roleArn, addon }: Candidate, snapshot: Snapshot): boolean {
+function hasOwnershipEvidence({ key, roleArn, addon }: Candidate, snapshot: Snapshot): boolean {
   if (addon) return true;
   const config = { policyArns: [], wellKnown: [] };
   return samePrincipal(

@@ -29,7 +29,7 @@ export interface PodIdentityMigration {
   removeIrsa: boolean;
 }
 
-/** What `migrate pod-identity` wants: agent, trust, association, and only then the end of IRSA. */
+/** The goals of `migrate pod-identity`: agent, trust, association, and only then the end of IRSA. */
 export function podIdentityMigration(migration: PodIdentityMigration, snapshot: Snapshot): GoalSet {
   const { config, selection } = migration;
   const declared = new Set([
@@ -102,7 +102,7 @@ function goalsOfRole(
     users.filter(({ addon }) => addon),
     ({ addon = "" }) => addon,
   );
-  const leaving = removeIrsa ? users.filter((user) => holdoutsBeside(user, staying).length === 0) : [];
+  const leaving = removeIrsa ? users.filter((user) => siblingsLeftOnIrsa(user, staying).length === 0) : [];
   const removals = removeIrsa ? own.map((user) => annotationRemovalGoal(user, options)) : [];
   const removal = {
     keys: leaving.map(({ key }) => key),
@@ -116,7 +116,7 @@ function goalsOfRole(
     return noting(goal, (now) => restartFindings(goal.address, key, mayNeedIrsa, now));
   });
   const addons = [...ofAddons.values()].flatMap((accounts) => {
-    const holdouts = removeIrsa ? holdoutsBeside(accounts[0], staying) : [];
+    const holdouts = removeIrsa ? siblingsLeftOnIrsa(accounts[0], staying) : [];
     const goals = addonGoals(accounts, trust.ready, removeIrsa && holdouts.length === 0);
     if (holdouts.length === 0) return goals;
     return goals.map((goal) => noting(goal, () => [irsaStays(goal.address, holdouts)]));
@@ -125,7 +125,7 @@ function goalsOfRole(
 }
 
 /** An add-on has one IRSA role for all its ServiceAccounts, so it keeps it while any of them stays behind. */
-function holdoutsBeside(user: Candidate | undefined, staying: Candidate[]): Candidate[] {
+function siblingsLeftOnIrsa(user: Candidate | undefined, staying: Candidate[]): Candidate[] {
   if (!user?.addon) return [];
   const { namespace } = splitWorkloadKey(user.key);
   return staying.filter(

@@ -13,7 +13,7 @@ export interface Write {
   waits?: true;
 }
 
-/** What stands between the live world and one goal. */
+/** The difference between an object's live and desired state, and the writes that remove it. */
 export interface Decision {
   action: Action;
   reason: string;

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { parse, stringify } from "yaml";
 import { editSources } from "../../src/config/edit-targets.ts";
-import { editConfig } from "../../src/config/edit.ts";
+import { editConfig } from "./edit-config.ts";
 import type { ConfigEdit } from "../../src/model/config-edit.ts";
 import { Failure } from "../../src/model/failure.ts";
 import {

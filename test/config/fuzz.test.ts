@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { FILE_ERRORS, FILE_WARNINGS } from "../../src/model/codes/config.ts";
-import { editConfig } from "../../src/config/edit.ts";
+import { editConfig } from "./edit-config.ts";
 import { loadConfigs } from "../../src/config/load.ts";
 import type { ConfigEdit } from "../../src/model/config-edit.ts";
 import { Failure } from "../../src/model/failure.ts";

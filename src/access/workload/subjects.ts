@@ -5,7 +5,7 @@ import { trustsPods, trustsProvider } from "../../iam/trust.ts";
 import { addonFact, knownIrsaAccounts, liveAddons } from "../../kinds/addon/live.ts";
 import { liveAssociations } from "../../kinds/association/live.ts";
 import { clusterFact } from "../../kinds/cluster/live.ts";
-import { annotatedRole, liveServiceAccounts } from "../../kinds/service-account/live.ts";
+import { liveServiceAccounts } from "../../kinds/service-account/live.ts";
 import { workloadInAddress } from "../../model/address.ts";
 import { nameInArn } from "../../model/arn.ts";
 import type { Effect, EffectOf, RoleRef } from "../../model/effect.ts";
@@ -13,6 +13,7 @@ import { groupBy } from "../../model/group.ts";
 import { type JsonObject, sortedSet } from "../../model/json.ts";
 import { memoizeFor } from "../../model/memoize.ts";
 import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import { type WorkloadObjects, workloadUses } from "../role-users.ts";
 import type { World } from "../world.ts";
 
 export type RoleEffect = EffectOf<"role" | "trust">;
@@ -120,16 +121,13 @@ function liveUses(roles: RoleEffect[], snapshot: Snapshot): Use[] {
     .flat()
     .filter(isAllow);
   const provider = snapshot.get(clusterFact).providerArn ?? "";
-  const associations = (): Use[] =>
-    liveAssociations(snapshot).flatMap(({ key, roleArn, targetRoleArn }) =>
-      uses(key, roleArn, targetRoleArn),
+  const usesOf = (objects: Partial<WorkloadObjects>): Use[] =>
+    workloadUses(objects).flatMap(({ via, key, role }) =>
+      (via === "addon-role" ? addonSubjects(key, snapshot) : [key]).flatMap((subject) => uses(subject, role)),
     );
-  const annotations = (): Use[] =>
-    liveServiceAccounts(snapshot).flatMap((account) => uses(account.key, annotatedRole(account)));
-  const addons = (): Use[] =>
-    liveAddons(snapshot).flatMap(({ name, irsaRoleArn }) =>
-      irsaRoleArn ? addonSubjects(name, snapshot).flatMap((subject) => uses(subject, irsaRoleArn)) : [],
-    );
+  const associations = (): Use[] => usesOf({ associations: liveAssociations(snapshot) });
+  const annotations = (): Use[] => usesOf({ annotated: liveServiceAccounts(snapshot) });
+  const addons = (): Use[] => usesOf({ addons: liveAddons(snapshot) });
   const byPods = statements.some(
     (statement) => trustsPods(statement) || principalsOf(statement, "AWS").length > 0,
   );

@@ -24,11 +24,11 @@ export interface Comment {
   text: string;
 }
 
-export function isBlank(node: ParsedNode | null): boolean {
+function isBlank(node: ParsedNode | null): boolean {
   return node === null || (isScalar(node) && node.range[0] === node.range[1]);
 }
 
-/** Where things are in a file's text, and the habits of its writer. The text ends with a line break. */
+/** Where things are in a file's text, and its indentation style. The text ends with a line break. */
 export class Layout {
   readonly text: string;
   readonly lineBreak: string;

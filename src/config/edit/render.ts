@@ -84,7 +84,7 @@ export function itemLines({ node, originals, heading = [] }: Item, style: BlockS
   return [...heading, ...lines.slice(0, first), `- ${lines[first]}`, ...indented(lines.slice(first + 1), 2)];
 }
 
-export function entryLines({ key, value }: Entry, style: BlockStyle): string[] {
+function entryLines({ key, value }: Entry, style: BlockStyle): string[] {
   const name = keyText(key, SAFE_IN_BLOCK);
   const original = style.originals?.get(key.start);
   if (original) return [...original.above, name + original.lines[0], ...original.lines.slice(1)];

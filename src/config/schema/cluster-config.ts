@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { ENTRY_TYPES } from "../../model/config.ts";
 import { inPolicy, inUsername } from "../placeholders.ts";
-import { flag, ignored, optional, text, treated } from "./fields.ts";
+import { flag, ignored, optional, text, withOptions } from "./fields.ts";
 import * as rules from "./rules.ts";
 import type { WrittenConfig } from "./written.ts";
 
@@ -137,7 +137,7 @@ const metadata = z.strictObject({
   name: text(rules.clusterName).describe("The cluster's name."),
   region: text(rules.region).describe("The cluster's AWS region."),
   tags: optional(tags, "Tags for every role that is made."),
-  annotations: optional(treated(annotations, { watches: /^idrecon\//i }), "Settings for tools."),
+  annotations: optional(withOptions(annotations, { watches: /^idrecon\//i }), "Settings for tools."),
   ...ignored("version", "forceUpdateVersion", "rollbackConfig"),
 });
 

@@ -1,38 +1,38 @@
 import * as z from "zod";
-import type { Native } from "../placeholders.ts";
+import type { TemplateSyntax } from "../placeholders.ts";
 import type { Rule } from "./rules.ts";
 
 /** How the reader treats a field, beyond what its type says. */
-export interface Treatment {
+export interface FieldOptions {
   /** Template syntax that belongs to the field. */
-  native?: Native;
+  native?: TemplateSyntax;
   /** An empty string is a value. Elsewhere it counts as omitted, as in eksctl. */
   keepsEmpty?: boolean;
   /** JSON text, into which variables go escaped. */
   json?: boolean;
   /** Not an identity field: taken if it is text, and never an error. */
   incidental?: boolean;
-  /** For a mapping that takes unknown keys: which of them are worth a word. */
+  /** For a mapping that takes unknown keys: which of them get a warning. */
   watches?: RegExp;
 }
 
-const treatments = z.registry<Treatment>();
+const fieldOptions = z.registry<FieldOptions>();
 
-export function treatmentOf(schema: z.ZodType): Treatment {
-  return (treatments.get(schema) as Treatment | undefined) ?? {};
+export function optionsOf(schema: z.ZodType): FieldOptions {
+  return (fieldOptions.get(schema) as FieldOptions | undefined) ?? {};
 }
 
-export function treated<Schema extends z.ZodType>(schema: Schema, treatment: Treatment): Schema {
-  treatments.add(schema, treatment as never);
+export function withOptions<Schema extends z.ZodType>(schema: Schema, options: FieldOptions): Schema {
+  fieldOptions.add(schema, options as never);
   return schema;
 }
 
-export function text(rule?: Rule, treatment: Treatment = {}): z.ZodString {
+export function text(rule?: Rule, options: FieldOptions = {}): z.ZodString {
   const checked = z.string().superRefine((value, context) => {
-    const fault = value === "" && treatment.keepsEmpty ? undefined : rule?.(value);
+    const fault = value === "" && options.keepsEmpty ? undefined : rule?.(value);
     if (fault) context.addIssue({ code: "custom", message: fault.message, params: { code: fault.code } });
   });
-  return treated(checked, treatment);
+  return withOptions(checked, options);
 }
 
 export function optional<Schema extends z.ZodType>(

@@ -1,13 +1,13 @@
 import type { Json, JsonObject } from "../../model/json.ts";
 import type { Context } from "../context.ts";
-import { inPolicy, inSub, type Native } from "../placeholders.ts";
+import { inPolicy, inSub, type TemplateSyntax } from "../placeholders.ts";
 import { quote } from "../problems.ts";
 import { booleanOf, isNull, type MapNode, type Node, type ScalarNode } from "../text/tree.ts";
 
 const SHORT_FORM = /^!(Ref|Sub|Join|GetAtt|ImportValue|Select|Split|If|FindInMap|Base64)$/;
 const ACCOUNT_DIGITS = 12;
 
-function scalarValue(node: ScalarNode, native: Native, context: Context): Json {
+function scalarValue(node: ScalarNode, native: TemplateSyntax, context: Context): Json {
   if (isNull(node)) return null;
   const text = context.expanded(node, native) ?? "";
   if (!node.plain || text !== node.text) return text.startsWith("arn:") ? text.trimEnd() : text;
@@ -22,7 +22,7 @@ function subArgument(node: Node, context: Context): Json {
   return untagged(node, inSub(new Set(names)), context);
 }
 
-function objectValue(node: MapNode, native: Native, context: Context): JsonObject {
+function objectValue(node: MapNode, native: TemplateSyntax, context: Context): JsonObject {
   const fields = new Map<string, Json>();
   for (const { key, value } of node.entries) {
     const name = context.expanded(key, native) ?? key.text;
@@ -40,13 +40,13 @@ function objectValue(node: MapNode, native: Native, context: Context): JsonObjec
   return object;
 }
 
-function untagged(node: Node, native: Native, context: Context): Json {
+function untagged(node: Node, native: TemplateSyntax, context: Context): Json {
   if (node.kind === "scalar") return scalarValue(node, native, context);
   if (node.kind === "map") return objectValue(node, native, context);
   return node.items.map((item) => anyValue(item, native, context));
 }
 
-function anyValue(node: Node, native: Native, context: Context): Json {
+function anyValue(node: Node, native: TemplateSyntax, context: Context): Json {
   const [, name] = SHORT_FORM.exec(node.tag ?? "") ?? [];
   if (name === undefined) return untagged(node, native, context);
   const longForm = name === "Ref" ? name : `Fn::${name}`;

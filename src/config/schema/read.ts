@@ -5,7 +5,7 @@ import { expand, findPlaceholder, inPlainText } from "../placeholders.ts";
 import { quote } from "../problems.ts";
 import { booleanOf, describeNode, type Entry, isNull, type Node, type ScalarNode } from "../text/tree.ts";
 import { clusterConfig } from "./cluster-config.ts";
-import { treatmentOf } from "./fields.ts";
+import { optionsOf } from "./fields.ts";
 import { readPolicy } from "./read-policy.ts";
 import { closest, isIgnored, judgeUnknownKey, unwrap } from "./unknown-keys.ts";
 import type { WrittenConfig } from "./written.ts";
@@ -13,7 +13,7 @@ import type { WrittenConfig } from "./written.ts";
 /*
  * Walks the tree beside the schema. YAML cannot say whether `012345670123` or `no` is text, so the field decides.
  * A value with an error is reported and left out, and so is a list item with one anywhere inside it:
- * what comes back is sound, and the checks that span fields raise no echoes.
+ * the result is valid, so checks that span fields report no follow-on errors.
  */
 
 interface Field {
@@ -64,7 +64,7 @@ function escapeForJson(value: string): string {
 }
 
 function readText(schema: z.ZodType, node: Node, field: Field): string | undefined {
-  const { native = inPlainText, keepsEmpty, json, incidental } = treatmentOf(schema);
+  const { native = inPlainText, keepsEmpty, json, incidental } = optionsOf(schema);
   if (incidental)
     return node.kind === "scalar" ? expand(node.text, native, field.context.source.env).text : undefined;
   if (node.kind !== "scalar") {
@@ -144,7 +144,7 @@ function readStringMap(schema: z.ZodRecord, node: Node, field: Field): object | 
 }
 
 function reportUnknown(schema: z.ZodObject, { key, value }: Entry, { context, path }: Field): void {
-  const { watches } = treatmentOf(schema);
+  const { watches } = optionsOf(schema);
   if (watches && !watches.test(key.text)) return;
   if (findPlaceholder(key.text, inPlainText) && context.expanded(key, inPlainText) === undefined) return;
   const isOpen = !watches && schema.def.catchall instanceof z.ZodUnknown;

@@ -19,7 +19,7 @@ export interface ParsedDocument {
   faults: SyntaxFault[];
 }
 
-// Later faults are nearly always echoes of the first.
+// Later faults nearly always follow from the first.
 const MAX_SYNTAX_FAULTS = 20;
 
 // Well-formed YAML has few tokens between separators, and each stray one is costly to report.

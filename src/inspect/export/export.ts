@@ -30,7 +30,7 @@ export interface Export {
   findings: Finding[];
 }
 
-/** Runs pure code against a snapshot. It is called once for each step, so that no step is done over for a later one's reads. */
+/** Runs pure code against a snapshot. Each step has its own call, so a later step's reads do not replay it. */
 export type Settle = <T>(compute: (snapshot: Snapshot) => T) => Promise<T>;
 
 interface Progress {

@@ -43,7 +43,7 @@ export interface EntrySpec extends Omit<AccessEntryConfig, "at"> {
   madeBy?: Address[];
 }
 
-export const ENTRY_FACTS: Fact[] = [entryFact, entryPoliciesFact, stackFact];
+const ENTRY_FACTS: Fact[] = [entryFact, entryPoliciesFact, stackFact];
 
 export function entryGoal(spec: EntrySpec, options: ReconcileOptions): Goal {
   return {
@@ -106,7 +106,7 @@ function targetState(spec: EntrySpec, arn: string, kept: LiveEntry | undefined):
   };
 }
 
-/** An entry that gets omitted fields back stays unmarked, or the next run would reset them. */
+/** A replacement that keeps fields the file omits gets no mark, or the next run would reset them. */
 function restoredState(spec: EntrySpec, arn: string, kept: LiveEntry | undefined): EntryState {
   if (!kept || typeFor(spec, kept) !== kept.type || keptPaths(spec, kept).length === 0) {
     return targetState(spec, arn, undefined);

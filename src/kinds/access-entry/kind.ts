@@ -5,7 +5,7 @@ import type { Goal } from "../../model/goal.ts";
 import { OWNER_MARK, ownerMark } from "../../model/ownership.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { type Declaration, DECLARED, type Kind } from "../kind.ts";
-import { makerFinder, specsAmong } from "../role/sources.ts";
+import { declaredRoleFinder, specsAmong } from "../role/sources.ts";
 import { roleAddress } from "../role/spec.ts";
 import {
   declaredKeys,
@@ -13,7 +13,7 @@ import {
   leftAlone,
   leftover,
   NOT_DECLARED,
-  type Survey,
+  type ScanContext,
 } from "../shared/leftovers.ts";
 import { entryGoal } from "./diff.ts";
 import { draftEntries } from "./export.ts";
@@ -38,18 +38,18 @@ export const entryKind: Kind = {
 };
 
 function entryGoals({ config, specs, options, cluster }: Declaration): Goal[] {
-  const makerOf = makerFinder(specsAmong(specs.sources), cluster);
+  const declaredRoleAt = declaredRoleFinder(specsAmong(specs.sources), cluster);
   const modePlanned = (config.authenticationMode ?? "CONFIG_MAP") !== "CONFIG_MAP";
   return (config.accessEntries ?? []).map((entry) => {
-    const maker = makerOf(entry.principalArn);
-    const madeBy = maker && [roleAddress(maker)];
+    const role = declaredRoleAt(entry.principalArn);
+    const madeBy = role && [roleAddress(role)];
     return entryGoal({ ...entry, marks: ownerMark(options), modePlanned, madeBy }, options);
   });
 }
 
-function leftoverEntries(survey: Survey, snapshot: Snapshot): Found {
-  const { config, options } = survey;
-  const declared = new Set(declaredKeys("access-entry", survey).map(principalKey));
+function leftoverEntries(context: ScanContext, snapshot: Snapshot): Found {
+  const { config, options } = context;
+  const declared = new Set(declaredKeys("access-entry", context).map(principalKey));
   const arns = [...entryIndex(snapshot)].flatMap(([key, spellings]) => (declared.has(key) ? [] : spellings));
   const entries = mapTogether(arns, (arn) => snapshot.get(entryFact, arn) ?? []).flat();
   const unmanaged = entries.filter(

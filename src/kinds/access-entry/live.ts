@@ -60,7 +60,7 @@ export function entryOfPrincipal(principalArn: string, snapshot: Snapshot): Live
   return spellings.map((arn) => liveEntry(arn, snapshot)).find((entry) => entry !== undefined);
 }
 
-/** A migration made it and stopped before its policy. Once it has any policy, somebody has finished it. */
+/** A migration created the entry and stopped before attaching its policy. Any policy counts as finished. */
 export function awaitsAdminPolicy({ tags, policies }: EntryState): boolean {
   return MIGRATED_ADMIN_TAG in tags && policies.length === 0;
 }

@@ -23,14 +23,14 @@ import {
 } from "./live.ts";
 
 /** Up to this many entries are asked for by name without first listing which exist. */
-const FEW = 3;
+const MAX_LOOKUPS_BY_NAME = 3;
 
 export function entryReaders(cloud: Cloud): Reader[] {
   const { observer, clusterName } = cloud;
   const { eks } = cloud.aws;
 
   async function isListedAbsent({ key, again, alongside }: ReadRequest): Promise<boolean> {
-    if (again || (alongside <= FEW && !observer.has(entryIndexFact))) return false;
+    if (again || (alongside <= MAX_LOOKUPS_BY_NAME && !observer.has(entryIndexFact))) return false;
     return !(await observer.read(entryIndexFact)).get(principalKey(key))?.includes(key);
   }
 

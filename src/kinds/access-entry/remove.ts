@@ -45,7 +45,7 @@ function diffRemoval(
   }
 
   // A stack whose entry is gone, or was never made, would stop eksctl from making another.
-  const eksctlStack = (): LiveStack | undefined => snapshot.get(stackFact, eksctlStackName(arn, snapshot));
+  const eksctlStack = (): LiveStack | undefined => snapshot.get(stackFact, entryStackName(arn, snapshot));
   if (!live) {
     const stack = eksctlStack();
     if (!stack) return unchanged("does not exist");
@@ -78,12 +78,12 @@ export function deletionOf(live: LiveEntry, snapshot: Snapshot): Pick<Decision, 
 
 function holdingStack(live: LiveEntry, snapshot: Snapshot): LiveStack | undefined {
   const name = stackNameOfEntry(live);
-  return name === eksctlStackName(live.principalArn, snapshot) ? snapshot.get(stackFact, name) : undefined;
+  return name === entryStackName(live.principalArn, snapshot) ? snapshot.get(stackFact, name) : undefined;
 }
 
 const BASE32 = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567";
 
-function eksctlStackName(principalArn: string, snapshot: Snapshot): string {
+function entryStackName(principalArn: string, snapshot: Snapshot): string {
   const digest = createHash("sha1").update(principalArn).digest();
   const bits = [...digest].map((byte) => byte.toString(2).padStart(8, "0")).join("");
   const hash = bits.replace(/.{5}/g, (digit) => BASE32.charAt(Number.parseInt(digit, 2)));

@@ -57,7 +57,7 @@ export function updateWrites(principalArn: string, live: EntryState, target: Ent
   const identity: EntryWrite[] = identityDiffers
     ? [{ op: "UpdateEntry", principalArn, username, groups: target.groups }]
     : [];
-  // Associating again swaps a scope in one step, which is enough unless another write makes up for its loss.
+  // One call replaces a scope atomically. With more calls, each scope is widened first and narrowed last.
   if (changed.length + identity.length <= 1) return [...changed.map(associate), ...identity, ...dropped];
 
   const widened = changed.map((policy) => ({ policy, wide: joinScopes(liveOf(policy), policy) }));

@@ -16,7 +16,7 @@ import { missingRole, type ResolvedRole, resolveRole, roleField, roleRef } from 
 import { roleNeeds, type RoleSource } from "../role/spec.ts";
 import { addonFact, type AddonWrite, isAddonBusy, type LiveAddon, notInstalled } from "./live.ts";
 
-/** What is undefined stays as it is. */
+/** An undefined field keeps its live value. */
 export interface AddonSpec {
   name: string;
   irsaRole?: RoleSource;
@@ -163,7 +163,7 @@ function diffAddon(spec: AddonSpec, snapshot: Snapshot): Decision {
       });
     } else {
       associations.push({ key, role });
-      if (standalone) blocked ??= standaloneInTheWay(key, standalone.roleArn);
+      if (standalone) blocked ??= conflictingAssociation(key, standalone.roleArn);
     }
   }
   const target = {
@@ -188,7 +188,7 @@ function irsaFindings(spec: AddonSpec, live: LiveAddon, snapshot: Snapshot): Fin
   ];
 }
 
-export function standaloneInTheWay(key: WorkloadKey, roleArn: string): Blocked {
+function conflictingAssociation(key: WorkloadKey, roleArn: string): Blocked {
   return {
     code: "standalone-association",
     message: `${key} has an association of its own with the role ${roleArn}, which an add-on cannot take over. Delete it, then run again.`,

@@ -4,7 +4,7 @@ import { fixedGoal, unchanged } from "../../model/goal.ts";
 import { OWNER_MARK } from "../../model/ownership.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { DECLARED, type Kind } from "../kind.ts";
-import { type Found, leftover, NOT_DECLARED, type Survey } from "../shared/leftovers.ts";
+import { type Found, leftover, NOT_DECLARED, type ScanContext } from "../shared/leftovers.ts";
 import { associationGoal, associationRemovalGoal } from "./diff.ts";
 import { draftAssociations } from "./export.ts";
 import { associationFact, associationIndexFact } from "./live.ts";
@@ -15,7 +15,7 @@ export const associationKind: Kind = {
     ...[...specs.associations.values()].map((spec) =>
       associationGoal(spec, options, [addressOf("addon", AGENT)]),
     ),
-    ...[...specs.yielded].map(([key, addon]) =>
+    ...[...specs.ownedByAddons].map(([key, addon]) =>
       fixedGoal(addressOf("pod-identity", key), unchanged(`belongs to the add-on ${addon}`)),
     ),
   ],
@@ -33,9 +33,9 @@ export const associationKind: Kind = {
   permissions: associationPermissions,
 };
 
-function leftoverAssociations({ config, specs, options }: Survey, snapshot: Snapshot): Found {
+function leftoverAssociations({ config, specs, options }: ScanContext, snapshot: Snapshot): Found {
   const keys = [...snapshot.get(associationIndexFact).keys()].filter(
-    (key) => !specs.associations.has(key) && !specs.yielded.has(key),
+    (key) => !specs.associations.has(key) && !specs.ownedByAddons.has(key),
   );
   const leftovers = mapTogether(keys, (key) => {
     const live = snapshot.get(associationFact, key);

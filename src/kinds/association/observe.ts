@@ -11,7 +11,7 @@ import { type Cloud, EKS_PAGE } from "../cloud.ts";
 import { associationFact, associationIdFact, associationIndexFact, type LiveAssociation } from "./live.ts";
 
 /** Up to this many associations are looked up by name rather than by listing them all. */
-const FEW = 3;
+const MAX_LOOKUPS_BY_NAME = 3;
 
 export function associationReaders(cloud: Cloud): Reader[] {
   const { observer, clusterName } = cloud;
@@ -28,7 +28,7 @@ export function associationReaders(cloud: Cloud): Reader[] {
   return [
     reader(associationIndexFact, () => listIds(cloud, {})),
     reader(associationIdFact, async ({ key, again, alongside }) => {
-      if (!again && (observer.has(associationIndexFact) || lookups++ + alongside > FEW)) {
+      if (!again && (observer.has(associationIndexFact) || lookups++ + alongside > MAX_LOOKUPS_BY_NAME)) {
         return (await observer.read(associationIndexFact)).get(key);
       }
       const { namespace, name } = splitWorkloadKey(key);

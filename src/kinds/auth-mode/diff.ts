@@ -70,7 +70,7 @@ function diffLastStep(stated: AuthenticationMode, snapshot: Snapshot): Decision 
   };
 }
 
-/** A switch waits for the cluster to be active, which these never are again. */
+/** A switch waits for the cluster to be active, so it is blocked in a status that never leads there. */
 function neverActive(snapshot: Snapshot): Blocked | undefined {
   const { status } = snapshot.get(clusterFact);
   if (status !== "FAILED" && status !== "DELETING") return undefined;

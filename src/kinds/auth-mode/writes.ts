@@ -18,7 +18,7 @@ export function modeHandlers(cloud: Cloud): Handlers<ModeWrite> {
       say(`the cluster is moving to ${mode}`);
       await awaitUpdate(cloud, update);
       cloud.observer.forget(clusterFact);
-      // The wait is long, and the entries that come next are weighed against the rows.
+      // aws-auth may have changed during the wait, and the entries that follow are compared with its rows.
       cloud.observer.forget(awsAuthFact);
     },
   };

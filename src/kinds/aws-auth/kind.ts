@@ -12,7 +12,7 @@ import {
   leftAlone,
   leftover,
   NOT_DECLARED,
-  type Survey,
+  type ScanContext,
 } from "../shared/leftovers.ts";
 import { accountGoal, mappingRemovalGoal, rowGoal, type RowSpec } from "./diff.ts";
 import { draftMappings } from "./export.ts";
@@ -55,9 +55,9 @@ function declaredAccounts({ mappings = [] }: ClusterConfig): string[] {
   return [...new Set(mappings.flatMap((item) => (item.type === "account" ? [item.account] : [])))];
 }
 
-function leftoverMappings(survey: Survey, snapshot: Snapshot): Found {
-  const { config, options } = survey;
-  const declared = new Set(declaredKeys("aws-auth", survey).map(rowKey));
+function leftoverMappings(context: ScanContext, snapshot: Snapshot): Found {
+  const { config, options } = context;
+  const declared = new Set(declaredKeys("aws-auth", context).map(rowKey));
   const awsAuth = snapshot.get(awsAuthFact);
   const { owners, rows, accounts, faults } = awsAuth;
   const leftovers = [...owners].flatMap(([key, owner]) => {

@@ -87,7 +87,7 @@ function isNull(value: unknown): boolean {
   return value === null || value === undefined;
 }
 
-/** A record that cannot be read marks nothing, so nothing is pruned on its word. */
+/** An unparsable record gives no owners, so no row is pruned because of it. */
 function parseOwners(text: string | undefined): Map<string, string> {
   try {
     const record: unknown = JSON.parse(text ?? "{}");

@@ -4,10 +4,10 @@ import { ownerMark } from "../../model/ownership.ts";
 import { serviceAccountFact } from "../service-account/live.ts";
 import { namespaceFact, type NamespaceWrite } from "./live.ts";
 
-/** `witness` is a declared ServiceAccount in it: if that exists, the namespace costs no read. */
+/** `account` is a declared ServiceAccount in the namespace. If it exists, the namespace need not be read. */
 export function namespaceGoal(
   name: string,
-  witness: WorkloadKey | undefined,
+  account: WorkloadKey | undefined,
   options: ReconcileOptions,
 ): Goal {
   return {
@@ -15,7 +15,7 @@ export function namespaceGoal(
     needs: [],
     describedBy: [namespaceFact],
     decide(snapshot) {
-      if (witness && snapshot.get(serviceAccountFact, witness)) return unchanged("exists");
+      if (account && snapshot.get(serviceAccountFact, account)) return unchanged("exists");
       const live = snapshot.get(namespaceFact, name);
       if (live?.terminating) {
         const message = `The namespace ${name} is being deleted. Run again once it is gone.`;

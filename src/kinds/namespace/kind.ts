@@ -9,11 +9,11 @@ import { namespaceGoal } from "./diff.ts";
 /** A namespace is made for what the file puts in it, and is never removed. */
 export const namespaceKind: Kind = {
   declare({ config, specs, options }) {
-    const witnesses = new Map<string, string | undefined>(
+    const accountByNamespace = new Map<string, string | undefined>(
       emrNamespaces(config).map((name) => [name, undefined]),
     );
-    for (const key of specs.accounts.keys()) witnesses.set(splitWorkloadKey(key).namespace, key);
-    return [...witnesses].map(([name, witness]) => namespaceGoal(name, witness, options));
+    for (const key of specs.accounts.keys()) accountByNamespace.set(splitWorkloadKey(key).namespace, key);
+    return [...accountByNamespace].map(([name, account]) => namespaceGoal(name, account, options));
   },
   remove: none,
   leftovers: none,

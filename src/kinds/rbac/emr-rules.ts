@@ -9,7 +9,7 @@ function rule(apiGroups: string[], resources: string[], verbs: string[]): JsonOb
 }
 
 /** What EMR on EKS needs in a namespace, as eksctl grants it. */
-export const EMR_RULES: JsonObject[] = [
+const EMR_RULES: JsonObject[] = [
   rule([""], ["namespaces"], ["get"]),
   rule([""], ["serviceaccounts", "services", "configmaps", "events", "pods", "pods/log"], MANAGE_MANY),
   rule([""], ["secrets"], ["create", "patch", "delete", "watch"]),

@@ -2,7 +2,7 @@ import { emrNamespaces } from "../../model/config-parts.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { awsAuthFact, effectiveRows } from "../aws-auth/live.ts";
 import { DECLARED, type Kind, none } from "../kind.ts";
-import { type Found, leftover, NOT_DECLARED, type Survey } from "../shared/leftovers.ts";
+import { type Found, leftover, NOT_DECLARED, type ScanContext } from "../shared/leftovers.ts";
 import { rbacAddress, rbacGoal, rbacRemovalGoal } from "./diff.ts";
 import { EMR, markedRbacFact } from "./live.ts";
 import { rbacPermissions } from "./permissions.ts";
@@ -19,7 +19,7 @@ export const rbacKind: Kind = {
   permissions: rbacPermissions,
 };
 
-function leftoverRbac({ config, options, goals }: Survey, snapshot: Snapshot): Found {
+function leftoverRbac({ config, options, goals }: ScanContext, snapshot: Snapshot): Found {
   // Listing takes rights in every namespace, so only a prune does it where there is no sign of EMR.
   const usesEmr = (): boolean =>
     effectiveRows(snapshot.get(awsAuthFact)).some(({ username }) => username === EMR);

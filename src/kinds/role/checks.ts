@@ -20,7 +20,7 @@ const USUAL_TRUST_LIMIT = 2048;
 export const USUAL_MANAGED_LIMIT = 10;
 
 /** Why IAM would refuse to take a role from `live` to `target`. */
-export function unattainable(
+export function iamRefusal(
   live: RoleContent | undefined,
   target: RoleContent,
   snapshot: Snapshot,
@@ -51,7 +51,7 @@ export function unattainable(
   };
 }
 
-/** IAM would be handed the function itself. */
+/** A direct IAM call cannot evaluate the CloudFormation functions in a document. */
 export function needsStack(writes: Write[]): Blocked | undefined {
   const put = (writes as IamWrite[]).find(
     (write) => write.op === "PutInlinePolicy" && hasIntrinsics(write.document),

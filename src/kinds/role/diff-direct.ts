@@ -9,7 +9,7 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { type LiveRole, roleFact, rolePoliciesFact } from "../iam/live.ts";
 import type { IamWrite } from "../iam/ops.ts";
-import { contentFindings, needsStack, unattainable } from "./checks.ts";
+import { contentFindings, needsStack, iamRefusal } from "./checks.ts";
 import { contentFields, contentOf, grantsOf } from "./content.ts";
 import {
   declaredOn,
@@ -44,7 +44,7 @@ export function createDirectRole(spec: RoleSpec, options: ReconcileOptions, snap
     effects: [{ type: "role", name, ref: roleAddress(spec), after: target }],
     findings: contentFindings(spec, target, true, snapshot),
   });
-  const obstacle = needsStack(decision.writes) ?? unattainable(undefined, target, snapshot);
+  const obstacle = needsStack(decision.writes) ?? iamRefusal(undefined, target, snapshot);
   return block(decision, obstacle ?? (spec.config.roleName ? undefined : nameTaken(name, snapshot)));
 }
 
@@ -126,7 +126,7 @@ export function diffDirectRole(
     },
   );
   const unrenamable = renamed ? renameObstacle(spec, migrated, snapshot) : undefined;
-  return block(decision, needsStack(writes) ?? unattainable(live, target, snapshot) ?? unrenamable);
+  return block(decision, needsStack(writes) ?? iamRefusal(live, target, snapshot) ?? unrenamable);
 }
 
 export function liveContent(role: LiveRole, snapshot: Snapshot): RoleContent {

@@ -20,7 +20,7 @@ import type { IamWrite } from "../iam/ops.ts";
 import { type LiveStack, stackFact, type StackWrite } from "../stack/live.ts";
 import { isBusy, settlingWrite } from "../stack/status.ts";
 import { carryTrustIn } from "./carry-trust.ts";
-import { contentFindings, needsStack, unattainable, USUAL_MANAGED_LIMIT } from "./checks.ts";
+import { contentFindings, needsStack, iamRefusal, USUAL_MANAGED_LIMIT } from "./checks.ts";
 import { contentFields, contentOf, grantsOf, sameContent, without } from "./content.ts";
 import { liveContent } from "./diff-direct.ts";
 import { grantsAsWritten } from "./earlier-forms.ts";
@@ -141,10 +141,10 @@ export function diffStackRole(
       ...(stackOutdated || !role || !sameStatements(live.trust, target.trust) ? [roleFact] : []),
     ],
   });
-  // What an operation under way has made so far says nothing yet.
+  // While a stack operation is in progress the role may be half changed, so it is not compared.
   if (settling?.op === "AwaitStack") return decision;
   const unrenamable = renamed ? renameObstacle(spec, migrated, snapshot, stack.name) : undefined;
-  return block(decision, unattainable(live, target, snapshot) ?? needsStack(writes) ?? unrenamable);
+  return block(decision, iamRefusal(live, target, snapshot) ?? needsStack(writes) ?? unrenamable);
 }
 
 function reasonFor(stack: LiveStack, roleExists: boolean, stackOutdated: boolean): string {

@@ -17,7 +17,7 @@ import { clusterFact } from "../cluster/live.ts";
 import { roleFact, rolePoliciesFact } from "../iam/live.ts";
 import { holdingStackFact, type LiveStack, stackFact, type StackWrite } from "../stack/live.ts";
 import { deletingWrite, holdsRole, isBusy, nextStep, stuckStack } from "../stack/status.ts";
-import { brokenMigrationFindings, contentFindings, missingProvider, unattainable } from "./checks.ts";
+import { brokenMigrationFindings, contentFindings, missingProvider, iamRefusal } from "./checks.ts";
 import { contentFields, contentOf, grantsOf, without } from "./content.ts";
 import { createDirectRole, diffDirectRole } from "./diff-direct.ts";
 import { adoptNamedRole } from "./diff-named.ts";
@@ -40,7 +40,7 @@ export function roleGoal(spec: RoleSpec, options: ReconcileOptions): Goal {
     decide(snapshot) {
       const decision = diffRole(spec, options, snapshot);
       const arn = currentArn(spec, snapshot);
-      if (spec.searches && arn) decision.findings.push(...strayFindings(spec, arn, snapshot));
+      if (spec.findByTags && arn) decision.findings.push(...strayFindings(spec, arn, snapshot));
       if (!arn || !isMigrated(spec, arn, options, snapshot)) {
         return block(decision, missingProvider(spec, snapshot));
       }
@@ -135,7 +135,7 @@ function createStack(spec: RoleSpec, stack: string, options: ReconcileOptions, s
     effects: [{ type: "role", name: roleName, ref: roleAddress(spec), after: target }],
     findings: contentFindings(spec, target, true, snapshot),
   });
-  return block(decision, unattainable(undefined, target, snapshot));
+  return block(decision, iamRefusal(undefined, target, snapshot));
 }
 
 /** The stack is dead, or on its way in or out. Once it is gone or at rest, the role is decided afresh. */
@@ -162,21 +162,21 @@ function remakeStack(
   };
   if (creation.blocked || step !== "clear-if-unused") return block(decision, creation.blocked);
   // Somebody has already asked for this deletion, and the entry's own users get the new role next.
-  const following = stack.status === "DELETE_FAILED" ? followersOf(spec) : [];
-  return block(decision, stillUsed(stack, following, snapshot));
+  const repointed = stack.status === "DELETE_FAILED" ? declaredUsers(spec) : [];
+  return block(decision, roleInUse(stack, repointed, snapshot));
 }
 
 /** The objects that this run points at the role. */
-function followersOf(spec: RoleSpec): Address[] {
+function declaredUsers(spec: RoleSpec): Address[] {
   const { purpose, key, addon } = spec;
   if (addon) return [addressOf("addon", addon.toLowerCase())];
   if (isRoleOnly(spec)) return [];
   return [purpose === "irsa" ? addressOf("service-account", key) : addressOf("pod-identity", key)];
 }
 
-function stillUsed(stack: LiveStack, following: Address[], snapshot: Snapshot): Blocked | undefined {
+function roleInUse(stack: LiveStack, repointed: Address[], snapshot: Snapshot): Blocked | undefined {
   for (const role of rolesLeftBy(stack, snapshot)) {
-    const users = without(roleUsers(role, liveWorld(snapshot)), following);
+    const users = without(roleUsers(role, liveWorld(snapshot)), repointed);
     if (users.length === 0) continue;
     return {
       code: "role-in-use",

@@ -32,7 +32,7 @@ export interface HeldRole {
 /** A made role as its template, or our record on it, declares it. */
 export interface MadeRole {
   grants: Grants;
-  /** It has no template, whose spelling would tell a well-known managed policy from a listed one. */
+  /** The role has no stack, so no template tells a well-known managed policy from a listed one. */
   direct: boolean;
   roleName?: string;
   subjectPattern?: string;

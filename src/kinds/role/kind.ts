@@ -2,7 +2,7 @@ import { rolesNamedIn } from "../../access/role-users.ts";
 import type { Address } from "../../model/address.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { DECLARED, type Kind, none } from "../kind.ts";
-import { type Found, leftover, NOT_DECLARED, type Survey } from "../shared/leftovers.ts";
+import { type Found, leftover, NOT_DECLARED, type ScanContext } from "../shared/leftovers.ts";
 import { roleGoal } from "./diff.ts";
 import { locateRole } from "./locate.ts";
 import { rolePermissions } from "./permissions.ts";
@@ -31,13 +31,13 @@ export const roleKind: Kind = {
         what: "role stacks",
         inFile,
         runs: "always",
-        find: (survey, now) => leftoverRoles(markedStacks(options, now), survey, now),
+        find: (context, now) => leftoverRoles(markedStacks(options, now), context, now),
       },
       {
         what: "roles",
         inFile,
         runs: "pruning",
-        find: (survey, now) => leftoverRoles(markedDirectRoles(options, now), survey, now),
+        find: (context, now) => leftoverRoles(markedDirectRoles(options, now), context, now),
       },
     ];
   },
@@ -55,14 +55,14 @@ const ROLE_SECTIONS = {
 
 function leftoverRoles(
   marked: MarkedRole[],
-  { config, specs, options, run }: Survey,
+  { config, specs, options, run }: ScanContext,
   snapshot: Snapshot,
 ): Found {
   const roles = specsAmong(specs.sources);
   const declared = new Set(roles.map(roleAddress));
   const namedInFile = rolesNamedIn(config);
   // The roles that a blocked add-on would use by default are not known.
-  const inDoubt = specs.addons.filter(({ verdict }) => verdict?.blocked).map(({ spec }) => spec.name);
+  const blockedAddons = specs.addons.filter(({ verdict }) => verdict?.blocked).map(({ spec }) => spec.name);
   const isInherited = (address: Address): boolean =>
     roles.some((spec) => {
       if (!mayInherit(spec) || roleAddress(formerIdentity(spec)) !== address) return false;
@@ -72,7 +72,8 @@ function leftoverRoles(
   const leftovers = mapTogether(marked, ({ identity, locate }) => {
     const { addon = "", purpose } = identity;
     const address = roleAddress(identity);
-    if (declared.has(address) || inDoubt.includes(addon.toLowerCase()) || isInherited(address)) return [];
+    if (declared.has(address) || blockedAddons.includes(addon.toLowerCase()) || isInherited(address))
+      return [];
     const goal = roleRemovalGoal({ address, reason: NOT_DECLARED, locate, namedInFile, run }, options);
     return [leftover(goal, ROLE_SECTIONS[purpose], config)];
   });

@@ -62,7 +62,7 @@ export function locateRole(spec: RoleSpec, snapshot: Snapshot): Location {
   return migrated ? { ...former, inherited: true } : own;
 }
 
-export function heldRoleArn(holder: Holder): string | undefined {
+function heldRoleArn(holder: Holder): string | undefined {
   return holder.type === "stack" ? holder.stack.roleArn : holder.role.arn;
 }
 
@@ -96,8 +96,8 @@ function findStack(identity: RoleIdentity, spec: RoleSpec, snapshot: Snapshot): 
 
   const listed = listedStack(identity, spec, snapshot);
   if (listed) return { type: "stack", stack: listed };
-  if (plain && whose === "unknown" && !spec.yieldsName) return { type: "contested", stack: plain };
-  return { type: "nowhere", stackName: legal && !plain && !spec.yieldsName ? plainName : hashedName };
+  if (plain && whose === "unknown" && !spec.stackNameTaken) return { type: "contested", stack: plain };
+  return { type: "nowhere", stackName: legal && !plain && !spec.stackNameTaken ? plainName : hashedName };
 }
 
 function ownerOf(
@@ -183,7 +183,7 @@ function findDirectRole(identity: RoleIdentity, spec: RoleSpec, snapshot: Snapsh
     const found = annotated ? among([nameInArn(annotated)]) : undefined;
     if (found) return found;
   }
-  return spec.searches || isRoleOnly(spec) ? directRolesAt(roleAddress(identity), snapshot)[0] : undefined;
+  return spec.findByTags || isRoleOnly(spec) ? directRolesAt(roleAddress(identity), snapshot)[0] : undefined;
 }
 
 const directRolesByAddress = new WeakMap<LiveRole[], Map<Address | undefined, LiveRole[]>>();

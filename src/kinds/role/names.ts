@@ -23,7 +23,7 @@ export function shortHash(text: string, length: number = 10): string {
   return hash("sha256", text).slice(0, length);
 }
 
-/** It may be illegal, and two keys may share it. */
+/** eksctl's name for a role's stack. It may be illegal in CloudFormation, and two keys may share it. */
 export function eksctlStackName(cluster: string, { purpose, key, addon }: RoleIdentity): string {
   const { namespace, name } = splitWorkloadKey(key);
   const suffixes: Record<RolePurpose, string> = {
@@ -83,7 +83,7 @@ export function madeRoleTag(key: string): StringMap {
   return { [POD_IDENTITY_TAG]: key.slice(0, TAG_VALUE_LIMIT) };
 }
 
-/** Whom a stack's tags say that it is for. */
+/** The identity that a stack's tags give its role. */
 export function identityOfStack({ name, tags }: LiveStack): RoleIdentity | undefined {
   const addon = tags[ADDON_TAG];
   const addonKey = tags[ADDON_POD_IDENTITY_TAG];
@@ -96,7 +96,7 @@ export function identityOfStack({ name, tags }: LiveStack): RoleIdentity | undef
   return key && madeForPods ? { purpose: "pod-identity", key: longKey ?? key } : undefined;
 }
 
-/** Whether eksctl's migration has been at the tags of a stack that was made for IRSA. */
+/** Whether eksctl's migration overwrote the tags of an IRSA stack. */
 export function hasSpoiledTags(stack: LiveStack): boolean {
   return POD_IDENTITY_TAG in stack.tags && identityOfStack(stack) === undefined;
 }

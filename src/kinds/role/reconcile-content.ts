@@ -94,7 +94,7 @@ export function iamWrites(role: string, live: RoleContent, target: RoleContent):
   return writes;
 }
 
-/** Takes IAM's word for the documents that only CloudFormation can work out. */
+/** Uses the live document wherever the template's has functions that only CloudFormation can evaluate. */
 export function withLiveWhereUnknown(target: RoleContent, live: RoleContent): RoleContent {
   const inline = Object.entries(target.inline).map(([name, document]) => [
     name,

@@ -13,11 +13,11 @@ type Without<Spec, Key extends PropertyKey> = Spec extends unknown ? Omit<Spec, 
 export function roleSource(
   choice: RoleChoice,
   { config, options }: SourceContext,
-  entry: Without<RoleSpec, "config" | "searches" | "yieldsName">,
+  entry: Without<RoleSpec, "config" | "findByTags" | "stackNameTaken">,
 ): RoleSource {
   if ("arn" in choice) return { arn: choice.arn };
   const tags = withoutIdentifyingTags({ ...config.tags, ...spelledAs(config.tags, entry.tags) });
-  return { spec: { ...entry, config: choice.make, tags, searches: options.prune } };
+  return { spec: { ...entry, config: choice.make, tags, findByTags: options.prune } };
 }
 
 export type SourceContext = Pick<Declaration, "config" | "options">;
@@ -27,7 +27,10 @@ export function specsAmong(sources: (RoleSource | undefined)[]): RoleSpec[] {
 }
 
 /** Finds the role that the file makes under the name in an ARN. */
-export function makerFinder(roles: RoleSpec[], cluster: LiveCluster): (arn: string) => RoleSpec | undefined {
+export function declaredRoleFinder(
+  roles: RoleSpec[],
+  cluster: LiveCluster,
+): (arn: string) => RoleSpec | undefined {
   const byName = new Map(
     roles.flatMap((spec) =>
       spec.config.roleName ? [[spec.config.roleName.toLowerCase(), spec] as const] : [],
@@ -43,14 +46,14 @@ export function makerFinder(roles: RoleSpec[], cluster: LiveCluster): (arn: stri
 /** Fills in what each source can know only from the others: who makes a named role, and who gets a shared name. */
 export function relateSources(sources: RoleSource[], cluster: LiveCluster): void {
   const roles = specsAmong(sources);
-  const makerOf = makerFinder(roles, cluster);
+  const declaredRoleAt = declaredRoleFinder(roles, cluster);
   for (const source of sources) {
-    if ("arn" in source) source.madeBy = makerOf(source.arn);
+    if ("arn" in source) source.madeBy = declaredRoleAt(source.arn);
   }
   const taken = new Set<string>();
   for (const spec of roles.toSorted((left, right) => compareText(roleAddress(left), roleAddress(right)))) {
     const name = eksctlStackName(cluster.name, spec);
-    spec.yieldsName = taken.has(name);
+    spec.stackNameTaken = taken.has(name);
     taken.add(name);
   }
 }

@@ -18,9 +18,9 @@ interface CommonSpec extends RoleIdentity {
   /** The ServiceAccounts that will use the role, as far as they are known. */
   readonly users: WorkloadKey[];
   /** The run lists the account's roles anyway, so the role can also be found by its tags alone. */
-  readonly searches?: boolean;
+  readonly findByTags?: boolean;
   /** Another entry gets the stack name that eksctl would give both. Set by `relateSources`. */
-  yieldsName?: boolean;
+  stackNameTaken?: boolean;
 }
 
 interface OidcSpec extends CommonSpec {

@@ -10,8 +10,6 @@ import type { RoleIdentity } from "./spec.ts";
 
 export interface MarkedRole {
   identity: RoleIdentity;
-  /** The stack's name, or the role's if it has no stack. */
-  holderName: string;
   locate: (snapshot: Snapshot) => Holder | undefined;
 }
 
@@ -27,7 +25,7 @@ export function markedStacks(options: ReconcileOptions, snapshot: Snapshot): Mar
         ? { type: "stack", stack }
         : undefined;
     };
-    return [{ identity, holderName: listed.name, locate }];
+    return [{ identity, locate }];
   });
 }
 
@@ -40,6 +38,6 @@ export function markedDirectRoles(options: ReconcileOptions, snapshot: Snapshot)
       const role = now.get(roleFact, listed.name);
       return role?.tags[OWNER_MARK] === options.owner ? { type: "direct", role } : undefined;
     };
-    return [{ identity, holderName: listed.name, locate }];
+    return [{ identity, locate }];
   });
 }

@@ -62,7 +62,7 @@ function diffServiceAccount(
   const binding = spec.irsa && bindingOf(spec.key, spec.irsa, options, snapshot);
   const live = snapshot.get(serviceAccountFact, spec.key);
   if (live && spec.supersededBy && hasSupersededRole(live, spec.supersededBy, options, snapshot)) {
-    return shedRole(live, options);
+    return removeSupersededRole(live, options);
   }
 
   const decision = live ? patch(spec, live, binding?.role, options) : create(spec, binding?.role, options);
@@ -98,7 +98,7 @@ export function hasSupersededRole(
   return !samePrincipal(annotated, resolveRole(associationRole, snapshot).arn);
 }
 
-export function shedRole(live: LiveServiceAccount, options: ReconcileOptions): Decision {
+export function removeSupersededRole(live: LiveServiceAccount, options: ReconcileOptions): Decision {
   const decision = withoutRole(live, "now gets its role from an association", options);
   return { ...decision, needs: [addressOf("pod-identity", live.key)] };
 }

@@ -11,7 +11,7 @@ import {
 } from "./live.ts";
 
 /** Up to this many ServiceAccounts are fetched by name rather than by listing them all. */
-const FEW = 3;
+const MAX_LOOKUPS_BY_NAME = 3;
 
 export function serviceAccountReaders({ kube, observer }: Cloud): Reader[] {
   let lookups = 0;
@@ -21,7 +21,7 @@ export function serviceAccountReaders({ kube, observer }: Cloud): Reader[] {
       return new Map(accounts.map((account) => [account.key, account]));
     }),
     reader(serviceAccountFact, async ({ key, again, alongside }) => {
-      if (!again && (observer.has(serviceAccountIndexFact) || lookups++ + alongside > FEW)) {
+      if (!again && (observer.has(serviceAccountIndexFact) || lookups++ + alongside > MAX_LOOKUPS_BY_NAME)) {
         // A caller who is limited to some namespaces cannot list.
         const index = await observer.settle((snapshot) =>
           attemptOr(() => snapshot.get(serviceAccountIndexFact), undefined),

@@ -5,8 +5,8 @@ import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { DECLARED, type Kind } from "../kind.ts";
 import type { RoleSource } from "../role/spec.ts";
 import { lastingAssociation } from "../role/trust-plan.ts";
-import { type Found, leftover, type Leftover, NOT_DECLARED, type Survey } from "../shared/leftovers.ts";
-import { hasSupersededRole, serviceAccountGoal, shedRole } from "./diff.ts";
+import { type Found, leftover, type Leftover, NOT_DECLARED, type ScanContext } from "../shared/leftovers.ts";
+import { hasSupersededRole, serviceAccountGoal, removeSupersededRole } from "./diff.ts";
 import { draftServiceAccounts } from "./export.ts";
 import {
   annotatedRole,
@@ -33,24 +33,28 @@ export const serviceAccountKind: Kind = {
   permissions: serviceAccountPermissions,
 };
 
-function leftoverAccounts(survey: Survey, snapshot: Snapshot): Found {
-  const { specs, options } = survey;
+function leftoverAccounts(context: ScanContext, snapshot: Snapshot): Found {
+  const { specs, options } = context;
   const marked = [...snapshot.get(serviceAccountIndexFact).values()].filter(
     ({ key, labels }) =>
       labels[OWNER_MARK] === options.owner && !specs.accounts.has(key) && !specs.irsaRoles.has(key),
   );
-  return { leftovers: mapTogether(marked, (live) => leftoverAccount(live, survey, snapshot) ?? []).flat() };
+  return { leftovers: mapTogether(marked, (live) => leftoverAccount(live, context, snapshot) ?? []).flat() };
 }
 
-function leftoverAccount(live: LiveServiceAccount, survey: Survey, snapshot: Snapshot): Leftover | undefined {
-  const { config, specs, options } = survey;
+function leftoverAccount(
+  live: LiveServiceAccount,
+  context: ScanContext,
+  snapshot: Snapshot,
+): Leftover | undefined {
+  const { config, specs, options } = context;
   const { key } = live;
   const declared = specs.associations.get(key);
   if (declared) {
     if (!hasSupersededRole(live, declared.role, options, snapshot)) return undefined;
-    return leftover(sheddingGoal(key, declared.role, options), "serviceAccounts", config);
+    return leftover(supersededRoleGoal(key, declared.role, options), "serviceAccounts", config);
   }
-  if (specs.yielded.has(key)) return undefined;
+  if (specs.ownedByAddons.has(key)) return undefined;
   const goal = serviceAccountRemovalGoal({ key, reason: NOT_DECLARED }, options);
   if (annotatedRole(live)) return leftover(goal, "serviceAccounts", config);
   // With no annotation, it may be a migrated one from a file that has only iam.serviceAccounts.
@@ -59,7 +63,7 @@ function leftoverAccount(live: LiveServiceAccount, survey: Survey, snapshot: Sna
 }
 
 /** Removes the IRSA annotation of a ServiceAccount that now has an association with another role. */
-function sheddingGoal(key: string, role: RoleSource, options: ReconcileOptions): Goal {
+function supersededRoleGoal(key: string, role: RoleSource, options: ReconcileOptions): Goal {
   return {
     address: addressOf("service-account", key),
     needs: [],
@@ -68,7 +72,7 @@ function sheddingGoal(key: string, role: RoleSource, options: ReconcileOptions):
     decide(snapshot) {
       const live = snapshot.get(serviceAccountFact, key);
       return live && hasSupersededRole(live, role, options, snapshot)
-        ? shedRole(live, options)
+        ? removeSupersededRole(live, options)
         : unchanged("matches");
     },
   };

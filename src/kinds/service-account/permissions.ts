@@ -33,7 +33,7 @@ export function dealsWithServiceAccounts(run: PermissionsRun): boolean {
   return dealsWith(run, "service-account", prunes || writtenServiceAccounts(config).length > 0);
 }
 
-/** The names of the ServiceAccounts that the file has written, whatever their namespace. */
+/** The names of the ServiceAccounts that a run of the file writes, whatever their namespace. */
 export function writtenServiceAccounts({ serviceAccounts = [], associations = [] }: ClusterConfig): string[] {
   const written = [
     ...serviceAccounts.filter(({ roleOnly }) => !roleOnly),

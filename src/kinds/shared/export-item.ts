@@ -21,11 +21,11 @@ export interface Item {
   address: Address;
   /** The other changes that a plan has for it, such as its role's. */
   alsoAt: Address[];
-  /** From the most telling form to the plainest. The first that plans as unchanged is written. */
+  /** Ways to write it, the most detailed first. The first that plans as unchanged is written. */
   forms: (Json | Fields)[];
   /** Comments that go above it. */
   remarks: string[];
-  /** It has given up its first form. */
+  /** Its first form did not plan as unchanged, and was dropped. */
   simplified?: boolean;
 }
 

@@ -7,7 +7,7 @@ import type { Declaration, RunGoals } from "../kind.ts";
 
 export const NOT_DECLARED = "is no longer in the file";
 
-export interface Survey extends Declaration {
+export interface ScanContext extends Declaration {
   /** The goals of what the file declares. */
   goals: Goal[];
   run: RunGoals;
@@ -35,7 +35,7 @@ export interface Scan {
    * it leaves behind. "pruning": only in a prune of that section.
    */
   runs: "always" | "its section" | "pruning";
-  find(survey: Survey, snapshot: Snapshot): Found;
+  find(context: ScanContext, snapshot: Snapshot): Found;
 }
 
 const SECTIONS = {
@@ -56,7 +56,7 @@ export function leftAlone(address: Address, what: string): Finding {
 }
 
 /** The keys of the objects of one kind that the file declares. */
-export function declaredKeys(kind: KindName, { goals }: Survey): string[] {
+export function declaredKeys(kind: KindName, { goals }: ScanContext): string[] {
   return goals.flatMap(({ address, incidental }) =>
     kindOf(address) === kind && !incidental ? [keyOf(address)] : [],
   );

@@ -26,7 +26,7 @@ export interface WorkloadSpecs {
   accounts: Map<WorkloadKey, ServiceAccountSpec>;
   associations: Map<WorkloadKey, AssociationSpec>;
   /** Declared associations that an add-on of the file already owns, with that add-on's name. */
-  yielded: Map<WorkloadKey, string>;
+  ownedByAddons: Map<WorkloadKey, string>;
   addons: AddonPlan[];
   sources: RoleSource[];
   findings: Finding[];
@@ -50,7 +50,7 @@ export function workloadSpecs(
     irsaRoles: new Map(),
     accounts: new Map(),
     associations: new Map(),
-    yielded: new Map(),
+    ownedByAddons: new Map(),
     addons: mapTogether(listed, (addon) => addonPlan(addon, { config, options }, snapshot)),
     sources: [],
     findings: [],
@@ -119,7 +119,7 @@ function addAssociation(
   options: ReconcileOptions,
 ): void {
   const key = workloadOf(association);
-  if (yieldsToAddon(specs, key)) return;
+  if (resolveAddonConflict(specs, key)) return;
   const { tags, targetRoleArn, disableSessionTags, sessionPolicy } = association;
   const alsoIrsa = specs.irsaRoles.has(key);
   const role = roleSource(
@@ -138,8 +138,13 @@ function addAssociation(
   const leavesAddon = specs.addons.find((plan) => releases(plan, key))?.spec.name;
   specs.associations.set(key, { key, role, tags, marks, leavesAddon, ...settings });
   if (!association.createServiceAccount || specs.accounts.has(key)) return;
-  const sheds = options.prune && config.serviceAccounts !== undefined && !alsoIrsa;
-  specs.accounts.set(key, { key, labels: {}, annotations: {}, supersededBy: sheds ? role : undefined });
+  const prunesAnnotation = options.prune && config.serviceAccounts !== undefined && !alsoIrsa;
+  specs.accounts.set(key, {
+    key,
+    labels: {},
+    annotations: {},
+    supersededBy: prunesAnnotation ? role : undefined,
+  });
 }
 
 /** Whether the add-on owns this ServiceAccount's association and gives it up in this run. */
@@ -152,15 +157,15 @@ function releases(plan: AddonPlan, key: WorkloadKey): boolean {
   return owns && !verdict && spec.associations !== undefined && !stays;
 }
 
-/** An association that both claim stays with whichever has it, and goes to `iam` if neither does. */
-function yieldsToAddon(specs: WorkloadSpecs, key: WorkloadKey): boolean {
-  const rival = specs.addons.find(
+/** If `iam` and an add-on both declare an association, its live owner wins, else `iam`. True if the add-on wins. */
+function resolveAddonConflict(specs: WorkloadSpecs, key: WorkloadKey): boolean {
+  const claimant = specs.addons.find(
     ({ spec, irsaUsers }) => irsaUsers?.includes(key) || spec.associations?.some((item) => item.key === key),
   );
-  if (!rival) return false;
-  const { spec, live } = rival;
+  if (!claimant) return false;
+  const { spec, live } = claimant;
   const addonWins = !spec.irsaRole && Boolean(live?.associations.some((item) => item.key === key));
-  if (addonWins) specs.yielded.set(key, spec.name);
+  if (addonWins) specs.ownedByAddons.set(key, spec.name);
   else spec.associations = spec.associations?.filter((item) => item.key !== key);
   specs.findings.push({
     code: "claimed-twice",

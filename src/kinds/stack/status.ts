@@ -6,7 +6,7 @@ import { type LiveStack, pendingChangeSetsFact, type StackWrite } from "./live.t
 export type NextStep =
   /** Its role is usable: compare, and update if it differs. */
   | "compare"
-  /** It is being made or unmade. */
+  /** It is being created or deleted. */
   | "await-creation"
   | "await-update"
   /** It never held anything usable. */
@@ -54,7 +54,7 @@ export function isBusy(status: string): boolean {
   return nextStep(status).startsWith("await");
 }
 
-/** Whether the stack has to go before its role can be had. */
+/** Whether the stack must be deleted before its role can be created. */
 export function isDead(status: string): boolean {
   return nextStep(status).startsWith("clear");
 }

@@ -20,7 +20,7 @@ export function createStackWatcher(cloud: Cloud): StackWatcher {
   let mayList = true;
   let newestStartedAt = 0;
 
-  // Everyone who waits shares one pause and one listing.
+  // All waiting stacks share one poll interval and one listing.
   const nextRound = createBatcher(0, async (ids: string[]) => {
     const waitedMs = performance.now() - newestStartedAt;
     await cloud.lifetime.sleep(Math.min(FIRST_PAUSE_MS + waitedMs / 8, LONGEST_PAUSE_MS));

@@ -31,7 +31,7 @@ import { createStackWatcher } from "./watch.ts";
 interface Operation {
   stack: string;
   id: string;
-  /** The statuses that mean success. Undefined: whatever it comes to will be decided on afresh. */
+  /** The statuses that mean success. If undefined, any status is accepted and the goal is decided again. */
   succeedsIn?: string[];
   token?: string;
 }

@@ -8,9 +8,9 @@ import type { GoalSet, ReconcileOptions } from "../../model/goal.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { nodeAccess } from "./node-access.ts";
 import { withRepairs } from "./repairs.ts";
-import { surveyUndeclared } from "./undeclared.ts";
+import { scanUndeclared } from "./undeclared.ts";
 
-/** What `plan` and `apply` want. With `narrow`, only a prune looks beyond what the file declares. */
+/** The goals of `plan` and `apply`. With `narrow`, only a prune looks beyond what the file declares. */
 export function declaredGoals(
   config: ClusterConfig,
   options: ReconcileOptions,
@@ -31,7 +31,7 @@ export function declaredGoals(
     survey(now) {
       const findings = agentFindings(file, now);
       if (narrow && !options.prune) return { goals: [], findings };
-      const undeclared = surveyUndeclared(file, goals, now);
+      const undeclared = scanUndeclared(file, goals, now);
       return { goals: undeclared.goals, findings: [...findings, ...undeclared.findings] };
     },
   };

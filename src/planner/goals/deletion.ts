@@ -4,7 +4,7 @@ import type { Goal, GoalSet, ReconcileOptions } from "../../model/goal.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { declarationOf } from "./declared.ts";
 
-/** What `delete` wants: all that the file declares gone, but for what others share. */
+/** The goals of `delete`: remove what the file declares, except shared objects. */
 export function deletionGoals(config: ClusterConfig, options: ReconcileOptions, snapshot: Snapshot): GoalSet {
   const file = declarationOf(config, options, snapshot);
   const goals: Goal[] = Object.values(KINDS).flatMap((kind) =>

@@ -1,27 +1,31 @@
 import type { Declaration } from "../../kinds/kind.ts";
 import { KINDS } from "../../kinds/kinds.ts";
-import type { Leftover, Scan, Survey } from "../../kinds/shared/leftovers.ts";
+import type { Leftover, Scan, ScanContext } from "../../kinds/shared/leftovers.ts";
 import { type Goal, type GoalSet, joinGoalSets } from "../../model/goal.ts";
 import type { Finding } from "../../model/plan.ts";
 import { attempt, mapTogether, type Snapshot, Unreadable } from "../../model/snapshot.ts";
 import { subjectKey } from "./repairs.ts";
 
 /** Finds what has our mark and is no longer in the file: to prune it, or to warn that it stays. */
-export function surveyUndeclared(file: Declaration, goals: Goal[], snapshot: Snapshot): GoalSet {
-  const survey: Survey = { ...file, goals, run: (address) => removals.get(address) ?? declared.get(address) };
-  const scans = Object.values(KINDS).flatMap((kind) => kind.leftovers(survey));
-  const found = joinGoalSets(mapTogether(scans, (scan) => runScan(scan, survey, snapshot)));
+export function scanUndeclared(file: Declaration, goals: Goal[], snapshot: Snapshot): GoalSet {
+  const context: ScanContext = {
+    ...file,
+    goals,
+    run: (address) => removals.get(address) ?? declared.get(address),
+  };
+  const scans = Object.values(KINDS).flatMap((kind) => kind.leftovers(context));
+  const found = joinGoalSets(mapTogether(scans, (scan) => runScan(scan, context, snapshot)));
   const declared = new Map(goals.map((goal) => [goal.address, goal]));
   const removals = new Map(found.goals.map((goal) => [goal.address, goal]));
   return { goals: [...removals.values()], findings: found.findings };
 }
 
-function runScan(scan: Scan, survey: Survey, snapshot: Snapshot): GoalSet {
-  const { options, goals } = survey;
+function runScan(scan: Scan, context: ScanContext, snapshot: Snapshot): GoalSet {
+  const { options, goals } = context;
   const pruning = options.prune && scan.inFile;
-  const isWorthIt = { always: true, "its section": scan.inFile || options.prune, pruning };
-  if (!isWorthIt[scan.runs]) return { goals: [], findings: [] };
-  const found = attempt(() => scan.find(survey, snapshot));
+  const shouldRun = { always: true, "its section": scan.inFile || options.prune, pruning };
+  if (!shouldRun[scan.runs]) return { goals: [], findings: [] };
+  const found = attempt(() => scan.find(context, snapshot));
   if (found instanceof Unreadable) {
     const message = `Undeclared ${scan.what} were not looked for. ${found.message}`;
     const finding: Finding = { code: "not-checked", severity: pruning ? "error" : "warning", message };
