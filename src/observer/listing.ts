@@ -15,9 +15,9 @@ export type ReadPage<Item> = (token: string | undefined) => Promise<[Map<string,
 export type Found<Item> = { item: Item | undefined } | undefined;
 
 /**
- * An account-wide listing that is read only as far as it pays. Each lookup earns what its single calls
- * would cost, and each page is bought from those earnings, so neither a small file in a big account nor a
- * big file costs much more than the better of the two ways.
+ * An account-wide listing, read only while that is cheaper than single calls. Each lookup adds the cost of its
+ * single calls to `credit`, and each page spends `pageCost` of it. So neither a small file in a big account nor
+ * a big file costs much more than the cheaper of the two ways.
  */
 class Listing<Item> {
   readonly items = new Map<string, Item>();

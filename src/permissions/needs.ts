@@ -53,7 +53,7 @@ export function needsOf(command: CommandName, run: PermissionsRun): Rights[] {
     case "migrate-access-entries":
       return [...reading(ACCESS), modeWrites(run), ...nodeRepairs(run)];
     case "export":
-      return reading([...WORKLOADS, ...ACCESS, "rbac"]);
+      return reading(Object.keys(KINDS) as KindName[]);
     case "audit":
     case "explain": {
       // The way to a target role is judged by what the managed policies say.

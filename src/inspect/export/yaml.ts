@@ -4,6 +4,7 @@ import { API_VERSION, KIND } from "../../config/schema/cluster-config.ts";
 import type { Fields, Item, Section } from "../../kinds/shared/export-item.ts";
 import type { ClusterConfig } from "../../model/config.ts";
 import { unlessEmpty } from "../../model/fields.ts";
+import { groupBy } from "../../model/group.ts";
 import { terminalText } from "../../report/escape.ts";
 import { wrap } from "../../report/wrap.ts";
 
@@ -16,12 +17,16 @@ const PLAIN = /^[A-Za-z](?:[\w./@+=:*-]*[\w./@+=*-])?$/;
 /** What a terminal or a YAML 1.1 parser would act on, and the yaml package leaves as it is. */
 const UNPRINTABLE = /(?!\n)[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\uFFFE\uFFFF]|(?<=#)#/gu;
 
-const LAYOUT: [parent: string | undefined, sections: Section[]][] = [
-  ["iam", ["withOIDC", "serviceAccounts", "podIdentityAssociations"]],
-  ["accessConfig", ["authenticationMode", "accessEntries"]],
-  [undefined, ["iamIdentityMappings"]],
-  [undefined, ["addons"]],
-];
+/** The key above each section, in the order in which they are written. */
+const PARENTS: Record<Section, string | undefined> = {
+  withOIDC: "iam",
+  serviceAccounts: "iam",
+  podIdentityAssociations: "iam",
+  authenticationMode: "accessConfig",
+  accessEntries: "accessConfig",
+  iamIdentityMappings: undefined,
+  addons: undefined,
+};
 
 /** A line of the file, and the item that it is a part of. */
 export interface Line {
@@ -79,7 +84,9 @@ export function configLines(config: ClusterConfig, items: Item[]): Line[] {
   };
   const metadata = { name: config.name, region: config.region, annotations: unlessEmpty(annotations) };
   const head = yamlLines({ apiVersion: API_VERSION, kind: KIND, metadata }).map((text) => ({ text }));
-  const blocks = LAYOUT.flatMap(([parent, sections]) => {
+  const byTopKey = groupBy(Object.keys(PARENTS) as Section[], (section) => PARENTS[section] ?? section);
+  const blocks = [...byTopKey.values()].flatMap((sections) => {
+    const parent = sections[0] && PARENTS[sections[0]];
     const body = sections.flatMap((section) => sectionLines(section, items));
     if (body.length === 0) return [];
     return [{ text: "" }, ...(parent ? [{ text: `${parent}:` }, ...indented(body)] : body)];
