@@ -10,7 +10,7 @@ it.each([mixedPlan(), mixedResult()])("reads back what was printed (%#)", (repor
 
 it("takes unknown keys", () => {
   const extended = saved.replaceAll('"reason":', '"later":1,"reason":');
-  expect(parseSavedPlan(`${extended}`, "plan.json")).toEqual(mixedPlan());
+  expect(parseSavedPlan(extended, "plan.json")).toEqual(mixedPlan());
 });
 
 it.each([

@@ -1,50 +1,16 @@
-import {
-  CloudFormationClient,
-  DescribeStackEventsCommand,
-  type StackEvent,
-} from "@aws-sdk/client-cloudformation";
+import { DescribeStackEventsCommand, type StackEvent } from "@aws-sdk/client-cloudformation";
 import {
   DescribePodIdentityAssociationCommand,
-  EKSClient,
   ListPodIdentityAssociationsCommand,
 } from "@aws-sdk/client-eks";
-import { GetRoleCommand, IAMClient } from "@aws-sdk/client-iam";
-import { mockClient } from "aws-sdk-client-mock";
+import { GetRoleCommand } from "@aws-sdk/client-iam";
 import { expect, it } from "vitest";
-import { CallError } from "../../src/net/call-error.ts";
-import { Observer } from "../../src/observer/observer.ts";
 import { associationFact } from "../../src/kinds/association/live.ts";
-import { associationReaders } from "../../src/kinds/association/observe.ts";
-import type { Cloud } from "../../src/kinds/cloud.ts";
 import { roleFact } from "../../src/kinds/iam/live.ts";
-import { iamReaders } from "../../src/kinds/iam/observe.ts";
 import { rootCause } from "../../src/kinds/stack/root-cause.ts";
+import { awsError, mockAws } from "../support/mock-aws.ts";
 
 /* Replies that AWS can give and the sandbox does not. */
-
-function mockCloud() {
-  const config = { region: "us-west-2", endpoint: "http://127.0.0.1:9" };
-  const aws = {
-    eks: new EKSClient(config),
-    iam: new IAMClient(config),
-    cloudFormation: new CloudFormationClient(config),
-  };
-  const observer = new Observer();
-  const cloud = {
-    clusterName: "prod",
-    aws,
-    observer,
-    shared: (_name: string, make: () => unknown) => make(),
-  } as unknown as Cloud;
-  observer.register([...associationReaders(cloud), ...iamReaders(cloud)]);
-  return {
-    cloud,
-    observer,
-    eks: mockClient(aws.eks),
-    iam: mockClient(aws.iam),
-    cfn: mockClient(aws.cloudFormation),
-  };
-}
 
 const STACK = {
   id: "id",
@@ -69,7 +35,7 @@ function failure(
 }
 
 it("finds a stack's first failure past cancellations, page breaks and an earlier operation", async () => {
-  const { cloud, cfn } = mockCloud();
+  const { cloud, cfn } = await mockAws();
   cfn
     .on(DescribeStackEventsCommand)
     .resolvesOnce({ StackEvents: [failure("Policy2", "A later effect")], NextToken: "2" })
@@ -87,14 +53,14 @@ it("finds a stack's first failure past cancellations, page breaks and an earlier
 });
 
 it("still reports a failure whose events may not be read", async () => {
-  const { cloud, cfn } = mockCloud();
-  cfn.on(DescribeStackEventsCommand).rejects(new CallError("denied", "cloudformation", "Not allowed"));
+  const { cloud, cfn } = await mockAws();
+  cfn.on(DescribeStackEventsCommand).rejects(awsError(403, "AccessDenied", "Not allowed"));
 
   expect(await rootCause(cloud, STACK, "ours")).toMatch(/^Rolled back .*Not allowed/);
 });
 
 it("follows an empty page, and reads empty fields as unset", async () => {
-  const { observer, eks } = mockCloud();
+  const { cloud, eks } = await mockAws();
   eks
     .on(ListPodIdentityAssociationsCommand)
     .resolvesOnce({ associations: [], nextToken: "2" })
@@ -103,7 +69,7 @@ it("follows an empty page, and reads empty fields as unset", async () => {
     .on(DescribePodIdentityAssociationCommand)
     .resolves({ association: { associationId: "a-1", targetRoleArn: "", policy: "" } });
 
-  expect(await observer.read(associationFact, "apps/api")).toMatchObject({
+  expect(await cloud.observer.read(associationFact, "apps/api")).toMatchObject({
     id: "a-1",
     targetRoleArn: undefined,
     sessionPolicy: undefined,
@@ -112,7 +78,7 @@ it("follows an empty page, and reads empty fields as unset", async () => {
 });
 
 it("decodes a trust policy once, and takes a lone statement for a list of one", async () => {
-  const { observer, iam } = mockCloud();
+  const { cloud, iam } = await mockAws();
   const Statement = { Effect: "Allow", Condition: { StringEquals: { "sts:ExternalId": "50%25 a+b é" } } };
   const AssumeRolePolicyDocument = encodeURIComponent(JSON.stringify({ Statement }));
   iam.on(GetRoleCommand).resolves({
@@ -126,5 +92,5 @@ it("decodes a trust policy once, and takes a lone statement for a list of one", 
     },
   });
 
-  expect((await observer.read(roleFact, "app"))?.trust).toEqual([Statement]);
+  expect((await cloud.observer.read(roleFact, "app"))?.trust).toEqual([Statement]);
 });
