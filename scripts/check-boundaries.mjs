@@ -11,10 +11,12 @@ const inFolder =
   (path) =>
     folders.some((folder) => path.startsWith(`src/${folder}/`));
 const isPackage = (path) => !path.startsWith("src/");
+const isLibrary = (path) => path === "src/index.ts" || inFolder("library")(path);
 const doesIo = (path) =>
   isPackage(path)
     ? !PURE_PACKAGES.test(path)
     : KIND_IO.test(path) ||
+      isLibrary(path) ||
       FILE_IO.test(path) ||
       inFolder("aws", "kube", "net", "observer", "executor", "engine", "cli", "sandbox")(path);
 const isPure = (path) => !isPackage(path) && !doesIo(path);
@@ -58,6 +60,7 @@ const RULES = [
     from: inFolder("kinds"),
     to: inFolder("planner", "migrate", "inspect", "engine", "executor"),
   },
+  { says: "nothing imports the library", from: (path) => !isLibrary(path), to: isLibrary },
   { says: "nothing imports the command line", from: sourceOutside("cli"), to: inFolder("cli") },
   {
     says: "the sandbox shares no logic with the rest",

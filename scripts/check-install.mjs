@@ -1,4 +1,5 @@
 // Installs the package outside the checkout, in each way that the docs give, and runs the main job with it.
+// An argument picks the ways whose names contain it.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import {
@@ -13,6 +14,7 @@ import {
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { checkLibrary } from "./check-library.mjs";
 import { OFFLINE } from "./offline.mjs";
 
 const checkout = process.cwd();
@@ -31,12 +33,22 @@ function npm(cwd, ...args) {
 const INSTALLS = {
   "npm pack, then a global install": (folder) => installPacked(folder, checkout),
   "npm pack of a git URL, then a global install": (folder) => installPacked(folder, gitUrl),
-  "a git URL as a project's dependency": (folder) => {
-    writeFileSync(join(folder, "package.json"), '{ "private": true }');
-    npm(folder, "install", gitUrl);
-    return [join(folder, "node_modules/.bin", name), join(folder, "node_modules", name)];
+  "npm pack, then a project's dependency": (folder) => {
+    npm(folder, "pack", checkout);
+    return installInProject(folder, `./${name}-${version}.tgz`);
   },
+  "a git URL as a project's dependency": (folder) => installInProject(folder, gitUrl),
 };
+
+function installInProject(folder, source) {
+  writeFileSync(join(folder, "package.json"), '{ "private": true }');
+  npm(folder, "install", source);
+  return [join(folder, "node_modules/.bin", name), join(folder, "node_modules", name)];
+}
+
+function environmentIn(folder) {
+  return { ...OFFLINE, PATH: process.env.PATH, HOME: folder };
+}
 
 function installPacked(folder, source) {
   npm(folder, "pack", source);
@@ -45,7 +57,7 @@ function installPacked(folder, source) {
 }
 
 function runMainJob(command, folder) {
-  const env = { ...OFFLINE, PATH: process.env.PATH, HOME: folder };
+  const env = environmentIn(folder);
   const run = (...args) => execFileSync(command, args, { cwd: folder, env, encoding: "utf8", stdio: "pipe" });
   const pending = (...args) => {
     const report = JSON.parse(run(...args, "-f", "demo.yaml", "--sandbox", "state.json", "-o", "json"));
@@ -66,6 +78,7 @@ function runMainJob(command, folder) {
 const root = mkdtempSync(join(tmpdir(), "idrecon-install-"));
 try {
   for (const [index, [way, install]] of Object.entries(INSTALLS).entries()) {
+    if (!way.includes(process.argv[2] ?? "")) continue;
     const folder = join(root, String(index));
     mkdirSync(folder);
     const [command, installed] = install(folder);
@@ -75,6 +88,9 @@ try {
       `${way}: files are missing`,
     );
     console.log(`${way}: applied ${runMainJob(command, folder)} changes, then none`);
+    if (!existsSync(join(folder, "node_modules"))) continue;
+    await checkLibrary(command, folder, environmentIn(folder));
+    console.log(`${way}: the library's example compiles and applies`);
   }
 } finally {
   rmSync(root, { recursive: true, force: true });

@@ -17,6 +17,15 @@ export interface Credentials {
   expiration?: Date;
 }
 
+export type Service = "sts" | "eks" | "iam" | "cloudformation";
+
+interface Endpoint {
+  /** AWS's own, if there is none. */
+  endpoint?: string;
+  useFipsEndpoint: boolean;
+  useDualstackEndpoint: boolean;
+}
+
 export interface AwsSettings {
   network: NetworkSettings;
   lifetime: Lifetime;
@@ -24,7 +33,9 @@ export interface AwsSettings {
   concurrency: number;
   profile?: string;
   /** Keys that take the place of the SDK's own search for credentials. */
-  credentials?: Credentials;
+  credentials?: CredentialSource;
+  /** Takes the place of the SDK's own search for endpoints. */
+  endpointOf?: (service: Service) => Endpoint;
   /** Stands in for every endpoint and credential that the environment names. */
   sandbox?: { endpoint: string; credentials: Credentials };
   trace?: (line: string) => void;
@@ -80,24 +91,34 @@ export class AwsConnector {
   }
 
   private open(region: string, assumeRoleArn: string | undefined): Aws {
-    const sts = new STSClient(this.clientConfig(region, assumeRoleArn && this.assume(region, assumeRoleArn)));
+    const sts = new STSClient(
+      this.clientConfig("sts", region, assumeRoleArn && this.assume(region, assumeRoleArn)),
+    );
     const account = parseArn(assumeRoleArn ?? "")?.account ?? "the caller's";
     const identity = this.paced(sts, "sts", `${account} ${region}`)
       .send(new GetCallerIdentityCommand({}))
       .then(({ Account = "", Arn = "" }) => ({ account: Account, callerArn: Arn }));
     // One provider for all, so that a profile's role is assumed, or its process run, only once.
-    const config = this.clientConfig(region, sts.config.credentials);
+    const config = (service: Service): object => this.clientConfig(service, region, sts.config.credentials);
     return {
       identity,
-      eks: this.paced(new EKSClient(config), "eks", `${account} ${region}`),
-      iam: this.paced(new IAMClient(config), "iam", account),
-      cloudFormation: this.paced(new CloudFormationClient(config), "cloudformation", `${account} ${region}`),
+      eks: this.paced(new EKSClient(config("eks")), "eks", `${account} ${region}`),
+      iam: this.paced(new IAMClient(config("iam")), "iam", account),
+      cloudFormation: this.paced(
+        new CloudFormationClient(config("cloudformation")),
+        "cloudformation",
+        `${account} ${region}`,
+      ),
       kubeToken: createTokenSource(sts, region),
     };
   }
 
   private assume(region: string, roleArn: string): CredentialSource {
-    const sts = this.paced(new STSClient(this.clientConfig(region, undefined)), "sts", `${region} source`);
+    const sts = this.paced(
+      new STSClient(this.clientConfig("sts", region, undefined)),
+      "sts",
+      `${region} source`,
+    );
     return async () => {
       const reply = await sts.send(new AssumeRoleCommand({ RoleArn: roleArn, RoleSessionName: "idrecon" }));
       return {
@@ -109,8 +130,12 @@ export class AwsConnector {
     };
   }
 
-  private clientConfig(region: string, credentials: CredentialSource | undefined | ""): object {
-    const { sandbox, profile } = this.settings;
+  private clientConfig(
+    service: Service,
+    region: string,
+    credentials: CredentialSource | undefined | "",
+  ): object {
+    const { sandbox, profile, endpointOf } = this.settings;
     return {
       region,
       credentials: credentials || (sandbox?.credentials ?? this.settings.credentials),
@@ -126,12 +151,13 @@ export class AwsConnector {
       ...(sandbox
         ? { endpoint: sandbox.endpoint, useFipsEndpoint: false, useDualstackEndpoint: false }
         : { profile }),
+      ...(endpointOf && { ...endpointOf(service), ignoreConfiguredEndpointUrls: true }),
     };
   }
 
   private paced<Client extends { send: unknown }>(
     client: Client,
-    service: string,
+    service: Service,
     scope: string,
   ): Pick<Client, "send"> {
     const { lifetime, trace } = this.settings;

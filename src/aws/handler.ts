@@ -48,7 +48,7 @@ export function createRequestHandler(network: NetworkSettings): RequestHandler {
     async handle(request) {
       const origin = `${request.protocol}//${request.hostname}${request.port ? `:${request.port}` : ""}`;
       const agent =
-        agents.get(origin) ?? agentFor(origin, network.proxyFor(origin), { ca: caBundle }, caBundle);
+        agents.get(origin) ?? agentFor(origin, network.proxyFor(origin), { ca: caBundle }, network);
       agents.set(origin, agent);
       const { method, headers, body } = request;
       const path = request.path + queryString(request.query ?? {});

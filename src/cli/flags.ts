@@ -1,4 +1,14 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import {
+  ACCOUNT,
+  DEFAULT_CONCURRENCY,
+  DEFAULT_TIMEOUT_MS,
+  LONGEST_TIMEOUT_MS,
+  MOST_CONCURRENCY,
+  OWNER,
+  REGION,
+  ROLE_ARN,
+} from "../engine/options.ts";
 import { GUARDS } from "../planner/guards/force.ts";
 
 export type Format = "text" | "json" | "markdown";
@@ -48,9 +58,6 @@ export interface ApplyFlags extends ChangeFlags {
   detailedExitcode?: boolean;
 }
 
-const DEFAULT_TIMEOUT_MS = 25 * 60_000;
-const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
-const DEFAULT_CONCURRENCY = 100;
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 
 function parseDuration(text: string): number {
@@ -85,7 +92,7 @@ function collectGlobs(value: string, earlier: string[] = []): string[] {
   return [...earlier, ...globs.filter(Boolean)];
 }
 
-const roleArn = matching(/^arn:[\w-]+:iam::\d{12}:role\/.+$/, "Give a role's ARN.");
+const roleArn = matching(...ROLE_ARN);
 
 export function addFileFlags(command: Command): Command {
   return command
@@ -101,11 +108,7 @@ export function addFileFlags(command: Command): Command {
 export function addClusterFlags(command: Command): Command {
   return addFileFlags(command)
     .option("-c, --cluster <name>", "the cluster; with -f, only this one of the files' clusters")
-    .option(
-      "-r, --region <region>",
-      "its region",
-      matching(/^[a-z]+(-[a-z]+)+-\d+$/, "Give one such as us-west-2."),
-    );
+    .option("-r, --region <region>", "its region", matching(...REGION));
 }
 
 export function addOutputFlags(command: Command, formats: Format[] = ["text", "json", "markdown"]): Command {
@@ -122,11 +125,7 @@ export function addConnectionFlags(command: Command): Command {
     .optionsGroup("Connection:")
     .option("-p, --profile <name>", "the AWS profile")
     .option("--assume-role-arn <arn>", "a role to assume, for clusters that do not name their own", roleArn)
-    .option(
-      "--expect-account <id>",
-      "stop if the account is another",
-      matching(/^\d{12}$/, "Give 12 digits."),
-    )
+    .option("--expect-account <id>", "stop if the account is another", matching(...ACCOUNT))
     .option("--kubeconfig <file>", "reach Kubernetes through this file, as for a tunnel")
     .option("--context <name>", "the kubeconfig's context, if not its current one")
     .addOption(
@@ -137,17 +136,14 @@ export function addConnectionFlags(command: Command): Command {
     .option(
       "--concurrency <count>",
       "the most calls in flight to one service",
-      wholeNumber(1, 1000),
+      wholeNumber(1, MOST_CONCURRENCY),
       DEFAULT_CONCURRENCY,
     )
     .option("--sandbox [state-file]", "run against a built-in simulation, and not AWS");
 }
 
 export function addChangeFlags(command: Command): Command {
-  const owner = matching(
-    /^[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?$/,
-    "Use up to 63 letters, digits, dots, dashes and underscores, with a letter or digit at each end.",
-  );
+  const owner = matching(...OWNER);
   return command
     .optionsGroup("Changes:")
     .option(

@@ -1,31 +1,14 @@
-import { type LoadOptions, loadConfigs, type Source } from "../config/load.ts";
-import type { Declaration } from "../engine/fleet.ts";
-import { emptyConfig } from "../model/config.ts";
+import { type Input, inputOf, inputWithoutFiles } from "../engine/input.ts";
+import { readSources } from "../engine/read-sources.ts";
 import { Failure } from "../model/failure.ts";
 import type { InputFlags } from "./flags.ts";
-import { readSources } from "./read-sources.ts";
-
-export interface Input extends Declaration {
-  sources: Source[];
-  options: LoadOptions;
-}
 
 /** Reads `-f`, and keeps the clusters that `--cluster` and `--region` pick. */
 export async function readConfigFiles(flags: InputFlags): Promise<Input> {
-  const { configFile: paths, cluster, region } = flags;
+  const { configFile: paths } = flags;
   if (!paths) throw new Failure("usage", "Name a ClusterConfig with -f FILE. See --help.");
   const options = flags.expandEnv ? { env: process.env } : {};
-  const { sources, errors: unread } = await readSources(paths);
-  const loaded = loadConfigs(sources, options);
-  const errors = [...unread, ...loaded.errors];
-  const configs = loaded.clusters.filter(
-    (config) => config.name === (cluster ?? config.name) && config.region === (region ?? config.region),
-  );
-  if (configs.length === 0 && errors.length === 0) {
-    const held = loaded.clusters.map((config) => `${config.name} (${config.region})`).join(", ");
-    throw new Failure("usage", `--cluster and --region match no cluster of the files, which hold ${held}.`);
-  }
-  return { configs, declared: loaded.clusters, errors, sources, options };
+  return inputOf(await readSources(paths, paths.includes("-") ? process.stdin : undefined), flags, options);
 }
 
 /** For a command that can do without a file. */
@@ -38,6 +21,5 @@ export async function readClusters(
   const region = flags.region ?? (await defaultRegion());
   if (!region)
     throw new Failure("usage", "Name the cluster's region with --region, AWS_REGION or a profile.");
-  const configs = [emptyConfig(flags.cluster, region)];
-  return { configs, declared: configs, errors: [], sources: [], options: {} };
+  return inputWithoutFiles(flags.cluster, region);
 }

@@ -5,7 +5,6 @@ import { finishShortWrites, flushOutput, outputWasLost, surviveClosedPipes } fro
 
 // Node 22 and later keep compiled code between runs, for the modules that are loaded after this call.
 (module as { enableCompileCache?: () => void }).enableCompileCache?.();
-process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
 surviveClosedPipes();
 finishShortWrites();
 

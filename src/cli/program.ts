@@ -1,5 +1,5 @@
 import { Command, CommanderError } from "commander";
-import { asFailure } from "../model/failure.ts";
+import { runErrorOf } from "../model/failure.ts";
 import type { RunError } from "../model/plan.ts";
 import { defineChangeCommands } from "./definitions/changes.ts";
 import { defineInspections } from "./definitions/inspect.ts";
@@ -53,10 +53,7 @@ export async function runProgram(args: string[]): Promise<number> {
 }
 
 function toRunError(error: unknown): RunError {
-  if (!(error instanceof CommanderError)) {
-    const { code, message } = asFailure(error);
-    return { code, message };
-  }
+  if (!(error instanceof CommanderError)) return runErrorOf(error);
   const cause = error.message.replace(/^error: /, "").replaceAll("\n", " ");
   return { code: "usage", message: `${cause.replace(/(?<![.)])$/, ".")} See --help.` };
 }

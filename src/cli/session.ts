@@ -1,13 +1,13 @@
-import { AwsConnector } from "../aws/connect.ts";
+import { connectFleet, kubeconfigOf } from "../engine/connect.ts";
+import { reachOfProcess, regionFromEnvironment } from "../engine/environment.ts";
 import type { Fleet } from "../engine/fleet.ts";
-import type { KubeconfigConnection } from "../kube/kubeconfig.ts";
+import type { Input } from "../engine/input.ts";
 import type { ClusterConfig } from "../model/config.ts";
 import { Failure } from "../model/failure.ts";
 import { Lifetime } from "../net/lifetime.ts";
-import { keysFromEnvironment, networkFromEnvironment, regionFromEnvironment } from "./environment.ts";
 import { EXIT } from "./exit-codes.ts";
 import type { SessionFlags } from "./flags.ts";
-import { type Input, readClusters, readConfigFiles } from "./input.ts";
+import { readClusters, readConfigFiles } from "./input.ts";
 import { printErrors } from "./print.ts";
 import { createProgress, type Progress } from "./progress.ts";
 import type { SandboxSession } from "./sandbox-session.ts";
@@ -30,7 +30,7 @@ export async function withSession(
   work: (session: Session) => Promise<number>,
 ): Promise<number> {
   const defaultRegion = async (): Promise<string | undefined> =>
-    flags.sandbox !== undefined ? SANDBOX_REGION : regionFromEnvironment(flags.profile);
+    flags.sandbox !== undefined ? SANDBOX_REGION : regionFromEnvironment(process.env, flags.profile);
   const input = await (needs === "files" ? readConfigFiles(flags) : readClusters(flags, defaultRegion));
   if (input.configs.length === 0) {
     printErrors(input.errors, flags.output);
@@ -44,35 +44,18 @@ export async function withSession(
     manyClusters: input.configs.length > 1,
   });
   const interruption = listenForSignals(lifetime, progress);
-  const kubeconfig = await kubeconfigOf(flags, input.configs);
+  if (flags.sandbox !== undefined && flags.kubeconfig !== undefined)
+    throw new Failure("usage", "--sandbox reaches no real cluster, so it takes no --kubeconfig.");
+  const kubeconfig = await kubeconfigOf(flags, input, process.env);
   const sandbox = await sandboxOf(flags, input.configs, progress);
   try {
     const { profile, concurrency, assumeRoleArn, expectAccount, cfnRoleArn } = flags;
-    const network = sandbox ? { proxyFor: () => "" } : await networkFromEnvironment(profile);
+    const reach = sandbox
+      ? { network: { proxyFor: () => "" }, sandbox }
+      : await reachOfProcess(process.env, profile);
     const trace = flags.verbose ? (line: string) => progress.log(line) : undefined;
-    const credentials = keysFromEnvironment(profile);
-    const connector = new AwsConnector({
-      network,
-      lifetime,
-      concurrency,
-      profile,
-      credentials,
-      sandbox,
-      trace,
-    });
-    const connection = {
-      connector,
-      concurrency,
-      network,
-      lifetime,
-      assumeRoleArn,
-      expectAccount,
-      cfnRoleArn,
-      kubeconfig,
-      trace,
-      cache: new Map(),
-    };
-    const exitCode = await work({ input, fleet: { ...input, connection }, progress });
+    const settings = { lifetime, concurrency, assumeRoleArn, expectAccount, cfnRoleArn, kubeconfig, trace };
+    const exitCode = await work({ input, fleet: connectFleet(input, { ...reach, ...settings }), progress });
     return interruption() ?? exitCode;
   } finally {
     progress.close();
@@ -92,26 +75,6 @@ function listenForSignals(lifetime: Lifetime, progress: Progress): () => number 
     });
   }
   return () => exitCode;
-}
-
-async function kubeconfigOf(
-  flags: SessionFlags,
-  configs: ClusterConfig[],
-): Promise<KubeconfigConnection | undefined> {
-  const { kubeconfig: file, context } = flags;
-  if (file === undefined && context !== undefined)
-    throw new Failure("usage", "--context needs --kubeconfig.");
-  if (file === undefined) return undefined;
-  if (flags.sandbox !== undefined)
-    throw new Failure("usage", "--sandbox reaches no real cluster, so it takes no --kubeconfig.");
-  if (configs.length > 1) {
-    throw new Failure(
-      "usage",
-      "--kubeconfig leads to one cluster, and the files hold several. Pick it with --cluster.",
-    );
-  }
-  const { loadKubeconfig } = await import("../kube/kubeconfig.ts");
-  return loadKubeconfig({ file, context, env: process.env });
 }
 
 async function sandboxOf(

@@ -6,7 +6,7 @@ import { requireRegularFile, saveFile } from "../files/save.ts";
 import type { ClusterConfig } from "../model/config.ts";
 import type { ConfigEdit } from "../model/config-edit.ts";
 import { Failure, messageOf } from "../model/failure.ts";
-import type { Input } from "./input.ts";
+import type { Input } from "../engine/input.ts";
 
 /** Makes one cluster's edits in the user's files, and gives the names of those that changed. */
 export async function writeConfig(

@@ -134,7 +134,7 @@ export class KubeClient {
     const { origin, pathname } = new URL(connection.server);
     if (!this.agent || this.agent.cert !== tls.cert) {
       const proxy = connection.proxy ?? this.network.proxyFor(origin);
-      this.agent = { cert: tls.cert, agent: agentFor(origin, proxy, tls, this.network.caBundle) };
+      this.agent = { cert: tls.cert, agent: agentFor(origin, proxy, tls, this.network) };
     }
     const text = body && JSON.stringify(body);
     const headers: http.OutgoingHttpHeaders = { accept: "application/json", "user-agent": "idrecon" };

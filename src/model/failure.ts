@@ -1,4 +1,5 @@
 import type { Code } from "./codes/index.ts";
+import type { RunError } from "./plan.ts";
 import { Unreadable } from "./snapshot.ts";
 
 /** An expected fault: its message is for the user, and no stack trace is shown. */
@@ -23,4 +24,9 @@ export function asFailure(error: unknown): Failure {
     "internal-error",
     `idrecon met a fault of its own: ${messageOf(error)}. Please report it.`,
   );
+}
+
+export function runErrorOf(error: unknown): RunError {
+  const { code, message } = asFailure(error);
+  return { code, message };
 }

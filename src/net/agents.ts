@@ -7,6 +7,8 @@ export interface NetworkSettings {
   proxyFor(url: string): string;
   /** PEM certificates that stand in for the system's when talking to AWS or to a proxy. */
   caBundle?: string;
+  /** Closes every connection when it aborts. */
+  closing?: AbortSignal;
 }
 
 export interface TlsSettings {
@@ -22,8 +24,14 @@ export async function agentFor(
   url: string,
   proxy: string,
   tls: TlsSettings,
-  proxyCa?: string,
+  { caBundle, closing }: NetworkSettings,
 ): Promise<http.Agent> {
+  const agent = await newAgent(url, proxy, tls, caBundle);
+  closing?.addEventListener("abort", () => agent.destroy());
+  return agent;
+}
+
+async function newAgent(url: string, proxy: string, tls: TlsSettings, proxyCa?: string): Promise<http.Agent> {
   const secure = url.startsWith("https:");
   if (!secure) return new http.Agent({ keepAlive: true });
   if (!proxy) return new https.Agent({ keepAlive: true, ...tls });

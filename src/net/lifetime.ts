@@ -9,15 +9,17 @@ export class Lifetime {
   readonly timeoutMs: number;
   private readonly stopping = new AbortController();
   private readonly inFlight = new Set<AbortController>();
+  private readonly ending = new AbortController();
+  private readonly deadline: NodeJS.Timeout;
   private reason = "";
   private hasWritten = false;
   private graceEndsAt = Infinity;
 
   constructor(timeoutMs: number) {
     this.timeoutMs = timeoutMs;
-    setMaxListeners(0, this.stopping.signal);
+    setMaxListeners(0, this.stopping.signal, this.ending.signal);
     const seconds = Math.round(timeoutMs / 1000);
-    setTimeout(() => this.stop(`--timeout (${seconds}s) ran out`, 0), timeoutMs).unref();
+    this.deadline = setTimeout(() => this.stop(`--timeout (${seconds}s) ran out`, 0), timeoutMs).unref();
   }
 
   get stopped(): boolean {
@@ -42,6 +44,17 @@ export class Lifetime {
     setTimeout(() => {
       for (const call of this.inFlight) call.abort();
     }, graceMs).unref();
+  }
+
+  /** For a process that outlives the run: gives up what is still in flight, and lets the run be collected. */
+  end(): void {
+    clearTimeout(this.deadline);
+    this.stop("The run had ended", 0);
+    this.ending.abort();
+  }
+
+  get ended(): AbortSignal {
+    return this.ending.signal;
   }
 
   onStop(listener: () => void): void {

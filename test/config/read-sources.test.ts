@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { dirname, join, relative } from "node:path";
 import { Readable } from "node:stream";
 import { afterEach, beforeEach, expect, it, vi } from "vitest";
-import { readSources } from "../../src/cli/read-sources.ts";
+import { readSources } from "../../src/engine/read-sources.ts";
 
 let folder: string;
 
@@ -35,7 +35,9 @@ it("reads a folder's config files in order, each once", async () => {
 
 it("reads standard input", async () => {
   vi.spyOn(process, "stdin", "get").mockReturnValue(Readable.from([Buffer.from("a: 1")]) as never);
-  expect((await readSources(["-", "-"])).sources).toEqual([{ name: "<stdin>", bytes: Buffer.from("a: 1") }]);
+  expect((await readSources(["-", "-"], process.stdin)).sources).toEqual([
+    { name: "<stdin>", bytes: Buffer.from("a: 1") },
+  ]);
 });
 
 it("names each path that it cannot use, and reads the rest", async () => {

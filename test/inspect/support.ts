@@ -1,67 +1,59 @@
 import { parse } from "yaml";
-import { AwsConnector } from "../../src/aws/connect.ts";
-import { loadConfigs } from "../../src/config/load.ts";
-import { openCloud } from "../../src/engine/open-cloud.ts";
-import { planCluster } from "../../src/engine/plan-cluster.ts";
-import { type Audit, audit } from "../../src/inspect/audit/audit.ts";
-import { explain, parseTarget } from "../../src/inspect/explain.ts";
-import { type Export, exportCluster } from "../../src/inspect/export/export.ts";
+import * as idrecon from "../../src/index.ts";
+import type { Audit } from "../../src/inspect/audit/audit.ts";
+import type { Export } from "../../src/inspect/export/export.ts";
 import type { Link } from "../../src/inspect/link.ts";
-import { emptyConfig } from "../../src/model/config.ts";
-import { defaultOptions } from "../../src/model/goal.ts";
 import type { Finding } from "../../src/model/plan.ts";
-import { Lifetime } from "../../src/net/lifetime.ts";
-import type { Observer } from "../../src/observer/observer.ts";
-import { declaredGoals } from "../../src/planner/goals/declared.ts";
 import { type Bed, type Document, podTrust, REGION, S3_READ, type Sandbox } from "../support/index.ts";
 
-/* These run the commands' logic in this process, against the sandbox's server, which is much cheaper than the CLI. */
+/* These call the library, against the sandbox's server, which is much cheaper than the CLI. */
 
 interface Stage {
   sandbox: Sandbox;
 }
 
-const PROD = emptyConfig("prod", REGION);
+const PROD = { name: "prod", region: REGION };
 
-async function observe({ sandbox }: Stage): Promise<Observer> {
-  const network = { proxyFor: () => "" };
-  const lifetime = new Lifetime(100_000);
-  const connector = new AwsConnector({ network, lifetime, concurrency: 20, sandbox });
-  return (await openCloud(PROD, { connector, network, lifetime, concurrency: 20 })).observer;
+function optionsFor({ sandbox }: Stage): idrecon.RunOptions {
+  return { env: { AWS_ENDPOINT_URL: sandbox.endpoint }, credentials: sandbox.credentials };
+}
+
+function onlyCluster<Cluster>({
+  errors,
+  clusters: [cluster],
+}: {
+  errors: idrecon.RunError[];
+  clusters: Cluster[];
+}): Cluster {
+  if (!cluster) throw new Error(errors.map(({ message }) => message).join("\n"));
+  return cluster;
 }
 
 export async function auditOf(stage: Stage): Promise<Audit> {
-  return (await observe(stage)).settle(audit);
+  return onlyCluster(await idrecon.audit(PROD, optionsFor(stage))) as Audit;
 }
 
 export async function linksOf(stage: Stage, target: string): Promise<Link[]> {
-  const observer = await observe(stage);
-  return (await observer.settle((snapshot) => explain(parseTarget(target), snapshot))).links;
+  return onlyCluster(await idrecon.explain(PROD, target, optionsFor(stage))).links as Link[];
 }
 
 export async function exportOf(
   stage: Stage,
   owner?: string,
 ): Promise<Export & { file: ReturnType<typeof parse> }> {
-  const observer = await observe(stage);
-  const exported = await exportCluster(PROD, owner, (compute) => observer.settle(compute));
+  const exported = onlyCluster(await idrecon.exportConfig(PROD, { ...optionsFor(stage), owner })) as Export;
   return { ...exported, file: parse(exported.config, { version: "1.1" }) };
 }
 
 /** What a fresh plan of the text would do, as `<action> <address>`. */
 export async function pendingIn(stage: Stage, text: string, prune = false): Promise<string[]> {
-  const { clusters, errors } = loadConfigs([{ name: "export.yaml", bytes: Buffer.from(text) }]);
-  const [config] = clusters;
-  if (!config) return errors.map(({ message }) => message);
-  const options = { ...defaultOptions({}), prune };
-  const { steps } = await planCluster(await observe(stage), {
-    goalSet: (snapshot) => declaredGoals(config, options, false, snapshot),
-    selection: { include: [], exclude: [] },
-    force: [],
-  });
-  return steps
-    .filter(({ decision }) => decision.action !== "none")
-    .map(({ goal, decision }) => `${decision.action} ${goal.address}`);
+  const config = await idrecon.load({ name: "export.yaml", text });
+  const { errors, clusters } = await idrecon.plan(config, { ...optionsFor(stage), prune, owner: "default" });
+  const pending = clusters.flatMap(({ changes }) => changes).filter(({ action }) => action !== "none");
+  return [
+    ...errors.map(({ message }) => message),
+    ...pending.map(({ action, address }) => `${action} ${address}`),
+  ];
 }
 
 export function brokenIn(links: Link[]): Link[] {

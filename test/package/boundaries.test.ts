@@ -34,6 +34,7 @@ test("each import rule reports its breach", () => {
     ["executor/a.ts", "kinds/role/live.ts", "the executor and the observer know no single kind"],
     ["aws/a.ts", "planner/b.ts", "clients are thin"],
     ["kinds/role/a.ts", "planner/b.ts", "a kind does not know its planners"],
+    ["engine/a.ts", "library/b.ts", "nothing imports the library"],
     ["engine/a.ts", "cli/b.ts", "nothing imports the command line"],
     ["sandbox/a.ts", "model/b.ts", "the sandbox shares no logic"],
     ["cli/a.ts", "sandbox/b.ts", "only the sandbox's own commands import it"],

@@ -1,8 +1,8 @@
+import { regionFromEnvironment } from "../../engine/environment.ts";
 import { Failure } from "../../model/failure.ts";
 import type { CommandName } from "../../permissions/commands.ts";
 import { clusterPermissions } from "../../permissions/permissions.ts";
 import { renderPermissions } from "../../permissions/render.ts";
-import { regionFromEnvironment } from "../environment.ts";
 import { EXIT } from "../exit-codes.ts";
 import type { ApplyFlags, InputFlags, OutputFlags } from "../flags.ts";
 import { readClusters } from "../input.ts";
@@ -21,7 +21,7 @@ export async function permissionsCommand(flags: PermissionsFlags): Promise<numbe
   if (!flags.configFile && flags.for.some((command) => NEED_A_FILE.includes(command))) {
     throw new Failure("usage", "Name a ClusterConfig with -f FILE. See --help.");
   }
-  const { configs, errors } = await readClusters(flags, () => regionFromEnvironment(undefined));
+  const { configs, errors } = await readClusters(flags, () => regionFromEnvironment(process.env));
   if (errors.length > 0) {
     printErrors(errors, flags.output);
     return EXIT.failed;

@@ -1,7 +1,7 @@
-import { AwsConnector } from "../../../src/aws/connect.ts";
-import { loadConfigs } from "../../../src/config/load.ts";
+import { connectFleet } from "../../../src/engine/connect.ts";
 import type { Fleet } from "../../../src/engine/fleet.ts";
 import type { Host } from "../../../src/engine/host.ts";
+import { inputOf } from "../../../src/engine/input.ts";
 import type { Job } from "../../../src/engine/job.ts";
 import { applyJob } from "../../../src/engine/jobs/apply.ts";
 import { deleteJob } from "../../../src/engine/jobs/delete.ts";
@@ -75,11 +75,14 @@ export function argumentsOf({ name, prune, roles, force = [] }: Command): string
 }
 
 export function fleetOf(sandbox: Sandbox, text: string, lifetime: Lifetime = new FastLifetime()): Fleet {
-  const { clusters, errors } = loadConfigs([{ name: "cluster.yaml", bytes: Buffer.from(text) }]);
-  if (errors.length > 0) throw new Error(`The test's file is not valid: ${JSON.stringify(errors)}`);
-  const settings = { network: { proxyFor: () => "" }, lifetime, concurrency: 16 };
-  const connector = new AwsConnector({ ...settings, sandbox });
-  return { configs: clusters, declared: clusters, errors, connection: { ...settings, connector } };
+  const input = inputOf(
+    { sources: [{ name: "cluster.yaml", bytes: Buffer.from(text) }], errors: [] },
+    {},
+    {},
+  );
+  if (input.errors.length > 0)
+    throw new Error(`The test's file is not valid: ${JSON.stringify(input.errors)}`);
+  return connectFleet(input, { network: { proxyFor: () => "" }, lifetime, concurrency: 16, sandbox });
 }
 
 export async function runEngine(

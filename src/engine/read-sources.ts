@@ -68,8 +68,11 @@ async function filesNamedBy(path: string): Promise<Omit<Source, "bytes">[]> {
   return files.map((name) => ({ name, folder: path }));
 }
 
-/** Reads files, folders and `-`. A file that is named twice is read once. */
-export async function readSources(paths: string[]): Promise<{ sources: Source[]; errors: RunError[] }> {
+/** Reads files and folders, and `stdin` for `-`. A file that is named twice is read once. */
+export async function readSources(
+  paths: string[],
+  stdin?: Readable,
+): Promise<{ sources: Source[]; errors: RunError[] }> {
   const sources: Source[] = [];
   const errors: RunError[] = [];
   const seen = new Set<string>();
@@ -83,8 +86,8 @@ export async function readSources(paths: string[]): Promise<{ sources: Source[];
   }
 
   for (const path of new Set(paths)) {
-    if (path === "-") {
-      await add({ name: STANDARD_INPUT }, process.stdin);
+    if (path === "-" && stdin) {
+      await add({ name: STANDARD_INPUT }, stdin);
       continue;
     }
     const files = await filesNamedBy(path).catch((error: unknown) => {

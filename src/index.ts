@@ -1,0 +1,113 @@
+import type { Host } from "./engine/host.ts";
+import { inspectFleet } from "./engine/inspect-fleet.ts";
+import { applyJob } from "./engine/jobs/apply.ts";
+import { planFleet } from "./engine/plan-fleet.ts";
+import { run } from "./engine/run.ts";
+import { audit as auditCluster } from "./inspect/audit/audit.ts";
+import { explain as explainTarget, parseTarget } from "./inspect/explain.ts";
+import { exportCluster } from "./inspect/export/export.ts";
+import { isComplete as hasNoGaps } from "./inspect/gaps.ts";
+import { checkText } from "./library/arguments.ts";
+import { inputOfConfig, inputOfTarget, loadConfig } from "./library/config.ts";
+import { reportOf } from "./library/session.ts";
+import type * as api from "./library/types.ts";
+import { messageOf } from "./model/failure.ts";
+import type { Finding, Report, RunError } from "./model/plan.ts";
+import { parseSavedPlan } from "./report/saved-plan.ts";
+import { verdictOf } from "./report/summary.ts";
+
+export type * from "./library/types.ts";
+
+/* No function here rejects: as with `-o json`, a fault is in the result's `errors`. */
+
+/** Reads and checks ClusterConfig files, with no network. */
+export function load(
+  sources: api.ConfigSource | api.ConfigSource[],
+  options: api.LoadOptions = {},
+): Promise<api.Config> {
+  return loadConfig([sources].flat(), options);
+}
+
+/** What `apply` would do. It writes nothing. */
+export function plan(config: api.Config, options: api.PlanOptions = {}): Promise<api.Report> {
+  return reportOf(
+    { declaration: () => inputOfConfig(config), optionSet: "change", options },
+    async (fleet) => {
+      const { report } = await planFleet(fleet, applyJob(options, fleet));
+      return report;
+    },
+  );
+}
+
+/** Plans afresh and makes the changes. It writes nothing that `reviewed`, the result of a `plan`, does not show. */
+export function apply(
+  config: api.Config,
+  reviewed: api.Report,
+  options: api.ApplyOptions = {},
+): Promise<api.Report> {
+  return reportOf(
+    { declaration: () => inputOfConfig(config), optionSet: "change", options },
+    async (fleet) => {
+      const saved = parseSavedPlan(JSON.stringify(reviewed ?? null), "The reviewed report");
+      let fault: RunError | undefined;
+      const host: Host = {
+        approve: async () => "in advance",
+        onEvent(event) {
+          try {
+            options.onProgress?.(event);
+          } catch (error) {
+            fault ??= { code: "usage", message: `options.onProgress threw: ${messageOf(error)}` };
+            fleet.connection.lifetime.stop("The run was interrupted");
+          }
+        },
+      };
+      const { report } = await run(fleet, applyJob(options, fleet), host, saved);
+      return fault ? { ...report, errors: [...report.errors, fault] } : report;
+    },
+  );
+}
+
+/** Who has what access to live clusters, and what is broken or risky. */
+export function audit(
+  clusters: api.Config | api.ClusterName,
+  options: api.RunOptions = {},
+): Promise<api.AuditReport> {
+  return reportOf({ declaration: () => inputOfTarget(clusters), optionSet: "inspect", options }, (fleet) =>
+    inspectFleet(fleet, (settle) => settle(auditCluster)),
+  );
+}
+
+/** Each link from a ServiceAccount (`<namespace>/<name>`) to its role, or from a principal's ARN to the cluster. */
+export function explain(
+  clusters: api.Config | api.ClusterName,
+  subject: string,
+  options: api.RunOptions = {},
+): Promise<api.ExplainReport> {
+  return reportOf({ declaration: () => inputOfTarget(clusters), optionSet: "inspect", options }, (fleet) => {
+    checkText("subject", subject);
+    const target = parseTarget(subject);
+    return inspectFleet(fleet, (settle) => settle((snapshot) => explainTarget(target, snapshot)));
+  });
+}
+
+/** The identity of live clusters, each as the YAML of a ClusterConfig. */
+export function exportConfig(
+  clusters: api.Config | api.ClusterName,
+  options: api.ExportOptions = {},
+): Promise<api.ExportReport> {
+  return reportOf({ declaration: () => inputOfTarget(clusters), optionSet: "export", options }, (fleet) =>
+    inspectFleet(fleet, (settle, config) => exportCluster(config, options.owner, settle)),
+  );
+}
+
+/** False where the command would exit with 1: something is wrong in the input, blocked, unreadable or unfinished. */
+export function isComplete(
+  report: api.Report | api.AuditReport | api.ExplainReport | api.ExportReport,
+): boolean {
+  if (report.errors.length > 0) return false;
+  if (report.clusters.every((cluster) => "changes" in cluster)) {
+    const applied = report.clusters.some(({ summary }) => summary.applied !== undefined);
+    return verdictOf(report as Report, applied).complete;
+  }
+  return report.clusters.every(({ findings }) => hasNoGaps(findings as Finding[]));
+}

@@ -1,0 +1,89 @@
+import * as z from "zod";
+import { ACCOUNT, MOST_CONCURRENCY, OWNER, REGION, ROLE_ARN, type TextRule } from "../engine/options.ts";
+import { Failure } from "../model/failure.ts";
+import type {
+  ApplyOptions,
+  ClusterName,
+  ConfigSource,
+  ExportOptions,
+  LoadOptions,
+  RunOptions,
+} from "./types.ts";
+
+/* A caller may have no compiler, and a misspelt `exclude` must not widen a run. */
+
+/** Fails to compile if an option has no check. */
+type Checks<Options> = Record<keyof Options, z.ZodType>;
+
+const text = z.string().min(1);
+const matching = ([pattern, advice]: TextRule): z.ZodString => z.string().regex(pattern, advice);
+const callback = z.custom((value) => typeof value === "function", "Give a function.");
+const environment = z.custom((value) => typeof value === "object" && value !== null, "Give an object.");
+
+const RUN: Checks<RunOptions> = {
+  signal: z.instanceof(AbortSignal),
+  env: environment,
+  credentials: z.union(
+    [callback, z.object({ accessKeyId: text, secretAccessKey: text })],
+    "Give keys or a function.",
+  ),
+  profile: text,
+  assumeRoleArn: matching(ROLE_ARN),
+  expectAccount: matching(ACCOUNT),
+  kubeconfig: text,
+  context: text,
+  timeoutMs: z.number().positive(),
+  concurrency: z.int().min(1).max(MOST_CONCURRENCY),
+};
+
+// `plan` takes these too, so that one object can serve both calls.
+const CHANGE: Checks<ApplyOptions> = {
+  ...RUN,
+  include: z.array(text).min(1, "Give a glob, or leave it out to select everything."),
+  exclude: z.array(text),
+  force: z.array(text),
+  owner: matching(OWNER),
+  prune: z.boolean(),
+  claim: z.boolean(),
+  roles: z.enum(["stack", "iam"]),
+  updateWellKnownPolicies: z.boolean(),
+  cfnRoleArn: matching(ROLE_ARN),
+  onProgress: callback,
+};
+
+const EXPORT: Checks<ExportOptions> = { ...RUN, owner: matching(OWNER) };
+const LOAD: Checks<LoadOptions> = {
+  expandEnv: z.boolean(),
+  env: environment,
+  cluster: text,
+  region: matching(REGION),
+};
+const OPTIONS = { load: LOAD, inspect: RUN, change: CHANGE, export: EXPORT };
+
+export type OptionSet = "load" | "inspect" | "change" | "export";
+
+export function checkOptions(set: OptionSet, options: unknown): void {
+  check("options", z.strictObject(OPTIONS[set]).partial(), options);
+}
+
+export function checkSources(sources: ConfigSource[]): void {
+  const source = z.union(
+    [text, z.object({ name: text, text: z.string() })],
+    "Give a path, or { name, text }.",
+  );
+  check("sources", z.array(source).min(1), sources);
+}
+
+export function checkClusterName(cluster: ClusterName): void {
+  check("cluster", z.object({ name: text, region: matching(REGION) }), cluster);
+}
+
+export function checkText(name: string, value: string): void {
+  check(name, text, value);
+}
+
+function check(name: string, schema: z.ZodType, value: unknown): void {
+  const issues = schema.safeParse(value).error?.issues ?? [];
+  const faults = issues.map(({ path, message }) => `${z.core.toDotPath([name, ...path])}: ${message}`);
+  if (faults.length > 0) throw new Failure("usage", faults.join("; "));
+}

@@ -1,0 +1,50 @@
+import { type Input, inputOf, inputWithoutFiles } from "../engine/input.ts";
+import { readSources } from "../engine/read-sources.ts";
+import { Failure, runErrorOf } from "../model/failure.ts";
+import { checkClusterName, checkOptions, checkSources } from "./arguments.ts";
+import { processEnvironment } from "./process-environment.ts";
+import type { ClusterName, Config, ConfigSource, LoadOptions } from "./types.ts";
+
+/** What each handle stands for, out of its holder's reach. */
+const inputs = new WeakMap<object, Input>();
+
+export async function loadConfig(sources: ConfigSource[], options: LoadOptions): Promise<Config> {
+  const input = await readInput(sources, options).catch(
+    (error: unknown): Input => ({
+      configs: [],
+      declared: [],
+      errors: [runErrorOf(error)],
+      sources: [],
+      options: {},
+    }),
+  );
+  const clusters = input.configs.map(({ name, region }) => ({ name, region }));
+  const handle = Object.freeze({ clusters, errors: structuredClone(input.errors) }) as unknown as Config;
+  inputs.set(handle, input);
+  return handle;
+}
+
+async function readInput(sources: ConfigSource[], options: LoadOptions): Promise<Input> {
+  checkSources(sources);
+  checkOptions("load", options);
+  const files = await readSources(sources.filter((source) => typeof source === "string"));
+  const texts = sources
+    .filter((source) => typeof source !== "string")
+    .map(({ name, text }) => ({ name, bytes: Buffer.from(text) }));
+  const env = options.expandEnv ? (options.env ?? processEnvironment()) : undefined;
+  return inputOf({ sources: [...files.sources, ...texts], errors: files.errors }, options, { env });
+}
+
+export function inputOfConfig(config: Config): Input {
+  const input = inputs.get(config);
+  if (!input) throw new Failure("usage", "config: Give what load() resolved to.");
+  return input;
+}
+
+export function inputOfTarget(target: Config | ClusterName): Input {
+  const input = inputs.get(target);
+  if (input) return input;
+  const cluster = target as ClusterName;
+  checkClusterName(cluster);
+  return inputWithoutFiles(cluster.name, cluster.region);
+}

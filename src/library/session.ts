@@ -1,0 +1,83 @@
+import { connectFleet, kubeconfigOf } from "../engine/connect.ts";
+import { reachOfEnvironment, reachOfProcess } from "../engine/environment.ts";
+import type { Declaration, Fleet } from "../engine/fleet.ts";
+import { DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT_MS, LONGEST_TIMEOUT_MS } from "../engine/options.ts";
+import { Failure, runErrorOf } from "../model/failure.ts";
+import type { RunError } from "../model/plan.ts";
+import { Lifetime } from "../net/lifetime.ts";
+import { checkOptions, type OptionSet } from "./arguments.ts";
+import { processEnvironment } from "./process-environment.ts";
+import type { PlanOptions, RunOptions } from "./types.ts";
+
+interface Envelope<Cluster> {
+  formatVersion: 1;
+  errors: RunError[];
+  clusters: Cluster[];
+}
+
+export interface Call {
+  declaration: () => Declaration;
+  optionSet: OptionSet;
+  options: PlanOptions;
+}
+
+/** Makes one run, and gives what `-o json` would print of it, on failure too. */
+export async function reportOf<Cluster>(
+  { declaration, optionSet, options }: Call,
+  work: (fleet: Fleet) => Promise<Envelope<Cluster>>,
+): Promise<Envelope<Cluster>> {
+  let report: Envelope<Cluster>;
+  try {
+    checkOptions(optionSet, options);
+    const declared = declaration();
+    if (declared.configs.length === 0) report = { formatVersion: 1, errors: declared.errors, clusters: [] };
+    else report = await withFleet(declared, options, work);
+  } catch (error) {
+    report = { formatVersion: 1, errors: [runErrorOf(error)], clusters: [] };
+  }
+  // The copy has no undefined keys, and shares nothing with the loaded files.
+  return JSON.parse(JSON.stringify(report)) as Envelope<Cluster>;
+}
+
+/** Connects for one run. No timer, listener or socket of it outlives `work`. */
+async function withFleet<T>(
+  declaration: Declaration,
+  options: PlanOptions,
+  work: (fleet: Fleet) => Promise<T>,
+): Promise<T> {
+  const { signal, timeoutMs = DEFAULT_TIMEOUT_MS, concurrency = DEFAULT_CONCURRENCY } = options;
+  const { assumeRoleArn, expectAccount, cfnRoleArn } = options;
+  const reach = await reachOf(options);
+  const kubeconfig = await kubeconfigOf(options, declaration, options.env ?? processEnvironment());
+
+  const lifetime = new Lifetime(Math.min(timeoutMs, LONGEST_TIMEOUT_MS));
+  const network = { ...reach.network, closing: lifetime.ended };
+  const interrupt = (): void => lifetime.stop("The run was interrupted");
+  signal?.addEventListener("abort", interrupt);
+  if (signal?.aborted) interrupt();
+  try {
+    const settings = { network, lifetime, concurrency, kubeconfig, assumeRoleArn, expectAccount, cfnRoleArn };
+    return await work(connectFleet(declaration, { ...reach, ...settings }));
+  } finally {
+    signal?.removeEventListener("abort", interrupt);
+    lifetime.end();
+  }
+}
+
+async function reachOf({
+  env = processEnvironment(),
+  profile,
+  credentials,
+}: RunOptions): ReturnType<typeof reachOfProcess> {
+  // The SDK writes a note of its own on the keys that it is given.
+  const own = typeof credentials === "object" ? { ...credentials } : credentials;
+  if (profile !== undefined && (own || env !== processEnvironment())) {
+    throw new Failure(
+      "usage",
+      "options.profile: It cannot go with env or credentials. Give one source of credentials.",
+    );
+  }
+  if (env !== processEnvironment()) return reachOfEnvironment(env, own);
+  const reach = await reachOfProcess(env, profile);
+  return { ...reach, credentials: own ?? reach.credentials };
+}
