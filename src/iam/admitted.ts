@@ -4,7 +4,7 @@ import { type JsonObject, sortedSet } from "../model/json.ts";
 import { parseOperator } from "./conditions.ts";
 import { issuerOf, PODS_SERVICE } from "./requests.ts";
 import { conditionsOf, isAllow, principalsOf } from "./statement.ts";
-import { AUDIENCE, judgeSubject, subjectOf } from "./trust.ts";
+import { AUDIENCE, judgeSubject, subjectOf, trustsProvider } from "./trust.ts";
 
 export interface AdmittedAccounts {
   /** Any ServiceAccount that the trust does not single out gets in. */
@@ -23,6 +23,9 @@ export function admittedAccounts(
   providerArn: string,
   audiences: string[] = [AUDIENCE],
 ): AdmittedAccounts {
+  if (!trust.some((statement) => trustsProvider(statement, providerArn))) {
+    return { every: false, patterns: [], subjects: [] };
+  }
   const admits = (subject: string): boolean =>
     audiences.some((audience) => judgeSubject(trust, providerArn, subject, audience).decision !== "deny");
   const subjectKey = `${issuerOf(providerArn)}:sub`.toLowerCase();

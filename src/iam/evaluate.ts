@@ -1,4 +1,5 @@
 import type { JsonObject } from "../model/json.ts";
+import type { Unreadable } from "../model/snapshot.ts";
 import { allTrue, anyTrue, not, type Truth } from "../model/truth.ts";
 import { passes } from "./conditions.ts";
 import { type Context, matchesValue } from "./patterns.ts";
@@ -20,6 +21,8 @@ export interface Policy {
   statements: JsonObject[];
   /** Why its statements are not known. It may then allow or deny anything. */
   unreadable?: string;
+  /** The failed read, if that is why. */
+  readError?: Unreadable;
 }
 
 export interface Verdict {
@@ -144,4 +147,3 @@ function fitsPrincipal(statement: JsonObject, { principal }: Request): Truth {
   // A Deny spares a role only if it also names the role's account and session, whose name is not known.
   return found && !anyone && principal.type === "AWS" && isDeny(statement) ? undefined : !found;
 }
-export { conditionsOf, principalsOf };

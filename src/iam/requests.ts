@@ -33,6 +33,10 @@ type Keys = Record<string, string[] | undefined>;
 const ISSUER_KEY = /^[^:]*\.[^:]*:|^https?:|^saml:/;
 const REQUEST_TAG = /^aws:(requesttag\/|tagkeys$)/;
 
+export function isRequestTag(key: string): boolean {
+  return REQUEST_TAG.test(key.toLowerCase());
+}
+
 export function issuerOf(providerArn: string): string {
   return providerArn.slice(providerArn.indexOf("/") + 1);
 }
@@ -96,7 +100,7 @@ export function irsaRequest(providerArn: string, subject: string, audience: stri
   };
 }
 
-function assumeActions({ sessionTags }: Pod): string[] {
+export function assumeActions(sessionTags: boolean): string[] {
   return sessionTags ? ["sts:AssumeRole", "sts:TagSession"] : ["sts:AssumeRole"];
 }
 
@@ -106,7 +110,7 @@ export function podIdentityRequests(pod: Pod): Request[] {
   const keys = { ...requestTagKeys(pod), "aws:sourceaccount": [account], "aws:sourcearn": [arn] };
   const context = contextOf(keys, [ISSUER_KEY, REQUEST_TAG, /^sts:externalid$/]);
   const principal: Request["principal"] = { type: "Service", names: [PODS_SERVICE] };
-  return assumeActions(pod).map((action) => ({ action, principal, context }));
+  return assumeActions(pod.sessionTags).map((action) => ({ action, principal, context }));
 }
 
 /** An association's role assumes its target role. Each of the requests has to be allowed. */
@@ -121,7 +125,12 @@ export function targetRoleRequests(pod: Pod, caller: Caller, targetArn: string):
   const context = contextOf(keys, [ISSUER_KEY, REQUEST_TAG, ...otherPrincipalTags(caller)]);
   const names = [account, `arn:${partition}:iam::${account}:root`, ...(caller.arn ? [caller.arn] : [])];
   const principal: Request["principal"] = { type: "AWS", names };
-  return assumeActions(pod).map((action) => ({ action, resource: targetArn, principal, context }));
+  return assumeActions(pod.sessionTags).map((action) => ({
+    action,
+    resource: targetArn,
+    principal,
+    context,
+  }));
 }
 
 /** A call made with a role's credentials. */

@@ -45,6 +45,7 @@ const SEVERITIES: Record<LinkStatus, Severity> = {
   note: "info",
   warning: "warning",
   broken: "error",
+  unknown: "info",
   "not-checked": "error",
 };
 

@@ -1,7 +1,7 @@
 import type { Code } from "../model/codes/index.ts";
 import { attempt, mapTogether, Unreadable } from "../model/snapshot.ts";
 
-export type LinkStatus = "ok" | "note" | "warning" | "broken" | "not-checked";
+export type LinkStatus = "ok" | "note" | "warning" | "broken" | "unknown" | "not-checked";
 
 /** The result of one check. */
 export interface Check {
@@ -34,6 +34,11 @@ export function warning(code: Code, message: string, fix: string): Check {
 
 export function broken(code: Code, message: string, fix: string): Check {
   return { status: "broken", code, message, fix };
+}
+
+/** All was read, and the outcome still depends on something that only a real request shows. */
+export function unknown(code: Code, message: string, fix?: string): Check {
+  return { status: "unknown", code, message, fix };
 }
 
 export type Step = [name: string, look: () => Check | Check[]];

@@ -1,7 +1,14 @@
 import { type WorkloadKey, workloadKey } from "../model/address.ts";
 import { nameInArn, parsePrincipal, samePrincipal } from "../model/arn.ts";
 import { mapTogether, type Snapshot } from "../model/snapshot.ts";
-import { admitsIrsa, missingPodActions, namesSubject } from "../iam/trust.ts";
+import {
+  judgeSubject,
+  podIdentityStatement,
+  subjectOf,
+  missingPodActions,
+  namesSubject,
+} from "../iam/trust.ts";
+import { doubtText } from "../iam/wording.ts";
 import { accountName } from "../kinds/addon/diff.ts";
 import {
   addonNamespace,
@@ -138,9 +145,17 @@ export function obstacleTo(candidate: Candidate, snapshot: Snapshot): string | u
   // Anybody who can edit a ServiceAccount can name any role in its annotation.
   const audience = snapshot.get(serviceAccountFact, key)?.annotations[AUDIENCE_ANNOTATION];
   const cluster = snapshot.get(clusterFact);
-  if (admitsIrsa(role.trust, cluster.providerArn ?? "", key, audience)) return undefined;
+  const irsa = judgeSubject(role.trust, cluster.providerArn ?? "", subjectOf(key), audience);
+  if (missingPodActions([...role.trust, podIdentityStatement()], cluster, key).length > 0) {
+    return `a Deny in the trust of ${roleArn} refuses pod identity`;
+  }
+  if (irsa.decision === "allow") return undefined;
   // eksctl takes the OIDC trust away first, so a run of it that stopped leaves this.
   const halfMoved = missingPodActions(role.trust, cluster, key).length === 0;
+  if (irsa.decision === "unknown") {
+    if (halfMoved) return undefined;
+    return `the trust of ${roleArn} depends on ${doubtText(irsa)}, which pod identity's statement would drop. Add a statement for pod identity yourself`;
+  }
   if (halfMoved && hasOwnershipEvidence(candidate, snapshot)) return undefined;
   return `the trust of ${roleArn} does not admit it today, so an association would be new access`;
 }

@@ -19,7 +19,7 @@ import type { Finding } from "../model/plan.ts";
 import { mapTogether, type Snapshot } from "../model/snapshot.ts";
 import { isExcluded, isSelected, type Selection } from "../planner/selection.ts";
 import { type Candidate, findCandidates, obstacleTo } from "./candidates.ts";
-import { trustGoals, unlessPodsUseIrsa } from "./role-trust.ts";
+import { trustGoals, unlessIrsaIsNeeded } from "./role-trust.ts";
 
 export interface PodIdentityMigration {
   config: ClusterConfig;
@@ -154,7 +154,8 @@ function irsaStays(address: Address, holdouts: Candidate[]): Finding {
   };
 }
 
-function annotationRemovalGoal({ key, roleArn }: Candidate, options: ReconcileOptions): Goal {
+function annotationRemovalGoal(candidate: Candidate, options: ReconcileOptions): Goal {
+  const { key, roleArn } = candidate;
   const address = addressOf("service-account", key);
   return {
     address,
@@ -170,7 +171,7 @@ function annotationRemovalGoal({ key, roleArn }: Candidate, options: ReconcileOp
         const fix = "Remove it from the chart's values.";
         decision.findings.push({ code: "helm-managed", severity: "warning", address, message, fix });
       }
-      return unlessPodsUseIrsa(decision, [key], snapshot);
+      return unlessIrsaIsNeeded(decision, [candidate], snapshot);
     },
   };
 }
@@ -187,7 +188,7 @@ function addonGoals(accounts: Candidate[], trustReady: GoalId, removeIrsa: boole
       const identity = withAssociations(live, accounts, snapshot);
       if (!dropsRole) return changeIdentity(live, identity, "moves to pod identity");
       const decision = changeIdentity(live, { ...identity, irsaRole: undefined }, "moves to pod identity");
-      return unlessPodsUseIrsa(decision, live.irsaRoleArn ? accounts.map(({ key }) => key) : [], snapshot);
+      return unlessIrsaIsNeeded(decision, live.irsaRoleArn ? accounts : [], snapshot);
     },
   });
   const adding = stage([trustReady], false);

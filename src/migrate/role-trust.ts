@@ -1,6 +1,14 @@
 import { missingStatements } from "../iam/canonical.ts";
-import { admitsIrsa, missingPodActions, podIdentityStatement, withoutSubjects } from "../iam/trust.ts";
-import { clusterFact } from "../kinds/cluster/live.ts";
+import {
+  admitsIrsa,
+  judgeTrust,
+  missingPodActions,
+  podIdentityStatement,
+  withoutSubjects,
+} from "../iam/trust.ts";
+import { podIdentityRequests } from "../iam/requests.ts";
+import { doubtText } from "../iam/wording.ts";
+import { clusterFact, type LiveCluster } from "../kinds/cluster/live.ts";
 import { roleFact } from "../kinds/iam/live.ts";
 import { ROLE_FACTS } from "../kinds/role/diff.ts";
 import { eksctlStackName, identityOfStack } from "../kinds/role/names.ts";
@@ -14,7 +22,7 @@ import { nameInArn, samePrincipal } from "../model/arn.ts";
 import { AGENT } from "../model/config-parts.ts";
 import { block, type Decision, type Goal, goalId, type ReconcileOptions } from "../model/goal.ts";
 import type { JsonObject } from "../model/json.ts";
-import type { Finding } from "../model/plan.ts";
+import type { Blocked, Finding } from "../model/plan.ts";
 import { mapTogether, type Snapshot } from "../model/snapshot.ts";
 import type { Candidate } from "./candidates.ts";
 
@@ -45,22 +53,19 @@ export function trustGoals(
   const provider = cluster.providerArn ?? "";
   const target = { ...holderOf(roleArn, users, snapshot), roleArn };
 
-  const trustingPods = (trust: JsonObject[]): JsonObject[] => {
-    const suffices = keys.every((key) => missingPodActions(trust, cluster, key).length === 0);
-    return suffices ? trust : [...trust, ...missingStatements([podIdentityStatement()], trust)];
-  };
+  const withPods = (trust: JsonObject[]): JsonObject[] => trustingPods(trust, cluster, keys);
   const adding: Goal = {
     address: target.address,
     stage: removal && "pods",
     needs: [addressOf("addon", AGENT)],
     describedBy: ROLE_FACTS,
     decide: (now) =>
-      diffTrust({ ...target, reason: "has to trust pod identity", edit: trustingPods }, options, now),
+      diffTrust({ ...target, reason: "has to trust pod identity", edit: withPods }, options, now),
   };
   if (!removal) return { ready: goalId(adding), goals: [adding] };
 
   const edit = (trust: JsonObject[]): JsonObject[] =>
-    withoutSubjects(trustingPods(trust), provider, removal.keys);
+    withoutSubjects(withPods(trust), provider, removal.keys);
   const removing: Goal = {
     address: target.address,
     needs: [goalId(adding), ...removal.needs],
@@ -77,7 +82,11 @@ export function trustGoals(
         (key) => admitsIrsa(trust, provider, key) && !stillAdmitted.includes(key),
       );
       decision.findings.push(...wildcardNotice(target.address, stillAdmitted));
-      return unlessPodsUseIrsa(decision, losing, now);
+      return unlessIrsaIsNeeded(
+        decision,
+        users.filter(({ key }) => losing.includes(key)),
+        now,
+      );
     },
   };
   return { ready: goalId(adding), goals: [adding, removing] };
@@ -110,8 +119,12 @@ function wildcardNotice(address: Address, keys: WorkloadKey[]): Finding[] {
   return [{ code: "wildcard-trust-stays", severity: "info", address, message, fix }];
 }
 
-export function unlessPodsUseIrsa(decision: Decision, keys: WorkloadKey[], snapshot: Snapshot): Decision {
+/** IRSA stays while pods use it, and while pod identity cannot be shown to take its place. */
+export function unlessIrsaIsNeeded(decision: Decision, accounts: Candidate[], snapshot: Snapshot): Decision {
   if (decision.action === "none" || decision.blocked) return decision;
+  const [doubt] = mapTogether(accounts, (account) => doubtAboutPods(account, snapshot) ?? []).flat();
+  if (doubt) return block(decision, doubt);
+  const keys = accounts.map(({ key }) => key);
   const users = mapTogether(keys, (key) => {
     const workloads = workloadsOf(podsOf(key, snapshot).filter(mayNeedIrsa));
     return workloads.length > 0 ? [`${workloads.join(", ")} (${key})`] : [];
@@ -120,4 +133,21 @@ export function unlessPodsUseIrsa(decision: Decision, keys: WorkloadKey[], snaps
   if (users.length === 0) return checked;
   const message = `Running pods still use IRSA: ${users.join("; ")}. Restart them once the association exists, then run again.`;
   return block(checked, { code: "pods-use-irsa", message });
+}
+
+function doubtAboutPods({ key, roleArn }: Candidate, snapshot: Snapshot): Blocked | undefined {
+  const cluster = snapshot.get(clusterFact);
+  const trust = snapshot.get(roleFact, nameInArn(roleArn))?.trust ?? [];
+  const requests = podIdentityRequests({ cluster, key, sessionTags: true });
+  const verdict = judgeTrust(trustingPods(trust, cluster, [key]), requests);
+  if (verdict.decision !== "unknown") return undefined;
+  return {
+    code: "unjudged-trust",
+    message: `Whether pod identity works for ${key} depends on ${doubtText(verdict)}, so IRSA stays. Try it from a restarted pod, then remove IRSA yourself.`,
+  };
+}
+
+function trustingPods(trust: JsonObject[], cluster: LiveCluster, keys: WorkloadKey[]): JsonObject[] {
+  const suffices = keys.every((key) => missingPodActions(trust, cluster, key).length === 0);
+  return suffices ? trust : [...trust, ...missingStatements([podIdentityStatement()], trust)];
 }

@@ -55,11 +55,8 @@ export function needsOf(command: CommandName, run: PermissionsRun): Rights[] {
     case "export":
       return reading(Object.keys(KINDS) as KindName[]);
     case "audit":
-    case "explain": {
-      // The way to a target role is judged by what the managed policies say.
-      const caller = allow("ReadPolicyDocuments", ["iam:GetPolicyVersion"], run.arns.policies);
-      return [...reading([...WORKLOADS, ...ACCESS]), { caller, rules: [READ_CLUSTER_ROLE_BINDINGS] }];
-    }
+    case "explain":
+      return [...reading([...WORKLOADS, ...ACCESS]), { rules: [READ_CLUSTER_ROLE_BINDINGS] }];
   }
 }
 

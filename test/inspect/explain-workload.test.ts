@@ -71,7 +71,7 @@ describe("IRSA", () => {
 
   it("sees a condition left on another issuer's claim", async () => {
     addIrsa(bed, KEY, trustWith({ Condition: { StringEquals: { "oidc.example.com/id/1:sub": SUBJECT } } }));
-    expect(await faults()).toEqual([saying(`another issuer's claim.*${claim("sub")}`)]);
+    expect(await faults()).toEqual([saying(`tokens do not carry.*${claim("sub")}`)]);
   });
 
   it("says that a wildcard needs StringLike", async () => {

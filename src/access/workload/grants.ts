@@ -4,6 +4,7 @@ import type { Policy } from "../../iam/evaluate.ts";
 import { hasIntrinsics } from "../../iam/intrinsics.ts";
 import { isDeny } from "../../iam/statement.ts";
 import { AUDIENCE } from "../../iam/trust.ts";
+import { doubtText } from "../../iam/wording.ts";
 import { addonFact } from "../../kinds/addon/live.ts";
 import { type Address, addressOf, splitWorkloadKey } from "../../model/address.ts";
 import { nameInArn } from "../../model/arn.ts";
@@ -126,9 +127,7 @@ function doubtAbout({ first, target }: WorkloadPath): string | undefined {
   const doubt = [first.trust, target?.trust, target?.permission].find(
     (verdict) => verdict?.decision === "unknown",
   );
-  if (!doubt) return undefined;
-  const keys = doubt.unjudged?.map(({ key }) => key).join(", ");
-  return `whether the role can be assumed depends on ${keys || "a policy that cannot be judged"}`;
+  return doubt && `whether the role can be assumed depends on ${doubtText(doubt)}`;
 }
 
 function trustedGrants(base: AwsGrant, effect: RoleEffect, world: World, changed: World): AwsGrant[] {

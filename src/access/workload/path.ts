@@ -1,6 +1,6 @@
 import { evaluate, type Policy, type Request, strictest, truthOf, type Verdict } from "../../iam/evaluate.ts";
 import { callContext, type Pod, podIdentityRequests, targetRoleRequests } from "../../iam/requests.ts";
-import { principalsOf } from "../../iam/statement.ts";
+import { isAllow, principalsOf } from "../../iam/statement.ts";
 import { type AssumeVerdict, judgeEach, judgeSubject, judgeTrust, subjectOf } from "../../iam/trust.ts";
 import { clusterFact } from "../../kinds/cluster/live.ts";
 import type { WorkloadKey } from "../../model/address.ts";
@@ -41,7 +41,7 @@ export function judgeBinding(binding: Binding, trust: JsonObject[], snapshot: Sn
 export function judgeTargetTrust(
   binding: AssociationBinding,
   first: Pick<Role, "arn" | "tags">,
-  target: Role,
+  target: Pick<Role, "trust">,
   snapshot: Snapshot,
 ): AssumeVerdict {
   return judgeTrust(target.trust, targetRequests(binding, first, snapshot));
@@ -65,9 +65,9 @@ export function targetHop(binding: AssociationBinding, first: RoleLookup, world:
   if (first.state !== "exists") return { role, trust };
 
   // Within one account, a trust policy that names the role itself is a grant too.
-  const naming = (role.state === "exists" ? role.trust : []).filter((statement) =>
-    principalsOf(statement, "AWS").some((name) => name === first.arn || name === "*"),
-  );
+  const naming = (role.state === "exists" ? role.trust : [])
+    .filter(isAllow)
+    .filter((statement) => principalsOf(statement, "AWS").some((name) => name === first.arn || name === "*"));
   const policies: Policy[] = [...policiesOf(first, snapshot), { type: "trust", statements: naming }];
   const permission = judgeEach(targetRequests(binding, first, snapshot), (request) =>
     evaluate(policies, { ...request, principal: undefined }),

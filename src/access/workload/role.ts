@@ -84,7 +84,9 @@ function managedPolicy(type: Policy["type"], name: string, snapshot: Snapshot): 
     return { type, name, statements: [], unreadable: "only CloudFormation can work out its ARN" };
   }
   const statements = attempt(() => snapshot.get(managedPolicyFact, name));
-  if (statements instanceof Unreadable) return { type, name, statements: [], unreadable: statements.message };
+  if (statements instanceof Unreadable) {
+    return { type, name, statements: [], unreadable: statements.message, readError: statements };
+  }
   return { type, name, statements };
 }
 

@@ -35,7 +35,7 @@ export function admittedBy(trust: JsonObject[], snapshot: Snapshot): Admitted[] 
     subject: type === "anyone" ? ANYONE : name,
     trust: [statement, ...trust.filter(isDeny)],
   }));
-  if (!provider || !trust.some((statement) => trustsProvider(statement, provider))) return outsiders;
+  if (!provider) return outsiders;
   const { every, patterns, subjects } = admittedAccounts(trust, provider);
   const keys = [...patterns, ...subjects].map((subject) =>
     subject.replace(/^system:serviceaccount:/, "").replace(":", "/"),

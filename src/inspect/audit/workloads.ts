@@ -1,5 +1,6 @@
 import { AUDIENCE, trustsProvider } from "../../iam/trust.ts";
 import type { LiveAddon } from "../../kinds/addon/live.ts";
+import { associationFact } from "../../kinds/association/live.ts";
 import { clusterFact } from "../../kinds/cluster/live.ts";
 import { rolePoliciesFact } from "../../kinds/iam/live.ts";
 import { annotatedRole, serviceAccountFact } from "../../kinds/service-account/live.ts";
@@ -38,7 +39,7 @@ export interface WorkloadAccess {
   /** `<namespace>/<name>`, or `addon/<name>` for an add-on's role that no ServiceAccount names. */
   workload: string;
   via: Binding["via"];
-  /** False if a link is broken; absent if one could not be read. */
+  /** False if a link is broken; absent if one could not be read or judged. */
   works?: boolean;
   /** The manager of the association, or of the annotated ServiceAccount. */
   manager?: string;
@@ -95,7 +96,7 @@ export function auditWorkloads(
 function auditAccount(key: WorkloadKey, addons: LiveAddon[], gaps: Gaps, snapshot: Snapshot): Audited {
   const links = workloadChain(key, snapshot);
   const [winner, overridden] = bindingsOf(key, snapshot);
-  const association = winner?.via === "pod-identity" ? winner.association : undefined;
+  const association = winner?.via === "pod-identity" ? snapshot.get(associationFact, key) : undefined;
   const address = addressOf(association ? "pod-identity" : "service-account", key);
   const unused = overridden ? walk([["Role", () => checkRoleExists(overridden.roleArn, snapshot)]]) : [];
   const findings = [
@@ -142,7 +143,7 @@ function auditAddon(addon: LiveAddon, gaps: Gaps, snapshot: Snapshot): Audited {
 
 function verdict(links: Link[], findings: Finding[]): boolean | undefined {
   if (findings.some(({ severity }) => severity === "error")) return false;
-  return links.some(({ status }) => status === "not-checked") ? undefined : true;
+  return links.some(({ status }) => status === "not-checked" || status === "unknown") ? undefined : true;
 }
 
 function findingsOf(links: Link[], address: Address, gaps: Gaps): Finding[] {

@@ -20,6 +20,7 @@ const MARKS: Record<LinkStatus, { sign: string; style: Style; word: string }> = 
   note: { sign: "·", style: "cyan", word: "note" },
   warning: { sign: "!", style: "yellow", word: "warning" },
   broken: { sign: "✗", style: "red", word: "**broken**" },
+  unknown: { sign: "?", style: "yellow", word: "**unknown**" },
   "not-checked": { sign: "?", style: "magenta", word: "**not checked**" },
 };
 
@@ -32,9 +33,10 @@ function verdictOf(links: Link[]): { text: string; style: Style } {
     ...(faulty.length > 0 ? [`${countOf(faulty.length, "broken link")}: ${faulty.join(", ")}.`] : []),
     ...(unread.length > 0 ? [`${countOf(unread.length, "link")} not checked: ${unread.join(", ")}.`] : []),
   ];
-  return parts.length > 0
-    ? { text: parts.join(" "), style: "red" }
-    : { text: "Every link holds.", style: "green" };
+  const style = parts.length > 0 ? "red" : "yellow";
+  const open = named("unknown");
+  if (open.length > 0) parts.push(`${countOf(open.length, "link")} cannot be judged: ${open.join(", ")}.`);
+  return parts.length > 0 ? { text: parts.join(" "), style } : { text: "Every link holds.", style: "green" };
 }
 
 /** One refusal often leaves several links unread, and is told only once. */

@@ -2,44 +2,30 @@ import { splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
 import { samePrincipal } from "../../model/arn.ts";
 import { shellCommand } from "../../model/shell.ts";
 import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
-import { AUDIENCE } from "../../iam/trust.ts";
-import { associationFact, type LiveAssociation } from "../../kinds/association/live.ts";
+import {
+  annotationBinding,
+  associationBinding,
+  type Binding as AnyBinding,
+} from "../../access/workload/binding.ts";
+import { liveWorld } from "../../access/world.ts";
+import { associationFact } from "../../kinds/association/live.ts";
 import { clusterFact } from "../../kinds/cluster/live.ts";
 import { eksctlStackName, identityOfStack, isLegalStackName } from "../../kinds/role/names.ts";
-import {
-  annotatedRole,
-  AUDIENCE_ANNOTATION,
-  ROLE_ANNOTATION,
-  serviceAccountFact,
-} from "../../kinds/service-account/live.ts";
+import { annotatedRole, ROLE_ANNOTATION, serviceAccountFact } from "../../kinds/service-account/live.ts";
 import { stackFact } from "../../kinds/stack/live.ts";
 import { broken, type Check, note, ok } from "../link.ts";
 import { managedBy, managerOfAccount, managerOfAssociation } from "../managers.ts";
 
-/** One way in which a ServiceAccount names a role. */
-export type Binding = { key: WorkloadKey; roleArn: string } & (
-  | { via: "pod-identity"; association: LiveAssociation }
-  | { via: "irsa"; audience: string }
-);
-
-function associationBinding(key: WorkloadKey, snapshot: Snapshot): Binding | undefined {
-  const association = snapshot.get(associationFact, key);
-  return association && { key, via: "pod-identity", roleArn: association.roleArn, association };
-}
-
-function annotationBinding(key: WorkloadKey, snapshot: Snapshot): Binding | undefined {
-  const account = snapshot.get(serviceAccountFact, key);
-  const roleArn = annotatedRole(account);
-  const audience = account?.annotations[AUDIENCE_ANNOTATION] || AUDIENCE;
-  return roleArn === undefined ? undefined : { key, via: "irsa", roleArn, audience };
-}
+/** In the live world, every role has an ARN. */
+export type Binding = AnyBinding & { roleArn: string };
 
 /** The bindings that can be read, the winner first. The checks below report one that cannot. */
 export function bindingsOf(key: WorkloadKey, snapshot: Snapshot): Binding[] {
   snapshot.expect(serviceAccountFact, key);
-  return [associationBinding, annotationBinding].flatMap(
-    (read) => attemptOr(() => read(key, snapshot), []) ?? [],
-  );
+  return [associationBinding, annotationBinding].flatMap((read) => {
+    const binding = attemptOr(() => read(key, liveWorld(snapshot)), undefined);
+    return typeof binding?.role === "string" ? { ...binding, roleArn: binding.role } : [];
+  });
 }
 
 export function checkServiceAccount(key: WorkloadKey, snapshot: Snapshot): Check {

@@ -33,7 +33,7 @@ function bindingSteps(binding: Binding, overridden: Binding | undefined, snapsho
     const exists = checkRoleExists(roleArn, snapshot);
     return exists.code === "other-account" ? [exists, ...trustElsewhere(binding, snapshot)] : [exists];
   };
-  const association = binding.via === "pod-identity" ? binding.association : undefined;
+  const association = binding.via === "pod-identity" ? binding : undefined;
   const { targetRoleArn = "", sessionPolicy } = association ?? {};
   return [
     ["Agent", () => (association ? checkAgent(snapshot) : [])],

@@ -1,52 +1,49 @@
-import * as rules from "../../config/schema/rules.ts";
+import { lookUpRole } from "../../access/workload/role.ts";
+import { liveWorld } from "../../access/world.ts";
+import { associationFact } from "../../kinds/association/live.ts";
 import { nameInArn } from "../../model/arn.ts";
 import { CLOCK_MARGIN_MS } from "../../model/clock.ts";
 import type { JsonObject } from "../../model/json.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { someOf } from "../../model/words.ts";
 import { statementsOf, textList } from "../../iam/canonical.ts";
-import { isLocalPrincipal, type LiveRole, roleFact, rolePoliciesFact } from "../../kinds/iam/live.ts";
+import { type LiveRole, roleFact, rolePoliciesFact } from "../../kinds/iam/live.ts";
 import { podsOf } from "../../kinds/workload/live.ts";
 import { broken, type Check, note, ok, warning } from "../link.ts";
 import { managedBy, managerOfRole } from "../managers.ts";
 import { timeText } from "../words.ts";
 import type { Binding } from "./binding.ts";
 
-function isRoleArn(text: string): boolean {
-  return rules.roleArn(text) === undefined;
-}
-
-/** The role, if it is of the cluster's account and exists. */
+/** The role, if it is of the cluster's account and exists, under whichever path. */
 export function localRole(arn: string, snapshot: Snapshot): LiveRole | undefined {
-  const canLookUp = isRoleArn(arn) && isLocalPrincipal(arn, snapshot);
-  return canLookUp ? snapshot.get(roleFact, nameInArn(arn)) : undefined;
+  const { state } = lookUpRole(arn, liveWorld(snapshot));
+  return state === "exists" || state === "wrong-path" ? snapshot.get(roleFact, nameInArn(arn)) : undefined;
 }
 
 export function checkRoleExists(arn: string, snapshot: Snapshot): Check {
-  if (!isRoleArn(arn)) {
+  const found = lookUpRole(arn, liveWorld(snapshot));
+  if (found.state === "invalid") {
     const fix = "Give the whole ARN and nothing else, as arn:aws:iam::ACCOUNT:role/NAME.";
     return broken("invalid-role-arn", `${JSON.stringify(arn)} is not the ARN of a role.`, fix);
   }
-  if (!isLocalPrincipal(arn, snapshot)) {
+  if (found.state === "elsewhere") {
     return note("other-account", `${arn} is in another account, whose roles these credentials do not show.`);
   }
-  const role = localRole(arn, snapshot);
-  if (!role) {
-    const fix = "Create the role again, name another, or remove what names it.";
-    return broken("missing-role", `The role ${arn} does not exist.`, fix);
-  }
-  if (role.arn.toLowerCase() !== arn.toLowerCase()) {
+  if (found.state === "wrong-path") {
     const message = `${arn} is not the role's ARN: the path differs, and STS takes only the exact one.`;
-    return broken("wrong-role-path", message, `Name the role as ${role.arn}.`);
+    return broken("wrong-role-path", message, `Name the role as ${found.arn}.`);
   }
-  return ok(`${role.arn} exists${managedBy(managerOfRole(role))}.`);
+  const role = localRole(arn, snapshot);
+  if (role) return ok(`${role.arn} exists${managedBy(managerOfRole(role))}.`);
+  const fix = "Create the role again, name another, or remove what names it.";
+  return broken("missing-role", `The role ${arn} does not exist.`, fix);
 }
 
 /** A binding holds only the role's ARN, so it passes to any later role of that name. */
 export function checkRoleAge(binding: Binding, role: LiveRole, snapshot: Snapshot): Check[] {
   const [what, since] =
     binding.via === "pod-identity"
-      ? ["the association", binding.association.modifiedAt]
+      ? ["the association", snapshot.get(associationFact, binding.key)?.modifiedAt]
       : ["a pod that uses it", firstIrsaPodAt(binding, snapshot)];
   if (!since || role.createdAt <= since + CLOCK_MARGIN_MS) return [];
   return [

@@ -1,5 +1,6 @@
 import { admitsIrsa } from "../../iam/trust.ts";
 import { addonFact } from "../../kinds/addon/live.ts";
+import { associationFact } from "../../kinds/association/live.ts";
 import { clusterFact, type FargateSelector } from "../../kinds/cluster/live.ts";
 import {
   fargateProfilesCovering,
@@ -106,7 +107,7 @@ export function checkPods(binding: Binding, overridden: Binding | undefined, sna
   if (checks.length > 0) return checks;
   return [
     ok(`${countOf(pods.length, "pod")}, started with these credentials.`),
-    ...checkCached(binding, pods),
+    ...checkCached(binding, pods, snapshot),
   ];
 }
 
@@ -133,9 +134,10 @@ function checkWindows(pods: LivePod[], snapshot: Snapshot): Check[] {
   return [broken("on-windows", `Windows has no pod identity, and runs ${podsText(onWindows)}.`, USE_IRSA)];
 }
 
-function checkCached(binding: Binding, pods: LivePod[]): Check[] {
-  if (binding.via !== "pod-identity") return [];
-  const older = pods.filter((pod) => pod.createdAt + CLOCK_MARGIN_MS < binding.association.modifiedAt);
+function checkCached(binding: Binding, pods: LivePod[], snapshot: Snapshot): Check[] {
+  const association = binding.via === "pod-identity" && snapshot.get(associationFact, binding.key);
+  if (!association) return [];
+  const older = pods.filter((pod) => pod.createdAt + CLOCK_MARGIN_MS < association.modifiedAt);
   if (older.length === 0) return [];
   const message = `Older than the association's last change, and so on the earlier credentials until those expire: ${podsText(older)}.`;
   return [note("cached-credentials", message, restart(binding.key, older))];

@@ -1,94 +1,54 @@
-import { parseArn } from "../../model/arn.ts";
-import { matchesGlob } from "../../model/glob.ts";
-import type { JsonObject } from "../../model/json.ts";
-import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
-import { statementsOf, textList } from "../../iam/canonical.ts";
-import { conditionsOf, principalsOf } from "../../iam/statement.ts";
-import type { LiveAssociation } from "../../kinds/association/live.ts";
-import { type LiveRole, rolePoliciesFact } from "../../kinds/iam/live.ts";
-import { managedPolicyFact } from "../../kinds/managed-policy/live.ts";
+import type { AssociationBinding } from "../../access/workload/binding.ts";
+import { pathOf } from "../../access/workload/path.ts";
+import { liveWorld } from "../../access/world.ts";
+import { assumeActions } from "../../iam/requests.ts";
+import type { AssumeVerdict } from "../../iam/trust.ts";
+import { targetRefusal } from "../../iam/wording.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
 import { broken, type Check, note, ok } from "../link.ts";
-import { checkRoleExists, localRole } from "./role.ts";
-import { addStatement } from "./trust.ts";
+import { checkRoleExists } from "./role.ts";
+import { unjudged } from "./trust.ts";
 
-/** The second hop of an association: its role assumes the target role, and pods get that one. */
-export function checkTargetRole(association: LiveAssociation, snapshot: Snapshot): Check[] {
-  const { roleArn, targetRoleArn: targetArn, disableSessionTags } = association;
+/** The hop from an association's role to its target role, which both sides have to allow. */
+export function checkTargetRole(
+  binding: AssociationBinding & { roleArn: string },
+  snapshot: Snapshot,
+): Check[] {
+  const { roleArn, targetRoleArn: targetArn, disableSessionTags } = binding;
   if (!targetArn) return [];
-  const actions = disableSessionTags ? ["sts:AssumeRole"] : ["sts:AssumeRole", "sts:TagSession"];
-  const exists = checkRoleExists(targetArn, snapshot);
-  const target = localRole(targetArn, snapshot);
-  const source = localRole(roleArn, snapshot);
-
-  const checks = [exists];
-  if (exists.code === "other-account") {
-    checks.push(note("other-account", `Its trust policy has to allow ${roleArn} ${actions.join(" and ")}.`));
+  const { role, trust, permission } = pathOf(binding, liveWorld(snapshot)).target ?? {};
+  const checks = [checkRoleExists(targetArn, snapshot)];
+  if (role?.state === "elsewhere") {
+    const actions = assumeActions(!disableSessionTags).join(" and ");
+    checks.push(note("other-account", `Its trust policy has to allow ${roleArn} ${actions}.`));
   }
-  if (target) checks.push(checkTargetTrust(roleArn, target, actions));
-  if (source) checks.push(checkPermission(source, targetArn, target, actions, snapshot));
+  if (trust) checks.push(checkTargetTrust(roleArn, targetArn, trust));
+  if (permission) checks.push(checkPermission(roleArn, targetArn, permission));
   return checks;
 }
 
-function checkTargetTrust(sourceArn: string, target: LiveRole, actions: string[]): Check {
-  const { partition, account = "" } = parseArn(sourceArn) ?? {};
-  const relevant = naming(target.trust, [sourceArn, account, `arn:${partition}:iam::${account}:root`, "*"]);
-  const missing = actions.filter((action) => !permits(relevant, action));
-  if (missing.length === 0) return ok(`Its trust policy allows the first role ${actions.join(" and ")}.`);
+function checkTargetTrust(sourceArn: string, targetArn: string, verdict: AssumeVerdict): Check {
+  const { decision, actions } = verdict;
+  if (decision === "allow") return ok(`Its trust policy allows the first role ${actions.join(" and ")}.`);
+  if (decision === "unknown") return unjudged(`${targetArn} admits the first role`, verdict);
+  const { message, fix } = targetRefusal(sourceArn, targetArn, verdict);
+  return broken("target-refuses-role", message, fix);
+}
+
+function checkPermission(sourceArn: string, targetArn: string, verdict: AssumeVerdict): Check {
+  const { decision, actions, refused, policy } = verdict;
+  if (decision === "allow") return ok(`The first role is allowed ${actions.join(" and ")} on it.`);
+  if (decision === "unknown") {
+    if (policy?.readError) throw policy.readError;
+    return unjudged("the first role may assume it", verdict);
+  }
+  const who =
+    policy?.type === "boundary"
+      ? `The permissions boundary ${policy.name} does`
+      : `The policies of ${sourceArn} do`;
   return broken(
-    "target-refuses-role",
-    `The trust policy of ${target.arn} does not allow ${sourceArn} ${missing.join(" and ")}.`,
-    addStatement({ Effect: "Allow", Principal: { AWS: sourceArn }, Action: missing }),
+    "cannot-assume-target",
+    `${who} not allow ${refused.join(" and ")} on ${targetArn}.`,
+    `Add this statement, and remove any Deny of it: ${JSON.stringify({ Effect: "Allow", Action: refused, Resource: targetArn })}`,
   );
-}
-
-function checkPermission(
-  source: LiveRole,
-  targetArn: string,
-  target: LiveRole | undefined,
-  actions: string[],
-  snapshot: Snapshot,
-): Check {
-  const onTarget = (statements: JsonObject[]): JsonObject[] =>
-    statements.filter((statement) => covers(statement, "Resource", targetArn));
-  const { managed, inline } = snapshot.get(rolePoliciesFact, source.name);
-  const granted = [
-    ...onTarget(Object.values(inline).flatMap(statementsOf)),
-    ...onTarget(mapTogether(managed, (arn) => snapshot.get(managedPolicyFact, arn)).flat()),
-    // Within one account, a trust policy that names the role itself is a grant too.
-    ...naming(target?.trust ?? [], [source.arn]),
-  ];
-  const refusal = (who: string, missing: string[]): Check =>
-    broken(
-      "cannot-assume-target",
-      `${who} not allow ${missing.join(" and ")} on ${targetArn}.`,
-      `Add this statement, and remove any Deny of it: ${JSON.stringify({ Effect: "Allow", Action: missing, Resource: targetArn })}`,
-    );
-
-  const ungranted = actions.filter((action) => !permits(granted, action));
-  if (ungranted.length > 0) return refusal(`The policies of ${source.arn} do`, ungranted);
-  const boundary = source.boundary && onTarget(snapshot.get(managedPolicyFact, source.boundary));
-  const outOfBounds = boundary ? actions.filter((action) => !permits(boundary, action)) : [];
-  if (outOfBounds.length > 0) return refusal(`The permissions boundary ${source.boundary} does`, outOfBounds);
-  return ok(`The first role is allowed ${actions.join(" and ")} on it.`);
-}
-
-function naming(trust: JsonObject[], principals: string[]): JsonObject[] {
-  return trust.filter((statement) => {
-    const named = statement.Principal === "*" ? ["*"] : principalsOf(statement, "AWS");
-    return named.some((principal) => principals.includes(principal));
-  });
-}
-
-/** A condition gets the benefit of the doubt, so that only a certain refusal is reported. */
-function permits(statements: JsonObject[], action: string): boolean {
-  const relevant = statements.filter((statement) => covers(statement, "Action", action));
-  const denied = relevant.some((item) => item.Effect === "Deny" && conditionsOf(item).length === 0);
-  return !denied && relevant.some((item) => item.Effect === "Allow");
-}
-
-function covers(statement: JsonObject, element: "Action" | "Resource", value: string): boolean {
-  const patterns = textList(statement[element] ?? statement[`Not${element}`]);
-  const withVariablesOpen = patterns.map((pattern) => pattern.replace(/\$\{[^}]*\}/g, "*"));
-  const listed = withVariablesOpen.some((pattern) => matchesGlob(pattern.toLowerCase(), value.toLowerCase()));
-  return listed === element in statement;
 }

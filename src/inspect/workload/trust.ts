@@ -4,12 +4,16 @@ import { type JsonObject, sortedSet } from "../../model/json.ts";
 import { shellWord } from "../../model/shell.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { someOf } from "../../model/words.ts";
-import { conditionsOf, principalsOf } from "../../iam/statement.ts";
+import { judgeBinding, podOf } from "../../access/workload/path.ts";
+import type { Verdict } from "../../iam/evaluate.ts";
+import { isRequestTag } from "../../iam/requests.ts";
+import { conditionText, doubtText } from "../../iam/wording.ts";
+import { conditionsOf, isAllow, principalsOf } from "../../iam/statement.ts";
 import {
   admitsIrsa,
   irsaStatement,
   issuerOf,
-  missingPodActions,
+  type AssumeVerdict,
   podIdentityStatement,
   PODS_SERVICE,
   subjectOf,
@@ -20,61 +24,69 @@ import {
 import { clusterFact } from "../../kinds/cluster/live.ts";
 import { isLocalPrincipal, type LiveRole } from "../../kinds/iam/live.ts";
 import { oidcProviderFact } from "../../kinds/oidc-provider/live.ts";
-import { broken, type Check, note, ok } from "../link.ts";
+import { broken, type Check, note, ok, unknown } from "../link.ts";
 import type { Binding } from "./binding.ts";
 
 type Irsa = Extract<Binding, { via: "irsa" }>;
-type PodIdentity = Extract<Binding, { via: "pod-identity" }>;
 
 export function checkTrust(binding: Binding, role: LiveRole, snapshot: Snapshot): Check[] {
+  const verdict = judgeBinding(binding, role.trust, snapshot);
+  if (verdict.decision === "unknown") return [unjudged(`${role.arn} admits ${binding.key}`, verdict)];
   return binding.via === "irsa"
-    ? checkIrsaTrust(binding, role, snapshot)
-    : [checkPodTrust(binding, role, snapshot)];
+    ? checkIrsaTrust(binding, role, verdict, snapshot)
+    : [checkPodTrust(binding, role, verdict, snapshot)];
 }
 
-function checkPodTrust({ key, association }: PodIdentity, role: LiveRole, snapshot: Snapshot): Check {
-  const cluster = snapshot.get(clusterFact);
-  const missingIn = (trust: JsonObject[]): string[] =>
-    missingPodActions(trust, cluster, key, !association.disableSessionTags);
-  const missing = missingIn(role.trust).join(" and ");
-  if (!missing) return ok(`It allows ${PODS_SERVICE} ${missingIn([]).join(" and ")}.`);
+export function unjudged(question: string, verdict: Verdict): Check {
+  return unknown(
+    "unjudged-condition",
+    `Whether ${question} depends on ${doubtText(verdict)}.`,
+    "Only a real request shows that. Try it from a pod, with `aws sts get-caller-identity`.",
+  );
+}
 
-  const refusal = `The trust policy of ${role.arn} does not allow ${PODS_SERVICE} ${missing}`;
-  const allowing = role.trust.filter((statement) => statement.Effect === "Allow");
-  if (missingIn(allowing).length === 0) {
+function checkPodTrust(binding: Binding, role: LiveRole, verdict: AssumeVerdict, snapshot: Snapshot): Check {
+  if (verdict.decision === "allow") return ok(`It allows ${PODS_SERVICE} ${verdict.actions.join(" and ")}.`);
+
+  const refusal = `The trust policy of ${role.arn} does not allow ${PODS_SERVICE} ${verdict.refused.join(" and ")}`;
+  if (verdict.statement) {
     return broken(
       "trust-refuses-pods",
       `${refusal}: a Deny statement matches.`,
       "Narrow or remove the Deny.",
     );
   }
-  if (missingIn(allowing.map(unconditional)).length === 0) {
-    const { namespace, name } = splitWorkloadKey(key);
-    return broken(
-      "trust-refuses-pods",
-      `${refusal} for ${key}: its condition is ${conditionText(allowing.filter(trustsPods))}.`,
-      `Let the condition match the cluster ${cluster.name}, the namespace ${namespace} and the ServiceAccount ${name}.`,
-    );
+  const allowing = role.trust.filter(isAllow);
+  if (judgeBinding(binding, allowing.map(unconditional), snapshot).decision === "deny") {
+    return broken("trust-refuses-pods", `${refusal}.`, addStatement(podIdentityStatement()));
   }
-  return broken("trust-refuses-pods", `${refusal}.`, addStatement(podIdentityStatement()));
+  const { namespace, name } = splitWorkloadKey(binding.key);
+  const tests = allowing.filter(trustsPods).flatMap(conditionsOf);
+  const lacksTags = !podOf(binding, snapshot).sessionTags && tests.some(({ key }) => isRequestTag(key));
+  return broken(
+    "trust-refuses-pods",
+    `${refusal} for ${binding.key}: its condition is ${conditionText(tests)}.`,
+    lacksTags
+      ? "The association has disableSessionTags, so its requests carry no tags. Turn session tags on, or do not test them."
+      : `Let the condition match the cluster ${snapshot.get(clusterFact).name}, the namespace ${namespace} and the ServiceAccount ${name}.`,
+  );
 }
 
 /** Each part is judged apart from the others, so that one run shows all that has to change. */
-function checkIrsaTrust(binding: Irsa, role: LiveRole, snapshot: Snapshot): Check[] {
-  const { key, audience } = binding;
+function checkIrsaTrust(binding: Irsa, role: LiveRole, verdict: Verdict, snapshot: Snapshot): Check[] {
   const provider = snapshot.get(clusterFact).providerArn;
   if (!provider) return [];
-  const subject = subjectOf(key);
-  const admitted = (trust: JsonObject[]): boolean => admitsIrsa(trust, provider, key, audience);
-  if (admitted(role.trust)) {
-    return [ok(`It admits this cluster's issuer, the subject ${subject} and the audience ${audience}.`)];
+  const subject = subjectOf(binding.key);
+  if (verdict.decision === "allow") {
+    return [
+      ok(`It admits this cluster's issuer, the subject ${subject} and the audience ${binding.audience}.`),
+    ];
   }
 
   const refuses = (cause: string, fix: string): Check =>
     broken("trust-refuses-irsa", `The trust policy of ${role.arn} ${cause}.`, fix);
-  const allowing = role.trust.filter((statement) => statement.Effect === "Allow");
-  if (admitted(allowing))
-    return [refuses(`has a Deny that matches ${subject}`, "Narrow or remove the Deny.")];
+  if (verdict.statement) return [refuses(`has a Deny that matches ${subject}`, "Narrow or remove the Deny.")];
+  const allowing = role.trust.filter(isAllow);
   const ours = allowing.filter((statement) => trustsProvider(statement, provider));
   if (ours.length === 0) {
     const others = allowing.flatMap((statement) => principalsOf(statement, "Federated")).map(issuerOf);
@@ -87,7 +99,10 @@ function checkIrsaTrust(binding: Irsa, role: LiveRole, snapshot: Snapshot): Chec
     .sort((left, right) => left.length - right.length);
   if (nearest.length === 0) {
     return [
-      refuses(`has the condition ${conditionText(ours)}`, addStatement(neededStatement(binding, provider))),
+      refuses(
+        `has the condition ${conditionText(ours.flatMap(conditionsOf))}`,
+        addStatement(neededStatement(binding, provider)),
+      ),
     ];
   }
   return nearest.map(([cause, fix]) => refuses(cause, fix));
@@ -110,7 +125,7 @@ function faultsOf(statement: JsonObject, { key, audience }: Irsa, provider: stri
     const noun = claim === "aud" ? "audience" : "subject";
     if (name.toLowerCase() !== `${issuer}:${claim}`.toLowerCase()) {
       return [
-        `tests ${name}, which is another issuer's claim`,
+        `tests ${name}, which this cluster's tokens do not carry`,
         `Test ${issuer}:${claim} for ${needed} instead.`,
       ];
     }
@@ -171,9 +186,4 @@ export function addStatement(statement: JsonObject): string {
 
 function unconditional(statement: JsonObject): JsonObject {
   return { ...statement, Condition: {} };
-}
-
-function conditionText(statements: JsonObject[]): string {
-  const tests = statements.flatMap(conditionsOf);
-  return tests.map(({ operator, key, values }) => `${key} ${operator} ${someOf(values)}`).join("; ");
 }

@@ -1,3 +1,4 @@
+import { bindingByAssociation } from "../../access/workload/binding.ts";
 import { meaningOf, parsePolicy, statementsField } from "../../iam/canonical.ts";
 import { addressOf, type GoalId, type WorkloadKey } from "../../model/address.ts";
 import type { AssociationConfig } from "../../model/config.ts";
@@ -25,6 +26,7 @@ import {
   stateOf,
 } from "./live.ts";
 import { unusableForPods } from "./role-check.ts";
+import { targetFindings } from "./target-check.ts";
 
 export interface AssociationSpec
   extends Pick<AssociationConfig, "targetRoleArn" | "disableSessionTags" | "sessionPolicy" | "tags"> {
@@ -94,6 +96,10 @@ function diffAssociation(spec: AssociationSpec, options: ReconcileOptions, snaps
   const decision = live ? update(spec, live, role, extras, options) : create(spec, role, extras);
   if (kept && !spec.migrating)
     decision.findings.push(...keptFieldFindings(addressOf("pod-identity", spec.key), keptPaths(spec, kept)));
+  if (decision.action !== "none") {
+    const binding = bindingByAssociation(spec.key, { role: roleRef(role), ...extras });
+    decision.findings.push(...targetFindings(binding, snapshot));
+  }
 
   const owned = live && decision.action !== "none" ? ownedByAddon(live) : undefined;
   const unusable = spec.migrating

@@ -1,6 +1,7 @@
 import { policyOf } from "../../iam/canonical.ts";
 import { hasIntrinsics } from "../../iam/intrinsics.ts";
-import { subjectsIn, trustsPods, trustsProvider } from "../../iam/trust.ts";
+import { admittedAccounts } from "../../iam/admitted.ts";
+import { missingPodActions } from "../../iam/trust.ts";
 import type { Address } from "../../model/address.ts";
 import { nameInArn, parseArn } from "../../model/arn.ts";
 import type { RoleContent } from "../../model/effect.ts";
@@ -80,11 +81,7 @@ export function contentFindings(
   const address = roleAddress(spec);
   const findings = changing ? quotaFindings(address, target.trust, target.managed) : [];
   const provider = snapshot.get(clusterFact).providerArn ?? "";
-  if (
-    target.trust.some(
-      (statement) => trustsProvider(statement, provider) && subjectsIn(statement).length === 0,
-    )
-  ) {
+  if (admittedAccounts(target.trust, provider).every) {
     findings.push({
       code: "trusts-every-service-account",
       severity: "warning",
@@ -118,7 +115,10 @@ export function quotaFindings(address: Address, trust: JsonObject[], managed: st
 /** `eksctl update iamserviceaccount` puts a migrated role's trust back to OIDC alone. */
 export function brokenMigrationFindings(spec: RoleSpec, arn: string, snapshot: Snapshot): Finding[] {
   const role = snapshot.get(roleFact, nameInArn(arn));
-  if (!role || role.trust.some(trustsPods)) return [];
+  // Whether the association tags its sessions is not known here, so either way in will do.
+  const refuses = (trust: JsonObject[], sessionTags: boolean): boolean =>
+    missingPodActions(trust, snapshot.get(clusterFact), spec.key, sessionTags).length > 0;
+  if (!role || !refuses(role.trust, true) || !refuses(role.trust, false)) return [];
   return [
     {
       code: "trust-refuses-pods",

@@ -36,17 +36,10 @@ export function rolePermissions(run: PermissionsRun): KindRights {
     workloadRoles(config).some((choice) => "make" in choice) ||
     (prune && Boolean(config.serviceAccounts ?? config.associations ?? config.addons));
   if (!dealsWith(run, "role", inFile)) return NO_RIGHTS;
-  const onRoles = [
-    "iam:GetRolePolicy",
-    "iam:ListAttachedRolePolicies",
-    "iam:ListInstanceProfilesForRole",
-    "iam:ListRolePolicies",
-  ];
   const reads = [
     ...allow("ReadAccount", ["cloudformation:DescribeStackResources"], ["*"]),
     ...allow("ReadStacks", ["cloudformation:GetTemplate", "cloudformation:ListChangeSets"], arns.roleStacks),
-    ...allow("ReadRoles", onRoles, [arns.iam("role/*")]),
-    ...allow("ReadPolicies", ["iam:GetPolicy"], arns.policies),
+    ...allow("ReadRoles", ["iam:ListInstanceProfilesForRole"], [arns.iam("role/*")]),
   ];
   return {
     read: [workloadReads(run), { caller: reads }],

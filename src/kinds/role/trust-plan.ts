@@ -1,5 +1,5 @@
 import { missingStatements } from "../../iam/canonical.ts";
-import { conditionsOf, principalsOf } from "../../iam/evaluate.ts";
+import { conditionsOf, principalsOf } from "../../iam/statement.ts";
 import {
   admitsIrsa,
   irsaStatement,

@@ -113,7 +113,16 @@ export function providerReads({ arns }: PermissionsRun): Statement[] {
 /** For any kind that gives a workload a role. */
 export function workloadReads(run: PermissionsRun): Rights {
   const addons = allow("ReadCluster", ["eks:ListAddons", "eks:DescribeAddon"], [run.arns.inCluster("addon")]);
-  return { caller: [...identityReads(run), ...addons, ...providerReads(run)] };
+  return { caller: [...identityReads(run), ...addons, ...providerReads(run), ...policyReads(run)] };
+}
+
+/** What a role gives is judged by its policies' documents, also for a role that the file only names. */
+function policyReads({ arns }: PermissionsRun): Statement[] {
+  const onRoles = ["iam:GetRolePolicy", "iam:ListAttachedRolePolicies", "iam:ListRolePolicies"];
+  return [
+    ...allow("ReadRoles", onRoles, [arns.iam("role/*")]),
+    ...allow("ReadPolicies", ["iam:GetPolicy", "iam:GetPolicyVersion"], arns.policies),
+  ];
 }
 
 /** For any kind that lets a principal into the cluster. */

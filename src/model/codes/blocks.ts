@@ -55,6 +55,8 @@ export const FIRM_BLOCKS = {
   "stack-without-role": "A stack does not hold its role as eksctl's do. Repair or delete it.",
   "trust-refuses-pods":
     "A role's trust policy does not admit pod identity. Let `pods.eks.amazonaws.com` call `sts:AssumeRole` and `sts:TagSession`.",
+  "unjudged-trust":
+    "A role admits pod identity only under a condition that cannot be judged, so IRSA is not removed. Try it from a pod, then remove IRSA yourself.",
   unreadable:
     "The object's state could not be read: a call was denied, or an endpoint is unreachable. Check the [permissions](ci.md#permissions) and the network.",
 };

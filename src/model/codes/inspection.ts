@@ -30,7 +30,6 @@ export const INSPECTION_FINDINGS = {
   "row-never-matches": "A row is written in a way that matches nobody, such as with a role's path.",
   "session-policy": "The association's session policy limits what the pods can do.",
   "stale-pods": "Running pods started before their binding changed, and have the wrong credentials or none.",
-  "target-refuses-role": "The target role's trust does not admit the association's role.",
   "unhealthy-agent": "The pod identity agent is installed and is not healthy.",
   "whole-account": "`mapAccounts` lets every role and user of an account sign in.",
   "wide-trust": "A role's trust admits more ServiceAccounts than this one.",

@@ -21,11 +21,15 @@ export const PLAN_FINDINGS = {
   "shadows-row": "A new entry takes the place of an aws-auth row. Give the entry all that the row gave.",
   "standalone-association":
     "An add-on's ServiceAccount has its role through an association that the add-on does not own. Delete it to have the add-on own one.",
+  "target-refuses-role":
+    "The target role's trust does not admit the association's role. Add the statement that the finding gives.",
   "trust-refuses-irsa":
     "A role's trust policy does not admit the ServiceAccount that names it. Correct the trust policy.",
   "trusts-every-service-account":
     "An add-on's IRSA role names no subject, so any pod may assume it. Use pod identity, or a role of your own.",
   undeclared: "An object has our mark and is not in the file. Its access remains. Declare it, or prune.",
+  "unjudged-condition":
+    "Whether a role can be assumed depends on a condition that only a real request shows, such as its network or organisation. Check that the pods meet it.",
   unmanaged: "An access entry or an aws-auth row is not in the file and is not ours. None.",
   "unstated-field-kept":
     "The file omits a field of an object that others made, so its value stays. State the field to manage it.",

@@ -2,6 +2,7 @@ import { ApiError, noSuchEntity, validationError } from "../core/errors.ts";
 import type { Document, Identity, OidcProvider } from "../core/state.ts";
 import { digest, lastSegment, tagList } from "../core/values.ts";
 import type { ApiRequest, Operations } from "../core/world.ts";
+import { awsPolicyDocument } from "./aws-policies.ts";
 import { checkPermissionsPolicy } from "./documents.ts";
 import { iamPage, underPath } from "./listing.ts";
 import { newIdentity, policyExists } from "./roles.ts";
@@ -28,12 +29,6 @@ function policyView(arn: string, policy: Identity | undefined): Document {
     IsAttachable: true,
     CreateDate: new Date(policy?.createdAt ?? 0),
   };
-}
-
-/** The sandbox does not know what AWS's own policies allow, but for the one that allows everything. */
-function standInDocument(arn: string): string {
-  const Action = lastSegment(arn) === "AdministratorAccess" ? "*" : "sts:GetCallerIdentity";
-  return JSON.stringify({ Version: "2012-10-17", Statement: [{ Effect: "Allow", Action, Resource: "*" }] });
 }
 
 function namedProvider({ world, params }: ApiRequest): OidcProvider {
@@ -63,7 +58,9 @@ export const ACCOUNT_OPERATIONS: Operations = {
   GetPolicyVersion({ world, params }) {
     const arn = params.text("PolicyArn");
     if (!policyExists(world, arn)) throw noSuchEntity(`Policy ${arn} was not found.`);
-    const document = world.state.policies.get(arn)?.document ?? standInDocument(arn);
+    const document = world.state.policies.get(arn)?.document ?? awsPolicyDocument(arn);
+    // An invented document would pass for harmless, where a refusal leaves the policy unknown.
+    if (!document) throw new ApiError(403, "AccessDenied", `The sandbox has no document for ${arn}.`);
     return {
       PolicyVersion: { Document: encodeURIComponent(document), VersionId: "v1", IsDefaultVersion: true },
     };
