@@ -6,13 +6,6 @@ import { writeNotices } from "./notices.mjs";
 const outdir = process.env.IDRECON_DIST ?? "dist";
 const { version } = JSON.parse(await readFile("package.json", "utf8"));
 
-// zod's translations would be a seventh of the bundle. It takes English from a file of its own.
-const withoutTranslations = {
-  name: "without-translations",
-  setup: ({ onLoad }) =>
-    onLoad({ filter: /zod[\\/]v4[\\/]locales[\\/]index\.js$/ }, () => ({ contents: "export {};" })),
-};
-
 const common = {
   outdir,
   bundle: true,
@@ -23,7 +16,6 @@ const common = {
   minify: true,
   metafile: true,
   logLevel: "warning",
-  plugins: [withoutTranslations],
   define: {
     IDRECON_VERSION: JSON.stringify(version),
     // write-file-atomic hashes `__filename`, which an ES module lacks, into the name of its temporary file.

@@ -4,7 +4,7 @@ import { build } from "esbuild";
 
 const KIND_IO = /^src\/kinds\/(registry|cloud|.+\/(observe|writes|io|watch|root-cause|await-[a-z-]+))\.ts$/;
 const FILE_IO = /^src\/files\/(read|save)\.ts$/;
-const PURE_PACKAGES = /^(node:crypto|node:util|leven|shlex|yaml|zod|@exodus\/bytes\/.+)$/;
+const PURE_PACKAGES = /^(node:crypto|node:util|leven|shlex|yaml|zod(\/v4\/core)?|@exodus\/bytes\/.+)$/;
 
 const inFolder =
   (...folders) =>

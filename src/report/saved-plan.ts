@@ -1,4 +1,6 @@
 import * as z from "zod";
+// Not `z.core`, which as a value would bundle all of it, translations included.
+import { toDotPath } from "zod/v4/core";
 import { isNestedDeeperThan } from "../files/json.ts";
 import { Failure, messageOf } from "../model/failure.ts";
 import { isJsonObject, type Json } from "../model/json.ts";
@@ -129,7 +131,7 @@ export function parseSavedPlan(text: string, file: string): Report {
   // Addresses and codes are open sets in a saved plan, as a later release may have written it.
   if (parsed.success) return parsed.data as Report;
   const [issue] = parsed.error.issues;
-  throw notAPlan(file, `${z.core.toDotPath(issue?.path ?? []) || "the document"}: ${issue?.message}`);
+  throw notAPlan(file, `${toDotPath(issue?.path ?? []) || "the document"}: ${issue?.message}`);
 }
 
 /** The JSON Schema of the plan document. It allows further keys, as later versions may add some. */
