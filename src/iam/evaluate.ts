@@ -33,6 +33,13 @@ export interface Verdict {
   statement?: JsonObject;
   /** The tests of that statement whose outcome cannot be known. */
   unjudged?: ConditionTest[];
+  /** Where nothing allows the request: the failed tests of the Allow statements that fit it otherwise. */
+  unmet?: UnmetTest[];
+}
+
+export interface UnmetTest extends ConditionTest {
+  /** What the request has for the key. */
+  actual: string[];
 }
 
 export function truthOf({ decision }: Verdict): Truth {
@@ -97,10 +104,15 @@ function evaluateTogether(policies: Policy[], request: Request): Verdict {
     : find((statement) => !isDeny(statement), undefined);
   if (doubt) return { ...doubt, decision: "unknown" };
   if (unread) return { decision: "unknown", policy: unread };
-  return allowance ? { ...allowance, decision: "allow" } : NOT_ALLOWED;
+  if (allowance) return { ...allowance, decision: "allow" };
+  const unmet = judged.flatMap((item) => (isAllow(item.statement) ? (item.unmet ?? []) : []));
+  return { decision: "deny", unmet };
 }
 
-function applies(statement: JsonObject, request: Request): { truth: Truth; unjudged?: ConditionTest[] } {
+function applies(
+  statement: JsonObject,
+  request: Request,
+): { truth: Truth } & Pick<Verdict, "unjudged" | "unmet"> {
   // A statement that is itself a CloudFormation function has no Effect yet.
   if (!isAllow(statement) && !isDeny(statement)) return { truth: undefined };
   const action = fitsAction(statement, request.action);
@@ -111,7 +123,9 @@ function applies(statement: JsonObject, request: Request): { truth: Truth; unjud
   const tests = conditionsOf(statement);
   const outcomes = tests.map((test) => passes(test, request.context, variables));
   const scope = [fitsResource(statement, request.resource, variables), fitsPrincipal(statement, request)];
+  const failed = scope.includes(false) ? [] : tests.filter((_test, index) => outcomes[index] === false);
   return {
+    unmet: failed.map((test) => ({ ...test, actual: request.context(test.key.toLowerCase()) ?? [] })),
     truth: allTrue([action, ...scope, ...outcomes]),
     unjudged: tests.filter((_test, index) => outcomes[index] === undefined),
   };

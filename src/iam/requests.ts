@@ -30,7 +30,7 @@ export interface Caller {
 type Keys = Record<string, string[] | undefined>;
 
 /** An issuer's keys begin with its host name, and a service's with a bare word. */
-const ISSUER_KEY = /^[^:]*\.[^:]*:|^https?:|^saml:/;
+const ISSUER_KEY = /^[^:]*\.|^https?:|^saml:/;
 const REQUEST_TAG = /^aws:(requesttag\/|tagkeys$)/;
 
 export function isRequestTag(key: string): boolean {

@@ -21,12 +21,21 @@ export function doubtText({ policy, statement, unjudged = [] }: Verdict): string
 export function targetRefusal(
   sourceArn: string | undefined,
   targetArn: string,
-  { refused, statement }: AssumeVerdict,
+  { refused, statement, unmet = [] }: AssumeVerdict,
 ): { message: string; fix: string } {
   const actions = refused.join(" and ");
   const refusal = `The trust policy of ${targetArn} does not allow ${sourceArn ?? "the association's new role"} ${actions}`;
   if (statement)
     return { message: `${refusal}: a Deny statement matches.`, fix: "Narrow or remove the Deny." };
+  if (unmet.length > 0) {
+    const carried = unmet.map(({ key, actual }) =>
+      actual.length > 0 ? `${key} ${someOf(actual)}` : `no ${key}`,
+    );
+    return {
+      message: `${refusal}: its condition is ${conditionText(unmet)}.`,
+      fix: `Let the condition match the request, which has ${[...new Set(carried)].join(" and ")}.`,
+    };
+  }
   const needed = { Effect: "Allow", Principal: { AWS: sourceArn }, Action: refused };
   const fix = sourceArn
     ? `Add this statement to it: ${JSON.stringify(needed)}`

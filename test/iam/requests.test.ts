@@ -31,6 +31,7 @@ it.each<[keyof typeof REQUESTS, string, string, string]>([
   ["irsa", SUB, WEB, "allow"],
   ["irsa", `https://${SUB}`, WEB, "deny"],
   ["irsa", "oidc.example.com/id/B:sub", WEB, "deny"],
+  ["irsa", ISSUER, WEB, "deny"],
   ["irsa", "sts:ExternalId", "x", "deny"],
   ["irsa", "aws:SourceVpc", "vpc-1", "unknown"],
   ["pod", "aws:SourceArn", cluster.arn, "allow"],

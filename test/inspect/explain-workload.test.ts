@@ -266,6 +266,15 @@ describe("a target role", () => {
     ]);
   });
 
+  it("gives the external id that its trust has to ask for", async () => {
+    const source = bed.scene.addRole("first", { trust: [podTrust()], policyArns: [hop()] });
+    const Condition = { StringEquals: { "sts:ExternalId": "secret" } };
+    const trust = [{ Effect: "Allow", Principal: { AWS: source }, Action: BOTH, Condition }];
+    bed.prod.addServiceAccount(KEY);
+    bed.prod.addAssociation(KEY, { roleArn: source, targetRoleArn: bed.scene.addRole("target", { trust }) });
+    expect(await faults()).toEqual([saying("StringEquals secret.* has sts:ExternalId .*/prod/shop/web")]);
+  });
+
   it("is out of reach when the boundary does not allow the hop", async () => {
     chain("root", BOTH, { policyArns: [hop()], boundary: bed.scene.addPolicy("fence") });
     expect(await faults()).toEqual([saying("boundary .*fence does not allow")]);

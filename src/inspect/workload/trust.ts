@@ -17,7 +17,6 @@ import {
   podIdentityStatement,
   PODS_SERVICE,
   subjectOf,
-  trustsPods,
   trustsProvider,
   WEB_IDENTITY,
 } from "../../iam/trust.ts";
@@ -56,12 +55,10 @@ function checkPodTrust(binding: Binding, role: LiveRole, verdict: AssumeVerdict,
       "Narrow or remove the Deny.",
     );
   }
-  const allowing = role.trust.filter(isAllow);
-  if (judgeBinding(binding, allowing.map(unconditional), snapshot).decision === "deny") {
+  const tests = verdict.unmet ?? [];
+  if (tests.length === 0)
     return broken("trust-refuses-pods", `${refusal}.`, addStatement(podIdentityStatement()));
-  }
   const { namespace, name } = splitWorkloadKey(binding.key);
-  const tests = allowing.filter(trustsPods).flatMap(conditionsOf);
   const lacksTags = !podOf(binding, snapshot).sessionTags && tests.some(({ key }) => isRequestTag(key));
   return broken(
     "trust-refuses-pods",
