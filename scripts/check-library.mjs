@@ -20,7 +20,7 @@ export const laterRisk = planned.clusters[0]?.access[0]?.risks.includes("a-later
 async function variablesOf(sandbox) {
   const variables = {};
   for await (const line of createInterface({ input: sandbox.stdout })) {
-    const [, name, value] = /^export (\w+)='(.*)'$/.exec(line) ?? [];
+    const [, name, value] = /^export (\w+)='?([^']*)'?$/.exec(line) ?? [];
     if (name) variables[name] = value;
     if (name === "AWS_EC2_METADATA_DISABLED") return variables;
   }
@@ -36,7 +36,12 @@ export async function checkLibrary(command, project, env) {
   node([TSC, "--strict", "--module", "nodenext", "--target", "es2022", "example.mts"]);
 
   const stdio = ["ignore", "pipe", "ignore"];
-  const sandbox = spawn(command, ["sandbox", "-f", "demo.yaml"], { cwd: project, env, stdio });
+  const sandbox = spawn(command, ["sandbox", "-f", "demo.yaml"], {
+    cwd: project,
+    env,
+    stdio,
+    timeout: 60_000,
+  });
   const closed = once(sandbox, "exit");
   try {
     const output = node(["example.mjs"], await variablesOf(sandbox));
