@@ -100,6 +100,11 @@ function provideClusterParts(scene: Scene, config: ClusterConfig, references: Re
   for (const { role, namespace, name } of config.serviceAccounts ?? [])
     trustIn(role, cluster.irsaTrust(`${namespace}/${name}`));
   for (const { role } of config.associations ?? []) trustIn(role, podTrust());
+  for (const { role, targetRoleArn } of config.associations ?? []) {
+    const Principal = { AWS: "arn" in role ? role.arn : scene.arn("root") };
+    const Action = ["sts:AssumeRole", "sts:TagSession"];
+    if (targetRoleArn) trustIn({ arn: targetRoleArn }, { Effect: "Allow", Principal, Action });
+  }
   for (const addon of config.addons ?? []) {
     const workloads = provideAddon(scene, cluster, addon);
     for (const { role } of addon.associations ?? []) trustIn(role, podTrust());
