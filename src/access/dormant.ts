@@ -1,17 +1,15 @@
-import { isServiceLinkedRole, parseArn, parsePrincipal } from "../model/arn.ts";
-import type { Snapshot } from "../model/snapshot.ts";
 import { resolvePrincipal } from "../kinds/access-entry/live.ts";
-import { canMatch, type LiveRow, listFor } from "../kinds/aws-auth/live.ts";
+import { canMatch, listFor, type LiveRow } from "../kinds/aws-auth/live.ts";
 import { clusterFact } from "../kinds/cluster/live.ts";
-
-const IAM_NAME = /^[\w+=,.@-]{1,64}$/;
+import { isServiceLinkedRole, parseArn, parsePrincipal, withoutRolePath } from "../model/arn.ts";
+import type { Snapshot } from "../model/snapshot.ts";
 
 /** Why an aws-auth row lets nobody in, if it does not. */
 export function whyDormant(row: LiveRow, snapshot: Snapshot): string | undefined {
   const arn = parseArn(row.arn);
   const named = parsePrincipal(row.arn);
-  if (!arn || (named && !IAM_NAME.test(named.name)))
-    return "that is no principal's ARN, so this row never worked";
+  const isPrincipal = arn?.region === "" && canMatch({ arn: withoutRolePath(row.arn), groups: [] });
+  if (!isPrincipal) return "that is not the ARN of an IAM role or user, so this row never worked";
   if (arn.partition !== snapshot.get(clusterFact).partition) {
     return "its ARN is of another partition than the cluster's, so this row never worked";
   }

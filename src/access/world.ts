@@ -1,17 +1,11 @@
 import { entryIndex, liveEntry } from "../kinds/access-entry/live.ts";
 import { awsAuthFact, effectiveRow } from "../kinds/aws-auth/live.ts";
 import { clusterFact } from "../kinds/cluster/live.ts";
-import {
-  type EntryState,
-  grantsClusterAdmin,
-  MASTERS_GROUP,
-  nodeTypeOf,
-  type Row,
-  STANDARD,
-} from "../model/access.ts";
-import { parseArn, principalKey } from "../model/arn.ts";
-import type { AccessPolicy, AuthenticationMode, EntryType } from "../model/config.ts";
-import { type Effect, type EffectIndex, type EffectOf, findEffect } from "../model/effect.ts";
+import type { EntryState, Row } from "../model/access.ts";
+import { principalKey } from "../model/arn.ts";
+import type { AuthenticationMode } from "../model/config.ts";
+import { type Effect, type EffectIndex, type EffectOf, findEffect, indexEffects } from "../model/effect.ts";
+import { groupBy } from "../model/group.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 
 /** The live cluster plus the effects of a set of steps. Nothing is read until asked for. */
@@ -20,21 +14,11 @@ export interface World {
   /** The effect that overrides the live state of one object, if there is one. */
   effectOn<Type extends Effect["type"]>(type: Type, key?: string): EffectOf<Type> | undefined;
   effects(): Effect[];
+  effectsOf<Type extends Effect["type"]>(type: Type): EffectOf<Type>[];
   mode: AuthenticationMode;
   entry(arn: string): EntryState | undefined;
   row(arn: string): Row | undefined;
   hasAccount(account: string): boolean;
-}
-
-/** What one principal may do in the cluster. */
-export interface Access {
-  via: "entry" | "row" | "account";
-  /** The type of entry that it has or would need, if it is a node's role. */
-  nodeType?: EntryType;
-  username?: string;
-  groups: string[];
-  policies: AccessPolicy[];
-  admin: boolean;
 }
 
 /** A principal may be spelled with its path or without, or as a session of it. */
@@ -43,11 +27,12 @@ export function liveWorld(snapshot: Snapshot): World {
     snapshot,
     effectOn: () => undefined,
     effects: () => [],
+    effectsOf: () => [],
     mode: snapshot.get(clusterFact).mode,
     entry(arn) {
       const spellings = entryIndex(snapshot).get(principalKey(arn)) ?? [];
-      const candidates =
-        spellings.includes(arn) || arn.includes(":assumed-role/") ? spellings : [...spellings, arn];
+      const others = spellings.filter((spelling) => spelling !== arn);
+      const candidates = arn.includes(":assumed-role/") ? others : [arn, ...others];
       return candidates.map((spelling) => liveEntry(spelling, snapshot)).find((entry) => entry !== undefined);
     },
     row: (arn) => effectiveRow(snapshot.get(awsAuthFact), arn),
@@ -61,6 +46,7 @@ export function withEffects(world: World, effects: EffectIndex): World {
     snapshot: world.snapshot,
     effectOn: (type, key) => effectOn(type, key) ?? world.effectOn(type, key),
     effects: () => [...new Set([...world.effects(), ...effects.values()])],
+    effectsOf: (type) => [...world.effectsOf(type), ...ofType(effects, type)],
     mode: effectOn("mode")?.after ?? world.mode,
     entry(arn) {
       const effect = effectOn("entry", arn);
@@ -77,30 +63,14 @@ export function withEffects(world: World, effects: EffectIndex): World {
   };
 }
 
-/** An entry wins outright; a row counts only without one, and a listed account only without either. */
-export function accessOf(world: World, arn: string): Access | undefined {
-  const entry = world.mode === "CONFIG_MAP" ? undefined : world.entry(arn);
-  if (entry) return accessByEntry(entry);
-  if (world.mode === "API") return undefined;
-  const row = world.row(arn);
-  if (row) return accessByRow(row);
-  const listed = world.hasAccount(parseArn(arn)?.account ?? "");
-  return listed ? { via: "account", groups: [], policies: [], admin: false } : undefined;
+export function withEffect(world: World, ...effects: Effect[]): World {
+  return withEffects(world, indexEffects(effects));
 }
 
-export function accessByEntry({ type, username, groups, policies }: EntryState): Access {
-  const nodeType = type === STANDARD ? undefined : type;
-  return { via: "entry", nodeType, username, groups, policies, admin: grantsClusterAdmin(policies) };
-}
+const effectsByType = new WeakMap<EffectIndex, Map<string, Effect[]>>();
 
-export function accessByRow(row: Row): Access {
-  const { username, groups } = row;
-  return {
-    via: "row",
-    nodeType: nodeTypeOf(row),
-    username,
-    groups,
-    policies: [],
-    admin: groups.includes(MASTERS_GROUP),
-  };
+function ofType<Type extends Effect["type"]>(effects: EffectIndex, type: Type): EffectOf<Type>[] {
+  const byType = effectsByType.get(effects) ?? groupBy(new Set(effects.values()), (effect) => effect.type);
+  effectsByType.set(effects, byType);
+  return (byType.get(type) ?? []) as EffectOf<Type>[];
 }

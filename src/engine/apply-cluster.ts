@@ -5,6 +5,7 @@ import { roleFact, rolePoliciesFact } from "../kinds/iam/live.ts";
 import { createWriter } from "../kinds/registry.ts";
 import type { ConfigEdit } from "../model/config-edit.ts";
 import { asFailure } from "../model/failure.ts";
+import type { AccessDiff } from "../model/grant.ts";
 import { compareText } from "../model/json.ts";
 import type { Change, Finding } from "../model/plan.ts";
 import type { ProgressEvent } from "../model/progress.ts";
@@ -31,6 +32,7 @@ export interface ApplyRequest extends PlanRequest {
 
 export interface Applied {
   changes: Change[];
+  access: AccessDiff;
   findings: Finding[];
   /** What the user's file should say now. */
   edits(): Promise<ConfigEdit[]>;
@@ -44,6 +46,7 @@ export async function applyCluster(
   const outcomes = await executePlan(cloud, plan, request);
   const first = {
     changes: changesOf(plan.steps, outcomes),
+    access: plan.access,
     findings: findingsAfter(plan, outcomes),
     edits: editsOf(cloud, plan),
   };
@@ -81,8 +84,21 @@ async function applyTheRest(first: Applied, request: ApplyRequest): Promise<Appl
   }
   return {
     changes: [...changes.values()].sort((left, right) => compareText(left.address, right.address)),
+    access: bothRounds(first.access, rest.access),
     findings: findingsAfter(rest, outcomes),
     edits: editsOf(fresh, rest),
+  };
+}
+
+/** The second round knows more of the changes that it plans again. */
+function bothRounds(first: AccessDiff, second: AccessDiff): AccessDiff {
+  const replanned = new Set(second.changes.flatMap(({ causes }) => causes));
+  const settled = first.changes.filter(({ causes }) => !causes.every((cause) => replanned.has(cause)));
+  const known = new Set(first.subjects.map(({ subject }) => subject));
+  return {
+    subjects: [...first.subjects, ...second.subjects.filter(({ subject }) => !known.has(subject))],
+    changes: [...settled, ...second.changes],
+    mode: first.mode ?? second.mode,
   };
 }
 

@@ -1,15 +1,15 @@
 import { type ClusterConfig, countDeclared } from "../model/config.ts";
+import type { AccessDiff } from "../model/grant.ts";
 import type { Change, ClusterReport, Finding } from "../model/plan.ts";
-import { accessNotes } from "../planner/access-notes.ts";
 import { tidyFindings } from "../planner/changes.ts";
+import { accessNotes } from "../report/access-notes.ts";
 import { summarize } from "../report/summary.ts";
 import type { OpenCloud } from "./open-cloud.ts";
-import type { ClusterPlan } from "./plan-cluster.ts";
 
 /** One cluster's part of the report: its plan, or, if `applied`, its results. */
 export function clusterReport(
-  { config, cloud }: { config: ClusterConfig; cloud: OpenCloud; plan: ClusterPlan },
-  { changes, findings }: { changes: Change[]; findings: Finding[] },
+  { config, cloud }: { config: ClusterConfig; cloud: OpenCloud },
+  { changes, access, findings }: { changes: Change[]; access: AccessDiff; findings: Finding[] },
   applied: boolean,
 ): ClusterReport {
   return {
@@ -17,9 +17,10 @@ export function clusterReport(
     region: config.region,
     account: cloud.account,
     declared: countDeclared(config),
-    access: accessNotes(changes),
+    access: accessNotes(access, changes),
     changes,
     findings: tidyFindings(findings),
     summary: summarize(changes, applied),
+    grants: access.subjects,
   };
 }

@@ -1,13 +1,15 @@
 import type { GoalId } from "../model/address.ts";
 import { block, type GoalSet, type Goal, goalId } from "../model/goal.ts";
+import type { AccessDiff } from "../model/grant.ts";
 import type { Blocked, Finding } from "../model/plan.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import type { Step } from "../model/step.ts";
+import { hasWork, type Step } from "../model/step.ts";
 import type { Observer } from "../observer/observer.ts";
 import { restartNotice } from "../planner/changes.ts";
 import type { ForceRule } from "../planner/guards/force.ts";
 import type { Decided } from "../planner/order.ts";
 import { decideGoal, planSteps } from "../planner/plan-steps.ts";
+import { proposedAccess } from "../planner/proposed-access.ts";
 import { chosenGoals, isExcluded, isSelected, type Selection } from "../planner/selection.ts";
 
 export interface PlanRequest {
@@ -20,6 +22,7 @@ export interface PlanRequest {
 
 export interface ClusterPlan {
   steps: Step[];
+  access: AccessDiff;
   findings: Finding[];
   edits?: GoalSet["edits"];
 }
@@ -63,7 +66,13 @@ export async function planCluster(observer: Observer, request: PlanRequest): Pro
   // A decision may add to the map while it is being walked.
   const decided: Decided[] = [];
   for (const pending of deciding.values()) decided.push(await pending);
-  const steps = await observer.settle((snapshot) => planSteps(decided, excluded, force, snapshot));
+  const selected = decided.filter(({ goal }) => !excluded.has(goalId(goal)));
+  const access = await observer.settle((snapshot) => proposedAccess(selected, snapshot));
+  const judged = decided.map(({ goal, decision }) => ({
+    goal,
+    decision: hasWork(decision) ? block(decision, access.unreadable.get(goal.address)) : decision,
+  }));
+  const steps = await observer.settle((snapshot) => planSteps(judged, excluded, force, snapshot));
 
   const shown = new Set(steps.map((step) => step.goal.address));
   const general = [...goalSet.findings, ...surveyed.findings].filter(
@@ -71,7 +80,13 @@ export async function planCluster(observer: Observer, request: PlanRequest): Pro
   );
   return {
     steps,
+    access: access.diff,
     edits: goalSet.edits,
-    findings: [...general, ...steps.flatMap((step) => step.decision.findings), ...restartNotice(steps)],
+    findings: [
+      ...general,
+      ...access.findings,
+      ...steps.flatMap((step) => step.decision.findings),
+      ...restartNotice(steps),
+    ],
   };
 }

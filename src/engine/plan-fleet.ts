@@ -44,8 +44,8 @@ export async function planFleet(fleet: Fleet, job: Job): Promise<FleetPlan> {
   const drafts = results.map((result) => ({ ...result, label: labelOf(result, results) }));
   const graph = await judgeTogether(fleet, drafts);
   const clusters = drafts.map((draft) => {
-    const { steps, findings } = draft.plan;
-    return { ...draft, report: clusterReport(draft, { changes: changesOf(steps), findings }, false) };
+    const { steps, access, findings } = draft.plan;
+    return { ...draft, report: clusterReport(draft, { changes: changesOf(steps), access, findings }, false) };
   });
 
   const { include } = job.options;

@@ -1,18 +1,30 @@
 import type { Address } from "../model/address.ts";
 import { block, type Decision } from "../model/goal.ts";
+import { groupBy } from "../model/group.ts";
 import type { Change, ClusterReport, Report, RunError } from "../model/plan.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { hasWork, type Step } from "../model/step.ts";
 import { changeOf } from "../planner/changes.ts";
 import type { ForceRule } from "../planner/guards/force.ts";
 import { guard } from "../planner/guards/guards.ts";
+import type { Decided } from "../planner/order.ts";
 import { decideGoal, plannedEffects } from "../planner/plan-steps.ts";
+import { proposedAccess } from "../planner/proposed-access.ts";
+import {
+  type ReviewedGrants,
+  reviewedGrants,
+  unreviewedInRun,
+  unreviewedInStep,
+} from "../planner/reviewed-access.ts";
 import { uncovered } from "../planner/reviewed-plan.ts";
+import { departureText, grantDepartureTexts } from "../report/departures.ts";
 import type { PlannedCluster } from "./plan-fleet.ts";
 
 /** What somebody has reviewed of one cluster. Nothing else may be written. */
 export interface Review {
   changes: Map<string, Change>;
+  /** Undefined for a plan that was saved without them, which is held to its fields alone. */
+  grants?: ReviewedGrants;
 }
 
 export function reviewOf(saved: Report, fresh: ClusterReport): Review | undefined {
@@ -20,12 +32,18 @@ export function reviewOf(saved: Report, fresh: ClusterReport): Review | undefine
     ({ name, region, account }) =>
       name === fresh.name && region === fresh.region && account === fresh.account,
   );
-  return cluster && { changes: new Map(cluster.changes.map((change) => [change.address, change])) };
+  if (!cluster) return undefined;
+  return {
+    changes: new Map(cluster.changes.map((change) => [change.address, change])),
+    grants: cluster.grants && reviewedGrants(cluster.grants),
+  };
 }
 
 /** What a step would do that the review did not show, each as a phrase that follows "it would". */
 function unreviewed(address: Address, decision: Decision, { changes }: Review): string[] {
-  return hasWork(decision) ? uncovered(changes.get(address), changeOf(address, decision)) : [];
+  return hasWork(decision)
+    ? uncovered(changes.get(address), changeOf(address, decision)).map(departureText)
+    : [];
 }
 
 /** The check before the run: where a fresh plan goes beyond the saved one. */
@@ -39,8 +57,14 @@ export function departures(saved: Report, { report: fresh, plan }: PlannedCluste
       { code: "plan-mismatch", message: `The saved plan is for ${held}, and not for ${place(fresh)}.` },
     ];
   }
+  const pending = new Set(
+    plan.steps.filter((step) => hasWork(step.decision)).map(({ goal }) => goal.address),
+  );
+  const gainsAndLosses = reviewed.grants ? unreviewedInRun(plan.access.changes, reviewed.grants) : [];
+  const byCause = groupBy(gainsAndLosses, ({ causes }) => causes.find((cause) => pending.has(cause)));
   const messages = plan.steps.flatMap(({ goal: { address }, decision }) => {
-    const beyond = unreviewed(address, decision, reviewed);
+    const fields = unreviewed(address, decision, reviewed);
+    const beyond = fields.length > 0 ? fields : grantDepartureTexts(byCause.get(address) ?? []);
     if (beyond.length === 0) return [];
     return [
       `On ${fresh.name}, ${address} is not as reviewed: it would ${beyond.join(", and ")}. Plan again.`,
@@ -59,9 +83,21 @@ export function stepJudge(
   return ({ goal }, snapshot) => {
     const context = { snapshot, planned, planning: false };
     const { decision } = guard(goal.address, decideGoal(goal, snapshot, false), force, context);
-    const beyond = reviewed ? unreviewed(goal.address, decision, reviewed) : [];
-    if (beyond.length === 0) return decision;
+    return reviewed && hasWork(decision) ? heldToReview({ goal, decision }, reviewed, snapshot) : decision;
+  };
+}
+
+function heldToReview({ goal, decision }: Decided, reviewed: Review, snapshot: Snapshot): Decision {
+  const refuse = (beyond: string[]): Decision => {
     const message = `It would ${beyond.join(", and ")}, which the reviewed plan does not show. Plan again.`;
     return block(decision, { code: "not-reviewed", message });
   };
+  const fields = unreviewed(goal.address, decision, reviewed);
+  if (fields.length > 0) return refuse(fields);
+  if (!reviewed.grants) return decision;
+
+  const { diff, unreadable } = proposedAccess([{ goal, decision }], snapshot);
+  const grants = unreviewedInStep(diff.changes, reviewed.grants);
+  if (grants.length > 0) return refuse(grantDepartureTexts(grants));
+  return block(decision, unreadable.get(goal.address));
 }

@@ -1,5 +1,6 @@
-import { groupsBeyond, losses } from "../access/losses.ts";
-import { accessByEntry, accessByRow, liveWorld } from "../access/world.ts";
+import { hiddenByEntry, lossText } from "../access/losses.ts";
+import { neededNodeType } from "../access/nodes.ts";
+import { liveWorld } from "../access/world.ts";
 import { diffEntry, entryGoal, type EntrySpec } from "../kinds/access-entry/diff.ts";
 import {
   awaitsAdminPolicy,
@@ -22,10 +23,11 @@ import {
   type LiveAwsAuth,
   type LiveRow,
 } from "../kinds/aws-auth/live.ts";
-import { callerFact, clusterFact, computeUsing, laterMode } from "../kinds/cluster/live.ts";
+import { callerFact, clusterFact, laterMode } from "../kinds/cluster/live.ts";
 import {
   clusterAdminPolicy,
   grantsClusterAdmin,
+  groupsBeyond,
   MIGRATED_ADMIN_TAG,
   nodeTypeOf,
   type Row,
@@ -120,10 +122,7 @@ function moveRow(row: LiveRow, options: ReconcileOptions, snapshot: Snapshot): G
 function moveNodeRows(rows: LiveRow[], repair: Goal, snapshot: Snapshot): GoalSet {
   const row = rows.findLast(canMatch);
   if (!row) return { goals: [repair], findings: [] };
-  const extra = groupsBeyond(
-    nodeTypeOf(row) ?? computeUsing(row.arn, snapshot)[0]?.entryType ?? STANDARD,
-    row,
-  );
+  const extra = groupsBeyond(nodeTypeOf(row) ?? neededNodeType(row, snapshot) ?? STANDARD, row.groups);
   if (extra.length === 0 || liveWorld(snapshot).entry(row.arn)) {
     return { goals: [{ ...repair, incidental: false }], findings: [] };
   }
@@ -176,7 +175,7 @@ function movingGoal(entry: Entry, row: Row | undefined, options: ReconcileOption
       const principal = attemptOr(() => resolvePrincipal(live.principalArn, snapshot).live, undefined);
       if (outlivedPrincipal(live, principal)) return diffEntry(spec, options, snapshot);
       if (admin && MIGRATED_ADMIN_TAG in live.tags) return finishAdmin(live);
-      return unchanged("already has an entry", row ? narrowerEntry(live, row) : []);
+      return unchanged("already has an entry", row ? narrowerEntry(live, row, snapshot) : []);
     },
   };
 }
@@ -198,15 +197,15 @@ function finishAdmin(live: LiveEntry): Decision {
   });
 }
 
-function narrowerEntry(live: LiveEntry, row: Row): Finding[] {
-  const lacking = losses(accessByRow(row), accessByEntry(live));
+function narrowerEntry(live: LiveEntry, row: Row, snapshot: Snapshot): Finding[] {
+  const lacking = hiddenByEntry(row, live, snapshot);
   if (lacking.length === 0) return [];
   return [
     {
       code: "row-shadowed",
       severity: "warning",
       address: addressOf("access-entry", live.principalArn),
-      message: `Its entry already overrides its aws-auth row, and lacks the row's ${lacking.join(", ")}. It is left as it is.`,
+      message: `Its entry already overrides its aws-auth row, and lacks what the row gives: ${lossText(lacking)}. It is left as it is.`,
     },
   ];
 }

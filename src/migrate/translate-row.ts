@@ -1,11 +1,20 @@
 import { whyDormant } from "../access/dormant.ts";
-import { EVERYONE, groupsBeyond } from "../access/losses.ts";
+import { AUTO_NODE_POLICY, neededNodeType } from "../access/nodes.ts";
 import { resolvePrincipal } from "../kinds/access-entry/live.ts";
 import { isLocalPrincipal } from "../kinds/iam/live.ts";
-import { clusterAdminPolicy, MASTERS_GROUP, nodeTypeOf, type Row, STANDARD } from "../model/access.ts";
+import {
+  accessPolicy,
+  clusterAdminPolicy,
+  EVERYONE,
+  groupsBeyond,
+  MASTERS_GROUP,
+  nodeTypeOf,
+  type Row,
+  STANDARD,
+} from "../model/access.ts";
 import { isServiceLinkedRole, parseArn, parsePrincipal } from "../model/arn.ts";
 import type { AccessEntryConfig, EntryType } from "../model/config.ts";
-import type { Snapshot } from "../model/snapshot.ts";
+import { attemptOr, type Snapshot } from "../model/snapshot.ts";
 
 export type Entry = Omit<AccessEntryConfig, "at">;
 
@@ -27,7 +36,7 @@ export function translateRow(row: Row, snapshot: Snapshot): Translation {
   if (!isLocalPrincipal(principalArn, snapshot) && principalArn.includes(":role/AWSReservedSSO_")) {
     return { obstacle: "an entry needs the role's path, which cannot be looked up in another account" };
   }
-  const type = nodeTypeOf(row);
+  const type = attemptOr(() => neededNodeType(row, snapshot), nodeTypeOf(row));
   return type ? nodeEntry(principalArn, type, row, snapshot) : standardEntry(principalArn, row);
 }
 
@@ -35,10 +44,11 @@ function nodeEntry(principalArn: string, type: EntryType, row: Row, snapshot: Sn
   if (!isLocalPrincipal(principalArn, snapshot) || parsePrincipal(principalArn)?.type !== "role") {
     return { obstacle: `an entry of type ${type} is only for a role in the cluster's account` };
   }
-  const extra = groupsBeyond(type, row);
+  const extra = groupsBeyond(type, row.groups);
   if (extra.length > 0)
     return { obstacle: `an entry of type ${type} cannot have the group ${extra.join(", ")}` };
-  return { entry: { principalArn, type } };
+  const policies = type === "EC2" ? [accessPolicy(AUTO_NODE_POLICY, principalArn)] : undefined;
+  return { entry: { principalArn, type, policies } };
 }
 
 function standardEntry(principalArn: string, row: Row): Translation {

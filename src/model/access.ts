@@ -4,6 +4,8 @@ import type { StringMap } from "./json.ts";
 
 export const STANDARD = "STANDARD";
 export const MASTERS_GROUP = "system:masters";
+/** Kubernetes puts everyone who signs in into this group. */
+export const EVERYONE = "system:authenticated";
 export const CLUSTER_ADMIN_POLICY = "AmazonEKSClusterAdminPolicy";
 
 /**
@@ -26,9 +28,13 @@ export interface Row {
   groups: string[];
 }
 
-export function clusterAdminPolicy(principalArn: string): AccessPolicy {
-  const partition = parseArn(principalArn)?.partition ?? "aws";
-  return { policyArn: `arn:${partition}:eks::aws:cluster-access-policy/${CLUSTER_ADMIN_POLICY}` };
+/** An access policy for the whole cluster, in the partition of `arn`. */
+export function accessPolicy(name: string, arn: string): AccessPolicy {
+  return { policyArn: `arn:${parseArn(arn)?.partition ?? "aws"}:eks::aws:cluster-access-policy/${name}` };
+}
+
+export function clusterAdminPolicy(arn: string): AccessPolicy {
+  return accessPolicy(CLUSTER_ADMIN_POLICY, arn);
 }
 
 export function grantsClusterAdmin(policies: AccessPolicy[]): boolean {
@@ -58,6 +64,12 @@ export function nodeRow(arn: string, type: EntryType): Row {
   }
   const groups = type === "EC2_WINDOWS" ? [...NODE_GROUPS, WINDOWS_GROUP] : NODE_GROUPS;
   return { arn, username: type === "HYBRID_LINUX" ? SESSION_USERNAME : EC2_USERNAME, groups };
+}
+
+/** The groups of a node's row that an entry of its type cannot have. */
+export function groupsBeyond(type: EntryType, groups: string[]): string[] {
+  const implied = [...nodeRow("", type).groups, EVERYONE];
+  return groups.filter((group) => !implied.includes(group));
 }
 
 /** A Windows entry has all that a Linux one has, so it serves a role that both kinds of node share. */

@@ -1,5 +1,6 @@
 import type { Address } from "./address.ts";
 import type { Code } from "./codes/index.ts";
+import type { SubjectGrants } from "./grant.ts";
 import type { Json } from "./json.ts";
 
 export type Action = "none" | "create" | "update" | "replace" | "delete";
@@ -99,6 +100,8 @@ export interface ClusterReport {
   account?: string;
   declared: Declared;
   access: AccessNote[];
+  /** What `access` is drawn from, for `--plan`. A plan saved by 0.1 has none. */
+  grants?: SubjectGrants[];
   changes: Change[];
   findings: Finding[];
   summary: Summary;

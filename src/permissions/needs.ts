@@ -14,7 +14,6 @@ import {
   passRoles,
   type PermissionsRun,
   type Rights,
-  type Rule,
   SETTLE_STACK,
 } from "../kinds/shared/rights.ts";
 import { allow, when } from "../kinds/shared/statement.ts";
@@ -25,13 +24,6 @@ import type { CommandName } from "./commands.ts";
 
 const WORKLOADS: KindName[] = ["oidc-provider", "role", "service-account", "pod-identity", "addon"];
 const ACCESS: KindName[] = ["access-entry", "aws-auth", "auth-mode"];
-
-/** To tell which groups and usernames are admins. */
-const READ_CLUSTER_ROLE_BINDINGS: Rule = {
-  apiGroups: ["rbac.authorization.k8s.io"],
-  resources: ["clusterrolebindings"],
-  verbs: ["list"],
-};
 
 /** All that one command needs: each kind's part, and what belongs to the command itself. */
 export function needsOf(command: CommandName, run: PermissionsRun): Rights[] {
@@ -56,7 +48,7 @@ export function needsOf(command: CommandName, run: PermissionsRun): Rights[] {
       return reading(Object.keys(KINDS) as KindName[]);
     case "audit":
     case "explain":
-      return [...reading([...WORKLOADS, ...ACCESS]), { rules: [READ_CLUSTER_ROLE_BINDINGS] }];
+      return reading([...WORKLOADS, ...ACCESS]);
   }
 }
 

@@ -1,9 +1,15 @@
-import { difference, elements, isRef, isSetField, isUnreadable, valueText } from "../model/field-values.ts";
+import { isDeny } from "../iam/statement.ts";
+import type { Address } from "../model/address.ts";
+import { difference, elements, isRef, isSetField, isUnreadable, objectsIn } from "../model/field-values.ts";
 import { isJsonObject, type Json } from "../model/json.ts";
 import type { Action, Change, Field } from "../model/plan.ts";
-import { elementText } from "../report/change-lines.ts";
-import { isDeny } from "../report/statements.ts";
-import { accessNotes } from "./access-notes.ts";
+
+/** Something that a change would do and that the reviewed one did not show. */
+export type Departure =
+  | { type: "action"; action: Action; address: Address }
+  | { type: "add" | "remove" | "omit"; path: string; element: Json }
+  | { type: "change"; path: string; from: Json; to: Json }
+  | { type: "unset"; path: string };
 
 /** The reviewed actions of which each fresh action can be the whole, or what is left. */
 const COVERED_BY: Record<Exclude<Action, "none">, Action[]> = {
@@ -39,7 +45,7 @@ function makesAnew({ action }: Change): boolean {
   return action === "create" || action === "replace";
 }
 
-function uncoveredElements(reviewed: Change, shown: Field, fresh: Change, field: Field): string[] {
+function uncoveredElements(reviewed: Change, shown: Field, fresh: Change, field: Field): Departure[] {
   const mayAdd = makesAnew(reviewed) ? elements(shown.to) : difference(shown.to, shown.from);
   const adds = makesAnew(fresh) ? elements(field.to) : difference(field.to, field.from);
   const added = difference(adds, mayAdd).filter(
@@ -47,8 +53,8 @@ function uncoveredElements(reviewed: Change, shown: Field, fresh: Change, field:
   );
   const removed = difference(difference(field.from, field.to), difference(shown.from, shown.to));
   return [
-    ...added.map((element) => `add ${elementText(element)} to ${field.path}`),
-    ...removed.map((element) => `remove ${elementText(element)} from ${field.path}`),
+    ...added.map((element): Departure => ({ type: "add", path: field.path, element })),
+    ...removed.map((element): Departure => ({ type: "remove", path: field.path, element })),
   ];
 }
 
@@ -64,7 +70,7 @@ function coversScalar(reviewed: Change, shown: Field, field: Field): boolean {
   return position >= 0;
 }
 
-function uncoveredInField(reviewed: Change, fresh: Change, field: Field): string[] {
+function uncoveredInField(reviewed: Change, fresh: Change, field: Field): Departure[] {
   const { path, from, to } = field;
   const shown = reviewed.fields.find((candidate) => candidate.path === path) ?? {
     path,
@@ -73,21 +79,23 @@ function uncoveredInField(reviewed: Change, fresh: Change, field: Field): string
   };
   if (isSetField(field)) return uncoveredElements(reviewed, shown, fresh, field);
   if ((isUnset(from) && isUnset(to)) || coversScalar(reviewed, shown, field)) return [];
-  return [`change ${path} from ${valueText(from)} to ${valueText(to)}`];
+  return [{ type: "change", path, from, to }];
 }
 
 /** Doing less than was reviewed can grant more: the same role, but without its boundary or its Deny. */
-function droppedLimits(reviewed: Change, fresh: Change): string[] {
-  return reviewed.fields.flatMap(({ path, from, to }) => {
+function droppedLimits(reviewed: Change, fresh: Change): Departure[] {
+  return reviewed.fields.flatMap(({ path, from, to }): Departure[] => {
     const field = fresh.fields.find((candidate) => candidate.path === path);
     // An update lists only what differs, so a limit that it does not list may be in place already.
     if (!field && !makesAnew(fresh)) return [];
     const after = field?.to ?? null;
-    if (LIMITS.has(path) && to !== null && after === null) return [`leave ${path} unset`];
+    if (LIMITS.has(path) && to !== null && after === null) return [{ type: "unset", path }];
     const promised = makesAnew(reviewed) ? elements(to) : difference(to, from);
-    return difference(promised.filter(isDeny), after).map(
-      (deny) => `leave ${elementText(deny)} out of ${path}`,
-    );
+    return difference(objectsIn(promised).filter(isDeny), after).map((element) => ({
+      type: "omit",
+      path,
+      element,
+    }));
   });
 }
 
@@ -95,17 +103,19 @@ function coversAction(reviewed: Change, fresh: Change, allowed: Action[]): boole
   if (isUnreadable(reviewed) || !allowed.includes(reviewed.action)) return false;
   if (reviewed.action !== "delete" || fresh.action === "delete") return true;
   // Taking a limit off an object that stays is a grant, not a part of deleting it.
-  return accessNotes([fresh]).every(({ direction }) => direction === "loses");
+  return !fresh.fields.some(({ path, from, to }) =>
+    LIMITS.has(path) ? from !== null : objectsIn(difference(from, to)).some(isDeny),
+  );
 }
 
 /**
- * What the fresh change would do that the reviewed one did not show, each as a phrase that follows
- * "it would". Empty when it is covered, as is whatever a partial failure leaves of the reviewed change.
+ * What the fresh change would do that the reviewed one did not show. Empty when it is covered, as is
+ * whatever a partial failure leaves of the reviewed change.
  */
-export function uncovered(reviewed: Change | undefined, fresh: Change): string[] {
+export function uncovered(reviewed: Change | undefined, fresh: Change): Departure[] {
   if (fresh.action === "none" || isUnreadable(fresh)) return [];
   if (!reviewed || !coversAction(reviewed, fresh, COVERED_BY[fresh.action])) {
-    return [`${fresh.action} ${fresh.address}`];
+    return [{ type: "action", action: fresh.action, address: fresh.address }];
   }
   return [
     ...fresh.fields.flatMap((field) => uncoveredInField(reviewed, fresh, field)),

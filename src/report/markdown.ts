@@ -1,5 +1,6 @@
 import { isUnreadable } from "../model/field-values.ts";
 import type { Action, Change, ClusterReport, Report, Severity } from "../model/plan.ts";
+import { needsCloseLook } from "./access-notes.ts";
 import { accessBySubject, type AccessRow } from "./access-rows.ts";
 import { causeOf, type DetailLine, detailLines, outcomeText } from "./change-lines.ts";
 import { markdownBlock, markdownCode, markdownText } from "./escape.ts";
@@ -45,8 +46,8 @@ function clusterName(cluster: ClusterReport): string {
 
 function clusterChapter(cluster: ClusterReport): Chapter {
   const access = accessBySubject(cluster).flatMap(([, rows]) => rows);
-  const risky = access.filter(({ risks }) => risks.length > 0);
-  const ordinary = access.filter(({ risks }) => risks.length === 0);
+  const risky = access.filter(needsCloseLook);
+  const ordinary = access.filter((note) => !needsCloseLook(note));
   const blocked = cluster.changes.filter((change) => change.blocked);
   const waiting = blocked.filter((change) => change.blocked?.code === "dependency");
   const causes = blocked.filter((change) => change.blocked?.code !== "dependency");

@@ -5,6 +5,7 @@ import { isNestedDeeperThan } from "../files/json.ts";
 import { Failure, messageOf } from "../model/failure.ts";
 import { isJsonObject, type Json } from "../model/json.ts";
 import { type Report, RISKS } from "../model/plan.ts";
+import { subjectGrantsSchema } from "./grant-schema.ts";
 
 const FORMAT_VERSION = 1;
 const DEEPEST_NESTING = 64;
@@ -81,6 +82,7 @@ function reportSchema(): z.ZodType {
       iamIdentityMappings: count,
     }),
     access: z.array(accessNote).describe("Who gains and who loses access."),
+    grants: z.array(subjectGrantsSchema()).optional().describe("What each subject holds before and after."),
     changes: z.array(change),
     findings: z.array(finding),
     summary,

@@ -1,5 +1,5 @@
-import { elements, isRef, textsIn, valueText } from "../model/field-values.ts";
-import { isJsonObject, type Json, type JsonObject, stableJson } from "../model/json.ts";
+import { isRef, textsIn, valueText } from "../model/field-values.ts";
+import { isJsonObject, type Json, type JsonObject } from "../model/json.ts";
 
 /** A part of an IAM statement in words, such as `on` and its resources. */
 export interface Clause {
@@ -11,16 +11,12 @@ export function isStatement(value: Json): value is JsonObject & { Effect: string
   return isJsonObject(value) && typeof value.Effect === "string";
 }
 
-export function isDeny(value: Json): boolean {
-  return isStatement(value) && value.Effect === "Deny";
-}
-
 function entriesOf(value: Json | undefined): [string, Json][] {
   return isJsonObject(value) ? Object.entries(value) : [];
 }
 
 /** Each test of a statement's Condition. */
-export function conditionsOf(statement: JsonObject): { operator: string; key: string; values: Json }[] {
+function conditionsOf(statement: JsonObject): { operator: string; key: string; values: Json }[] {
   return entriesOf(statement.Condition).flatMap(([operator, tests]) =>
     entriesOf(tests).map(([key, values]) => ({ operator, key, values })),
   );
@@ -55,43 +51,4 @@ export function clausesOf(statement: JsonObject): Clause[] {
 
 export function clauseText({ lead, items }: Clause): string {
   return `${lead} ${items.join(", ")}`.trim();
-}
-
-/** Only a final `*` is understood. Other patterns match just themselves, which errs towards reporting. */
-function listCovers(list: Json | undefined, item: Json): boolean {
-  if (list === undefined) return item === null;
-  return elements(list).some((pattern) => {
-    if (typeof pattern !== "string" || typeof item !== "string")
-      return valueText(pattern) === valueText(item);
-    return pattern === item || (pattern.endsWith("*") && item.startsWith(pattern.slice(0, -1)));
-  });
-}
-
-function contextOf(statement: JsonObject): string {
-  return stableJson({ ...statement, Sid: undefined, Action: undefined, Resource: undefined });
-}
-
-/** What `statements` say and `others` do not: each one narrowed to the actions and resources that are new. */
-export function statementsBeyond(statements: JsonObject[], others: JsonObject[]): JsonObject[] {
-  if (others.length === 0) return statements;
-  const contexts = others.map(contextOf);
-  return statements.flatMap((statement) => {
-    const context = contextOf(statement);
-    const peers = others.filter((_other, index) => contexts[index] === context);
-    const isNew = (action: Json, resource: Json): boolean =>
-      !peers.some((peer) => listCovers(peer.Action, action) && listCovers(peer.Resource, resource));
-    const allResources = elements(statement.Resource ?? [null]);
-    const actions = elements(statement.Action ?? [null]).filter((action) =>
-      allResources.some((resource) => isNew(action, resource)),
-    );
-    if (actions.length === 0) return [];
-    const narrowed = { ...statement };
-    if (statement.Action !== undefined) narrowed.Action = actions;
-    if (statement.Resource !== undefined) {
-      narrowed.Resource = allResources.filter((resource) =>
-        actions.some((action) => isNew(action, resource)),
-      );
-    }
-    return [narrowed];
-  });
 }

@@ -1,19 +1,12 @@
-import { whyDormant } from "../../access/dormant.ts";
-import { type LiveEntry, resolvePrincipal } from "../../kinds/access-entry/live.ts";
 import { associationFact } from "../../kinds/association/live.ts";
-import { awsAuthFact, effectiveRow, effectiveRows } from "../../kinds/aws-auth/live.ts";
-import { clusterFact, liveCompute } from "../../kinds/cluster/live.ts";
+import { clusterFact } from "../../kinds/cluster/live.ts";
 import { findCandidates, obstacleTo } from "../../migrate/candidates.ts";
-import { translateRow } from "../../migrate/translate-row.ts";
-import { nodeTypeOf, servesNodeType, STANDARD } from "../../model/access.ts";
-import { type Address, addressOf, AUTH_MODE } from "../../model/address.ts";
-import { isServiceLinkedRole, principalKey, withoutRolePath } from "../../model/arn.ts";
-import type { EntryType } from "../../model/config.ts";
+import { type Forecast, forecastEntries } from "../../migrate/entries-forecast.ts";
+import { type Address, addressOf } from "../../model/address.ts";
 import { sortedSet } from "../../model/json.ts";
 import type { Finding } from "../../model/plan.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import type { Gaps } from "../gaps.ts";
-import { entriesOf, isDeadEntry } from "../principal/entry.ts";
 
 export interface Obstacle {
   address: Address;
@@ -33,13 +26,11 @@ export interface Migration {
   obstacles: Obstacle[];
 }
 
-type Judged = Omit<Obstacle, "reason"> & { reason?: string };
-
 export function auditMigrations(gaps: Gaps, snapshot: Snapshot): Migration[] {
   const isApi = snapshot.get(clusterFact).mode === "API";
   const surveys = [
     ["migrate pod-identity", () => irsaUsers(snapshot)],
-    ["migrate access-entries", () => (isApi ? [] : rowUsers(snapshot))],
+    ["migrate access-entries", () => forecastEntries(snapshot)],
   ] as const;
   return mapTogether(surveys, ([command, survey]) => {
     const judged = gaps.read(`what stands in the way of ${command}`, survey);
@@ -53,8 +44,8 @@ export function auditMigrations(gaps: Gaps, snapshot: Snapshot): Migration[] {
   });
 }
 
-function irsaUsers(snapshot: Snapshot): Judged[] {
-  return mapTogether(findCandidates(new Set(), snapshot), (candidate): Judged[] => {
+function irsaUsers(snapshot: Snapshot): Forecast[] {
+  return mapTogether(findCandidates(new Set(), snapshot), (candidate): Forecast[] => {
     const { key, addon } = candidate;
     if (key && snapshot.get(associationFact, key)) return [];
     const address = addon ? addressOf("addon", addon) : addressOf("pod-identity", key);
@@ -62,55 +53,6 @@ function irsaUsers(snapshot: Snapshot): Judged[] {
       { address, subject: addon ? `the add-on ${addon}` : key, reason: obstacleTo(candidate, snapshot) },
     ];
   }).flat();
-}
-
-/** A row that lets nobody in stands in nobody's way. */
-function rowUsers(snapshot: Snapshot): Judged[] {
-  const awsAuth = snapshot.get(awsAuthFact);
-  const compute = liveCompute(snapshot).filter(({ roleArn }) => roleArn);
-  const ofCompute = new Set(compute.map(({ roleArn }) => principalKey(roleArn)));
-  const rows = mapTogether(effectiveRows(awsAuth), (row): Judged[] => {
-    if (ofCompute.has(principalKey(row.arn)) || whyDormant(row, snapshot)) return [];
-    const [entry] = entriesOf(row.arn, snapshot);
-    if (entry) return unfitEntry(entry, nodeTypeOf(row), snapshot);
-    const translation = translateRow(row, snapshot);
-    const reason = "obstacle" in translation ? translation.obstacle : undefined;
-    return [{ address: addressOf("aws-auth", withoutRolePath(row.arn)), subject: row.arn, reason }];
-  });
-  const nodes = mapTogether(compute, ({ roleArn, entryType }): Judged[] => {
-    const [entry] = entriesOf(roleArn, snapshot);
-    if (entry) return unfitEntry(entry, entryType, snapshot);
-    const reason = resolvePrincipal(roleArn, snapshot).missing ? "the role does not exist" : undefined;
-    return [{ address: addressOf("access-entry", roleArn), subject: roleArn, reason }];
-  });
-  return [
-    ...rows.flat(),
-    ...nodes.flat(),
-    ...awsAuth.accounts.map((account) => ({
-      address: addressOf("aws-auth", account),
-      subject: `the account ${account} in mapAccounts`,
-      reason: "entries have no form for a whole account",
-    })),
-    ...awsAuth.faults.map((fault) => ({
-      address: AUTH_MODE,
-      subject: "a part of aws-auth",
-      reason: `it cannot be parsed (${fault})`,
-    })),
-  ];
-}
-
-/** An entry that is there already, and for which the `one-way` guard would stop the switch to API. */
-function unfitEntry(entry: LiveEntry, nodeType: EntryType | undefined, snapshot: Snapshot): Judged[] {
-  const { principalArn, type, groups, policies } = entry;
-  const unfit = (reason: string): Judged[] => [
-    { address: addressOf("access-entry", principalArn), subject: principalArn, reason },
-  ];
-  if (isDeadEntry(entry, snapshot)) return unfit("its entry is bound to a principal that was deleted");
-  if (nodeType && !servesNodeType(type, nodeType)) return unfit(`its entry is ${type} and not ${nodeType}`);
-  const isEmpty =
-    type === STANDARD && groups.length + policies.length === 0 && !isServiceLinkedRole(principalArn);
-  const rowGrants = () => effectiveRow(snapshot.get(awsAuthFact), principalArn)?.groups.length;
-  return isEmpty && rowGrants() ? unfit("its entry has neither a policy nor a group") : [];
 }
 
 export function migrationFindings({ command, obstacles }: Migration): Finding[] {

@@ -1,9 +1,22 @@
-import { entryIndex, resolvePrincipal } from "../../kinds/access-entry/live.ts";
+import { isAdminGrant, kubernetesGrants, statedGrants } from "../../access/kubernetes/grants.ts";
+import { autoModeCompute } from "../../access/nodes.ts";
+import { type Access, canSignIn } from "../../access/sign-in.ts";
+import { liveWorld } from "../../access/world.ts";
+import { entryIndex } from "../../kinds/access-entry/live.ts";
+import { clusterRoleBindingsFact } from "../../kinds/authorization/live.ts";
 import { awsAuthFact, EDIT_AWS_AUTH } from "../../kinds/aws-auth/live.ts";
-import { clusterFact, computeUsing, fargateProfilesFact, nodeGroupsFact } from "../../kinds/cluster/live.ts";
+import { clusterFact, fargateProfilesFact, nodeGroupsFact } from "../../kinds/cluster/live.ts";
 import { type Address, addressOf } from "../../model/address.ts";
-import { isServiceLinkedRole, principalKey, rowKey, withoutRolePath } from "../../model/arn.ts";
+import {
+  isServiceLinkedRole,
+  principalKey,
+  rowKey,
+  samePrincipal,
+  withoutRolePath,
+} from "../../model/arn.ts";
 import type { AccessPolicy, EntryType } from "../../model/config.ts";
+import { withFailures } from "../../model/failed-reads.ts";
+import type { KubernetesGrant } from "../../model/grant.ts";
 import { compareText } from "../../model/json.ts";
 import type { Finding } from "../../model/plan.ts";
 import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
@@ -11,10 +24,9 @@ import { findingOf } from "../explain.ts";
 import type { Gaps } from "../gaps.ts";
 import type { Check } from "../link.ts";
 import { managerOfEntry, ownerText, whyKeptByEks } from "../managers.ts";
-import { canSignIn, checkAccess, grantsOfAccess, statedAccess } from "../principal/access.ts";
+import { checkAccess, grantPhrases, presentArn, statedAccess } from "../principal/access.ts";
 import { checkEntries, checkPrincipal, entriesOf } from "../principal/entry.ts";
-import { checkJoin } from "../principal/nodes.ts";
-import { bindingText, boundClusterRoles, makesAdmin } from "../principal/rbac.ts";
+import { checkAutoNodeEntry, checkJoin, checkNodes } from "../principal/nodes.ts";
 import { checkParsable, checkRows } from "../principal/rows.ts";
 
 /** One way into the cluster. */
@@ -54,7 +66,9 @@ export function auditPrincipals(gaps: Gaps, snapshot: Snapshot): PrincipalsAudit
   const { mode } = snapshot.get(clusterFact);
   const awsAuth = mode === "API" ? undefined : gaps.read("aws-auth", () => snapshot.get(awsAuthFact));
   const withEntries = gaps.read("access entries", () => [...entryIndex(snapshot).values()].flat()) ?? [];
-  const withRows = [...(awsAuth?.rows.values() ?? [])].flat().map(({ arn }) => arn);
+  const withRows = [...(awsAuth?.rows.values() ?? []), ...(awsAuth?.misnamed.values() ?? [])]
+    .flat()
+    .map(({ arn }) => arn);
   const arns = [...new Map([...withRows, ...withEntries].map((arn) => [principalKey(arn), arn])).values()];
 
   const audited = mapTogether(arns.sort(compareText), (arn) => {
@@ -82,24 +96,40 @@ function accessOfPrincipal(arn: string, gaps: Gaps, snapshot: Snapshot): Princip
   const access = statedAccess(arn, snapshot);
   if (!access || access.via === "account") return undefined;
   const [entry] = entriesOf(arn, snapshot);
-  const { admin, nodeType, username, groups, policies } = access;
-  const bindings = gaps.read("ClusterRoleBindings", () => boundClusterRoles(arn, access, snapshot)) ?? [];
+  const { nodeType, username, groups, policies } = access;
+  const grants = grantsAsFarAsRead(access, gaps, snapshot);
   return {
-    principal: entry?.principalArn ?? attemptOr(() => resolvePrincipal(arn, snapshot).arn, arn),
+    principal: entry?.principalArn ?? presentArn(arn, snapshot),
     via: entry ? "access-entry" : "aws-auth",
-    works: attemptOr(() => canSignIn(arn, snapshot) && (!nodeType || nodesCanJoin(arn, snapshot)), undefined),
-    admin: admin || bindings.some(makesAdmin),
+    works: attemptOr(
+      () =>
+        canSignIn(presentArn(arn, snapshot), liveWorld(snapshot)) &&
+        (!nodeType || nodesCanJoin(arn, snapshot)),
+      undefined,
+    ),
+    admin: grants.some(isAdminGrant),
     nodeType,
     username,
     groups,
     policies,
-    grants: [...grantsOfAccess(access), ...bindings.map(bindingText)],
+    grants: grantPhrases(access, grants),
     manager: entry ? managerOfEntry(entry, snapshot) : managerOfRow(arn, snapshot),
   };
 }
 
+/** Only ClusterRoleBindings are among the reads that every release has needed, so only they leave a gap. */
+function grantsAsFarAsRead(access: Access, gaps: Gaps, snapshot: Snapshot): KubernetesGrant[] {
+  const [grants, failures] = withFailures(snapshot, (watched) =>
+    gaps.read("RBAC", () => kubernetesGrants(access, liveWorld(watched))),
+  );
+  const reliesOnRbac = access.policies.length === 0 || statedGrants(access).some(({ unknown }) => unknown);
+  const failure = failures.find(({ fact }) => fact === clusterRoleBindingsFact);
+  if (failure && reliesOnRbac) gaps.add("ClusterRoleBindings", failure.error.message);
+  return grants ?? statedGrants(access);
+}
+
 function nodesCanJoin(arn: string, snapshot: Snapshot): boolean {
-  return computeUsing(arn, snapshot).every((compute) => checkJoin(compute, snapshot).status !== "broken");
+  return checkNodes(arn, snapshot).every(({ code }) => code !== "cannot-join");
 }
 
 function managerOfRow(arn: string, snapshot: Snapshot): string | undefined {
@@ -152,13 +182,17 @@ function principalFindings(arn: string, gaps: Gaps, snapshot: Snapshot): Finding
     ? []
     : look("principals in IAM", () => checkPrincipal(arn, snapshot));
   const ofEntry = hasEntry ? look(PRINCIPALS, () => checkEntries(arn, snapshot)) : [];
-  const ofAccess = look(PRINCIPALS, () => checkAccess(arn, snapshot)).filter(
-    ({ code }) => code === "no-permissions",
-  );
+  const ofAccess = look(PRINCIPALS, () => checkAccess(arn, snapshot));
+  const isAutoRole = samePrincipal(arn, snapshot.get(clusterFact).autoModeNodeRoleArn);
+  const ofNodes = hasEntry && !isAutoRole ? look(PRINCIPALS, () => checkAutoNodeEntry(arn, snapshot)) : [];
   return [
     // A row that outlives its principal shuts nobody out, while an entry has to be made again.
     ...findingsOf(inIam, address).map((finding) => (hasEntry ? finding : atMostWarning(finding))),
-    ...findingsOf([...ofEntry, ...ofAccess], address),
+    ...findingsOf(
+      [...ofEntry, ...ofNodes, ...ofAccess.filter(({ code }) => code === "no-permissions")],
+      address,
+    ),
+    ...findingsOf(ofAccess.filter(({ code }) => code === "rbac-not-read")),
     ...findingsOf(
       look("aws-auth", () => checkRows(arn, snapshot)),
       rowAddress,
@@ -175,13 +209,13 @@ export function atMostWarning(finding: Finding): Finding {
 function joinFindings(gaps: Gaps, snapshot: Snapshot): Finding[] {
   const prefix = snapshot.get(clusterFact).mode === "CONFIG_MAP" ? "aws-auth" : "access-entry";
   const kinds = [
-    ["node groups", nodeGroupsFact],
-    ["Fargate profiles", fargateProfilesFact],
+    ["node groups", () => [...autoModeCompute(snapshot), ...snapshot.get(nodeGroupsFact)]],
+    ["Fargate profiles", () => snapshot.get(fargateProfilesFact)],
   ] as const;
-  return mapTogether(kinds, ([what, fact]) =>
+  return mapTogether(kinds, ([what, read]) =>
     gaps.each(
       what,
-      () => snapshot.get(fact).filter(({ roleArn }) => roleArn),
+      () => read().filter(({ roleArn }) => roleArn),
       (compute) => findingsOf([checkJoin(compute, snapshot)], addressOf(prefix, compute.roleArn)),
     ),
   ).flat();

@@ -1,34 +1,37 @@
-import { type Access, accessOf, liveWorld } from "../../access/world.ts";
-import { isServiceLinkedRole, parseArn, samePrincipal } from "../../model/arn.ts";
-import { attempt, attemptOr, type Snapshot, Unreadable } from "../../model/snapshot.ts";
+import { isAdminGrant, kubernetesGrants } from "../../access/kubernetes/grants.ts";
+import { type Access, accessOf, canSignIn } from "../../access/sign-in.ts";
+import { liveWorld } from "../../access/world.ts";
 import { entryIndex, resolvePrincipal } from "../../kinds/access-entry/live.ts";
+import { ALLOW_RBAC_READS } from "../../kinds/authorization/live.ts";
 import { awsAuthFact, effectiveRows } from "../../kinds/aws-auth/live.ts";
 import { callerFact, clusterFact } from "../../kinds/cluster/live.ts";
+import { isServiceLinkedRole, parseArn, samePrincipal } from "../../model/arn.ts";
+import { withFailures } from "../../model/failed-reads.ts";
+import { grantTexts } from "../../model/grant-text.ts";
+import type { KubernetesGrant } from "../../model/grant.ts";
+import { attemptOr, type Snapshot, Unreadable } from "../../model/snapshot.ts";
 import { broken, type Check, note, ok, warning } from "../link.ts";
 import { groupsText, policyText } from "../words.ts";
-import { entriesOf, isDeadEntry, permissionSetOf } from "./entry.ts";
-import { bindingText, boundClusterRoles, makesAdmin } from "./rbac.ts";
-import { matchingRows } from "./rows.ts";
+import { permissionSetOf } from "./entry.ts";
 
 /** What a principal's entry or row gives it, whether or not the principal is still there to use it. */
 export function statedAccess(arn: string, snapshot: Snapshot): Access | undefined {
-  const world = {
-    ...liveWorld(snapshot),
-    entry: () => entriesOf(arn, snapshot)[0],
-    row: () => matchingRows(arn, snapshot).at(-1),
-  };
-  return accessOf(world, arn);
+  return accessOf(liveWorld(snapshot), presentArn(arn, snapshot));
 }
 
-export function canSignIn(arn: string, snapshot: Snapshot): boolean {
-  const [entry] = entriesOf(arn, snapshot);
-  return entry ? !isDeadEntry(entry, snapshot) : !resolvePrincipal(arn, snapshot).missing;
+export function presentArn(arn: string, snapshot: Snapshot): string {
+  return attemptOr(() => resolvePrincipal(arn, snapshot).arn, arn);
 }
 
 /** All that an access gives, a phrase for each part. */
-export function grantsOfAccess({ nodeType, policies, groups }: Access): string[] {
-  if (nodeType) return [`joins as a node (${nodeType})`, ...policies.map(policyText)];
-  return [...policies.map(policyText), ...(groups.length > 0 ? [groupsText(groups)] : [])];
+export function grantPhrases({ nodeType, policies, groups }: Access, grants: KubernetesGrant[]): string[] {
+  const bindings = grantTexts(grants.filter(({ source }) => source.type === "binding"));
+  if (nodeType) return [`joins as a node (${nodeType})`, ...policies.map(policyText), ...bindings];
+  return [...policies.map(policyText), ...(groups.length > 0 ? [groupsText(groups)] : []), ...bindings];
+}
+
+export function rbacNotRead({ message }: Unreadable): Check {
+  return note("rbac-not-read", `Not all that RBAC gives is shown. ${message}`, ALLOW_RBAC_READS);
 }
 
 export function checkAccess(arn: string, snapshot: Snapshot): Check[] {
@@ -37,11 +40,10 @@ export function checkAccess(arn: string, snapshot: Snapshot): Check[] {
   const source = { entry: "its access entry", row: "its aws-auth row", account: "aws-auth's mapAccounts" }[
     access.via
   ];
-  const bound = attempt(() => boundClusterRoles(arn, access, snapshot));
-  const bindings = bound instanceof Unreadable ? [] : bound;
-  const grants = [...grantsOfAccess(access), ...bindings.map(bindingText)];
+  const [held, failures] = withFailures(snapshot, (watched) => kubernetesGrants(access, liveWorld(watched)));
+  const grants = grantPhrases(access, held);
   const details = [...grants, ...(access.username ? [`the username ${access.username}`] : [])];
-  if (!attemptOr(() => canSignIn(arn, snapshot), true)) {
+  if (!attemptOr(() => canSignIn(presentArn(arn, snapshot), liveWorld(snapshot)), true)) {
     return [
       {
         ...note("no-working-access", `None as things stand. Once that is repaired, ${source} gives:`),
@@ -49,12 +51,9 @@ export function checkAccess(arn: string, snapshot: Snapshot): Check[] {
       },
     ];
   }
-  const heading = `${access.admin || bindings.some(makesAdmin) ? "Cluster admin. " : ""}It gets in by ${source}:`;
+  const heading = `${held.some(isAdminGrant) ? "Cluster admin. " : ""}It gets in by ${source}:`;
   // RBAC is past the end of the chain, so a principal's links hold without it.
-  const unread =
-    bound instanceof Unreadable
-      ? [note("rbac-not-read", `What RBAC adds to that is not shown. ${bound.message}`)]
-      : [];
+  const unread = failures.slice(0, 1).map(({ error }) => rbacNotRead(error));
   if (grants.length > 0 || isServiceLinkedRole(arn)) return [ok(heading, details), ...unread];
   return [
     warning(
@@ -62,6 +61,7 @@ export function checkAccess(arn: string, snapshot: Snapshot): Check[] {
       `${arn} gets in by ${source}, with no policy and no group, so it can do only what RBAC gives the username ${access.username ?? arn}.`,
       "Give it an access entry with an access policy or a Kubernetes group.",
     ),
+    ...unread,
   ];
 }
 

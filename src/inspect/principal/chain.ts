@@ -1,10 +1,10 @@
-import { parsePrincipal, withoutRolePath } from "../../model/arn.ts";
-import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
-import { clusterFact, computeUsing } from "../../kinds/cluster/live.ts";
+import { clusterFact } from "../../kinds/cluster/live.ts";
+import { withoutRolePath } from "../../model/arn.ts";
+import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { type Check, type Link, ok, walk } from "../link.ts";
 import { checkAccess } from "./access.ts";
 import { checkEntries, checkPrincipal, entriesOf } from "./entry.ts";
-import { checkJoin } from "./nodes.ts";
+import { checkNodes } from "./nodes.ts";
 import { checkParsable, checkRows, matchingRows } from "./rows.ts";
 
 const MODE_MEANINGS = {
@@ -17,17 +17,14 @@ const MODE_MEANINGS = {
 export function principalChain(given: string, snapshot: Snapshot): Link[] {
   const arn = given.includes(":assumed-role/") ? withoutRolePath(given) : given;
   const { mode } = snapshot.get(clusterFact);
-  const nodes = (): Check[] =>
-    parsePrincipal(arn)?.type === "role"
-      ? mapTogether(computeUsing(arn, snapshot), (compute) => checkJoin(compute, snapshot))
-      : [];
+
   return walk([
     ["Principal", () => checkPrincipal(arn, snapshot)],
     ["Mode", () => ok(`${mode}: ${MODE_MEANINGS[mode]}.`)],
     ["Access entry", () => checkEntries(arn, snapshot)],
     ["aws-auth", () => [...checkRows(arn, snapshot), ...parseFaults(arn, snapshot)]],
     ["Access", () => checkAccess(arn, snapshot)],
-    ["Nodes", nodes],
+    ["Nodes", () => checkNodes(arn, snapshot)],
   ]);
 }
 

@@ -1,16 +1,16 @@
-import { accessByEntry } from "../../access/world.ts";
-import { nameInArn, parsePrincipal, principalKey } from "../../model/arn.ts";
 import { shellWord } from "../../model/shell.ts";
-import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import {
   entryIndex,
   hasEntryApi,
-  type LiveEntry,
   liveEntry,
+  type LiveEntry,
   outlivedPrincipal,
   resolvePrincipal,
 } from "../../kinds/access-entry/live.ts";
 import { ssoRolesFact } from "../../kinds/iam/live.ts";
+import { grantsClusterAdmin } from "../../model/access.ts";
+import { nameInArn, parsePrincipal, principalKey } from "../../model/arn.ts";
+import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { broken, type Check, note, ok } from "../link.ts";
 import { managedBy, managerOfEntry } from "../managers.ts";
 import { timeText } from "../words.ts";
@@ -52,11 +52,6 @@ export function entriesOf(arn: string, snapshot: Snapshot): LiveEntry[] {
   );
 }
 
-export function isDeadEntry(entry: LiveEntry, snapshot: Snapshot): boolean {
-  const { live, missing } = resolvePrincipal(entry.principalArn, snapshot);
-  return missing || outlivedPrincipal(entry, live);
-}
-
 export function checkEntries(arn: string, snapshot: Snapshot): Check[] {
   if (!hasEntryApi(snapshot)) return [ok("None: the mode CONFIG_MAP has no access entries.")];
   const entries = entriesOf(arn, snapshot);
@@ -73,7 +68,7 @@ export function checkEntries(arn: string, snapshot: Snapshot): Check[] {
       );
     }
     const spelling = principalArn === arn ? "" : ` for ${principalArn}`;
-    const admin = accessByEntry(entry).admin ? " with cluster admin" : "";
+    const admin = grantsClusterAdmin(entry.policies) ? " with cluster admin" : "";
     return ok(`One of type ${type}${spelling}${admin}${managedBy(managerOfEntry(entry, snapshot))}.`);
   });
 }

@@ -1,19 +1,28 @@
 import { whyDormant } from "../../access/dormant.ts";
-import { losses } from "../../access/losses.ts";
-import { accessByEntry, accessByRow } from "../../access/world.ts";
+import { losses, lossText } from "../../access/losses.ts";
+import { unmanagedNodes } from "../../access/nodes.ts";
+import { accessByEntry, accessByRow } from "../../access/sign-in.ts";
+import { resolvePrincipal } from "../../kinds/access-entry/live.ts";
+import {
+  awsAuthFact,
+  canMatch,
+  EDIT_AWS_AUTH,
+  listFor,
+  type LiveAwsAuth,
+  type LiveRow,
+} from "../../kinds/aws-auth/live.ts";
+import { clusterFact } from "../../kinds/cluster/live.ts";
 import { nodeTypeOf, type Row, servesNodeType } from "../../model/access.ts";
 import {
   isServiceLinkedRole,
   parseArn,
   parsePrincipal,
   principalKey,
+  samePrincipal,
   withoutRolePath,
 } from "../../model/arn.ts";
 import { groupBy } from "../../model/group.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
-import { resolvePrincipal } from "../../kinds/access-entry/live.ts";
-import { awsAuthFact, canMatch, EDIT_AWS_AUTH, type LiveAwsAuth } from "../../kinds/aws-auth/live.ts";
-import { clusterFact } from "../../kinds/cluster/live.ts";
 import { broken, type Check, note, ok, warning } from "../link.ts";
 import { groupsText } from "../words.ts";
 import { entriesOf } from "./entry.ts";
@@ -50,6 +59,8 @@ export function checkRows(arn: string, snapshot: Snapshot): Check[] {
     ...(effective ? [checkEffectiveRow(effective, snapshot)] : []),
     ...checkDuplicates(matching),
     ...misspelt.map((row) => misspeltRow(row, snapshot)),
+    ...matching.flatMap(checkFieldTypes),
+    ...checkMisnamedLists(arn, snapshot),
   ];
   return checks.length > 0 ? checks : [ok("No row.")];
 }
@@ -72,21 +83,41 @@ function checkEffectiveRow(row: Row, snapshot: Snapshot): Check {
   const [entry] = attemptOr(() => entriesOf(row.arn, snapshot), []);
   if (!entry) return ok(`A row for ${row.arn} gives ${rowText(row)}.`);
   const nodeType = nodeTypeOf(row);
-  if (nodeType && !servesNodeType(entry.type, nodeType)) {
+  const servesAutoMode =
+    entry.type === "EC2" && attemptOr(() => unmanagedNodes(nodeType, snapshot).length === 0, false);
+  if (nodeType && !servesAutoMode && !servesNodeType(entry.type, nodeType)) {
     return broken(
       "cannot-join",
       `The aws-auth row for ${row.arn} is that of ${nodeType} nodes, but its ${entry.type} access entry wins, so those nodes cannot join.`,
       `Replace the entry with one of type ${nodeType}.`,
     );
   }
-  if (nodeType || isServiceLinkedRole(row.arn)) return ok(`A row gives ${rowText(row)}, as its entry does.`);
-  const lost = losses(accessByRow(row), accessByEntry(entry));
-  const revival = lost.length > 0 ? ` Deleting the entry would bring back ${lost.join(", ")}.` : "";
+  if (nodeType || isServiceLinkedRole(row.arn)) return ok(`A row gives ${rowText(row)}, and its entry wins.`);
+  const lost = losses(accessByRow(row), accessByEntry(row.arn, entry));
+  const revival = lost.length > 0 ? ` Deleting the entry would bring back ${lossText(lost)}.` : "";
   return note(
     "row-shadowed",
     `The aws-auth row for ${row.arn}, with ${rowText(row)}, is shadowed: the access entry wins.${revival}`,
     `Remove the row with ${EDIT_AWS_AUTH}.`,
   );
+}
+
+function checkFieldTypes({ arn, mistyped }: LiveRow): Check[] {
+  if (!mistyped) return [];
+  const message = `In the aws-auth row for ${arn}, EKS cannot read all of the ${mistyped.join(" and ")}: a username is text, and groups are a list of text.`;
+  return [warning("row-mistyped", message, `Correct it with ${EDIT_AWS_AUTH}.`)];
+}
+
+function checkMisnamedLists(arn: string, snapshot: Snapshot): Check[] {
+  return [...snapshot.get(awsAuthFact).misnamed]
+    .filter(([, rows]) => rows.some((row) => samePrincipal(row.arn, arn)))
+    .map(([key]) =>
+      warning(
+        "row-never-matches",
+        `aws-auth has a row for ${arn} under the key ${key}, which EKS does not read.`,
+        `Move it to ${listFor(arn)}, in that letter case, with ${EDIT_AWS_AUTH}.`,
+      ),
+    );
 }
 
 function checkDuplicates(matching: Row[]): Check[] {

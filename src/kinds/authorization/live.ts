@@ -39,3 +39,6 @@ export function toRbacSubjects(subjects: JsonObject[], home: string = ""): RbacS
     return { kind, name: workloadKey(textList(namespace)[0] || home, text) };
   });
 }
+
+export const ALLOW_RBAC_READS =
+  "Let the caller list Roles, ClusterRoles and their bindings, as `idrecon permissions` prints.";

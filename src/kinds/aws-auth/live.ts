@@ -1,5 +1,5 @@
 import type { Row } from "../../model/access.ts";
-import { parseArn, rowKey, withoutRolePath } from "../../model/arn.ts";
+import { rowKey } from "../../model/arn.ts";
 import type { StringMap } from "../../model/json.ts";
 import type { KubeObject } from "../../model/kube-object.ts";
 import { OWNER_MARK } from "../../model/ownership.ts";
@@ -15,8 +15,10 @@ export interface ConfigMap extends KubeObject {
 }
 
 export interface LiveRow extends Row {
-  /** A role under mapUsers, or a user under mapRoles. Whether EKS honours such a row is not documented. */
+  /** A user under mapRoles. Whether EKS honours such a row is not documented. */
   misfiled?: true;
+  /** The fields that are of the wrong type, which EKS reads as empty. */
+  mistyped?: string[];
 }
 
 export interface LiveAwsAuth {
@@ -28,13 +30,18 @@ export interface LiveAwsAuth {
   owners: Map<string, string>;
   /** Why parts of it cannot be parsed. EKS ignores such a part whole. */
   faults: string[];
+  /** Keys such as `maproles`, which EKS does not read, with the rows under each. */
+  misnamed: Map<string, LiveRow[]>;
 }
 
 export const awsAuthFact: Fact<LiveAwsAuth> = defineFact("aws-auth");
 
-/** EKS matches a caller as `role/<name>`, so a row with a role's path or a session never matches. */
+const MATCHABLE_ARN =
+  /^arn:[\w-]+:iam::\d{12}:(?:root|role\/[\w+=,.@-]{1,64}|user\/(?:\S+\/)?[\w+=,.@-]{1,64})$/i;
+
+/** EKS compares a row with the caller's ARN as IAM spells it, but with no path for a role. */
 export function canMatch(row: LiveRow): boolean {
-  return !row.misfiled && parseArn(row.arn) !== undefined && withoutRolePath(row.arn) === row.arn;
+  return !row.misfiled && MATCHABLE_ARN.test(row.arn);
 }
 
 export function listFor(arn: string): "mapRoles" | "mapUsers" {
@@ -51,7 +58,7 @@ export function marksOf({ owners }: LiveAwsAuth, key: string): StringMap {
   return owner === undefined ? {} : { [OWNER_MARK]: owner };
 }
 
-/** Of duplicates the last wins. */
+/** Of duplicates the last wins, and a role under mapRoles wins over the same under mapUsers. */
 export function effectiveRow(awsAuth: LiveAwsAuth, arn: string): Row | undefined {
   return rowsOf(awsAuth, arn).findLast(canMatch);
 }

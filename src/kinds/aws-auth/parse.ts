@@ -1,8 +1,8 @@
 import { type Document, parseDocument, visit } from "yaml";
-import { parsePrincipal, rowKey } from "../../model/arn.ts";
+import { rowKey } from "../../model/arn.ts";
 import { messageOf } from "../../model/failure.ts";
 import { groupBy } from "../../model/group.ts";
-import { isJsonObject, type JsonObject } from "../../model/json.ts";
+import { isJsonObject, type JsonObject, type StringMap } from "../../model/json.ts";
 import { type ConfigMap, listFor, type LiveAwsAuth, type LiveRow, OWNERS_MARK } from "./live.ts";
 
 /** The key that holds each list's ARN. */
@@ -26,15 +26,31 @@ export function parseAwsAuth(object: ConfigMap | undefined): LiveAwsAuth {
   const listed = ROW_LISTS.flatMap((part) => read(part, (value) => toRow(value, part)));
   const named = listed.filter(({ arn }) => arn);
   const rows = groupBy(named, ({ arn }) => rowKey(arn));
-  const accounts = read("mapAccounts", (value) => toText(value, "an account")).filter(
-    (id) => id !== undefined,
-  );
-  return { object, rows, accounts, owners: parseOwners(object?.metadata.annotations?.[OWNERS_MARK]), faults };
+  const accounts = read("mapAccounts", toText).filter((id) => id !== undefined);
+  return {
+    object,
+    rows,
+    accounts,
+    owners: parseOwners(object?.metadata.annotations?.[OWNERS_MARK]),
+    faults,
+    misnamed: misnamedLists(object?.data ?? {}),
+  };
+}
+
+function misnamedLists(data: StringMap): LiveAwsAuth["misnamed"] {
+  const lists = Object.entries(data).flatMap(([key, text]) => {
+    const meant = ROW_LISTS.find((part) => part !== key && part.toLowerCase() === key.toLowerCase());
+    if (!meant) return [];
+    const { rows } = parseAwsAuth({ metadata: { name: key }, data: { [meant]: text } });
+    return [[key, [...rows.values()].flat()] as const];
+  });
+  return new Map(lists);
 }
 
 /** Every scalar but null stays text, so that an account id keeps its leading zeros. */
 export function parsePart(text: string): Document {
-  return parseDocument(text, {
+  // The authenticator takes a pair of backticks for an empty list, as it does a pair of quotes.
+  return parseDocument(text.trim() === "``" ? "" : text, {
     schema: "failsafe",
     customTags: ["null"],
     merge: true,
@@ -58,29 +74,33 @@ export function itemsOf(document: Document): unknown[] {
   return value;
 }
 
+/** A field of the wrong type spoils only itself, as in the authenticator. */
 export function toRow(value: unknown, part: RowList): LiveRow {
-  if (isNull(value)) return { arn: "", groups: [] };
-  if (!isJsonObject(value)) throw new Error("a row is not a mapping");
-  const groups = property(value, "groups");
-  if (!isNull(groups) && !Array.isArray(groups)) throw new Error("a row's groups are not a list");
-  const arn = toText(property(value, ARN_KEYS[part]), ARN_KEYS[part]) ?? "";
+  if (!isJsonObject(value)) return { arn: "", groups: [] };
+  const arn = toText(property(value, ARN_KEYS[part])) ?? "";
+  const username = property(value, "username");
+  const groups = property(value, "groups") ?? [];
+  const isText = (item: unknown): boolean => isNull(item) || typeof item === "string";
+  const mistyped = [
+    ...(isText(username) ? [] : ["username"]),
+    ...(Array.isArray(groups) && groups.every(isText) ? [] : ["groups"]),
+  ];
   return {
     arn,
-    ...(parsePrincipal(arn) && listFor(arn) !== part && { misfiled: true }),
-    username: toText(property(value, "username"), "a username"),
-    groups: Array.isArray(groups) ? groups.flatMap((group) => toText(group, "a group") ?? []) : [],
+    ...(part === "mapRoles" && listFor(arn) !== part && { misfiled: true }),
+    ...(mistyped.length > 0 && { mistyped }),
+    username: toText(username),
+    groups: Array.isArray(groups) ? groups.flatMap((group) => toText(group) ?? []) : [],
   };
 }
 
-/** EKS ignores the case of keys. */
+/** EKS ignores the case of a row's keys. */
 function property(row: JsonObject, name: string): unknown {
   return Object.entries(row).findLast(([key]) => key.toLowerCase() === name)?.[1];
 }
 
-function toText(value: unknown, what: string): string | undefined {
-  if (isNull(value) || value === "") return undefined;
-  if (typeof value !== "string") throw new Error(`${what} is not text`);
-  return value;
+function toText(value: unknown): string | undefined {
+  return typeof value === "string" && value !== "" ? value : undefined;
 }
 
 function isNull(value: unknown): boolean {

@@ -24,9 +24,9 @@ export interface FargateSelector {
   labels: Record<string, string>;
 }
 
-/** A managed node group or a Fargate profile. */
+/** A managed node group, a Fargate profile, or Auto Mode's built-in node pools. */
 export interface Compute {
-  kind: "node group" | "Fargate profile";
+  kind: "node group" | "Fargate profile" | "node pools";
   name: string;
   roleArn: string;
   /** The type of access entry that lets it join. */

@@ -125,6 +125,13 @@ function policyReads({ arns }: PermissionsRun): Statement[] {
   ];
 }
 
+/** To tell what groups and usernames may do. */
+const READ_RBAC: Rule = {
+  apiGroups: ["rbac.authorization.k8s.io"],
+  resources: ["clusterrolebindings", "clusterroles", "rolebindings", "roles"],
+  verbs: ["list"],
+};
+
 /** For any kind that lets a principal into the cluster. */
 export function accessReads(run: PermissionsRun): Rights {
   const actions = ["eks:ListAssociatedAccessPolicies", "eks:ListNodegroups", "eks:DescribeNodegroup"];
@@ -135,7 +142,7 @@ export function accessReads(run: PermissionsRun): Rights {
       ...allow("ReadAccount", ["iam:ListUsers", "eks:ListAccessPolicies"], ["*"]),
       ...allow("ReadUsers", ["iam:GetUser"], [run.arns.iam("user/*")]),
     ],
-    rules: [coreRule(["list"], "nodes"), onAwsAuth("get")],
+    rules: [coreRule(["list"], "nodes"), onAwsAuth("get"), READ_RBAC],
   };
 }
 

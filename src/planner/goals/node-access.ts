@@ -1,4 +1,4 @@
-import { groupsBeyond } from "../../access/losses.ts";
+import { joinNeeds } from "../../access/nodes.ts";
 import { diffEntry, entryGoal, type EntrySpec } from "../../kinds/access-entry/diff.ts";
 import { entryOfPrincipal, resolvePrincipal } from "../../kinds/access-entry/live.ts";
 import { awsAuthGoal, editWrite, rowFields } from "../../kinds/aws-auth/diff.ts";
@@ -12,7 +12,7 @@ import {
   liveCompute,
   nodeGroupsFact,
 } from "../../kinds/cluster/live.ts";
-import { nodeRow, nodeTypeOf, type Row, servesNodeType } from "../../model/access.ts";
+import { groupsBeyond, nodeRow, nodeTypeOf, type Row, servesNodeType } from "../../model/access.ts";
 import { type Address, addressOf, AUTH_MODE } from "../../model/address.ts";
 import { principalKey, rowKey, withoutRolePath } from "../../model/arn.ts";
 import type { AuthenticationMode, ClusterConfig, EntryType } from "../../model/config.ts";
@@ -88,10 +88,10 @@ function accessOfRole(
     const fix = "Give the Fargate profile a role of its own.";
     return { goals: [], findings: [{ code: "cannot-join", severity: "warning", message, fix }] };
   }
-  const needsRow = mode === "CONFIG_MAP" || (mode === "API_AND_CONFIG_MAP" && type === "FARGATE_LINUX");
+  const needs = joinNeeds(type, mode);
   const goals = [
-    ...(mode === "CONFIG_MAP" ? [] : [nodeEntryGoal({ arn, type, who }, required, options)]),
-    ...(needsRow ? [(required ? nodeRowGoal : rowCheck)({ arn, type, who })] : []),
+    ...(needs.entry ? [nodeEntryGoal({ arn, type, who }, required, options)] : []),
+    ...(needs.row ? [(required ? nodeRowGoal : rowCheck)({ arn, type, who })] : []),
   ];
   return { goals, findings: [] };
 }
@@ -137,7 +137,7 @@ function rowOf({ arn }: NodeRole, snapshot: Snapshot): Row | undefined {
 /** Whether an entry would hide groups that the role's row gives it. */
 function hasWiderRow(role: NodeRole, snapshot: Snapshot): boolean {
   const row = rowOf(role, snapshot);
-  return row !== undefined && groupsBeyond(nodeTypeOf(row) ?? role.type, row).length > 0;
+  return row !== undefined && groupsBeyond(nodeTypeOf(row) ?? role.type, row.groups).length > 0;
 }
 
 function cannotJoin(address: Address, lacking: string, { who }: NodeRole): Finding {

@@ -1,18 +1,11 @@
-import { type Access, accessOf, type World } from "../../access/world.ts";
+import { type Access, accessOf, withoutDeadEntries } from "../../access/sign-in.ts";
+import { withEffect, type World } from "../../access/world.ts";
 import { awsAuthFact } from "../../kinds/aws-auth/live.ts";
 import { clusterFact, computeUsing } from "../../kinds/cluster/live.ts";
 import { MASTERS_GROUP, nodeRow, type Row } from "../../model/access.ts";
 import { type Effect, type EffectOf, findEffect } from "../../model/effect.ts";
 import { attempt, attemptOr, type Snapshot, Unreadable } from "../../model/snapshot.ts";
-import {
-  callerIsCreator,
-  CREATOR_ACCESS,
-  type GuardContext,
-  isCaller,
-  isDead,
-  presentWorld,
-  withEffect,
-} from "./context.ts";
+import { callerIsCreator, CREATOR_ACCESS, type GuardContext, isCaller, presentWorld } from "./context.ts";
 
 export type PrincipalEffect = EffectOf<"entry" | "row">;
 
@@ -61,11 +54,7 @@ export function accessChangeOf(effect: PrincipalEffect, context: GuardContext): 
 function earlierEffects(effect: PrincipalEffect, present: World, context: GuardContext): Effect[] {
   const { arn } = effect;
   const entry = present.entry(arn);
-  // A dead entry gives nothing, so the principal may be getting in by its row.
-  const isIdle =
-    entry &&
-    (effect.type === "row" || effect.after) &&
-    attemptOr(() => isDead(entry, arn, context.snapshot), false);
+  const isIdle = entry && (effect.type === "row" || effect.after) && !withoutDeadEntries(present).entry(arn);
   const idle: Effect[] = isIdle ? [{ type: "entry", arn }] : [];
   if (!context.planning || (effect.type === "entry" && effect.after)) return idle;
   const other = findEffect(context.planned, effect.type === "row" ? "entry" : "row", arn);

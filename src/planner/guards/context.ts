@@ -1,16 +1,9 @@
-import { whyDormant } from "../../access/dormant.ts";
-import { type Access, accessOf, liveWorld, withEffects, type World } from "../../access/world.ts";
-import {
-  adminPolicyHolders,
-  type LiveEntry,
-  outlivedPrincipal,
-  resolvePrincipal,
-} from "../../kinds/access-entry/live.ts";
-import { awsAuthFact, effectiveRows } from "../../kinds/aws-auth/live.ts";
+import { type Access, accessOf } from "../../access/sign-in.ts";
+import { liveWorld, withEffects, type World } from "../../access/world.ts";
 import { callerFact, clusterFact } from "../../kinds/cluster/live.ts";
-import { type EntryState, MASTERS_GROUP } from "../../model/access.ts";
-import { isServiceLinkedRole, samePrincipal } from "../../model/arn.ts";
-import { type Effect, type EffectIndex, findEffect, indexEffects } from "../../model/effect.ts";
+import { MASTERS_GROUP } from "../../model/access.ts";
+import { samePrincipal } from "../../model/arn.ts";
+import { type EffectIndex, findEffect } from "../../model/effect.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 
 /** What the guards know of the rest of a run. */
@@ -22,7 +15,12 @@ export interface GuardContext {
   planning: boolean;
 }
 
-export const CREATOR_ACCESS: Access = { via: "entry", groups: [], policies: [], admin: true };
+export const CREATOR_ACCESS: Access = {
+  via: "entry",
+  defaultUsername: "kubernetes-admin",
+  groups: [MASTERS_GROUP],
+  policies: [],
+};
 
 /** The live world. An entry is only ever planned for a mode that has entries, so they count here. */
 export function presentWorld({ snapshot, planned }: GuardContext): World {
@@ -53,42 +51,4 @@ export function callerIsCreator(context: GuardContext): boolean {
   const { snapshot } = context;
   if (snapshot.get(clusterFact).mode === "API") return false;
   return attemptOr(() => accessOf(presentWorld(context), snapshot.get(callerFact)) === undefined, false);
-}
-
-/** Whether somebody who can sign in is an admin in `world`, and stays one when the run has ended. */
-export function keepsAnAdmin(world: World, context: GuardContext): boolean {
-  const { snapshot, planned } = context;
-  const finalWorld = withEffects(world, planned);
-  const isAdmin = (arn: string): boolean =>
-    attemptOr(() => Boolean(accessOf(world, arn)?.admin && accessOf(finalWorld, arn)?.admin), false);
-  const caller = snapshot.get(callerFact);
-  const callersEntry = attemptOr(() => world.entry(caller), undefined);
-  const isShutOut = (): boolean => callersEntry !== undefined && isDead(callersEntry, caller, snapshot);
-  if (isAdmin(caller) && !attemptOr(isShutOut, false)) return true;
-
-  const rows = world.mode === "API" ? [] : attemptOr(() => effectiveRows(snapshot.get(awsAuthFact)), []);
-  const candidates = [
-    ...[...planned.values()].flatMap((effect) => ("arn" in effect && effect.after ? [effect.arn] : [])),
-    ...rows.filter((row) => row.groups.includes(MASTERS_GROUP)).map((row) => row.arn),
-    ...adminPolicyHolders(snapshot),
-  ];
-  return candidates.some(
-    (arn) => !isServiceLinkedRole(arn) && isAdmin(arn) && canSignIn(arn, world, context),
-  );
-}
-
-function canSignIn(arn: string, world: World, { snapshot }: GuardContext): boolean {
-  const entry = world.entry(arn);
-  if (entry) return !resolvePrincipal(arn, snapshot).missing && !isDead(entry, arn, snapshot);
-  const row = world.row(arn);
-  return row !== undefined && !whyDormant(row, snapshot);
-}
-
-/** Whether an entry is bound to an earlier principal of the same name. One that is only planned is not. */
-export function isDead(entry: EntryState | LiveEntry, arn: string, snapshot: Snapshot): boolean {
-  return "createdAt" in entry && outlivedPrincipal(entry, resolvePrincipal(arn, snapshot).live);
-}
-
-export function withEffect(world: World, ...effects: Effect[]): World {
-  return withEffects(world, indexEffects(effects));
 }

@@ -1,12 +1,13 @@
 import { losses } from "../../access/losses.ts";
-import { accessOf } from "../../access/world.ts";
+import { accessOf } from "../../access/sign-in.ts";
+import { withEffect } from "../../access/world.ts";
 import { callerFact } from "../../kinds/cluster/live.ts";
 import type { Address } from "../../model/address.ts";
 import { type EffectOf, isSwitchToApi, signInEffect, type SignInEffect } from "../../model/effect.ts";
 import { block, type Decision } from "../../model/goal.ts";
 import { attempt, Unreadable } from "../../model/snapshot.ts";
 import { hasWork } from "../../model/step.ts";
-import { comingWorld, type GuardContext, withEffect } from "./context.ts";
+import { comingWorld, type GuardContext } from "./context.ts";
 import { forceFlag, type ForceRule, isForced, type Refusal } from "./force.ts";
 import { refuseSwitch } from "./one-way.ts";
 import { type Assessment, assessPrincipal } from "./principal.ts";
@@ -24,12 +25,15 @@ export function guard(
   context: GuardContext,
 ): Guarded {
   if (!hasWork(decision)) return { decision };
-  const { refusals, findings, impact } = assess(address, signInEffect(decision), context);
+  const { refusals, findings, impact, restsOn = [] } = assess(address, signInEffect(decision), context);
   const standing = [...foreign(decision), ...refusals, ...replacement(decision)].filter(
     (refusal) => !isForced(force, refusal.guard, address),
   );
   const [first] = standing;
-  if (!first) return { decision: { ...decision, findings: [...decision.findings, ...findings] }, impact };
+  if (!first) {
+    const recheck = [...(decision.recheck ?? []), ...restsOn];
+    return { decision: { ...decision, recheck, findings: [...decision.findings, ...findings] }, impact };
+  }
 
   const flags = [...new Set(standing.map((refusal) => forceFlag(refusal.guard, address)))];
   const message = `${standing.map((refusal) => refusal.message).join(" ")} To go ahead all the same, pass ${flags.join(" ")}`;

@@ -1,13 +1,12 @@
-import { groupsBeyond, losses } from "../../access/losses.ts";
-import { type Access, accessByEntry, accessByRow } from "../../access/world.ts";
-import { clusterFact, computeUsing, describeCompute } from "../../kinds/cluster/live.ts";
-import { nodesFact } from "../../kinds/workload/live.ts";
-import { servesNodeType } from "../../model/access.ts";
-import { samePrincipal } from "../../model/arn.ts";
-import type { EntryType } from "../../model/config.ts";
-import type { Snapshot } from "../../model/snapshot.ts";
+import { losses, lossText } from "../../access/losses.ts";
+import { knownComputeUsing, unmanagedNodes } from "../../access/nodes.ts";
+import { type Access, accessByEntry, accessByRow } from "../../access/sign-in.ts";
+import { canMatch } from "../../kinds/aws-auth/live.ts";
+import { describeCompute } from "../../kinds/cluster/live.ts";
+import { nodeRow, servesNodeType } from "../../model/access.ts";
+import type { AuthenticationMode } from "../../model/config.ts";
 import type { AccessChange, PrincipalEffect } from "./access-change.ts";
-import { type GuardContext, presentWorld } from "./context.ts";
+import type { GuardContext } from "./context.ts";
 
 /** The `lock-out` guard for a role that live nodes or a Fargate profile use. */
 export function nodeLockOut(
@@ -19,58 +18,50 @@ export function nodeLockOut(
   const { arn } = effect;
   const lost = nodeLosses(change.before, change.after);
   // EKS has been seen to need a row that an entry covers, and an entry that a row covers.
-  const { before, after } = lost.length > 0 ? change : objectChange(effect, context);
-  if (nodeLosses(before, after).length === 0) return undefined;
+  const { before, after } = lost ? change : objectChange(effect, change.world.mode);
+  if (!nodeLosses(before, after)) return undefined;
 
-  const compute = computeUsing(arn, snapshot);
-  if (compute.length === 0) {
-    const nodes = lost.length > 0 && unmanagedNodes(arn, change.before?.nodeType, snapshot);
-    return nodes ? `${arn} is the role of ${nodes}, and would lose ${lost.join(", ")}.` : undefined;
-  }
+  const compute = knownComputeUsing(arn, snapshot);
+  const unmanaged = (): string | undefined => {
+    const [node, ...others] = lost ? unmanagedNodes(change.before?.nodeType, snapshot) : [];
+    const nodes = `nodes, perhaps of the ${others.length + 1} ${node?.kind} that are live`;
+    return node && `${arn} is the role of ${nodes}, and would lose ${lost}.`;
+  };
+  if (compute.length === 0) return unmanaged();
   const serves = (access?: Access): boolean =>
     compute.every(({ entryType }) => servesNodeType(access?.nodeType, entryType));
-  const isRepair = !serves(before) && serves(after);
-  if (isRepair && !servesAutoMode(arn, snapshot)) return undefined;
-  const harm =
-    lost.length > 0 ? `and would lose ${lost.join(", ")}` : "which may need both its entry and its row";
+  // An entry or a row of the wrong type is being repaired, or is one that its nodes never used.
+  if (!serves(before) && (serves(after) || serves(change.after))) {
+    return compute.every(({ kind }) => kind === "node pools") ? unmanaged() : undefined;
+  }
+  const harm = lost ? `and would lose ${lost}` : "which may need both its entry and its row";
   return `${arn} is the role of ${describeCompute(compute)}, ${harm}.`;
 }
 
-function nodeLosses(before: Access | undefined, after: Access | undefined): string[] {
-  if (!before?.nodeType) {
-    const isNode = (access?: Access): boolean =>
-      Boolean(access?.nodeType ?? access?.groups.includes("system:nodes"));
-    return isNode(before) && !isNode(after) ? ["the right to join as a node"] : [];
+function nodeLosses(before: Access | undefined, after: Access | undefined): string | undefined {
+  const isNode = (access?: Access): boolean =>
+    Boolean(access?.nodeType ?? access?.groups.includes("system:nodes"));
+  if (!before?.nodeType) return isNode(before) && !isNode(after) ? "the right to join as a node" : undefined;
+  if (after?.via === "row" && servesNodeType(after.nodeType, before.nodeType)) {
+    // Taking an extra group out of a row is what the file asks for. An entry takes it without being asked.
+    const needed = nodeRow("", before.nodeType).groups;
+    const groups = before.groups.filter((group) => needed.includes(group) && !after.groups.includes(group));
+    return groups.length > 0 ? `the group ${groups.join(", ")}` : undefined;
   }
-  // Taking an extra group out of a row is what the file asks for. An entry takes it without being asked.
-  const spare = after?.via === "row" ? groupsBeyond(before.nodeType, before) : [];
-  const groups = before.groups.filter((group) => !spare.includes(group));
-  return losses({ ...before, groups, admin: false }, after && { ...after, admin: false });
+  const lost = losses(before, after);
+  return lost.length > 0 ? lossText(lost) : undefined;
 }
 
 /** What the entry or the row gives by itself, whichever of the two counts. */
 function objectChange(
   effect: PrincipalEffect,
-  context: GuardContext,
+  mode: AuthenticationMode,
 ): Pick<AccessChange, "before" | "after"> {
-  const present = presentWorld(context);
   if (effect.type === "entry") {
-    const entry = present.entry(effect.arn);
-    return { before: entry && accessByEntry(entry), after: effect.after && accessByEntry(effect.after) };
+    const { arn, before, after } = effect;
+    return { before: before && accessByEntry(arn, before), after: after && accessByEntry(arn, after) };
   }
-  const row = present.mode === "API" ? undefined : present.row(effect.arn);
-  return { before: row && accessByRow(row), after: effect.after && accessByRow(effect.after) };
-}
-
-function servesAutoMode(arn: string, snapshot: Snapshot): boolean {
-  return samePrincipal(snapshot.get(clusterFact).autoModeNodeRoleArn, arn);
-}
-
-function unmanagedNodes(arn: string, type: EntryType | undefined, snapshot: Snapshot): string | undefined {
-  if (servesAutoMode(arn, snapshot)) return "Auto Mode's nodes";
-  if (type === "FARGATE_LINUX") return undefined;
-  // Nothing in the cluster says which role such a node has.
-  const kind = type === "HYBRID_LINUX" ? "hybrid" : type === "EC2" ? "auto" : "self-managed";
-  const count = snapshot.get(nodesFact).filter((node) => node.kind === kind).length;
-  return count > 0 ? `nodes, perhaps of the ${count} ${kind} that are live` : undefined;
+  const { before, after } = effect;
+  const counts = before && mode !== "API" && canMatch(before);
+  return { before: counts ? accessByRow(before) : undefined, after: after && accessByRow(after) };
 }

@@ -1,18 +1,28 @@
-import { losses } from "../../access/losses.ts";
-import { accessOf, withEffects } from "../../access/world.ts";
+import { keepsAnAdmin } from "../../access/admins.ts";
+import { isAdminGrant, kubernetesGrants, makesAdmin } from "../../access/kubernetes/grants.ts";
+import { losses, lossText } from "../../access/losses.ts";
+import { accessOf } from "../../access/sign-in.ts";
+import { withEffects } from "../../access/world.ts";
+import { entryFact, entryPoliciesFact } from "../../kinds/access-entry/live.ts";
+import { RBAC_FACTS } from "../../kinds/authorization/live.ts";
+import { awsAuthFact } from "../../kinds/aws-auth/live.ts";
 import type { Address } from "../../model/address.ts";
+import type { KubernetesGrant } from "../../model/grant.ts";
 import type { Finding } from "../../model/plan.ts";
+import type { Fact } from "../../model/snapshot.ts";
+import { type AccessChange, accessChangeOf, type PrincipalEffect } from "./access-change.ts";
+import { callerIsCreator, CREATOR_ACCESS, type GuardContext, isCaller } from "./context.ts";
 import type { Refusal } from "./force.ts";
 import { nodeLockOut } from "./nodes.ts";
-import { CREATOR_ACCESS, callerIsCreator, isCaller, keepsAnAdmin, type GuardContext } from "./context.ts";
-import { type PrincipalEffect, type AccessChange, accessChangeOf } from "./access-change.ts";
 
-/** What a change puts at stake. */
+/** What the guards make of a change. */
 export interface Assessment {
   refusals: Refusal[];
   findings: Finding[];
   /** Whose access it touches, which decides how late it runs. */
   impact?: "caller" | "an admin's loss" | "caller's loss";
+  /** The facts that let a loss pass, which are read again before it is written. */
+  restsOn?: Fact[];
 }
 
 /** The `lock-out` and `revive` guards for a change of one principal's entry or row. */
@@ -24,17 +34,17 @@ export function assessPrincipal(
   const { snapshot } = context;
   const caller = isCaller(effect.arn, snapshot);
   const change = accessChangeOf(effect, context);
-  const lost = losses(change.before, change.after);
-  const losesAdmin = Boolean(change.before?.admin && !change.after?.admin);
-
+  const lost = losses(change.before, change.after, change.world);
+  const losesAdmin = lost.length > 0 && endsAdmin(change);
   // An admin's loss comes after the grants, which count while writing only if they are live.
-  const world = context.planning ? withEffects(change.world, context.planned) : change.world;
+  const finalWorld = withEffects(change.world, context.planned);
+  const world = context.planning ? finalWorld : change.world;
   const lockOuts: string[] = [];
   if (caller && lost.length > 0) {
     const doubt =
       change.rowUnknown && effect.after ? ", if aws-auth, which could not be read, gives it that" : "";
-    lockOuts.push(`${effect.arn} is the caller, and would lose ${lost.join(", ")}${doubt}.`);
-  } else if (losesAdmin && !callerIsCreator(context) && !keepsAnAdmin(world, context)) {
+    lockOuts.push(`${effect.arn} is the caller, and would lose ${lossText(lost)}${doubt}.`);
+  } else if (losesAdmin && !callerIsCreator(context) && !keepsAnAdmin(world, finalWorld)) {
     lockOuts.push(`${effect.arn} is the last cluster admin, and would lose that.`);
   }
   const nodes = nodeLockOut(effect, change, context);
@@ -48,18 +58,26 @@ export function assessPrincipal(
   const findings = effect.after
     ? shadowing(address, effect, change, lost)
     : remainder(address, effect.arn, change, context);
-  if (caller) return { refusals, findings, impact: lost.length > 0 ? "caller's loss" : "caller" };
-  return { refusals, findings, impact: losesAdmin ? "an admin's loss" : undefined };
+  const restsOn = caller || losesAdmin ? [...RBAC_FACTS, ...(losesAdmin ? ADMIN_FACTS : [])] : [];
+  if (caller) return { refusals, findings, restsOn, impact: lost.length > 0 ? "caller's loss" : "caller" };
+  return { refusals, findings, restsOn, impact: losesAdmin ? "an admin's loss" : undefined };
 }
 
-function revival(arn: string, { before, after, rowUnknown }: AccessChange): Refusal[] {
+const ADMIN_FACTS = [entryFact, entryPoliciesFact, awsAuthFact];
+
+/** An admin that is only possible counts before the change, and only a certain one after it. */
+function endsAdmin({ before, after, world }: AccessChange): boolean {
+  return kubernetesGrants(before, world).some(isAdminGrant) && !makesAdmin(kubernetesGrants(after, world));
+}
+
+function revival(arn: string, { before, after, rowUnknown, world }: AccessChange): Refusal[] {
   if (rowUnknown) {
     const message = `A row in aws-auth would come back into force, if there is one. ${rowUnknown.message}`;
     return [{ guard: "revive", message }];
   }
-  const gained = after?.via === "row" ? losses(after, before) : [];
+  const gained = after?.via === "row" ? losses(after, before, world) : [];
   if (gained.length === 0) return [];
-  const message = `Without its entry, the aws-auth row of ${arn} comes back into force and gives it ${gained.join(", ")}. Remove the row first.`;
+  const message = `Without its entry, the aws-auth row of ${arn} comes back into force and gives it ${lossText(gained)}. Remove the row first.`;
   return [{ guard: "revive", message }];
 }
 
@@ -87,7 +105,7 @@ function shadowing(
   address: Address,
   effect: PrincipalEffect,
   { before, rowUnknown }: AccessChange,
-  lost: string[],
+  lost: KubernetesGrant[],
 ): Finding[] {
   if (rowUnknown) {
     const message = `New access entries were not compared with the aws-auth rows that they may shadow. ${rowUnknown.message}`;
@@ -98,7 +116,7 @@ function shadowing(
     const message = "The new entry shadows an aws-auth row from the moment before its policies are attached.";
     return effect.after?.policies.length ? [{ code: "shadows-row", severity: "info", address, message }] : [];
   }
-  const message = `The new entry shadows a broader aws-auth row, so ${effect.arn} loses ${lost.join(", ")}.`;
+  const message = `The new entry shadows a broader aws-auth row, so ${effect.arn} loses ${lossText(lost)}.`;
   const fix = "Give the entry the same groups and policies if that is not meant.";
   return [{ code: "shadows-row", severity: "warning", address, message, fix }];
 }

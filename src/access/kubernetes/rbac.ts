@@ -1,0 +1,143 @@
+import { subjectOf } from "../../iam/trust.ts";
+import {
+  clusterRoleBindingsFact,
+  clusterRolesFact,
+  rbacRolesFact,
+  roleBindingsFact,
+  toPolicyRules,
+  toRbacSubjects,
+} from "../../kinds/authorization/live.ts";
+import { EMR } from "../../kinds/rbac/live.ts";
+import type { KubernetesGrant } from "../../model/grant.ts";
+import { groupBy } from "../../model/group.ts";
+import { sortedSet } from "../../model/json.ts";
+import type { PolicyRule, RbacBinding, RbacSubject } from "../../model/rbac.ts";
+import { attemptOptional, mapTogether, Unreadable } from "../../model/snapshot.ts";
+import type { World } from "../world.ts";
+import { ALL_RULES } from "./rules.ts";
+
+/** Who somebody is to Kubernetes. The username may hold the authenticator's templates. */
+export interface Identity {
+  username: string;
+  groups: string[];
+}
+
+/** What RBAC gives an identity. */
+export interface RbacGrants {
+  grants: KubernetesGrant[];
+  /** Why there may be more. */
+  unread?: Unreadable;
+}
+
+/** Kubernetes restores this role's rules whenever the API server starts. */
+const CLUSTER_ADMIN_ROLE = "cluster-admin";
+
+const indexes = new WeakMap<RbacBinding[], Map<string, RbacBinding[]>>();
+
+function subjectKeyOf({ kind, name }: RbacSubject): string {
+  return `${kind} ${name}`;
+}
+
+/** A ServiceAccount can be bound as such or by its username, so it is indexed by that. */
+function asBound({ kind, name }: RbacSubject): RbacSubject {
+  return kind === "ServiceAccount" ? { kind: "User", name: subjectOf(name) } : { kind, name };
+}
+
+function indexOf(bindings: RbacBinding[]): Map<string, RbacBinding[]> {
+  let index = indexes.get(bindings);
+  if (!index) {
+    const pairs = bindings.flatMap((binding) =>
+      sortedSet(binding.subjects.map((subject) => subjectKeyOf(asBound(subject)))).map((key) => ({
+        key,
+        binding,
+      })),
+    );
+    const groups = [...groupBy(pairs, ({ key }) => key)];
+    index = new Map(groups.map(([key, items]) => [key, items.map(({ binding }) => binding)]));
+    indexes.set(bindings, index);
+  }
+  return index;
+}
+
+/** The usernames that a template can yield. No session's or node's name has a colon or a slash. */
+function usernamePattern(template: string): RegExp {
+  const literals = template.split(/\{\{\w+\}\}/).map((text) => text.replace(/[^\w]/g, "\\$&"));
+  return new RegExp(`^${literals.join("[\\w+=,.@-]{2,}")}$`);
+}
+
+function subjectsOf({ username, groups }: Identity, index: Map<string, RbacBinding[]>): RbacSubject[] {
+  const named = groups.map((name): RbacSubject => ({ kind: "Group", name }));
+  if (!username.includes("{{")) return [...named, { kind: "User", name: username }];
+  const prefix = subjectKeyOf({ kind: "User", name: username.slice(0, username.indexOf("{{")) });
+  const users = [...index.keys()]
+    .filter((key) => key.startsWith(prefix))
+    .map((key) => key.slice("User ".length));
+  const pattern = users.length > 0 ? usernamePattern(username) : undefined;
+  return [
+    ...named,
+    ...users.filter((name) => pattern?.test(name)).map((name): RbacSubject => ({ kind: "User", name })),
+  ];
+}
+
+function rulesOfRole({ role, namespace }: RbacBinding, world: World): PolicyRule[] {
+  const { snapshot } = world;
+  if (role.kind === "ClusterRole") {
+    return role.name === CLUSTER_ADMIN_ROLE
+      ? ALL_RULES
+      : (snapshot.get(clusterRolesFact).get(role.name) ?? []);
+  }
+  const effect = role.name === EMR ? world.effectOn("rbac", namespace) : undefined;
+  if (effect) return toPolicyRules(effect.after?.rules ?? []);
+  return snapshot.get(rbacRolesFact).get(`${namespace}/${role.name}`) ?? [];
+}
+
+/** EMR's RoleBindings are the only RBAC that a run writes. */
+function plannedBindings(world: World): RbacBinding[] {
+  return world.effectsOf("rbac").map(({ namespace, after }) => ({
+    name: EMR,
+    namespace,
+    role: { kind: "Role", name: EMR },
+    subjects: toRbacSubjects(after?.subjects ?? [], namespace),
+  }));
+}
+
+function grantsAmong(
+  bindings: RbacBinding[],
+  identity: Identity,
+  world: World,
+  isPlanned = false,
+): KubernetesGrant[] {
+  const index = indexOf(bindings);
+  const isReplaced = ({ name, namespace }: RbacBinding): boolean =>
+    !isPlanned && name === EMR && world.effectOn("rbac", namespace) !== undefined;
+  const matches = subjectsOf(identity, index).flatMap((as) =>
+    (index.get(subjectKeyOf(as)) ?? [])
+      .filter((binding) => !isReplaced(binding))
+      .map((binding) => ({ as, binding })),
+  );
+  return mapTogether(matches, ({ as, binding }): KubernetesGrant => {
+    const { name, namespace, role } = binding;
+    const rules = attemptOptional(() => rulesOfRole(binding, world));
+    return {
+      kind: "kubernetes",
+      source: { type: "binding", name, role, as },
+      namespace,
+      ...(rules instanceof Unreadable ? { unknown: rules.message } : { rules }),
+      ...(as.kind === "User" && as.name !== identity.username && { bySessionName: true }),
+    };
+  });
+}
+
+/** Everything that is bound to an identity, in every namespace. */
+export function rbacGrants(identity: Identity, world: World): RbacGrants {
+  const lists = mapTogether([clusterRoleBindingsFact, roleBindingsFact], (fact) =>
+    attemptOptional(() => world.snapshot.get(fact)),
+  );
+  const live = mapTogether(lists, (list) =>
+    list instanceof Unreadable ? [] : grantsAmong(list, identity, world),
+  );
+  return {
+    grants: [...live.flat(), ...grantsAmong(plannedBindings(world), identity, world, true)],
+    unread: lists.find((list) => list instanceof Unreadable),
+  };
+}

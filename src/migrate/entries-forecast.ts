@@ -1,0 +1,60 @@
+import { type ApiGap, type Stranded, strandedByApiMode } from "../access/api-readiness.ts";
+import { liveWorld } from "../access/world.ts";
+import { clusterFact } from "../kinds/cluster/live.ts";
+import { type Address, addressOf, AUTH_MODE, keyOf, kindOf } from "../model/address.ts";
+import { principalKey, withoutRolePath } from "../model/arn.ts";
+import { defaultOptions } from "../model/goal.ts";
+import { mapTogether, type Snapshot } from "../model/snapshot.ts";
+import { comingWorld } from "../planner/guards/context.ts";
+import { gapText, strandedName } from "../planner/guards/stranded-text.ts";
+import { plannedEffects, planSteps } from "../planner/plan-steps.ts";
+import { entriesMigration } from "./access-entries.ts";
+import { translateRow } from "./translate-row.ts";
+
+/** What a migration would do with one subject. Without a reason, it moves. */
+export interface Forecast {
+  address: Address;
+  subject: string;
+  reason?: string;
+}
+
+/** Plans `migrate access-entries` to the mode API with the migration's own goals and guards. */
+export function forecastEntries(snapshot: Snapshot): Forecast[] {
+  if (snapshot.get(clusterFact).mode === "API") return [];
+  const stranded = strandedByApiMode(liveWorld(snapshot));
+  if (stranded.length === 0) return [];
+
+  const goals = entriesMigration("API", defaultOptions({}), snapshot).goals.filter(
+    ({ address }) => kindOf(address) === "access-entry",
+  );
+  const decided = mapTogether(goals, (goal) => ({ goal, decision: goal.decide(snapshot, true) }));
+  const steps = planSteps(decided, new Set(), [], snapshot);
+  const refusals = new Map(
+    steps.map(({ goal, decision }) => [principalKey(keyOf(goal.address)), decision.blocked]),
+  );
+  const after = comingWorld({ snapshot, planned: plannedEffects(steps), planning: true });
+  const staying = new Set(strandedByApiMode(after).map(({ subject }) => subject));
+
+  return mapTogether(stranded, (item): Forecast => {
+    const { subject } = item;
+    const gap = staying.has(subject) ? item.gap : undefined;
+    const refusal = refusals.get(principalKey(subject))?.message.replace(/\.$/, "");
+    return {
+      address: addressOfStranded(item),
+      subject: item.compute ? subject : strandedName(item),
+      reason: gap && (refusal ?? whyNotMoved(subject, gap, snapshot)),
+    };
+  });
+}
+
+function addressOfStranded({ subject, gap, compute }: Stranded): Address {
+  if (gap.type === "unparsable") return AUTH_MODE;
+  const isAboutRow = !compute && ["no-entry", "misfiled-row", "whole-account"].includes(gap.type);
+  return isAboutRow ? addressOf("aws-auth", withoutRolePath(subject)) : addressOf("access-entry", subject);
+}
+
+function whyNotMoved(arn: string, gap: ApiGap, snapshot: Snapshot): string {
+  const row = gap.type === "no-entry" ? liveWorld(snapshot).row(arn) : undefined;
+  const translation = row && translateRow(row, snapshot);
+  return translation && "obstacle" in translation ? translation.obstacle : gapText(gap);
+}

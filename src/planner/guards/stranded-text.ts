@@ -1,0 +1,38 @@
+import type { ApiGap, Stranded } from "../../access/api-readiness.ts";
+import { AUTO_NODE_POLICY } from "../../access/nodes.ts";
+import { describeCompute } from "../../kinds/cluster/live.ts";
+
+/** Why a role or a user cannot get in, as a clause that starts with "it". */
+export function gapText(gap: ApiGap): string {
+  switch (gap.type) {
+    case "missing-role":
+      return "it does not exist in IAM";
+    case "no-entry":
+    case "row-only":
+      return "it has no entry";
+    case "no-row":
+      return "it has no aws-auth row";
+    case "dead-entry":
+      return "its entry is older than the principal";
+    case "wrong-type":
+      return `its entry is of the wrong type, ${gap.actual}`;
+    case "no-policy":
+      return `its entry lacks ${AUTO_NODE_POLICY}`;
+    case "unfinished-entry":
+      return "its entry still lacks its policy";
+    case "empty-entry":
+      return "its entry has neither a policy nor a group";
+    case "misfiled-row":
+      return "its row is in the wrong list, and it has no entry";
+    case "whole-account":
+      return "entries have no form for a whole account";
+    case "unparsable":
+      return `it cannot be parsed: ${gap.fault}`;
+  }
+}
+
+export function strandedName({ subject, gap, compute }: Stranded): string {
+  if (compute) return `the role ${subject} of ${describeCompute([compute])}`;
+  if (gap.type === "whole-account") return `the account ${subject} in mapAccounts`;
+  return gap.type === "unparsable" ? "a part of aws-auth" : subject;
+}
