@@ -17,7 +17,6 @@ export function subjectGrantsSchema(): z.ZodType {
     apiGroups: texts.optional(),
     resources: texts.optional(),
     resourceNames: texts.optional(),
-    nonResourceURLs: texts.optional(),
   });
   const kubernetesGrant = z.object({
     kind: z.literal("kubernetes"),

@@ -54,8 +54,6 @@ function detailText({ grant, abilities }: KubernetesChange): string {
 
 function rulesText(rules: PolicyRule[]): string {
   const verbs = sortedSet(rules.flatMap((rule) => rule.verbs));
-  const targets = sortedSet(
-    rules.flatMap((rule) => [...(rule.resources ?? []), ...(rule.nonResourceURLs ?? [])]),
-  );
+  const targets = sortedSet(rules.flatMap((rule) => rule.resources));
   return `${someOf(verbs)} on ${someOf(targets)}`;
 }

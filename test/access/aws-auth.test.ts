@@ -53,14 +53,13 @@ test("rows are compared by meaning, and the last duplicate counts (eksctl#4957)"
 
 test("a declared row that is there but cannot be counted on is put right, and not doubled", async () => {
   const bed = await startBed();
-  const [pathed, misfiled] = [bed.scene.addRole("pathed", { path: "/org/" }), bed.scene.addRole("misfiled")];
+  const [pathed, misfiled] = [bed.scene.addRole("pathed", { path: "/org/" }), bed.scene.addUser("misfiled")];
   bed.prod.setAwsAuth({
-    mapRoles: [{ rolearn: pathed, groups: ["dev"] }],
-    mapUsers: [{ userarn: misfiled, groups: ["dev"] }],
+    mapRoles: [{ rolearn: pathed, groups: ["dev"] }, { rolearn: misfiled, groups: ["dev"] }],
   });
   await bed.expectApplied({ mappings: [pathed, misfiled].map((arn) => ({ arn, groups: ["dev"] })) });
-  expect(mappedRoles(bed)).toEqual([roleArn("pathed"), misfiled]);
-  expect(bed.prod.awsAuth().mapUsers).toEqual([]);
+  expect(mappedRoles(bed)).toEqual([roleArn("pathed")]);
+  expect(bed.prod.awsAuth().mapUsers.map(({ userarn }) => userarn)).toEqual([misfiled]);
   expect([pathed, misfiled].map((arn) => bed.prod.access(arn).groups)).toEqual([["dev"], ["dev"]]);
 });
 

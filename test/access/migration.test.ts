@@ -107,8 +107,8 @@ test("rows that cannot move are listed, the rest move, and only the switch to AP
     mapRole(bed, roleArn("AWSServiceRoleForAmazonEMRContainers"), [], "emr-containers"),
     mapRole(bed, "arn:aws:iam::444455556666:role/AWSReservedSSO_Ops_0a1b", ["ops"]),
   ];
-  const [team, misfiled] = [addRow(bed, "team", ["dev"]), bed.scene.addRole("misfiled")];
-  bed.prod.setAwsAuth({ mapAccounts: ["777788889999"], mapUsers: [{ userarn: misfiled, groups: MASTERS }] });
+  const [team, misfiled] = [addRow(bed, "team", ["dev"]), mapRole(bed, bed.scene.addUser("misfiled"), MASTERS)];
+  bed.prod.setAwsAuth({ mapAccounts: ["777788889999"] });
 
   const run = expectExit(await migrate(bed, ...TO_API), 1);
   expect(findingsAt(run, "migration-skipped")).toEqual(
@@ -132,7 +132,7 @@ test("an entry that is there already is never widened, and a dead one is replace
   recreateRole(bed, dead);
   const run = expectExit(await migrate(bed), 1);
   expect([blocks(run), run.written]).toEqual([{ [entryAt(dead)]: "replace" }, ["UntagResource"]]);
-  expect(findingsAt(run, "row-shadowed")).toEqual([entryAt(narrow)]);
+  expect(findingsAt(run, "row-shadowed")).toEqual([entryAt(finished), entryAt(narrow)]);
   expect([grantsOf(bed, narrow), grantsOf(bed, finished)]).toEqual([[VIEW], [VIEW]]);
 });
 

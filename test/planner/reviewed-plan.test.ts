@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import type { Action, Change, Field } from "../../src/model/plan.ts";
 import { uncovered } from "../../src/planner/reviewed-plan.ts";
+import { departureText } from "../../src/report/departures.ts";
 import {
   allow,
   change,
@@ -21,7 +22,7 @@ const updating = (field: Field): Change => change("update", ADDRESS, {}, { field
 
 function after(reviewed: Change, cases: [action: Action, fields: Fields, extra: string[]][]): void {
   it.each(cases)("%s %j leaves uncovered %j", (action, fields, extra) => {
-    expect(uncovered(reviewed, planned(action, fields))).toEqual(extra);
+    expect(uncovered(reviewed, planned(action, fields)).map(departureText)).toEqual(extra);
   });
 }
 
@@ -37,7 +38,7 @@ it("needs no review for what writes nothing", () => {
 it.each([undefined, planned("none"), UNREADABLE])(
   "covers no write with a review that showed none (%#)",
   (reviewed) => {
-    expect(uncovered(reviewed, planned("update"))).toEqual([`update ${ADDRESS}`]);
+    expect(uncovered(reviewed, planned("update")).map(departureText)).toEqual([`update ${ADDRESS}`]);
   },
 );
 

@@ -36,12 +36,12 @@ describe("a comment", () => {
       - **[replacement]** \`arn:aws:iam::111122223333:role/nodes\` **loses** access until its access entry has been made again
       - **[one-way]** \`the cluster\` **gains** sign-in through access entries
       - **[one-way]** \`the cluster\` **loses** sign-in through aws-auth
-      - **[wildcard-action]** \`apps/reader\` **gains** \`sqs:*\` on \`*\`
 
       **Other access**
 
       - \`arn:aws:iam::111122223333:role/ops\` **loses** AmazonEKSEditPolicy in namespace apps
       - \`arn:aws:iam::111122223333:role/nodes\` **gains** node access of type \`EC2_LINUX\`
+      - **[wildcard-action]** \`apps/reader\` **gains** \`sqs:*\` on \`*\`
       - \`apps/reader\` **gains** \`s3:GetBucketLocation, s3:GetObject, s3:GetObjectTagging, s3:GetObjectVersion, s3:ListBucket\` on \`arn:aws:s3:::reports/*\`
       - \`apps/reader\` **gains** use of the new role \`role/irsa/apps/reader\` by IRSA
       - \`arn:aws:iam::111122223333:role/ci\` **loses** AmazonEKSClusterAdminPolicy cluster-wide *(blocked)*

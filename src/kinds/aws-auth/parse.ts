@@ -1,4 +1,4 @@
-import { type Document, parseDocument, visit } from "yaml";
+import { type Document, isCollection, parseDocument, visit } from "yaml";
 import { rowKey } from "../../model/arn.ts";
 import { messageOf } from "../../model/failure.ts";
 import { groupBy } from "../../model/group.ts";
@@ -63,6 +63,10 @@ export function itemsOf(document: Document): unknown[] {
   const [error] = document.errors;
   if (error) throw error;
   visit(document, {
+    // The authenticator turns the YAML into JSON first, and JSON has no such key.
+    Pair(_key, { key }) {
+      if (isCollection(key)) throw new Error("a value that starts with {{ is not in quotes");
+    },
     Alias(_key, alias, path) {
       const target = alias.resolve(document);
       if (path.some((node) => node === target)) throw new Error("an anchor contains itself");

@@ -45,10 +45,8 @@ function byAwsAuth(cluster: Cluster, arn: string): Mapping | undefined {
   const principal = values.parsePrincipal(arn);
   // The caller loses its role path and rows keep theirs, so a row with a path matches nobody.
   const caller = values.withoutRolePath(arn).toLowerCase();
-  const row =
-    principal?.type === "role"
-      ? mapRoles.findLast(({ rolearn }) => rolearn?.toLowerCase() === caller)
-      : mapUsers.findLast(({ userarn }) => userarn?.toLowerCase() === caller);
+  const asRole = principal?.type === "role" ? mapRoles.findLast(({ rolearn }) => rolearn?.toLowerCase() === caller) : undefined;
+  const row = asRole ?? mapUsers.findLast(({ userarn }) => userarn?.toLowerCase() === caller);
   if (row) return { via: "aws-auth", username: row.username, groups: row.groups ?? [], policies: [] };
   if (principal && mapAccounts.includes(principal.account))
     return { ...NOBODY, via: "account", username: arn };
