@@ -55,7 +55,10 @@ test("a declared row that is there but cannot be counted on is put right, and no
   const bed = await startBed();
   const [pathed, misfiled] = [bed.scene.addRole("pathed", { path: "/org/" }), bed.scene.addUser("misfiled")];
   bed.prod.setAwsAuth({
-    mapRoles: [{ rolearn: pathed, groups: ["dev"] }, { rolearn: misfiled, groups: ["dev"] }],
+    mapRoles: [
+      { rolearn: pathed, groups: ["dev"] },
+      { rolearn: misfiled, groups: ["dev"] },
+    ],
   });
   await bed.expectApplied({ mappings: [pathed, misfiled].map((arn) => ({ arn, groups: ["dev"] })) });
   expect(mappedRoles(bed)).toEqual([roleArn("pathed")]);

@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
+import { podTrust } from "../../src/sandbox/index.ts";
 import {
   accessEntry,
   association,
   awsPolicy,
   blocks,
   grant,
-  podTrust,
   type Run,
   S3_READ,
   startBed,
@@ -34,7 +34,15 @@ test("a gain is told by what RBAC and the access policies give, the worst first"
     entry("c-editor", { accessPolicies: [grant("Edit", "kube-*")] }),
     entry("d-admin", { kubernetesUsername: "root" }),
   ];
-  expect(notes(await bed.plan({ accessEntries }))).toMatchInlineSnapshot();
+  expect(notes(await bed.plan({ accessEntries }))).toMatchInlineSnapshot(`
+    [
+      "d-admin gains the ClusterRole root cluster-wide, by the ClusterRoleBinding root to the username root (can do anything) [cluster-admin] [reads-secrets]",
+      "c-editor gains AmazonEKSEditPolicy in kube-* (can write aws-auth, read Secrets, run pods, enter pods, act as ServiceAccounts) [escalation] [reads-secrets]",
+      "b-reader gains the Role payments in payments, by the RoleBinding payments to the group payments (can read Secrets) [reads-secrets]",
+      "b-reader gains the group later (nothing is bound to it yet)",
+      "a-viewer gains AmazonEKSViewPolicy in shop",
+    ]
+  `);
 });
 
 test("what a subject already holds another way is neither gained nor lost", async () => {
@@ -46,7 +54,12 @@ test("what a subject already holds another way is neither gained nor lost", asyn
     accessEntry(wider, { accessPolicies: [grant("ClusterAdmin")] }),
     accessEntry(narrower, { accessPolicies: [grant("View", "shop")] }),
   ];
-  expect(notes(await bed.plan({ accessEntries }))).toMatchInlineSnapshot();
+  expect(notes(await bed.plan({ accessEntries }))).toMatchInlineSnapshot(`
+    [
+      "wider gains AmazonEKSClusterAdminPolicy cluster-wide (can do anything) [cluster-admin] [reads-secrets]",
+      "narrower loses AmazonEKSViewPolicy cluster-wide, except in shop",
+    ]
+  `);
 });
 
 test("a prune that uncovers an admin's row is a gain, also while a guard blocks it", async () => {
@@ -55,7 +68,11 @@ test("a prune that uncovers an admin's row is a gain, also while a guard blocks 
   bed.prod.addEntry(ops, { policies: [VIEW], tags: OURS });
   const run = await bed.plan({ accessEntries: [] }, ...PRUNE);
   expect(blocks(run)).toEqual({ [entryAt(ops)]: "revive" });
-  expect(notes(run)).toMatchInlineSnapshot();
+  expect(notes(run)).toMatchInlineSnapshot(`
+    [
+      "ops gains the group system:masters (can do anything) [cluster-admin] [reads-secrets]",
+    ]
+  `);
 });
 
 test("a migration that keeps everyone's rights shows only the switch", async () => {
@@ -73,14 +90,26 @@ test("a workload's gain is read from the role that it gets, and a changed role r
   const bed = await startBed();
   const own = association("shop/web", { roleName: "web" });
   await bed.expectApplied({ associations: [own] });
-  bed.prod.addAssociation("shop/guest", bed.prod.association("shop/web").roleArn);
+  bed.prod.addAssociation("shop/guest", { roleArn: bed.prod.association("shop/web").roleArn });
   const harmless = bed.scene.addRole("read-only", { trust: [podTrust()], policyArns: [ADMINISTRATOR] });
-  const permissionPolicy = { Version: "2012-10-17", Statement: [{ Effect: "Allow", Action: "sqs:*", Resource: "*" }] };
+  const permissionPolicy = {
+    Version: "2012-10-17",
+    Statement: [{ Effect: "Allow", Action: "sqs:*", Resource: "*" }],
+  };
   const associations = [
     { ...own, permissionPolicyARNs: [], permissionPolicy },
     association("shop/worker", { roleARN: harmless }),
   ];
-  expect(notes(await bed.plan({ associations }))).toMatchInlineSnapshot();
+  expect(notes(await bed.plan({ associations }))).toMatchInlineSnapshot(`
+    [
+      "shop/worker gains policy AdministratorAccess [aws-admin] [wildcard-action]",
+      "shop/worker gains use of role arn:aws:iam::111122223333:role/read-only",
+      "shop/guest gains sqs:* on * [wildcard-action]",
+      "shop/guest loses policy AmazonS3ReadOnlyAccess",
+      "shop/web gains sqs:* on * [wildcard-action]",
+      "shop/web loses policy AmazonS3ReadOnlyAccess",
+    ]
+  `);
 });
 
 test("RBAC that may not be read is shown as unknown, and RBAC that fails to be read blocks", async () => {
@@ -121,7 +150,12 @@ test("a saved plan does not cover what its role or its group has come to give si
 
   const run = expectExit(await bed.apply(file, "--plan", saved), 1);
   expect(run.written).toEqual([]);
-  expect(run.json.errors.map(({ message }) => message)).toMatchInlineSnapshot();
+  expect(run.json.errors.map(({ message }) => message)).toMatchInlineSnapshot(`
+    [
+      "On prod, pod-identity/shop/web is not as reviewed: it would give shop/web policy AdministratorAccess. Plan again.",
+      "On prod, access-entry/arn:aws:iam::111122223333:role/dev is not as reviewed: it would give arn:aws:iam::111122223333:role/dev the ClusterRole dev cluster-wide, by the ClusterRoleBinding dev to the group dev (can do anything). Plan again.",
+    ]
+  `);
 });
 
 test("a gain that the saved plan showed as unknown covers what it turns out to be", async () => {
@@ -134,5 +168,11 @@ test("a gain that the saved plan showed as unknown covers what it turns out to b
   const denial = bed.faults.deny("kubernetes:list:rolebindings", "iam:GetPolicyVersion");
   const saved = bed.write((await bed.plan(file)).stdout, "plan.json");
   denial.remove();
-  expect(notes(await bed.expectApplied(file, "--plan", saved))).toMatchInlineSnapshot();
+  expect(notes(await bed.expectApplied(file, "--plan", saved))).toMatchInlineSnapshot(`
+    [
+      "dev gains the Role dev in shop, by the RoleBinding dev to the group dev (can get on pods)",
+      "shop/web gains use of the new role role/pod-identity/shop/web",
+      "shop/web gains policy AmazonS3ReadOnlyAccess [wildcard-action]",
+    ]
+  `);
 });

@@ -107,7 +107,10 @@ test("rows that cannot move are listed, the rest move, and only the switch to AP
     mapRole(bed, roleArn("AWSServiceRoleForAmazonEMRContainers"), [], "emr-containers"),
     mapRole(bed, "arn:aws:iam::444455556666:role/AWSReservedSSO_Ops_0a1b", ["ops"]),
   ];
-  const [team, misfiled] = [addRow(bed, "team", ["dev"]), mapRole(bed, bed.scene.addUser("misfiled"), MASTERS)];
+  const [team, misfiled] = [
+    addRow(bed, "team", ["dev"]),
+    mapRole(bed, bed.scene.addUser("misfiled"), MASTERS),
+  ];
   bed.prod.setAwsAuth({ mapAccounts: ["777788889999"] });
 
   const run = expectExit(await migrate(bed, ...TO_API), 1);

@@ -85,7 +85,15 @@ test("one-way names everyone whom the switch would shut out, and needs to be nam
   const run = expectExit(await bed.apply({ mode: "API" }, "--force", "*"), 1);
   const { code, message = "" } = run.change("auth-mode").blocked ?? {};
   expect([code, run.written]).toEqual(["one-way", []]);
-  for (const text of [noEntry, halfMade, dead, emr, "444455556666", "under-users", "--force one-way:auth-mode"])
+  for (const text of [
+    noEntry,
+    halfMade,
+    dead,
+    emr,
+    "444455556666",
+    "under-users",
+    "--force one-way:auth-mode",
+  ])
     expect(message).toContain(text);
   for (const arn of harmless) expect(message).not.toContain(arn);
   await bed.expectApplied({ mode: "API" }, "--force", "one-way:auth-mode");

@@ -6,7 +6,9 @@ export function rule(verbs: string[], resources: string[], apiGroups = [""]) {
 
 /** Binds a group, or `user:NAME`, to a new role with these rules. */
 export function bind(bed: Bed, subject: string, rules: ReturnType<typeof rule>[], namespace?: string): void {
-  const [kind, name] = subject.startsWith("user:") ? ["User", subject.slice("user:".length)] : ["Group", subject];
+  const [kind, name] = subject.startsWith("user:")
+    ? ["User", subject.slice("user:".length)]
+    : ["Group", subject];
   const metadata = { name: name.replace(/\W/g, "-"), namespace };
   const scope = namespace ? "" : "cluster";
   bed.prod.putObject(`${scope}roles`, { metadata, rules });

@@ -153,7 +153,7 @@ it("covers each leg of a double step, and no double step by one leg", () => {
   const first = updating({ path: "mode", from: "A", to: "B" });
   expect(uncovered(both, first)).toEqual([]);
   expect(uncovered(both, updating({ path: "mode", from: "B", to: "C" }))).toEqual([]);
-  expect(uncovered(first, both)).toEqual(["change mode from A to C"]);
+  expect(uncovered(first, both).map(departureText)).toEqual(["change mode from A to C"]);
 });
 
 it("covers an ARN by a reference only when it comes from there", () => {

@@ -1,5 +1,13 @@
 import type { Json, JsonObject } from "../../src/model/json.ts";
-import type { AccessNote, Action, Change, ClusterReport, Finding, Report, RunError } from "../../src/model/plan.ts";
+import type {
+  AccessNote,
+  Action,
+  Change,
+  ClusterReport,
+  Finding,
+  Report,
+  RunError,
+} from "../../src/model/plan.ts";
 import { summarize } from "../../src/report/summary.ts";
 
 export const role = (name: string): string => `arn:aws:iam::111122223333:role/${name}`;
@@ -38,18 +46,50 @@ export function change(
   return { address, action, reason: "", fields: listed, ...rest };
 }
 
-function notes(address: string, subject: string, ...lines: [direction: string, what: string, ...risks: string[]][]) {
-  return lines.map(([direction, what, ...risks]) => ({ address, subject, direction, what, risks }) as AccessNote);
+function notes(
+  address: string,
+  subject: string,
+  ...lines: [direction: string, what: string, ...risks: string[]][]
+) {
+  return lines.map(
+    ([direction, what, ...risks]) => ({ address, subject, direction, what, risks }) as AccessNote,
+  );
 }
 
 /** The Access section of the sample changes. */
 const NOTES = [
   ...notes(`aws-auth/${role("late")}`, role("late"), ["gains", "the group system:masters", "cluster-admin"]),
-  ...notes(`access-entry/${role("ops")}`, role("ops"), ["gains", "AmazonEKSClusterAdminPolicy cluster-wide", "cluster-admin"], ["loses", "AmazonEKSEditPolicy in namespace apps"]),
-  ...notes(`access-entry/${role("nodes")}`, role("nodes"), ["loses", "access until its access entry has been made again", "replacement"], ["gains", "node access of type EC2_LINUX"]),
-  ...notes("auth-mode", "the cluster", ["gains", "sign-in through access entries", "one-way"], ["loses", "sign-in through aws-auth", "one-way"]),
-  ...notes("role/irsa/apps/reader", "apps/reader", ["gains", "sqs:* on *", "wildcard-action"], ["gains", "s3:GetBucketLocation, s3:GetObject, s3:GetObjectTagging, s3:GetObjectVersion, s3:ListBucket on arn:aws:s3:::reports/*"]),
-  ...notes("service-account/apps/reader", "apps/reader", ["gains", "use of the new role role/irsa/apps/reader by IRSA"]),
+  ...notes(
+    `access-entry/${role("ops")}`,
+    role("ops"),
+    ["gains", "AmazonEKSClusterAdminPolicy cluster-wide", "cluster-admin"],
+    ["loses", "AmazonEKSEditPolicy in namespace apps"],
+  ),
+  ...notes(
+    `access-entry/${role("nodes")}`,
+    role("nodes"),
+    ["loses", "access until its access entry has been made again", "replacement"],
+    ["gains", "node access of type EC2_LINUX"],
+  ),
+  ...notes(
+    "auth-mode",
+    "the cluster",
+    ["gains", "sign-in through access entries", "one-way"],
+    ["loses", "sign-in through aws-auth", "one-way"],
+  ),
+  ...notes(
+    "role/irsa/apps/reader",
+    "apps/reader",
+    ["gains", "sqs:* on *", "wildcard-action"],
+    [
+      "gains",
+      "s3:GetBucketLocation, s3:GetObject, s3:GetObjectTagging, s3:GetObjectVersion, s3:ListBucket on arn:aws:s3:::reports/*",
+    ],
+  ),
+  ...notes("service-account/apps/reader", "apps/reader", [
+    "gains",
+    "use of the new role role/irsa/apps/reader by IRSA",
+  ]),
   ...notes("pod-identity/apps/api", "apps/api", ["gains", `use of role ${role("api")}`]),
   ...notes("pod-identity/apps/web", "apps/web", ["gains", "use of the new role role/pod-identity/apps/web"]),
   ...notes(`access-entry/${role("ci")}`, role("ci"), ["loses", "AmazonEKSClusterAdminPolicy cluster-wide"]),

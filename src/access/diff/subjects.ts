@@ -9,7 +9,7 @@ import type { Effect, EffectOf } from "../../model/effect.ts";
 import type { Grant, GrantChange, KubernetesGrant } from "../../model/grant.ts";
 import { groupBy } from "../../model/group.ts";
 import { attempt, attemptOr, Unreadable } from "../../model/snapshot.ts";
-import { kubernetesGrants } from "../kubernetes/grants.ts";
+import { kubernetesGrants, statedGrants } from "../kubernetes/grants.ts";
 import { type Access, accessByAccount, accessOf, withoutDeadEntries } from "../sign-in.ts";
 import { awsGrants, awsSubjects } from "../workload/grants.ts";
 import type { World } from "../world.ts";
@@ -61,6 +61,11 @@ function signInSubjects(comparison: Comparison): Subject[] {
   ];
 }
 
+/** The comparison notes a read that fails, and blocks the changes that rest on it. */
+function grantsOrStated(access: Access | undefined, world: World): KubernetesGrant[] {
+  return attemptOr(() => kubernetesGrants(access, world), statedGrants(access));
+}
+
 function principalSubject(arn: string, comparison: Comparison): Subject {
   const { after } = comparison;
   const accessIn = (side: Side): Access | undefined | Unreadable =>
@@ -70,7 +75,7 @@ function principalSubject(arn: string, comparison: Comparison): Subject {
     kind: "kubernetes",
     grants(side): KubernetesGrant[] {
       const access = accessIn(side);
-      if (!(access instanceof Unreadable)) return kubernetesGrants(access, comparison[side]);
+      if (!(access instanceof Unreadable)) return grantsOrStated(access, comparison[side]);
       // Taking it to have had nothing can only overstate a gain.
       if (side === "before") return [];
       return [{ kind: "kubernetes", source: { type: "unread-row" }, unknown: access.message }];
@@ -99,7 +104,7 @@ function accountSubject(account: string, comparison: Comparison): Subject {
     grants(side) {
       const world = comparison[side];
       const isListed = world.mode !== "API" && world.hasAccount(account);
-      return isListed ? kubernetesGrants(accessByAccount(root), world) : [];
+      return isListed ? grantsOrStated(accessByAccount(root), world) : [];
     },
     causes: () => causesAmong(comparison, after.effectOn("account", account) ?? after.effectOn("mode")),
   };

@@ -45,7 +45,10 @@ function byAwsAuth(cluster: Cluster, arn: string): Mapping | undefined {
   const principal = values.parsePrincipal(arn);
   // The caller loses its role path and rows keep theirs, so a row with a path matches nobody.
   const caller = values.withoutRolePath(arn).toLowerCase();
-  const asRole = principal?.type === "role" ? mapRoles.findLast(({ rolearn }) => rolearn?.toLowerCase() === caller) : undefined;
+  const asRole =
+    principal?.type === "role"
+      ? mapRoles.findLast(({ rolearn }) => rolearn?.toLowerCase() === caller)
+      : undefined;
   const row = asRole ?? mapUsers.findLast(({ userarn }) => userarn?.toLowerCase() === caller);
   if (row) return { via: "aws-auth", username: row.username, groups: row.groups ?? [], policies: [] };
   if (principal && mapAccounts.includes(principal.account))
