@@ -64,6 +64,8 @@ export async function startProxy(userAndPassword: string): Promise<Proxy> {
   const tunnels = new Set<string>();
   const expected = `Basic ${Buffer.from(userAndPassword).toString("base64")}`;
   const server = http.createServer().on("connect", ({ url, headers }, socket) => {
+    // A client that exits with a reply unread resets its connection.
+    socket.on("error", () => {});
     tunnels.add(`https://${url}`);
     if (headers["proxy-authorization"] !== expected) {
       socket.end("HTTP/1.1 407 Proxy Authentication Required\r\ncontent-length: 0\r\n\r\n");
