@@ -7,18 +7,13 @@ import {
   outlivedPrincipal,
   resolvePrincipal,
 } from "../../kinds/access-entry/live.ts";
-import { ssoRolesFact } from "../../kinds/iam/live.ts";
+import { permissionSetOf, permissionSetRoles } from "../../kinds/access-entry/checks.ts";
 import { grantsClusterAdmin } from "../../model/access.ts";
-import { nameInArn, parsePrincipal, principalKey } from "../../model/arn.ts";
+import { parsePrincipal, principalKey } from "../../model/arn.ts";
 import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { broken, type Check, note, ok } from "../link.ts";
 import { managedBy, managerOfEntry } from "../managers.ts";
 import { timeText } from "../words.ts";
-
-/** IAM Identity Center gives a permission set's role a new suffix each time that it makes it. */
-export function permissionSetOf(arn: string): string | undefined {
-  return /^AWSReservedSSO_(.+)_[^_]+$/.exec(nameInArn(arn))?.[1];
-}
 
 export function checkPrincipal(arn: string, snapshot: Snapshot): Check {
   const type = parsePrincipal(arn)?.type;
@@ -29,11 +24,7 @@ export function checkPrincipal(arn: string, snapshot: Snapshot): Check {
     return note("other-account", `${arn} is in another account, which these credentials do not show.`);
 
   const permissionSet = permissionSetOf(arn);
-  const successors = permissionSet
-    ? attemptOr(() => snapshot.get(ssoRolesFact), []).filter(
-        (role) => permissionSetOf(role) === permissionSet,
-      )
-    : [];
+  const successors = permissionSetRoles(arn, snapshot);
   const fix =
     successors.length > 0
       ? `The role of the permission set ${permissionSet} is now ${successors.join(", ")}. Give that one the access.`

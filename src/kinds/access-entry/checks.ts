@@ -5,14 +5,22 @@ import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { ssoRolesFact } from "../iam/live.ts";
 import { accessPolicyArnsFact } from "./live.ts";
 
-const SSO_ROLE = /^(AWSReservedSSO_.+_)[^_]+$/;
+/** IAM Identity Center gives a permission set's role a new suffix each time that it makes it. */
+export function permissionSetOf(arn: string): string | undefined {
+  return /^AWSReservedSSO_(.+)_[^_]+$/.exec(nameInArn(arn))?.[1];
+}
+
+/** The roles that a role's permission set has now. */
+export function permissionSetRoles(arn: string, snapshot: Snapshot): string[] {
+  const permissionSet = permissionSetOf(arn);
+  if (!permissionSet) return [];
+  return attemptOr(() => snapshot.get(ssoRolesFact), []).filter(
+    (role) => permissionSetOf(role) === permissionSet,
+  );
+}
 
 export function missingPrincipal(arn: string, snapshot: Snapshot): Blocked {
-  // IAM Identity Center gives a permission set's role a new suffix each time that it makes it.
-  const prefix = SSO_ROLE.exec(nameInArn(arn))?.[1];
-  const successors = prefix
-    ? attemptOr(() => snapshot.get(ssoRolesFact), []).filter((role) => nameInArn(role).startsWith(prefix))
-    : [];
+  const successors = permissionSetRoles(arn, snapshot);
   const advice =
     successors.length > 0
       ? `That permission set's role is now ${successors.join(", ")}; name it in the file.`
