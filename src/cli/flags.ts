@@ -157,7 +157,11 @@ export function addChangeFlags(command: Command): Command {
       `pass a guard (${GUARDS.join(", ")}) where the address matches`,
       collect,
     )
-    .option("--owner <name>", 'whose mark objects get and are known by (default: "default")', owner)
+    .option(
+      "--owner <name>",
+      'whose mark objects get and are known by (default: the file\'s, or "default")',
+      owner,
+    )
     .option("--cfn-role-arn <arn>", "the role that CloudFormation acts as", roleArn);
 }
 

@@ -24,6 +24,7 @@ export interface Part extends Pick<ClusterConfig, "at" | Lists | "managedNodeGro
   tags: Map<string, Stated<string>>;
   assumeRoleArn?: Stated<string>;
   expectAccount?: Stated<string>;
+  owner?: Stated<string>;
   withOidc?: Stated<boolean>;
   authenticationMode?: Stated<AuthenticationMode>;
   autoApplyAssociations?: Stated<boolean>;
@@ -52,6 +53,7 @@ export function readDocument(root: MapNode, context: Context): Part {
     tags: new Map(Object.entries(tags).map(([key, value]) => [key, { value, at: context.at(tags, key) }])),
     assumeRoleArn: stated(metadata?.annotations, "idrecon/assume-role-arn"),
     expectAccount: stated(metadata?.annotations, "idrecon/account"),
+    owner: stated(metadata?.annotations, "idrecon/owner"),
     withOidc: stated(iam, "withOIDC"),
     authenticationMode: stated(accessConfig, "authenticationMode"),
     autoApplyAssociations: stated(addonsConfig, "autoApplyPodIdentityAssociations"),

@@ -158,6 +158,7 @@ export function mergeParts(parts: [Part, ...Part[]], problems: Problems): Cluste
     tags: mergedTags(parts, problems),
     assumeRoleArn: agreed("idrecon/assume-role-arn", each("assumeRoleArn"), problems),
     expectAccount: agreed("idrecon/account", each("expectAccount"), problems),
+    owner: agreed("idrecon/owner", each("owner"), problems),
     withOidc: agreed("iam.withOIDC", each("withOidc"), problems) ?? false,
     authenticationMode: agreed("authenticationMode", each("authenticationMode"), problems),
     autoApplyAssociations:

@@ -1,5 +1,6 @@
 import type { ClusterConfig } from "../model/config.ts";
-import type { GoalSet } from "../model/goal.ts";
+import { defaultOptions, type GoalSet, type ReconcileOptions } from "../model/goal.ts";
+import { statedOwner } from "../model/ownership.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Selection } from "../planner/selection.ts";
 
@@ -17,10 +18,17 @@ export interface Job {
   goalSet(config: ClusterConfig, snapshot: Snapshot): GoalSet;
   /** Names facts that the goals are sure to need, before the cluster has been read. */
   expect?: (config: ClusterConfig, snapshot: Snapshot) => void;
+  /** It removes what has the owner's mark, so "default" is not taken for granted. */
+  needsOwner?: boolean;
   /** Which goals to pursue, if not those that the options select. */
   selection?: Selection;
   /** What `--include` picks may rightly be gone already, as after a prune. */
   mayMatchNothing?: boolean;
+}
+
+/** What is wanted of one cluster when no flag but `--owner` is given. */
+export function optionsFor(config: ClusterConfig, { owner }: Pick<ChangeOptions, "owner">): ReconcileOptions {
+  return defaultOptions({ owner: statedOwner(owner, config) });
 }
 
 export function selectionOf({ include = [], exclude = [] }: ChangeOptions): Selection {

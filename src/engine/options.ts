@@ -1,3 +1,5 @@
+import { OWNER_NAME, OWNER_NAME_ADVICE } from "../model/ownership.ts";
+
 /* What the command line's flags and the library's options both accept. */
 
 export const DEFAULT_TIMEOUT_MS: number = 25 * 60_000;
@@ -11,7 +13,4 @@ export type TextRule = [pattern: RegExp, advice: string];
 export const ROLE_ARN: TextRule = [/^arn:[\w-]+:iam::\d{12}:role\/.+$/, "Give a role's ARN."];
 export const REGION: TextRule = [/^[a-z]+(-[a-z]+)+-\d+$/, "Give one such as us-west-2."];
 export const ACCOUNT: TextRule = [/^\d{12}$/, "Give 12 digits."];
-export const OWNER: TextRule = [
-  /^[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?$/,
-  "Use up to 63 letters, digits, dots, dashes and underscores, with a letter or digit at each end.",
-];
+export const OWNER: TextRule = [OWNER_NAME, OWNER_NAME_ADVICE];

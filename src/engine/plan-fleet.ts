@@ -1,4 +1,6 @@
 import type { ClusterConfig } from "../model/config.ts";
+import { Failure } from "../model/failure.ts";
+import { OWNER_MARK, statedOwner } from "../model/ownership.ts";
 import type { ClusterReport, Report } from "../model/plan.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { type FleetStep, hasWork } from "../model/step.ts";
@@ -34,6 +36,7 @@ export interface FleetPlan {
 
 /** Plans every selected cluster and judges the plans together. It writes nothing. */
 export async function planFleet(fleet: Fleet, job: Job): Promise<FleetPlan> {
+  requireOwners(fleet, job);
   const force = (job.options.force ?? []).map(parseForce);
   const selection = job.selection ?? selectionOf(job.options);
   const { results, errors } = await onEachCluster(fleet, async (config) => {
@@ -60,6 +63,16 @@ export async function planFleet(fleet: Fleet, job: Job): Promise<FleetPlan> {
     report: { formatVersion: 1, errors, clusters: clusters.map(({ report }) => report) },
     pending: clusters.some(({ plan }) => plan.steps.some(({ decision }) => hasWork(decision))),
   };
+}
+
+/** Before any call, so that a wrong owner changes none of the clusters. */
+function requireOwners({ configs }: Fleet, { options, needsOwner }: Job): void {
+  const [unowned] = configs.filter((config) => statedOwner(options.owner, config) === undefined);
+  if (!needsOwner || !unowned) return;
+  throw new Failure(
+    "usage",
+    `--prune needs --owner, or the annotation ${OWNER_MARK} for the cluster ${unowned.name}, to say whose objects may go. Without either, they were made as --owner default.`,
+  );
 }
 
 type Place = Pick<ClusterDraft, "config" | "cloud">;

@@ -110,6 +110,8 @@ export interface ClusterConfig {
   assumeRoleArn?: string;
   /** From the annotation `idrecon/account`. */
   expectAccount?: string;
+  /** From the annotation `idrecon/owner`. */
+  owner?: string;
   withOidc: boolean;
   serviceAccounts?: ServiceAccountConfig[];
   associations?: AssociationConfig[];

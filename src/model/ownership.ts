@@ -1,10 +1,27 @@
 import type { Address } from "./address.ts";
+import type { ClusterConfig } from "./config.ts";
+import { Failure } from "./failure.ts";
 import type { ReconcileOptions } from "./goal.ts";
 import type { StringMap } from "./json.ts";
 import type { Finding } from "./plan.ts";
 
 /** A tag in AWS, a label in Kubernetes. */
 export const OWNER_MARK = "idrecon/owner";
+
+/** It has to be a label's value. */
+export const OWNER_NAME: RegExp = /^[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?$/;
+export const OWNER_NAME_ADVICE =
+  "Use up to 63 letters, digits, dots, dashes and underscores, with a letter or digit at each end.";
+
+/** The owner that `--owner` or the cluster's file names, if either does. They may not differ. */
+export function statedOwner(flag: string | undefined, config: ClusterConfig): string | undefined {
+  const { owner, name, at } = config;
+  if (flag === undefined || owner === undefined || flag === owner) return flag ?? owner;
+  throw new Failure(
+    "usage",
+    `--owner is "${flag}", but ${at.file} gives the cluster ${name} the annotation ${OWNER_MARK}: ${owner}. Leave the flag out, or make them agree.`,
+  );
+}
 
 export function ownerMark(options: ReconcileOptions): StringMap {
   return { [OWNER_MARK]: options.owner };

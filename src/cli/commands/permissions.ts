@@ -1,5 +1,6 @@
 import { regionFromEnvironment } from "../../engine/environment.ts";
 import { Failure } from "../../model/failure.ts";
+import { statedOwner } from "../../model/ownership.ts";
 import type { CommandName } from "../../permissions/commands.ts";
 import { clusterPermissions } from "../../permissions/permissions.ts";
 import { renderPermissions } from "../../permissions/render.ts";
@@ -26,10 +27,11 @@ export async function permissionsCommand(flags: PermissionsFlags): Promise<numbe
     printErrors(errors, flags.output);
     return EXIT.failed;
   }
-  const { prune = false, owner = "default", roles, cfnRoleArn } = flags;
+  const { prune = false, roles, cfnRoleArn } = flags;
   const clusters = configs.map((config) => {
     const assumeRoleArn = config.assumeRoleArn ?? flags.assumeRoleArn;
     const expectAccount = config.expectAccount ?? flags.expectAccount;
+    const owner = statedOwner(flags.owner, config) ?? "default";
     const options = { prune, owner, roles, cfnRoleArn };
     return clusterPermissions({ ...config, assumeRoleArn, expectAccount }, flags.for, options);
   });

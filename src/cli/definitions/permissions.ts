@@ -15,7 +15,7 @@ import {
 const RUN_FLAGS: Record<string, string> = {
   prune: "add removal, for each section that the file has",
   claim: "takes no more than an update does",
-  owner: 'the owner whose marked roles may be written (default: "default")',
+  owner: 'the owner whose marked roles may be written (default: the file\'s, or "default")',
   roles: "whether new roles are made in a stack or directly in IAM",
   "cfn-role-arn": "move what stacks do to a policy for this role",
   "assume-role-arn": "the role that gets the policy, which shows the account",

@@ -131,6 +131,7 @@ const addon = z.looseObject({
 const annotations = z.looseObject({
   "idrecon/assume-role-arn": optional(roleArn, "A role that idrecon assumes for this cluster."),
   "idrecon/account": optional(text(rules.account), "The account that this cluster must be in."),
+  "idrecon/owner": optional(text(rules.owner), "Whose mark objects get and are known by, as with --owner."),
 });
 
 const metadata = z.strictObject({

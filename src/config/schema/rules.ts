@@ -1,5 +1,6 @@
 import { isServiceLinkedRole } from "../../model/arn.ts";
 import type { ConfigCode } from "../../model/codes/index.ts";
+import { OWNER_NAME, OWNER_NAME_ADVICE } from "../../model/ownership.ts";
 import { type Fault, quote } from "../problems.ts";
 
 /** What EKS, IAM or Kubernetes asks of one piece of text. */
@@ -93,6 +94,8 @@ export const policyName: Rule = matching(
   "a policy name",
   "Use at least one letter or digit.",
 );
+
+export const owner: Rule = matching("invalid-name", OWNER_NAME, "an owner's name", OWNER_NAME_ADVICE);
 
 export const account: Rule = matching("invalid-account", /^\d{12}$/, "an account id", "Give all 12 digits.");
 

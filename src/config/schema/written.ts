@@ -75,7 +75,11 @@ export interface WrittenConfig {
     name: string;
     region: string;
     tags?: StringMap;
-    annotations?: { "idrecon/assume-role-arn"?: string; "idrecon/account"?: string };
+    annotations?: {
+      "idrecon/assume-role-arn"?: string;
+      "idrecon/account"?: string;
+      "idrecon/owner"?: string;
+    };
   };
   iam?: {
     withOIDC?: boolean;

@@ -1,9 +1,9 @@
-import { Failure } from "../../model/failure.ts";
-import { defaultOptions, type ReconcileOptions } from "../../model/goal.ts";
+import type { ClusterConfig } from "../../model/config.ts";
+import type { ReconcileOptions } from "../../model/goal.ts";
 import { declaredGoals } from "../../planner/goals/declared.ts";
 import { expectDeclared } from "../../planner/goals/expected.ts";
 import type { Declaration } from "../fleet.ts";
-import type { ChangeOptions, Job } from "../job.ts";
+import { type ChangeOptions, type Job, optionsFor } from "../job.ts";
 
 export interface ApplyOptions extends ChangeOptions, Partial<ReconcileOptions> {
   overrideExistingServiceaccounts?: boolean;
@@ -11,27 +11,25 @@ export interface ApplyOptions extends ChangeOptions, Partial<ReconcileOptions> {
 
 /** Makes each cluster match its file. A prune is off if the input has errors. */
 export function applyJob(options: ApplyOptions, { errors }: Pick<Declaration, "errors">): Job {
-  if (options.prune && options.owner === undefined) {
-    throw new Failure(
-      "usage",
-      "--prune needs --owner, to say whose objects may go. Without one, they were made as --owner default.",
-    );
-  }
-  const defaults = defaultOptions(options);
-  const wanted: ReconcileOptions = {
-    ...defaults,
-    // What a broken document declares would look undeclared.
-    prune: Boolean(options.prune) && errors.length === 0,
-    claim: options.claim ?? defaults.claim,
-    roles: options.roles ?? defaults.roles,
-    updateWellKnownPolicies: options.updateWellKnownPolicies ?? defaults.updateWellKnownPolicies,
+  // What a broken document declares would look undeclared.
+  const prune = Boolean(options.prune) && errors.length === 0;
+  const wanted = (config: ClusterConfig): ReconcileOptions => {
+    const defaults = optionsFor(config, options);
+    return {
+      ...defaults,
+      prune,
+      claim: options.claim ?? defaults.claim,
+      roles: options.roles ?? defaults.roles,
+      updateWellKnownPolicies: options.updateWellKnownPolicies ?? defaults.updateWellKnownPolicies,
+    };
   };
   const { include, exclude, force = [] } = options;
   const override = options.overrideExistingServiceaccounts ? ["foreign:service-account/*"] : [];
   return {
     options: { ...options, force: [...force, ...override] },
-    mayMatchNothing: wanted.prune,
+    needsOwner: options.prune,
+    mayMatchNothing: prune,
     expect: (include ?? exclude) ? undefined : expectDeclared,
-    goalSet: (config, snapshot) => declaredGoals(config, wanted, include !== undefined, snapshot),
+    goalSet: (config, snapshot) => declaredGoals(config, wanted(config), include !== undefined, snapshot),
   };
 }

@@ -1,8 +1,7 @@
 import { entriesMigration } from "../../migrate/access-entries.ts";
 import { podIdentityMigration } from "../../migrate/pod-identity.ts";
 import type { AuthenticationMode } from "../../model/config.ts";
-import { defaultOptions } from "../../model/goal.ts";
-import { type ChangeOptions, type Job, selectionOf } from "../job.ts";
+import { type ChangeOptions, type Job, optionsFor, selectionOf } from "../job.ts";
 
 export interface PodIdentityOptions extends ChangeOptions {
   removeOidcProviderTrustRelationship?: boolean;
@@ -21,7 +20,7 @@ export function podIdentityJob(options: PodIdentityOptions): Job {
     // --include picks the ServiceAccounts, and all that each one needs comes along.
     selection: { ...selection, include: [] },
     goalSet: (config, snapshot) =>
-      podIdentityMigration({ config, options: defaultOptions(options), selection, removeIrsa }, snapshot),
+      podIdentityMigration({ config, options: optionsFor(config, options), selection, removeIrsa }, snapshot),
   };
 }
 
@@ -29,7 +28,7 @@ export function entriesJob(options: EntriesOptions): Job {
   return {
     options,
     mayMatchNothing: true,
-    goalSet: (_config, snapshot) =>
-      entriesMigration(options.targetAuthenticationMode, defaultOptions(options), snapshot),
+    goalSet: (config, snapshot) =>
+      entriesMigration(options.targetAuthenticationMode, optionsFor(config, options), snapshot),
   };
 }

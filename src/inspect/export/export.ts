@@ -12,6 +12,7 @@ import type { ClusterConfig } from "../../model/config.ts";
 import { countOf } from "../../model/field-values.ts";
 import { groupBy } from "../../model/group.ts";
 import { compareText } from "../../model/json.ts";
+import { statedOwner } from "../../model/ownership.ts";
 import type { Finding } from "../../model/plan.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { Gaps } from "../gaps.ts";
@@ -42,9 +43,10 @@ interface Progress {
 
 export async function exportCluster(
   target: ClusterConfig,
-  owner: string | undefined,
+  ownerFlag: string | undefined,
   settle: Settle,
 ): Promise<Export> {
+  const owner = statedOwner(ownerFlag, target);
   let progress = await settle((snapshot) => draftCluster(owner, snapshot));
   for (;;) {
     const { items } = progress;
