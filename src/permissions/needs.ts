@@ -14,7 +14,9 @@ import {
   passRoles,
   type PermissionsRun,
   type Rights,
+  ROLE_HANDLER,
   SETTLE_STACK,
+  UPDATE_STACK,
 } from "../kinds/shared/rights.ts";
 import { allow, when } from "../kinds/shared/statement.ts";
 import { CLUSTER_TAG } from "../kinds/stack/live.ts";
@@ -74,10 +76,10 @@ function nodeRepairs(run: PermissionsRun): Rights[] {
 function podIdentityMigration(run: PermissionsRun): Rights[] {
   const { arns } = run;
   const anyRole = [arns.iam("role/*")];
-  const updateRole = ["iam:UpdateAssumeRolePolicy", "iam:TagRole", "iam:UntagRole"];
+  const updateRole = ["iam:UpdateAssumeRolePolicy", ...ROLE_HANDLER.update];
   const own = {
     caller: [
-      ...allow("UpdateRoleStacks", ["cloudformation:UpdateStack", ...SETTLE_STACK], arns.roleStacks),
+      ...allow("UpdateRoleStacks", [...UPDATE_STACK, ...SETTLE_STACK], arns.roleStacks),
       ...allow("UpdateTrust", ["iam:UpdateAssumeRolePolicy"], anyRole),
       ...addonUpdates(run, [arns.inCluster("addon")]),
       ...passRoles("PassRolesToPods", anyRole, [EKS_SERVICE, PODS_SERVICE]),

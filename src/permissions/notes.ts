@@ -1,9 +1,8 @@
 import type { PermissionsRun } from "../kinds/shared/rights.ts";
 import { when } from "../kinds/shared/statement.ts";
 import { emrNamespaces } from "../model/config-parts.ts";
+import { MANAGED_POLICY_LIMIT } from "./managed-policies.ts";
 import type { ByCommand } from "./types.ts";
-
-const MANAGED_POLICY_LIMIT = 6144;
 
 /** What the policies cannot say for themselves. */
 export function notesOn(byCommand: ByCommand, { arns, config }: PermissionsRun): string[] {
@@ -37,7 +36,7 @@ export function notesOn(byCommand: ByCommand, { arns, config }: PermissionsRun):
     ),
     ...tooLong.map(
       ([command]) =>
-        `The policy for ${command} is longer than a managed policy's ${MANAGED_POLICY_LIMIT} characters. Attach it inline, which allows 10,240, or split it.`,
+        `The policy for ${command} is longer than a managed policy's ${MANAGED_POLICY_LIMIT} characters. Attach it inline, which allows 10,240, or use the account's policies, which are split to fit.`,
     ),
   ];
 }

@@ -1,4 +1,4 @@
-import { ClusterArns } from "../kinds/shared/arns.ts";
+import { ClusterArns, underAnyPath } from "../kinds/shared/arns.ts";
 import type { PermissionsRun, Rights, RunOptions } from "../kinds/shared/rights.ts";
 import { allow, mergedPolicy, when } from "../kinds/shared/statement.ts";
 import type { ClusterConfig } from "../model/config.ts";
@@ -21,7 +21,7 @@ function policiesOf(needs: Rights[], run: PermissionsRun): Omit<Permissions, "ku
   const caller = needs.flatMap((rights) => rights.caller ?? []);
   const stacks = needs.flatMap((rights) => rights.stacks ?? []);
   if (!run.cfnRoleArn || stacks.length === 0) return { iam: mergedPolicy([...caller, ...stacks]) };
-  const pass = allow("PassCloudFormationRole", ["iam:PassRole"], [run.cfnRoleArn], {
+  const pass = allow("PassCloudFormationRole", ["iam:PassRole"], underAnyPath(run.cfnRoleArn), {
     "iam:PassedToService": "cloudformation.amazonaws.com",
   });
   const writesTo = (service: string): boolean => stacks.some(({ Action }) => Action[0]?.startsWith(service));

@@ -1,8 +1,9 @@
 import { Document, isScalar, visit } from "yaml";
 import type { IamPolicy } from "../kinds/shared/statement.ts";
+import { countOf } from "../model/field-values.ts";
 import { terminalText } from "../report/escape.ts";
 import { COMMANDS } from "./commands.ts";
-import type { ClusterPermissions, Permissions } from "./types.ts";
+import type { AccountPermissions, ClusterPermissions, Permissions } from "./types.ts";
 
 function section(title: string, body: string): string {
   return `${[`# ${title}`, ...body.trimEnd().split("\n")].map(terminalText).join("\n")}\n`;
@@ -35,18 +36,42 @@ function commandSections(subject: string, permissions: Permissions): string[] {
   ];
 }
 
+function notesSection(where: string, notes: string[]): string[] {
+  return notes.length > 0 ? [section(`Notes on ${where}`, notes.map((note) => `- ${note}`).join("\n"))] : [];
+}
+
+function accountSections(account: AccountPermissions): string[] {
+  const where = `${countOf(account.clusters.length, "cluster")} of account ${account.account}`;
+  const parts = (title: string, policies: IamPolicy[] = []): string[] =>
+    policies.flatMap((policy, at) => policySection(`${title}, ${at + 1} of ${policies.length}`, policy));
+  return [
+    ...COMMANDS.flatMap((command) => [
+      ...parts(`${command} on ${where}: managed policy`, account[command]),
+      ...parts(
+        `${command} on ${where}: managed policy for CloudFormation's role`,
+        account.cloudFormationRole?.[command],
+      ),
+    ]),
+    ...notesSection(where, account.notes),
+  ];
+}
+
+/** Otherwise the account's policies would only repeat those of its one cluster. */
+function addsSomething(account: AccountPermissions): boolean {
+  return account.clusters.length > 1 || COMMANDS.some((command) => (account[command]?.length ?? 0) > 1);
+}
+
 /** Each section is a document that can be copied whole. */
-export function renderPermissions(clusters: ClusterPermissions[]): string {
+export function renderPermissions(clusters: ClusterPermissions[], accounts: AccountPermissions[]): string {
   const sections = clusters.flatMap((cluster) => {
     const where = `${cluster.name} (${cluster.region})`;
-    const notes = cluster.notes.map((note) => `- ${note}`).join("\n");
     return [
       ...COMMANDS.flatMap((command) => {
         const permissions = cluster[command];
         return permissions ? commandSections(`${command} on ${where}`, permissions) : [];
       }),
-      ...(notes ? [section(`Notes on ${where}`, notes)] : []),
+      ...notesSection(where, cluster.notes),
     ];
   });
-  return sections.join("\n");
+  return [...sections, ...accounts.filter(addsSomething).flatMap(accountSections)].join("\n");
 }

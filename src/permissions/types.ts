@@ -15,3 +15,16 @@ export interface Permissions {
 export type ByCommand = Partial<Record<CommandName, Permissions>>;
 
 export type ClusterPermissions = { name: string; region: string; notes: string[] } & ByCommand;
+
+export type PoliciesByCommand = Partial<Record<CommandName, IamPolicy[]>>;
+
+/** The IAM side of all the clusters of one account. Each policy fits a managed policy. */
+export interface AccountPermissions extends PoliciesByCommand {
+  /** `*` if nothing says which. */
+  account: string;
+  partition: string;
+  clusters: { name: string; region: string }[];
+  /** For the role of `--cfn-role-arn`. */
+  cloudFormationRole?: PoliciesByCommand;
+  notes: string[];
+}

@@ -1,6 +1,7 @@
 import { regionFromEnvironment } from "../../engine/environment.ts";
 import { Failure } from "../../model/failure.ts";
 import { statedOwner } from "../../model/ownership.ts";
+import { accountPermissions } from "../../permissions/accounts.ts";
 import type { CommandName } from "../../permissions/commands.ts";
 import { clusterPermissions } from "../../permissions/permissions.ts";
 import { renderPermissions } from "../../permissions/render.ts";
@@ -28,14 +29,17 @@ export async function permissionsCommand(flags: PermissionsFlags): Promise<numbe
     return EXIT.failed;
   }
   const { prune = false, roles, cfnRoleArn } = flags;
-  const clusters = configs.map((config) => {
+  const fleet = configs.map((config) => {
     const assumeRoleArn = config.assumeRoleArn ?? flags.assumeRoleArn;
     const expectAccount = config.expectAccount ?? flags.expectAccount;
     const owner = statedOwner(flags.owner, config) ?? "default";
     const options = { prune, owner, roles, cfnRoleArn };
-    return clusterPermissions({ ...config, assumeRoleArn, expectAccount }, flags.for, options);
+    const placed = { ...config, assumeRoleArn, expectAccount };
+    return { config: placed, permissions: clusterPermissions(placed, flags.for, options) };
   });
-  if (flags.output === "json") printJson({ formatVersion: 1, errors, clusters });
-  else process.stdout.write(renderPermissions(clusters));
+  const clusters = fleet.map(({ permissions }) => permissions);
+  const accounts = accountPermissions(fleet);
+  if (flags.output === "json") printJson({ formatVersion: 1, errors, clusters, accounts });
+  else process.stdout.write(renderPermissions(clusters, accounts));
   return EXIT.ok;
 }

@@ -40,7 +40,7 @@ export function addonUpdates({ arns }: PermissionsRun, addons: string[]): Statem
   return allow(
     "UpdateAddons",
     ["eks:UpdateAddon", "eks:DescribeUpdate"],
-    [...addons, arns.inCluster("podidentityassociation")],
+    [arns.cluster, ...addons, arns.inCluster("podidentityassociation")],
   );
 }
 

@@ -23,7 +23,7 @@ export const providerKind: Kind = {
       "iam:AddClientIDToOpenIDConnectProvider",
       "iam:TagOpenIDConnectProvider",
     ];
-    const caller = allow("WriteOidcProvider", actions, [run.arns.oidcProviders]);
+    const caller = allow("WriteOidcProvider", actions, [run.arns.oidcProviders, run.arns.oidcHosts]);
     return { read: [{ caller: providerReads(run) }], apply: [{ caller }], delete: [] };
   },
 };

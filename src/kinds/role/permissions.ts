@@ -9,7 +9,9 @@ import {
   NO_RIGHTS,
   type PermissionsRun,
   type Rights,
+  ROLE_HANDLER,
   SETTLE_STACK,
+  UPDATE_STACK,
   workloadReads,
 } from "../shared/rights.ts";
 import { allow, type Condition, type Statement, when } from "../shared/statement.ts";
@@ -59,7 +61,7 @@ export function derivedRoles({ arns, roles }: PermissionsRun): string[] {
 
 export function passedRoles(choices: RoleChoice[], run: PermissionsRun): string[] {
   return [
-    ...choices.flatMap((choice) => ("arn" in choice ? [choice.arn] : derivedRoles(run))),
+    ...choices.flatMap((choice) => ("arn" in choice ? underAnyPath(choice.arn) : derivedRoles(run))),
     ...run.arns.namedRoles(choices).flatMap(underAnyPath),
   ];
 }
@@ -85,15 +87,16 @@ function roleWrites(run: PermissionsRun, removeOnly: boolean): Rights {
   const stackActions = [
     ...SETTLE_STACK,
     ...DELETE_STACK,
-    ...when(!removeOnly, "cloudformation:UpdateStack"),
+    ...when(!removeOnly, ...UPDATE_STACK),
     ...when(!removeOnly && !direct, "cloudformation:CreateStack"),
   ];
+  const ofStacks = [...change, ...ROLE_HANDLER[removeOnly ? "delete" : "update"]];
   const directTag = { "aws:ResourceTag/idrecon/cluster": `${arns.region}/${arns.name}` };
   return {
     caller: [
       ...allow("WriteRoleStacks", stackActions, arns.roleStacks),
       ...(direct ? onRoles("Direct", change, [arns.directRoles], directTag) : []),
     ],
-    stacks: onRoles("Stack", change, arns.rolesOfStacks, { [`aws:ResourceTag/${CLUSTER_TAG}`]: arns.name }),
+    stacks: onRoles("Stack", ofStacks, arns.rolesOfStacks, { [`aws:ResourceTag/${CLUSTER_TAG}`]: arns.name }),
   };
 }

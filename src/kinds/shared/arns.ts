@@ -64,6 +64,11 @@ export class ClusterArns {
     return this.iam(`oidc-provider/oidc*eks.${this.region}.*/id/*`);
   }
 
+  /** IAM has been seen to authorise a provider's creation on the issuer's host alone. */
+  get oidcHosts(): string {
+    return this.iam(`oidc-provider/oidc*eks.${this.region}.*`);
+  }
+
   /** The roles that the file names with `roleName`. */
   namedRoles(choices: RoleChoice[]): string[] {
     const names = choices.flatMap((choice) => ("make" in choice && choice.make.roleName) || []);

@@ -66,6 +66,19 @@ export const SETTLE_STACK: string[] = [
   "cloudformation:RollbackStack",
 ];
 
+/** A stack's tags may be authorised apart from the call that sets them. */
+export const UPDATE_STACK: string[] = [
+  "cloudformation:TagResource",
+  "cloudformation:UntagResource",
+  "cloudformation:UpdateStack",
+];
+
+/** CloudFormation's handlers for a role ask for these, whatever has changed. */
+export const ROLE_HANDLER: Record<"update" | "delete", string[]> = {
+  update: ["iam:TagRole", "iam:UntagRole", "iam:UpdateRole", "iam:UpdateRoleDescription"],
+  delete: ["iam:TagRole", "iam:UntagRole"],
+};
+
 export const DELETE_STACK: string[] = [
   "cloudformation:DeleteStack",
   "cloudformation:UpdateTerminationProtection",
