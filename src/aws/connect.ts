@@ -1,25 +1,30 @@
 import { CloudFormationClient } from "@aws-sdk/client-cloudformation";
 import { EKSClient } from "@aws-sdk/client-eks";
 import { IAMClient } from "@aws-sdk/client-iam";
-import { AssumeRoleCommand, GetCallerIdentityCommand, STSClient } from "@aws-sdk/client-sts";
+import { STSClient } from "@aws-sdk/client-sts";
 import { parseArn } from "../model/arn.ts";
 import type { NetworkSettings } from "../net/agents.ts";
 import type { Lifetime } from "../net/lifetime.ts";
 import { Pacer } from "../net/pacer.ts";
+import { callerIdentity, type Identity, SameCaller } from "./caller-identity.ts";
+import { type CredentialProvider, type Credentials, sharedCredentials } from "./credentials.ts";
 import { createRequestHandler, type RequestHandler } from "./handler.ts";
 import { createTokenSource } from "./kube-token.ts";
 import { pacedClient } from "./paced-client.ts";
+import {
+  assumeRole,
+  type MfaCodeProvider,
+  type ProvidedSource,
+  SILENT,
+  sdkSource,
+  UNATTENDED_LIMIT_MS,
+} from "./sdk-providers.ts";
 
-export interface Credentials {
-  accessKeyId: string;
-  secretAccessKey: string;
-  sessionToken?: string;
-  expiration?: Date;
-}
+export type { Identity };
 
-export type Service = "sts" | "eks" | "iam" | "cloudformation";
+export type Service = "sts" | "eks" | "iam" | "cloudformation" | "sso" | "sso_oidc";
 
-interface Endpoint {
+export interface Endpoint {
   /** AWS's own, if there is none. */
   endpoint?: string;
   useFipsEndpoint: boolean;
@@ -31,19 +36,13 @@ export interface AwsSettings {
   lifetime: Lifetime;
   /** The most calls in flight to one service in one account. */
   concurrency: number;
-  profile?: string;
-  /** Keys that take the place of the SDK's own search for credentials. */
-  credentials?: CredentialSource;
-  /** Takes the place of the SDK's own search for endpoints. */
+  /** Where the credentials come from, for the whole run. */
+  source?: ProvidedSource | { name: string; keys: Credentials | CredentialProvider };
+  mfaCodeProvider?: MfaCodeProvider;
   endpointOf?: (service: Service) => Endpoint;
   /** Stands in for every endpoint and credential that the environment names. */
   sandbox?: { endpoint: string; credentials: Credentials };
   trace?: (line: string) => void;
-}
-
-export interface Identity {
-  account: string;
-  callerArn: string;
 }
 
 export interface Aws {
@@ -55,10 +54,7 @@ export interface Aws {
   kubeToken(cluster: string, renew: boolean): Promise<string>;
 }
 
-type CredentialSource = Credentials | (() => Promise<Credentials>);
-
-/** With no logger, the SDK prints its own advice, as when it sees both a profile and keys. */
-const SILENT = { debug() {}, info() {}, warn() {}, error() {} };
+type Sts = Pick<STSClient, "send">;
 
 /** Hands out clients. Clusters in one account and region share clients and pacing. */
 export class AwsConnector {
@@ -66,6 +62,7 @@ export class AwsConnector {
   private readonly handler: RequestHandler;
   private readonly pacers = new Map<string, Pacer>();
   private readonly connections = new Map<string, Aws>();
+  private credentials: Credentials | CredentialProvider | undefined;
 
   constructor(settings: AwsSettings) {
     this.settings = settings;
@@ -91,15 +88,21 @@ export class AwsConnector {
   }
 
   private open(region: string, assumeRoleArn: string | undefined): Aws {
-    const sts = new STSClient(
-      this.clientConfig("sts", region, assumeRoleArn && this.assume(region, assumeRoleArn)),
-    );
+    const source = (this.credentials ??= this.credentialsFor(region));
+    const renewed = typeof source === "function" && !assumeRoleArn;
+    const caller = renewed
+      ? new SameCaller(source, (keys) => callerIdentity(this.sideSts(region, keys)))
+      : undefined;
+    const credentials = assumeRoleArn
+      ? this.assume(region, source, assumeRoleArn)
+      : (caller?.credentials ?? source);
+    const signer = new STSClient(this.clientConfig("sts", region, credentials));
     const account = parseArn(assumeRoleArn ?? "")?.account ?? "the caller's";
-    const identity = this.paced(sts, "sts", `${account} ${region}`)
-      .send(new GetCallerIdentityCommand({}))
-      .then(({ Account = "", Arn = "" }) => ({ account: Account, callerArn: Arn }));
-    // One provider for all, so that a profile's role is assumed, or its process run, only once.
-    const config = (service: Service): object => this.clientConfig(service, region, sts.config.credentials);
+    const sts = this.paced(signer, "sts", `${account} ${region}`);
+    const identity = callerIdentity(sts).then((found) => caller?.pin(found) ?? found);
+    // One provider for all, so that a role is assumed only once.
+    const config = (service: Service): object =>
+      this.clientConfig(service, region, signer.config.credentials);
     return {
       identity,
       eks: this.paced(new EKSClient(config("eks")), "eks", `${account} ${region}`),
@@ -109,36 +112,62 @@ export class AwsConnector {
         "cloudformation",
         `${account} ${region}`,
       ),
-      kubeToken: createTokenSource(sts, region),
+      kubeToken: createTokenSource(signer, region, () => callerIdentity(sts)),
     };
   }
 
-  private assume(region: string, roleArn: string): CredentialSource {
+  private credentialsFor(region: string): Credentials | CredentialProvider {
+    const { sandbox, source, lifetime, mfaCodeProvider } = this.settings;
+    if (sandbox) return sandbox.credentials;
+    if (!source) throw new Error("The run has no source of credentials");
+    if ("provider" in source) {
+      const sts = (keys: Credentials): Sts => this.sideSts(source.region ?? region, keys);
+      return sharedCredentials(
+        sdkSource(source, { sts, clientConfig: this.ssoConfig(), mfaCodeProvider }),
+        lifetime,
+      );
+    }
+    const { name, keys } = source;
+    // The SDK writes a note of its own on the keys that it is given.
+    if (typeof keys !== "function") return { ...keys };
+    return sharedCredentials({ name, fetch: keys, limitMs: UNATTENDED_LIMIT_MS }, lifetime);
+  }
+
+  private assume(
+    region: string,
+    source: Credentials | CredentialProvider,
+    RoleArn: string,
+  ): CredentialProvider {
     const sts = this.paced(
-      new STSClient(this.clientConfig("sts", region, undefined)),
+      new STSClient(this.clientConfig("sts", region, source)),
       "sts",
       `${region} source`,
     );
-    return async () => {
-      const reply = await sts.send(new AssumeRoleCommand({ RoleArn: roleArn, RoleSessionName: "idrecon" }));
-      return {
-        accessKeyId: reply.Credentials?.AccessKeyId ?? "",
-        secretAccessKey: reply.Credentials?.SecretAccessKey ?? "",
-        sessionToken: reply.Credentials?.SessionToken,
-        expiration: reply.Credentials?.Expiration,
-      };
-    };
+    return () => assumeRole(sts, { RoleArn, RoleSessionName: "idrecon" });
+  }
+
+  /** For getting and checking keys. It is paced apart, as the calls that wait for the keys may fill their own pacer. */
+  private sideSts(region: string, keys: Credentials): Sts {
+    return this.paced(new STSClient(this.clientConfig("sts", region, keys)), "sts", `${region} keys`);
+  }
+
+  /** One config serves both of SSO's services. Where their endpoints differ, the SDK finds each. */
+  private ssoConfig(): object {
+    const [sso, oidc] = [this.settings.endpointOf?.("sso"), this.settings.endpointOf?.("sso_oidc")];
+    const apart = { useFipsEndpoint: false, useDualstackEndpoint: false };
+    const endpoint = sso?.endpoint === oidc?.endpoint ? sso : apart;
+    return { ...endpoint, requestHandler: this.handler, defaultsMode: "standard", logger: SILENT };
   }
 
   private clientConfig(
     service: Service,
     region: string,
-    credentials: CredentialSource | undefined | "",
+    credentials: Credentials | CredentialProvider,
   ): object {
-    const { sandbox, profile, endpointOf } = this.settings;
+    const { sandbox, endpointOf } = this.settings;
     return {
       region,
-      credentials: credentials || (sandbox?.credentials ?? this.settings.credentials),
+      credentials,
       requestHandler: this.handler,
       // The SDK's retry budget runs out under sustained throttling, so retries are ours.
       maxAttempts: 1,
@@ -148,9 +177,7 @@ export class AwsConnector {
       cacheMiddleware: true,
       logger: SILENT,
       customUserAgent: "idrecon",
-      ...(sandbox
-        ? { endpoint: sandbox.endpoint, useFipsEndpoint: false, useDualstackEndpoint: false }
-        : { profile }),
+      ...(sandbox && { endpoint: sandbox.endpoint, useFipsEndpoint: false, useDualstackEndpoint: false }),
       ...(endpointOf && { ...endpointOf(service), ignoreConfiguredEndpointUrls: true }),
     };
   }
@@ -160,7 +187,12 @@ export class AwsConnector {
     service: Service,
     scope: string,
   ): Pick<Client, "send"> {
-    const { lifetime, trace } = this.settings;
-    return pacedClient(client, service, { lifetime, trace, pacer: this.pacer(`${service} ${scope}`) });
+    const { lifetime, trace, source } = this.settings;
+    return pacedClient(client, service, {
+      lifetime,
+      trace,
+      pacer: this.pacer(`${service} ${scope}`),
+      sourceName: source?.name,
+    });
   }
 }

@@ -1,9 +1,10 @@
 import type { STSClient } from "@aws-sdk/client-sts";
+import { isCallError } from "../net/call-error.ts";
 import { queryString } from "./handler.ts";
 
 /** EKS accepts a token for 15 minutes. */
 const RENEW_AFTER_MS = 10 * 60_000;
-const REFRESH_PAUSE_MS = 10_000;
+const CHECK_PAUSE_MS = 2000;
 
 const STS_DOMAINS: [regionPrefix: string, domain: string][] = [
   ["cn-", "amazonaws.com.cn"],
@@ -18,22 +19,26 @@ const STS_DOMAINS: [regionPrefix: string, domain: string][] = [
 export function createTokenSource(
   sts: STSClient,
   region: string,
+  askSts: () => Promise<unknown>,
 ): (cluster: string, renew: boolean) => Promise<string> {
   const tokens = new Map<string, { madeAt: number; token: Promise<string> }>();
-  let refresh: { at: number; done: Promise<unknown> } | undefined;
+  let check: { at: number; done: Promise<unknown> } | undefined;
 
-  /** Kubernetes may be the first to find that the keys have expired. */
-  function refreshKeys(): Promise<unknown> {
-    if (!refresh || Date.now() - refresh.at > REFRESH_PAUSE_MS) {
-      refresh = { at: Date.now(), done: sts.config.credentials({ forceRefresh: true }).catch(() => {}) };
+  /** Kubernetes' 401 gives no reason. If the keys have expired, a call to STS renews them or says why not. */
+  function checkKeys(): Promise<unknown> {
+    if (!check || Date.now() - check.at > CHECK_PAUSE_MS) {
+      const done = askSts().catch((error: unknown) => {
+        if (isCallError(error, "credentials")) throw error;
+      });
+      check = { at: Date.now(), done };
     }
-    return refresh.done;
+    return check.done;
   }
 
   return async (cluster, renew) => {
     const cached = tokens.get(cluster);
     if (cached && !renew && Date.now() - cached.madeAt < RENEW_AFTER_MS) return cached.token;
-    if (renew) await refreshKeys();
+    if (renew) await checkKeys();
     const token = presign(sts, region, cluster);
     tokens.set(cluster, { madeAt: Date.now(), token });
     token.catch(() => tokens.delete(cluster));

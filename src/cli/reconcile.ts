@@ -8,7 +8,8 @@ import { renderPlanText } from "../report/text.ts";
 import { EXIT } from "./exit-codes.ts";
 import type { ChangeFlags } from "./flags.ts";
 import { printReport, textOptions } from "./print.ts";
-import { askForApproval, canAsk, readSavedPlan } from "./review.ts";
+import { canAsk } from "./prompt.ts";
+import { askForApproval, readSavedPlan } from "./review.ts";
 import type { Session } from "./session.ts";
 
 interface Plan {

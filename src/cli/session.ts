@@ -1,3 +1,4 @@
+import type { MfaCodeProvider } from "../aws/sdk-providers.ts";
 import { connectFleet, kubeconfigOf } from "../engine/connect.ts";
 import { reachOfProcess, regionFromEnvironment } from "../engine/environment.ts";
 import type { Fleet } from "../engine/fleet.ts";
@@ -10,6 +11,7 @@ import type { SessionFlags } from "./flags.ts";
 import { readClusters, readConfigFiles } from "./input.ts";
 import { printErrors } from "./print.ts";
 import { createProgress, type Progress } from "./progress.ts";
+import { canAsk, readAnswer } from "./prompt.ts";
 import type { SandboxSession } from "./sandbox-session.ts";
 import { wantsColour } from "./streams.ts";
 
@@ -52,7 +54,7 @@ export async function withSession(
     const { profile, concurrency, assumeRoleArn, expectAccount, cfnRoleArn } = flags;
     const reach = sandbox
       ? { network: { proxyFor: () => "" }, sandbox }
-      : await reachOfProcess(process.env, profile);
+      : { ...(await reachOfProcess(process.env, profile)), mfaCodeProvider: mfaPrompt(lifetime, progress) };
     const trace = flags.verbose ? (line: string) => progress.log(line) : undefined;
     const settings = { lifetime, concurrency, assumeRoleArn, expectAccount, cfnRoleArn, kubeconfig, trace };
     const exitCode = await work({ input, fleet: connectFleet(input, { ...reach, ...settings }), progress });
@@ -61,6 +63,14 @@ export async function withSession(
     progress.close();
     await sandbox?.close();
   }
+}
+
+function mfaPrompt(lifetime: Lifetime, progress: Progress): MfaCodeProvider | undefined {
+  if (!canAsk()) return undefined;
+  return (serial) => {
+    progress.log(`Enter the MFA code for ${serial}:`);
+    return readAnswer(lifetime);
+  };
 }
 
 /** The first signal lets calls in flight finish and be reported; a second ends the process at once. */

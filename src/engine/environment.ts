@@ -1,67 +1,113 @@
-import { readFile } from "node:fs/promises";
-import { loadSharedConfigFiles } from "@smithy/core/config";
 import { getProxyForUrl } from "proxy-from-env";
-import type { AwsSettings, Credentials, Service } from "../aws/connect.ts";
+import type { AwsSettings, Endpoint, Service } from "../aws/connect.ts";
+import type { CredentialProvider, Credentials } from "../aws/credentials.ts";
 import type { Environment } from "../config/source.ts";
+import { MEBIBYTE, readText } from "../files/read.ts";
 import { Failure, messageOf } from "../model/failure.ts";
 import type { NetworkSettings } from "../net/agents.ts";
+import { chosenProfile, NO_PROFILE, type Profile } from "./profile.ts";
 
 /* The SDK and the AWS CLI differ on each of these, and users expect the CLI's way. */
 
-type Reach = Pick<AwsSettings, "network" | "profile" | "credentials" | "endpointOf">;
+type Reach = Pick<AwsSettings, "network" | "source" | "endpointOf">;
+type Source = NonNullable<Reach["source"]>;
+type GivenCredentials = Credentials | CredentialProvider;
 
-async function profileSettings(env: Environment, profile: string | undefined): Promise<Environment> {
-  // The SDK would otherwise keep the files, with their keys, for as long as the process lives.
-  const { configFile, credentialsFile } = await loadSharedConfigFiles({ ignoreCache: true });
-  const chosen = profile ?? (env.AWS_PROFILE || "default");
-  return { ...configFile[chosen], ...credentialsFile[chosen] };
-}
+const MAX_BUNDLE_BYTES = 16 * MEBIBYTE;
+
+/** A profile with any of these means to give credentials itself, even if the rest is missing. */
+const SOURCE_SETTING =
+  /^(aws_access_key_id|aws_secret_access_key|role_arn|web_identity_token_file|credential_process|login_session|sso_.+)$/;
 
 export async function regionFromEnvironment(env: Environment, profile?: string): Promise<string | undefined> {
-  return env.AWS_REGION || env.AWS_DEFAULT_REGION || (await profileSettings(env, profile)).region;
+  return env.AWS_REGION || env.AWS_DEFAULT_REGION || (await chosenProfile(env, profile)).settings.region;
 }
 
-/**
- * For the process's own environment, in which the SDK looks for whatever is not settled here.
- * Keys win over `AWS_PROFILE`, though not over a profile that is named.
- */
-export async function reachOfProcess(env: Environment, profile: string | undefined): Promise<Reach> {
-  const settings = await profileSettings(env, profile);
-  return {
-    network: await networkWith(env.AWS_CA_BUNDLE || settings.ca_bundle),
-    profile,
-    credentials: profile === undefined ? keysIn(env) : undefined,
-  };
-}
-
-/** For any other environment. The SDK cannot see it, and must not fall back on the process's. */
-export async function reachOfEnvironment(
+/** For the process's own environment, which is the only one that the SDK's providers can see. */
+export async function reachOfProcess(
   env: Environment,
-  credentials: Reach["credentials"] = keysIn(env),
+  profileOption: string | undefined,
+  given?: GivenCredentials,
 ): Promise<Reach> {
-  if (!credentials) {
+  const profile = await chosenProfile(env, profileOption);
+  // Keys win over `AWS_PROFILE`, though not over a profile that is named.
+  const keys = givenSource(given) ?? (profileOption === undefined ? keysIn(env) : undefined);
+  return reachWith(env, profile, keys ?? providedSource(env, profile));
+}
+
+/** For any other environment, which must not fall back on the process's. */
+export async function reachOfEnvironment(env: Environment, given?: GivenCredentials): Promise<Reach> {
+  const source = givenSource(given) ?? keysIn(env);
+  if (!source) {
     throw new Failure(
       "usage",
       "The option env has no AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. Add them, pass credentials, or leave env out to use the process's.",
     );
   }
-  const endpointOf = (service: Service): ReturnType<NonNullable<Reach["endpointOf"]>> => ({
-    endpoint: env[`AWS_ENDPOINT_URL_${service.toUpperCase()}`] || env.AWS_ENDPOINT_URL || undefined,
-    useFipsEndpoint: env.AWS_USE_FIPS_ENDPOINT === "true",
-    useDualstackEndpoint: env.AWS_USE_DUALSTACK_ENDPOINT === "true",
-  });
-  return { network: await networkWith(env.AWS_CA_BUNDLE), credentials, endpointOf };
+  return reachWith(env, NO_PROFILE, source);
 }
 
-function keysIn(env: Environment): Credentials | undefined {
+async function reachWith(env: Environment, profile: Profile, source: Source): Promise<Reach> {
+  return {
+    network: await networkWith(env.AWS_CA_BUNDLE || profile.settings.ca_bundle),
+    source,
+    endpointOf: (service) => endpointOf(service, env, profile),
+  };
+}
+
+function givenSource(keys: GivenCredentials | undefined): Source | undefined {
+  return keys && { name: "the option credentials", keys };
+}
+
+function keysIn(env: Environment): Source | undefined {
   const { AWS_ACCESS_KEY_ID: accessKeyId, AWS_SECRET_ACCESS_KEY: secretAccessKey } = env;
-  if (!accessKeyId || !secretAccessKey) return undefined;
-  return { accessKeyId, secretAccessKey, sessionToken: env.AWS_SESSION_TOKEN || undefined };
+  if (!accessKeyId) return undefined;
+  if (!secretAccessKey) {
+    const message = "AWS_ACCESS_KEY_ID is set, and AWS_SECRET_ACCESS_KEY is not. Set both, or neither.";
+    throw new Failure("credentials", message);
+  }
+  const sessionToken = env.AWS_SESSION_TOKEN || undefined;
+  return { name: "the environment", keys: { accessKeyId, secretAccessKey, sessionToken } };
+}
+
+/** Chosen from the settings, never by trying one source after another. */
+function providedSource(env: Environment, { name, settings }: Profile): Source {
+  const profile = `the profile "${name ?? "default"}"`;
+  const common = { profile: name, region: settings.region };
+  if (Object.keys(settings).some((setting) => SOURCE_SETTING.test(setting))) {
+    const how = settings.credential_process ? " (credential_process)" : "";
+    return { ...common, provider: "profile", name: profile + how };
+  }
+  const why = name === undefined ? "" : ` (${profile} names no keys)`;
+  return { ...common, provider: "machine", name: machineRole(env) + why };
+}
+
+function machineRole(env: Environment): string {
+  if (env.AWS_WEB_IDENTITY_TOKEN_FILE) return "the web identity in AWS_WEB_IDENTITY_TOKEN_FILE";
+  const inContainer = env.AWS_CONTAINER_CREDENTIALS_FULL_URI || env.AWS_CONTAINER_CREDENTIALS_RELATIVE_URI;
+  return inContainer ? "the container's role" : "this machine's role";
+}
+
+function endpointOf(service: Service, env: Environment, { settings, services }: Profile): Endpoint {
+  const isOn = (setting: string): boolean =>
+    (env[`AWS_${setting.toUpperCase()}`] || settings[setting])?.toLowerCase() === "true";
+  const endpoint =
+    env[`AWS_ENDPOINT_URL_${service.toUpperCase()}`] ||
+    env.AWS_ENDPOINT_URL ||
+    services[`${service}.endpoint_url`] ||
+    settings.endpoint_url;
+  if (endpoint && !isOn("ignore_configured_endpoint_urls")) {
+    // The SDK refuses an endpoint together with either.
+    return { endpoint, useFipsEndpoint: false, useDualstackEndpoint: false };
+  }
+  return { useFipsEndpoint: isOn("use_fips_endpoint"), useDualstackEndpoint: isOn("use_dualstack_endpoint") };
 }
 
 async function networkWith(caBundlePath: string | undefined): Promise<NetworkSettings> {
+  // Plain HTTP leads only to a stand-in or a tunnel nearby.
+  const proxyFor = (url: string): string => (url.startsWith("https:") ? getProxyForUrl(url) : "");
   try {
-    return { proxyFor: getProxyForUrl, caBundle: caBundlePath && (await readFile(caBundlePath, "utf8")) };
+    return { proxyFor, caBundle: caBundlePath && (await readText(caBundlePath, MAX_BUNDLE_BYTES)) };
   } catch (error) {
     throw new Failure("bad-ca-bundle", `The CA bundle ${caBundlePath} cannot be read: ${messageOf(error)}`);
   }

@@ -5,12 +5,13 @@ import { CallError, isCallError, networkErrorKind, orAbsent, redact } from "../n
 import { allPages, type CallerOptions, callWithRetries } from "../net/caller.ts";
 import { exchange, type Reply } from "../net/exchange.ts";
 import type { KubeObject } from "../model/kube-object.ts";
-import { KUBERNETES, PassingRefusal, refusal } from "./refusals.ts";
+import { ExpiredListing, KUBERNETES, PassingRefusal, refusal } from "./refusals.ts";
 
 /** A private endpoint drops packets, so until it has answered once, the timeout is short. */
 const FIRST_CONTACT_MS = 5000;
 const AUTHENTICATION_LIMIT_MS = 90_000;
 const PAGE_SIZE = 500;
+const PAGED_ATTEMPTS = 3;
 
 export interface KubeConnection {
   server: string;
@@ -44,13 +45,29 @@ export class KubeClient {
   }
 
   /** `keep` reduces each item as its page arrives, as a large cluster's pods would fill the memory. */
-  list<Item, Kept>(
+  async list<Item, Kept>(
     path: string,
     keep: (item: Item) => Kept,
     filter: Record<string, string> = {},
   ): Promise<Kept[]> {
+    for (let attempt = 0; attempt < PAGED_ATTEMPTS; attempt++) {
+      try {
+        return await this.pages(path, keep, { ...filter, limit: String(PAGE_SIZE) });
+      } catch (error) {
+        if (!(error instanceof ExpiredListing)) throw error;
+      }
+    }
+    // A listing in one piece cannot expire.
+    return this.pages(path, keep, filter);
+  }
+
+  private pages<Item, Kept>(
+    path: string,
+    keep: (item: Item) => Kept,
+    parameters: Record<string, string>,
+  ): Promise<Kept[]> {
     return allPages(async (token) => {
-      const query = new URLSearchParams({ ...filter, limit: String(PAGE_SIZE) });
+      const query = new URLSearchParams(parameters);
       if (token) query.set("continue", token);
       type Page = { items?: Item[]; metadata?: { continue?: string } };
       const page = await this.request<Page>("GET", `${path}?${query.toString()}`);
@@ -87,13 +104,13 @@ export class KubeClient {
       if (this.unreachable) throw this.unreachable;
       let reply = await this.send(connection, { method, path, body, signal }, false);
       if (reply.status === 401) reply = await this.send(connection, { method, path, body, signal }, true);
-      const mayPass = reply.status === 401 || (reply.status === 403 && this.accessIsChanging);
-      if (mayPass && this.hasAdmitted) throw new PassingRefusal(refusal(name, reply));
       this.hasAdmitted ||= reply.status < 300 || reply.status === 404;
-      if (reply.status >= 300) throw refusal(name, reply);
-      return JSON.parse(reply.body.toString()) as T;
+      if (reply.status < 300) return JSON.parse(reply.body.toString()) as T;
+      const error = refusal(name, reply, this.hasAdmitted);
+      const mayPass = error.kind === "denied" && (reply.status === 401 || this.accessIsChanging);
+      throw mayPass && this.hasAdmitted ? new PassingRefusal(error) : error;
     };
-    const classify = (error: unknown): CallError => this.classify(error, name, connection.server);
+    const classify = (error: unknown): CallError => this.classify(error, name, connection);
     try {
       // An exec plugin's time is not the endpoint's.
       await this.authenticate(connection, false);
@@ -154,7 +171,7 @@ export class KubeClient {
     return reply;
   }
 
-  private classify(error: unknown, name: string, server: string): CallError {
+  private classify(error: unknown, name: string, { server, proxy }: KubeConnection): CallError {
     if (error instanceof CallError) return error;
     const cause = redact(messageOf(error) || String((error as NodeJS.ErrnoException).code));
     const broke = networkErrorKind(error) === "transient" || error instanceof SyntaxError;
@@ -162,7 +179,10 @@ export class KubeClient {
     if (this.hasAnswered || (broke && !silent)) {
       return new CallError("transient", KUBERNETES, `${name} failed: ${cause}.`);
     }
-    const message = `The Kubernetes API at ${redact(server)} is unreachable: ${cause}. If the endpoint is private, run from its network or pass --kubeconfig for a tunnel.`;
+    const advice = proxy
+      ? `Check that the kubeconfig's proxy-url, ${redact(proxy)}, is up and leads there.`
+      : "If the endpoint is private, run from its network or pass --kubeconfig for a tunnel.";
+    const message = `The Kubernetes API at ${redact(server)} is unreachable: ${cause}. ${advice}`;
     return new CallError("unreachable", KUBERNETES, message);
   }
 }

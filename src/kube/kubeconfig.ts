@@ -12,6 +12,8 @@ import { KUBERNETES } from "./refusals.ts";
 
 const MAX_BYTES = 16 * MEBIBYTE;
 
+const PROXY_URL = /^((https?|socks(4a?|5h?)?):\/\/.+)?$/i;
+
 const text = z.string().optional();
 
 const execSchema = z.object({
@@ -27,7 +29,7 @@ const clusterSchema = z.object({
   "certificate-authority-data": text,
   "insecure-skip-tls-verify": z.string().transform(booleanOf).pipe(z.boolean()).optional(),
   "tls-server-name": text,
-  "proxy-url": text,
+  "proxy-url": z.string().regex(PROXY_URL, "Give an http://, https:// or socks5:// URL.").optional(),
 });
 
 const userSchema = z.object({
@@ -110,7 +112,7 @@ async function load({ file, context: asked, env }: KubeconfigRequest): Promise<K
     ca,
     anonymous: !user.exec && !fixed.token && !fixed.cert,
     server: cluster.server,
-    proxy: cluster["proxy-url"],
+    proxy: cluster["proxy-url"] || undefined,
     async authenticate(renew) {
       const { token, cert, key } = await secret(renew);
       const rejectUnauthorized = !cluster["insecure-skip-tls-verify"];

@@ -3,10 +3,26 @@ import type { Reply } from "../net/exchange.ts";
 
 export const KUBERNETES = "kubernetes";
 
-const ADVICE: Partial<Record<CallErrorKind, string>> = {
-  denied:
-    "Give the caller access to the cluster; `idrecon permissions -f FILE` prints the RBAC that a run needs.",
-};
+const GRANT_ACCESS =
+  "Give the caller access to the cluster; `idrecon permissions -f FILE` prints the RBAC that a run needs.";
+const LOST_ACCESS =
+  "The caller was let in earlier in this run, so its credentials have expired, or its access entry or aws-auth row has gone. Renew or restore that, then run again.";
+
+/** Refusals that no right would lift, whatever status they come with. */
+const OTHER_CAUSES: [message: RegExp, kind: CallErrorKind, advice: string][] = [
+  [
+    /admission webhook ".*" denied|ValidatingAdmissionPolicy '.*' .*denied/,
+    "invalid",
+    "The cluster's admission control refused it. Make the object meet that policy, or ask the policy's owner for an exception.",
+  ],
+  [/failed calling webhook/, "transient", "Repair that admission webhook, then run again."],
+  [/because it is being terminated/, "invalid", "Run again once the namespace is gone."],
+  [/(exceeded|failed) quota/, "invalid", "Raise the namespace's ResourceQuota."],
+  [/field is immutable/, "invalid", "An immutable object can only be deleted and made again."],
+];
+
+/** The server no longer has the state from which a listing's earlier pages came. */
+export class ExpiredListing extends CallError {}
 
 /** A denial of a caller who was let in a moment ago. It is retried like any passing fault before it counts. */
 export class PassingRefusal extends CallError {
@@ -18,15 +34,23 @@ export class PassingRefusal extends CallError {
   }
 }
 
-export function refusal(name: string, reply: Reply): CallError {
+export function refusal(name: string, reply: Reply, wasAdmitted: boolean): CallError {
   const status = parseStatus(reply.body.toString());
-  const kind = refusalKind(reply.status, status !== undefined);
   const cause = redact(status?.message ?? "the reply is not a Kubernetes status").replace(/\.$/, "");
-  return new CallError(
-    kind,
-    KUBERNETES,
-    `${name} failed: ${reply.status} ${cause}. ${ADVICE[kind] ?? ""}`.trim(),
-  );
+  const [, otherKind, otherAdvice] = OTHER_CAUSES.find(([message]) => message.test(cause)) ?? [];
+  const kind = otherKind ?? refusalKind(reply.status, status !== undefined);
+  const accessAdvice = reply.status === 401 && wasAdmitted ? LOST_ACCESS : GRANT_ACCESS;
+  const advice = otherAdvice ?? (kind === "denied" ? accessAdvice : "");
+  const Refusal = reply.status === 410 ? ExpiredListing : CallError;
+  const error = new Refusal(kind, KUBERNETES, `${name} failed: ${reply.status} ${cause}. ${advice}`.trim());
+  error.retryAfterMs = retryAfterMs(reply.headers["retry-after"]);
+  return error;
+}
+
+/** The header holds seconds or a date. */
+function retryAfterMs(header = ""): number | undefined {
+  const waitMs = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
+  return waitMs > 0 ? waitMs : undefined;
 }
 
 function refusalKind(status: number, fromKubernetes: boolean): CallErrorKind {

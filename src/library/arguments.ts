@@ -28,6 +28,7 @@ const RUN: Checks<RunOptions> = {
     "Give keys or a function.",
   ),
   profile: text,
+  mfaCodeProvider: callback,
   assumeRoleArn: matching(ROLE_ARN),
   expectAccount: matching(ACCOUNT),
   kubeconfig: text,

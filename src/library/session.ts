@@ -46,7 +46,7 @@ async function withFleet<T>(
   work: (fleet: Fleet) => Promise<T>,
 ): Promise<T> {
   const { signal, timeoutMs = DEFAULT_TIMEOUT_MS, concurrency = DEFAULT_CONCURRENCY } = options;
-  const { assumeRoleArn, expectAccount, cfnRoleArn } = options;
+  const { assumeRoleArn, expectAccount, cfnRoleArn, mfaCodeProvider } = options;
   const reach = await reachOf(options);
   const kubeconfig = await kubeconfigOf(options, declaration, options.env ?? processEnvironment());
 
@@ -57,7 +57,7 @@ async function withFleet<T>(
   if (signal?.aborted) interrupt();
   try {
     const settings = { network, lifetime, concurrency, kubeconfig, assumeRoleArn, expectAccount, cfnRoleArn };
-    return await work(connectFleet(declaration, { ...reach, ...settings }));
+    return await work(connectFleet(declaration, { ...reach, ...settings, mfaCodeProvider }));
   } finally {
     signal?.removeEventListener("abort", interrupt);
     lifetime.end();
@@ -69,15 +69,12 @@ async function reachOf({
   profile,
   credentials,
 }: RunOptions): ReturnType<typeof reachOfProcess> {
-  // The SDK writes a note of its own on the keys that it is given.
-  const own = typeof credentials === "object" ? { ...credentials } : credentials;
-  if (profile !== undefined && (own || env !== processEnvironment())) {
+  if (profile !== undefined && (credentials || env !== processEnvironment())) {
     throw new Failure(
       "usage",
       "options.profile: It cannot go with env or credentials. Give one source of credentials.",
     );
   }
-  if (env !== processEnvironment()) return reachOfEnvironment(env, own);
-  const reach = await reachOfProcess(env, profile);
-  return { ...reach, credentials: own ?? reach.credentials };
+  if (env !== processEnvironment()) return reachOfEnvironment(env, credentials);
+  return reachOfProcess(env, profile, credentials);
 }

@@ -78,6 +78,8 @@ export interface RunOptions {
   credentials?: Credentials | (() => Promise<Credentials>);
   /** A profile of the process's AWS config files. It cannot go with `env` or `credentials`. */
   profile?: string;
+  /** Gives the code for a profile that has `mfa_serial`. */
+  mfaCodeProvider?: (serial: string) => Promise<string>;
   /** Assumed for each cluster that names no role of its own. */
   assumeRoleArn?: string;
   /** A cluster whose credentials are for another account is left alone. */

@@ -2,6 +2,8 @@ import http from "node:http";
 import https from "node:https";
 import { checkServerIdentity, type PeerCertificate } from "node:tls";
 
+const SOCKS = /^socks(4a?|5h?)?:/i;
+
 export interface NetworkSettings {
   /** The proxy for a URL, or the empty string. */
   proxyFor(url: string): string;
@@ -32,12 +34,10 @@ export async function agentFor(
 }
 
 async function newAgent(url: string, proxy: string, tls: TlsSettings, proxyCa?: string): Promise<http.Agent> {
-  const secure = url.startsWith("https:");
-  if (!secure) return new http.Agent({ keepAlive: true });
+  if (!url.startsWith("https:") && !SOCKS.test(proxy)) return new http.Agent({ keepAlive: true });
   if (!proxy) return new https.Agent({ keepAlive: true, ...tls });
 
-  const { HttpsProxyAgent } = await import("https-proxy-agent");
-  const agent = new HttpsProxyAgent(proxy, { keepAlive: true, ca: proxyCa });
+  const agent = await proxyAgent(proxy, proxyCa);
   // The agent's own options secure the hop to the proxy; the endpoint's go with each connection.
   // It does not pass on a host that is an IP address, which would then be checked as "localhost".
   const host = tls.servername ?? new URL(url).hostname.replace(/^\[|\]$/g, "");
@@ -49,4 +49,18 @@ async function newAgent(url: string, proxy: string, tls: TlsSettings, proxyCa?: 
   const connect = agent.connect.bind(agent);
   agent.connect = (request, options) => connect(request, { ...options, ...endpointTls });
   return agent;
+}
+
+interface ProxyAgent extends http.Agent {
+  connect(request: http.ClientRequest, options: object): Promise<unknown>;
+}
+
+async function proxyAgent(proxy: string, ca: string | undefined): Promise<ProxyAgent> {
+  if (SOCKS.test(proxy)) {
+    const { SocksProxyAgent } = await import("socks-proxy-agent");
+    // As with kubectl, the proxy looks the name up: a private endpoint's may resolve only in its own network.
+    return new SocksProxyAgent(proxy.replace(/^socks5:/i, "socks5h:"), { keepAlive: true });
+  }
+  const { HttpsProxyAgent } = await import("https-proxy-agent");
+  return new HttpsProxyAgent(proxy, { keepAlive: true, ca });
 }

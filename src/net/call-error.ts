@@ -21,6 +21,8 @@ export type CallErrorKind =
 export class CallError extends Failure {
   readonly kind: CallErrorKind;
   readonly service: string;
+  /** How long the server asked us to wait before trying again. */
+  retryAfterMs?: number;
 
   constructor(kind: CallErrorKind, service: string, message: string) {
     super(kind, message);

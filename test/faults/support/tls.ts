@@ -1,9 +1,10 @@
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import http from "node:http";
-import { type AddressInfo, connect, type Server, type Socket } from "node:net";
+import { type AddressInfo, connect, createServer, type Server, type Socket } from "node:net";
 import { join } from "node:path";
 import type { Duplex } from "node:stream";
+import { text } from "node:stream/consumers";
 import tls from "node:tls";
 import { generate } from "selfsigned";
 import { onTestFinished } from "vitest";
@@ -51,6 +52,39 @@ function splice(client: Duplex, origin: string): void {
 /** Serves a loopback HTTP origin over TLS, and returns the new origin. */
 export async function overTls(origin: string, { cert, key }: Certificate): Promise<string> {
   return `https://${await listen(tls.createServer({ cert, key }, (socket) => splice(socket, origin)))}`;
+}
+
+/** A loopback HTTP server that answers every request with 200. */
+export async function serve(answer: (body: string) => string): Promise<{ origin: string; bodies: string[] }> {
+  const bodies: string[] = [];
+  const server = http.createServer((request, reply) => {
+    void text(request).then((body) => {
+      bodies.push(body);
+      reply.end(answer(body));
+    });
+  });
+  return { origin: `http://${await listen(server)}`, bodies };
+}
+
+/** A SOCKS5 proxy that takes only names, and leads each to 127.0.0.1. */
+export async function startSocksProxy(): Promise<Proxy> {
+  const [VERSION, BY_NAME] = [5, 3];
+  const tunnels = new Set<string>();
+  const server = createServer((socket) => {
+    socket
+      .on("error", () => {})
+      .once("data", () => {
+        socket.write(Buffer.from([VERSION, 0]));
+        socket.once("data", (request: Buffer) => {
+          if (request[3] !== BY_NAME) return void socket.destroy();
+          const origin = `https://${request.subarray(5, -2).toString()}:${request.readUInt16BE(request.length - 2)}`;
+          tunnels.add(origin);
+          socket.write(Buffer.from([VERSION, 0, 0, 1, 0, 0, 0, 0, 0, 0]));
+          splice(socket, origin);
+        });
+      });
+  });
+  return { url: `socks5://${await listen(server)}`, tunnels };
 }
 
 export interface Proxy {
