@@ -1,6 +1,7 @@
 import type { ConfigEdit } from "../model/config-edit.ts";
 import { addEntries, removeMappings, setMode } from "./edit/access.ts";
 import { EditableFile, type Operation } from "./edit/editable-file.ts";
+import { addonIrsa, dropAssociations, setWithOidc, useIrsa } from "./edit/irsa.ts";
 import { addonPodIdentity, listAddons, usePodIdentity } from "./edit/pod-identity.ts";
 import { replaceSections, type Section, sectionsOf } from "./edit/sections.ts";
 import { type ClusterName, type Target, targetsIn } from "./edit/target.ts";
@@ -26,6 +27,10 @@ function passesFor(edits: ConfigEdit[]): Pass[] {
     ...pass("use-pod-identity", usePodIdentity),
     ...pass("list-addon", listAddons),
     ...pass("addon-pod-identity", addonPodIdentity),
+    ...pass("set-with-oidc", setWithOidc),
+    ...pass("use-irsa", dropAssociations),
+    ...pass("use-irsa", (target, _targets, ofType) => useIrsa(target, ofType)),
+    ...pass("addon-irsa", (target, _targets, ofType) => addonIrsa(target, ofType)),
     ...pass("set-authentication-mode", setMode),
     ...pass("add-access-entry", addEntries),
     ...pass("remove-mapping", (target, _targets, ofType) => removeMappings(target, ofType)),

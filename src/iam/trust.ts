@@ -34,9 +34,10 @@ export function irsaStatement(
   providerArn: string,
   subjects: string[],
   match: "exact" | "pattern",
+  tokenAudience: string = AUDIENCE,
 ): JsonObject {
   const issuer = issuerOf(providerArn);
-  const audience = { [`${issuer}:aud`]: AUDIENCE };
+  const audience = { [`${issuer}:aud`]: tokenAudience };
   const subject: JsonObject = {};
   if (subjects[0] !== undefined) subject[`${issuer}:sub`] = subjects.length === 1 ? subjects[0] : subjects;
   const exact = { StringEquals: { ...audience, ...subject } };

@@ -1,4 +1,4 @@
-import { type WorkloadKey, workloadKey } from "../model/address.ts";
+import { type Address, addressOf, type WorkloadKey, workloadKey } from "../model/address.ts";
 import { nameInArn, parsePrincipal, samePrincipal } from "../model/arn.ts";
 import { mapTogether, type Snapshot } from "../model/snapshot.ts";
 import {
@@ -31,6 +31,7 @@ import {
   serviceAccountIndexFact,
 } from "../kinds/service-account/live.ts";
 import { fargateProfilesCovering, podsOf, windowsPods } from "../kinds/workload/live.ts";
+import { isExcluded, isSelected, type Selection } from "../planner/selection.ts";
 
 /** A ServiceAccount that uses IRSA, or that has begun to leave it. */
 export interface Candidate {
@@ -40,6 +41,24 @@ export interface Candidate {
   addon?: string;
   /** Why it cannot move, where that is known from how it was found. */
   obstacle?: string;
+}
+
+export function candidateAddress({ key, addon }: Candidate): Address {
+  return addon ? addressOf("addon", addon) : addressOf("pod-identity", key);
+}
+
+export function nameOf({ key, addon }: Candidate): string {
+  return addon ? `The add-on ${addon}` : key;
+}
+
+export function isChosen(candidate: Candidate, selection: Selection): boolean {
+  const association = addressOf("pod-identity", candidate.key);
+  const aliases = [
+    association,
+    addressOf("service-account", candidate.key),
+    addressOf("role", "irsa", candidate.key),
+  ];
+  return isSelected(selection, candidateAddress(candidate), aliases) && !isExcluded(selection, association);
 }
 
 /** `declared` holds the file's IRSA ServiceAccounts, which count even when nothing of IRSA is left on them. */

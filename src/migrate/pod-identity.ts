@@ -10,15 +10,24 @@ import { withoutRole } from "../kinds/service-account/remove.ts";
 import { mayNeedIrsa } from "../kinds/workload/live.ts";
 import { type Address, addressOf, type GoalId, splitWorkloadKey, workloadKey } from "../model/address.ts";
 import { principalKey, samePrincipal } from "../model/arn.ts";
-import type { ConfigEdit } from "../model/config-edit.ts";
-import { AGENT, listedAgent } from "../model/config-parts.ts";
+import { listedAgent } from "../model/config-parts.ts";
 import type { ClusterConfig } from "../model/config.ts";
 import { type Goal, goalId, type GoalSet, type ReconcileOptions, refused, unchanged } from "../model/goal.ts";
 import { groupBy } from "../model/group.ts";
 import type { Finding } from "../model/plan.ts";
 import { mapTogether, type Snapshot } from "../model/snapshot.ts";
-import { isExcluded, isSelected, type Selection } from "../planner/selection.ts";
-import { type Candidate, findCandidates, obstacleTo } from "./candidates.ts";
+import type { Selection } from "../planner/selection.ts";
+import {
+  type Candidate,
+  candidateAddress,
+  findCandidates,
+  isChosen,
+  nameOf,
+  obstacleTo,
+} from "./candidates.ts";
+import { podIdentityEdits } from "./config-edits.ts";
+import { declaredIrsa } from "./declared.ts";
+import { MIGRATED_MARK } from "./rollback-candidates.ts";
 import { trustGoals, unlessIrsaIsNeeded } from "./role-trust.ts";
 
 export interface PodIdentityMigration {
@@ -27,16 +36,14 @@ export interface PodIdentityMigration {
   selection: Selection;
   /** The annotation and the OIDC trust go too. */
   removeIrsa: boolean;
+  /** The file is edited afterwards. */
+  writeConfig: boolean;
 }
 
 /** The goals of `migrate pod-identity`: agent, trust, association, and only then the end of IRSA. */
 export function podIdentityMigration(migration: PodIdentityMigration, snapshot: Snapshot): GoalSet {
   const { config, selection } = migration;
-  const declared = new Set([
-    ...(config.serviceAccounts ?? []).map(({ namespace, name }) => workloadKey(namespace, name)),
-    ...(config.addons ?? []).flatMap((addon) => (addon.irsaRole ? [addon.name.toLowerCase()] : [])),
-  ]);
-  const candidates = findCandidates(declared, snapshot);
+  const candidates = findCandidates(new Set(declaredIrsa(config).keys()), snapshot);
   const judged = mapTogether(
     candidates.filter((candidate) => isChosen(candidate, selection)),
     (candidate) => ({ ...candidate, obstacle: obstacleTo(candidate, snapshot) }),
@@ -66,27 +73,12 @@ const SESSION_TAGS_NOTICE: Finding = {
   fix: "Allow it there before restarting the pods, or give the association disableSessionTags: true.",
 };
 
-function candidateAddress({ key, addon }: Candidate): Address {
-  return addon ? addressOf("addon", addon) : addressOf("pod-identity", key);
-}
-
-function isChosen(candidate: Candidate, selection: Selection): boolean {
-  const association = addressOf("pod-identity", candidate.key);
-  const aliases = [
-    association,
-    addressOf("service-account", candidate.key),
-    addressOf("role", "irsa", candidate.key),
-  ];
-  return isSelected(selection, candidateAddress(candidate), aliases) && !isExcluded(selection, association);
-}
-
 function skipped(candidate: Candidate): Finding {
-  const { key, addon, obstacle } = candidate;
   return {
     code: "migration-skipped",
     severity: "warning",
     address: candidateAddress(candidate),
-    message: `${addon ? `The add-on ${addon}` : key} does not move to pod identity: ${obstacle}.`,
+    message: `${nameOf(candidate)} does not move to pod identity: ${candidate.obstacle}.`,
     fix: "It is left as it is. Remove the cause and run again, or leave it out with --exclude.",
   };
 }
@@ -111,7 +103,13 @@ function goalsOfRole(
   const trust = trustGoals(users, leaving.length > 0 ? removal : undefined, options, snapshot);
   const associations = own.map(({ key, roleArn }) => {
     const entry = config.serviceAccounts?.find(({ namespace, name }) => workloadKey(namespace, name) === key);
-    const spec = { key, role: { arn: roleArn }, tags: entry?.tags ?? {}, marks: {}, migrating: true };
+    const spec = {
+      key,
+      role: { arn: roleArn },
+      tags: entry?.tags ?? {},
+      marks: MIGRATED_MARK,
+      migrating: true,
+    };
     const goal = associationGoal(spec, options, [trust.ready]);
     return noting(goal, (now) => restartFindings(goal.address, key, mayNeedIrsa, now));
   });
@@ -134,7 +132,7 @@ function siblingsLeftOnIrsa(user: Candidate | undefined, staying: Candidate[]): 
   );
 }
 
-function noting(goal: Goal, findingsOf: (snapshot: Snapshot) => Finding[]): Goal {
+export function noting(goal: Goal, findingsOf: (snapshot: Snapshot) => Finding[]): Goal {
   return {
     ...goal,
     decide(snapshot, planning) {
@@ -204,17 +202,4 @@ function withAssociations(live: LiveAddon, accounts: Candidate[], snapshot: Snap
   );
   const added = missing.map(({ key, roleArn }) => ({ key, role: resolveRole({ arn: roleArn }, snapshot) }));
   return { ...identity, associations: [...identity.associations, ...added] };
-}
-
-function podIdentityEdits(moving: Candidate[], snapshot: Snapshot): ConfigEdit[] {
-  const moved = mapTogether(moving, ({ key, roleArn, addon }): ConfigEdit[] => {
-    const live = snapshot.get(associationFact, key);
-    if (!live || !samePrincipal(live.roleArn, roleArn)) return [];
-    const account = { ...splitWorkloadKey(key), roleArn: live.roleArn };
-    return [
-      addon ? { type: "addon-pod-identity", addon, ...account } : { type: "use-pod-identity", ...account },
-    ];
-  }).flat();
-  const hasAgentAddon = moved.length > 0 && snapshot.get(addonFact, AGENT) !== undefined;
-  return hasAgentAddon ? [...moved, { type: "list-addon", addon: AGENT }] : moved;
 }

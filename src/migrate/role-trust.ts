@@ -11,14 +11,13 @@ import { doubtText } from "../iam/wording.ts";
 import { clusterFact, type LiveCluster } from "../kinds/cluster/live.ts";
 import { roleFact } from "../kinds/iam/live.ts";
 import { ROLE_FACTS } from "../kinds/role/diff.ts";
-import { eksctlStackName, identityOfStack } from "../kinds/role/names.ts";
+import { identityOfRoleStack, stackHolding } from "../kinds/role/holder.ts";
+import { eksctlStackName } from "../kinds/role/names.ts";
 import { roleAddress, type RoleIdentity } from "../kinds/role/spec.ts";
-import { clusterOfStack, clusterStacksFact } from "../kinds/stack/live.ts";
-import { holdsRole } from "../kinds/stack/status.ts";
-import { diffTrust } from "../kinds/trust/diff.ts";
+import { diffTrust, type TrustEdit } from "../kinds/trust/diff.ts";
 import { mayNeedIrsa, podsFact, podsOf, workloadsOf } from "../kinds/workload/live.ts";
 import { type Address, addressOf, type GoalId, type WorkloadKey } from "../model/address.ts";
-import { nameInArn, samePrincipal } from "../model/arn.ts";
+import { nameInArn } from "../model/arn.ts";
 import { AGENT } from "../model/config-parts.ts";
 import { block, type Decision, type Goal, goalId, type ReconcileOptions } from "../model/goal.ts";
 import type { JsonObject } from "../model/json.ts";
@@ -47,11 +46,9 @@ export function trustGoals(
   snapshot: Snapshot,
 ): TrustGoals {
   const cluster = snapshot.get(clusterFact);
-  const named = users[0]?.roleArn ?? "";
-  const roleArn = snapshot.get(roleFact, nameInArn(named))?.arn ?? named;
   const keys = users.map(({ key }) => key);
   const provider = cluster.providerArn ?? "";
-  const target = { ...holderOf(roleArn, users, snapshot), roleArn };
+  const target = trustTarget(users, snapshot);
 
   const withPods = (trust: JsonObject[]): JsonObject[] => trustingPods(trust, cluster, keys);
   const adding: Goal = {
@@ -76,7 +73,7 @@ export function trustGoals(
         options,
         now,
       );
-      const trust = now.get(roleFact, nameInArn(roleArn))?.trust ?? [];
+      const trust = now.get(roleFact, nameInArn(target.roleArn))?.trust ?? [];
       const stillAdmitted = removal.keys.filter((key) => admitsIrsa(edit(trust), provider, key));
       const losing = removal.keys.filter(
         (key) => admitsIrsa(trust, provider, key) && !stillAdmitted.includes(key),
@@ -92,24 +89,27 @@ export function trustGoals(
   return { ready: goalId(adding), goals: [adding, removing] };
 }
 
-/** eksctl's own migration spoils a stack's tags, so its name counts too. */
-function holderOf(
-  roleArn: string,
+/** Where the trust of the role that these share is written. */
+export function trustTarget(
   users: Candidate[],
   snapshot: Snapshot,
-): { address: Address; stackName?: string } {
+): Pick<TrustEdit, "address" | "roleArn" | "stackName"> {
+  const named = users[0]?.roleArn ?? "";
+  const roleArn = snapshot.get(roleFact, nameInArn(named))?.arn ?? named;
+  const stack = stackHolding(roleArn, snapshot);
   const cluster = snapshot.get(clusterFact).name;
   const identities = users.map(
     ({ key, addon }): RoleIdentity =>
       addon ? { purpose: "addon-irsa", key: "", addon } : { purpose: "irsa", key },
   );
-  for (const stack of snapshot.get(clusterStacksFact)) {
-    if (!samePrincipal(stack.roleArn, roleArn) || !holdsRole(stack.status)) continue;
-    const tagged = clusterOfStack(stack) === cluster ? identityOfStack(stack) : undefined;
-    const identity = identities.find((item) => eksctlStackName(cluster, item) === stack.name) ?? tagged;
-    if (identity) return { address: roleAddress(identity), stackName: stack.name };
-  }
-  return { address: addressOf("trust", roleArn) };
+  // eksctl's own migration spoils a stack's tags, so its name counts too.
+  const identity =
+    stack &&
+    (identityOfRoleStack(stack, snapshot) ??
+      identities.find((item) => eksctlStackName(cluster, item) === stack.name));
+  return identity
+    ? { address: roleAddress(identity), roleArn, stackName: stack.name }
+    : { address: addressOf("trust", roleArn), roleArn };
 }
 
 function wildcardNotice(address: Address, keys: WorkloadKey[]): Finding[] {

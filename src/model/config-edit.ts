@@ -1,4 +1,5 @@
 import type { AccessEntryConfig, AuthenticationMode } from "./config.ts";
+import type { JsonObject } from "./json.ts";
 
 /** What a migration made true, in terms of the user's file. */
 export type ConfigEdit =
@@ -6,6 +7,11 @@ export type ConfigEdit =
   | { type: "use-pod-identity"; namespace: string; name: string; roleArn: string }
   /** Turns a listed add-on's IRSA fields into one association. */
   | { type: "addon-pod-identity"; addon: string; namespace: string; name: string; roleArn: string }
+  /** Moves the entry back from `iam.podIdentityAssociations`. */
+  | { type: "use-irsa"; namespace: string; name: string }
+  /** Turns a listed add-on's associations into IRSA fields. `policies` describe a role that is its own. */
+  | { type: "addon-irsa"; addon: string; roleArn: string; policies?: JsonObject }
+  | { type: "set-with-oidc" }
   | { type: "list-addon"; addon: string }
   | { type: "set-authentication-mode"; mode: AuthenticationMode }
   | { type: "add-access-entry"; entry: Omit<AccessEntryConfig, "at"> }

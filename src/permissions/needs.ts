@@ -87,5 +87,5 @@ function podIdentityMigration(run: PermissionsRun): Rights[] {
     stacks: allow("UpdateStackRoles", updateRole, anyRole, { [`aws:ResourceTag/${CLUSTER_TAG}`]: arns.name }),
     rules: [coreRule(["list"], "nodes"), coreRule(["patch"], "serviceaccounts")],
   };
-  return [own, associationWrites(run, false), agentWrites(run)];
+  return [own, associationWrites(run, true), agentWrites(run)];
 }

@@ -248,6 +248,7 @@ describe("the printed permissions allow", () => {
   test("the last step of each migration", async () => {
     await bed.expectApplied({ serviceAccounts: [irsa("shop/orders")], mappings: EDITED.mappings });
     await within("migrate-pod-identity", {}, { flags: ["--remove-oidc-provider-trust-relationship"] });
+    await within("migrate-pod-identity", {}, { flags: ["--rollback"] });
     await within("migrate-access-entries", {}, { flags: ["--target-authentication-mode", "API"] });
   });
 });

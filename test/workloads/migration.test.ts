@@ -54,7 +54,7 @@ it("goes agent, trust, association, annotation, OIDC trust, and finishes from ea
   ]);
   expect(trustOf(liveRole(bed, role))).toEqual([podTrust()]);
   expect(bed.prod.association("apps/api")).toMatchObject({ roleArn: role });
-  expect(bed.prod.association("apps/api")?.tags).toEqual({});
+  expect(bed.prod.association("apps/api")?.tags).toEqual({ "idrecon/migrated-from": "irsa" });
   expect((await expectMigrated(bed, REMOVE)).written).toEqual([]);
 });
 

@@ -25,11 +25,18 @@ function definePodIdentity(command: Command, bind: Bind): void {
     .option(
       "--remove-oidc-provider-trust-relationship",
       "then remove its annotation and OIDC trust, once no running pod uses them",
+    )
+    .addOption(
+      new Option(
+        "--rollback",
+        "go back: restore OIDC trust and annotation, then delete the association",
+      ).conflicts("removeOidcProviderTrustRelationship"),
     );
   addExamples(command, [
     "migrate pod-identity --cluster prod --region us-west-2",
     "migrate pod-identity -f cluster.yaml --include 'apps/*' --approve",
     "migrate pod-identity -f cluster.yaml --approve --remove-oidc-provider-trust-relationship --write-config",
+    "migrate pod-identity -f cluster.yaml --rollback --include shop/cart --approve --write-config",
   ]);
   bind<PodIdentityFlags>(command, async (flags) =>
     (await import("../commands/migrate.ts")).migratePodIdentityCommand(flags),

@@ -1,6 +1,6 @@
 import { isCollection, isMap, isScalar, isSeq, type ParsedNode } from "yaml";
 import { type Encoding, encodeText } from "../../files/text.ts";
-import { type Json, stableJson } from "../../model/json.ts";
+import { isJsonObject, type Json, stableJson } from "../../model/json.ts";
 import type { Source } from "../source.ts";
 import { decodeYaml } from "../text/encoding.ts";
 import { type ParsedDocument, parseSyntax, resolveDocuments, type Syntax } from "../text/parse.ts";
@@ -15,7 +15,7 @@ import { asObject, meaningOf, notEditable, spellingIn, withinLimits } from "./va
 export type Path = (string | number)[];
 
 export type Operation =
-  /** Appends items to the list at the path, or sets a scalar there. Missing keys are made. */
+  /** Appends items to the list at the path, adds keys to the mapping there, or sets a scalar. Missing keys are made. */
   | { type: "put"; path: Path; content: Addition["content"] }
   | { type: "remove"; path: Path; members: Path; moving: boolean };
 
@@ -54,6 +54,7 @@ function intend(value: Json | undefined, [step, ...rest]: Path, operation: Opera
   }
   if (operation.type === "put") {
     const added = meaningOf(nodeFor({ keys: [], content: operation.content }));
+    if (isJsonObject(added)) return { ...object, ...added };
     return Array.isArray(added) ? [...list, ...added] : added;
   }
   if (Array.isArray(value)) return list.filter((_, index) => !operation.members.includes(index));

@@ -1,45 +1,25 @@
-import { workloadKey } from "../../model/address.ts";
 import type { ConfigEdit } from "../../model/config-edit.ts";
 import type { AddonConfig, ServiceAccountConfig } from "../../model/config.ts";
-import { type Entry, entryOf, isNull, type Node } from "../text/tree.ts";
+import { type Entry, entryOf, type Node } from "../text/tree.ts";
 import type { Operation } from "./editable-file.ts";
 import { flowEntry, type Item } from "./render.ts";
+import {
+  ASSOCIATIONS,
+  EXISTING_ROLE_FIELDS,
+  keyOf,
+  MADE_ROLE_FIELDS,
+  POLICY_FIELDS,
+  renamed,
+  SERVICE_ACCOUNTS,
+  spelledIn,
+} from "./role-fields.ts";
 import { firstWith, nodeAt, type Target } from "./target.ts";
 import { entriesOf, mapOf, nodeOf } from "./values.ts";
 
 type UsePodIdentity = Extract<ConfigEdit, { type: "use-pod-identity" }>;
 type AddonPodIdentity = Extract<ConfigEdit, { type: "addon-pod-identity" }>;
 
-const SERVICE_ACCOUNTS = ["iam", "serviceAccounts"];
-const ASSOCIATIONS = ["iam", "podIdentityAssociations"];
-
-/* An IRSA entry's fields, by the names that an association gives them. */
-const POLICY_FIELDS = {
-  attachPolicyARNs: "permissionPolicyARNs",
-  attachPolicy: "permissionPolicy",
-  permissionsBoundary: "permissionsBoundaryARN",
-};
-const MADE_ROLE_FIELDS = {
-  ...POLICY_FIELDS,
-  wellKnownPolicies: "wellKnownPolicies",
-  roleName: "roleName",
-  tags: "tags",
-};
-const EXISTING_ROLE_FIELDS = { attachRoleARN: "roleARN", tags: "tags" };
 const ADDON_IRSA_FIELDS = [...Object.keys(POLICY_FIELDS), "wellKnownPolicies", "serviceAccountRoleARN"];
-
-/** Those of a mapping's fields that have a new name, in their order. */
-function renamed(node: Node | undefined, names: Record<string, string>): Entry[] {
-  const entries = Object.entries(names).flatMap(([from, to]) => {
-    const entry = entryOf(node, from);
-    return entry && !isNull(entry.value) ? [{ key: { ...entry.key, text: to }, value: entry.value }] : [];
-  });
-  return entries.sort((left, right) => left.key.start - right.key.start);
-}
-
-function keyOf({ namespace, name }: { namespace: string; name: string }): string {
-  return workloadKey(namespace, name);
-}
 
 function movedItem({ file, document, root }: Target, account: ServiceAccountConfig, index: number): Item {
   const entry = nodeAt(root, [...SERVICE_ACCOUNTS, index]);
@@ -110,9 +90,7 @@ function addonOperations(
 
   const path = ["addons", index];
   const entry = nodeAt(target.root, path);
-  const written = entry?.kind === "map" ? entry.entries : [];
-  const irsaFields = ADDON_IRSA_FIELDS.map((key) => entryOf(entry, key));
-  const members = written.filter((field) => irsaFields.includes(field)).map(({ key }) => key.text);
+  const members = spelledIn(entry, ADDON_IRSA_FIELDS);
   const association = ({ namespace, name }: AddonPodIdentity, role: Entry[]) =>
     mapOf([...entriesOf({ namespace, serviceAccountName: name }), ...role]);
   // The add-on had one role: the first association describes it, and the others name it.

@@ -2,7 +2,7 @@ import { isScalar, isSeq } from "yaml";
 import { nextLineStart } from "../text/positions.ts";
 import { movingSpan } from "./carry.ts";
 import type { Collection, Layout, Member, Span, WrittenPair } from "./layout.ts";
-import { type FlowStyle, flowEntry, flowText, indented, type Item, itemLines } from "./render.ts";
+import { blockLines, type FlowStyle, flowEntry, flowText, indented, type Item, itemLines } from "./render.ts";
 import { listOf, mapOf, scalarOf } from "./values.ts";
 import type { Node } from "../text/tree.ts";
 
@@ -158,7 +158,9 @@ export class Splicer {
     const { dashIndent } = this.#layout;
     if (key === undefined) {
       if (Array.isArray(content)) return content.flatMap((item) => itemLines(item, { dashIndent }));
-      return [flowText(content, { json: false })];
+      return content.kind === "map"
+        ? blockLines(content, { dashIndent })
+        : [flowText(content, { json: false })];
     }
     const inner = this.#blockLines({ keys, content });
     if (keys.length > 0) return [`${key}:`, ...indented(inner, 2)];

@@ -36,11 +36,12 @@ export function listOf(items: Node[]): Node {
   return { kind: "list", ...NOWHERE, items };
 }
 
-export function scalarOf(value: string | boolean): ScalarNode {
-  return { kind: "scalar", ...NOWHERE, text: String(value), plain: typeof value === "boolean" };
+export function scalarOf(value: string | boolean | number | null): ScalarNode {
+  return { kind: "scalar", ...NOWHERE, text: String(value), plain: typeof value !== "string" };
 }
 
-export type NewValue = string | boolean | NewValue[] | { [key: string]: NewValue | undefined };
+export type NewValue =
+  string | boolean | number | null | NewValue[] | { [key: string]: NewValue | undefined };
 
 export function entriesOf(fields: Record<string, NewValue | undefined>): Entry[] {
   return Object.entries(fields).flatMap(([key, value]) =>
@@ -50,7 +51,7 @@ export function entriesOf(fields: Record<string, NewValue | undefined>): Entry[]
 
 export function nodeOf(value: NewValue): Node {
   if (Array.isArray(value)) return listOf(value.map(nodeOf));
-  return typeof value === "object" ? mapOf(entriesOf(value)) : scalarOf(value);
+  return typeof value === "object" && value !== null ? mapOf(entriesOf(value)) : scalarOf(value);
 }
 
 /** Equal for two nodes just when they mean the same, whatever their style. */

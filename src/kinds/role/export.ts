@@ -52,7 +52,10 @@ export function holdersOf({ stacks, roles }: LiveObjects, cluster: LiveCluster):
   return new Map([...direct, ...inStacks].map((holder) => [principalKey(holder.roleArn), holder]));
 }
 
-export function madeRole({ roleArn, stack, identity }: HeldRole, snapshot: Snapshot): MadeRole | undefined {
+export function madeRole(
+  { roleArn, stack, identity }: Omit<HeldRole, "tags">,
+  snapshot: Snapshot,
+): MadeRole | undefined {
   const name = nameInArn(roleArn);
   snapshot.expect(roleFact, name);
   snapshot.expect(rolePoliciesFact, name);

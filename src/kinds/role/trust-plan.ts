@@ -102,8 +102,10 @@ export function planTrust(spec: RoleSpec, situation: TrustSituation, snapshot: S
 
   const provider = cluster.providerArn ?? "";
   const fromMigration = (statement: JsonObject): boolean =>
-    (situation.migrated || situation.inherited) &&
-    (trustsPods(statement) || trustsProvider(statement, provider));
+    situation.migrated || situation.inherited
+      ? trustsPods(statement) || trustsProvider(statement, provider)
+      : // A rollback leaves the migration's statement in the template.
+        trustsPods(statement) && missingStatements([statement], declared).length === 0;
   return {
     target: [...ownAsSpelled, ...others],
     own,

@@ -103,6 +103,27 @@ export function removeSupersededRole(live: LiveServiceAccount, options: Reconcil
   return { ...decision, needs: [addressOf("pod-identity", live.key)] };
 }
 
+/** Gives the annotation alone. With `marks`, one that has no owner becomes ours, as after any patch. */
+export function withRole(
+  live: LiveServiceAccount,
+  role: ResolvedRole,
+  { reason, marks }: { reason: string; marks: boolean },
+  options: ReconcileOptions,
+): Decision {
+  const decision = patch({ key: live.key, labels: {}, annotations: {} }, live, role, options);
+  if (decision.action === "none") return decision;
+  const { key, resourceVersion } = live;
+  const annotations = roleAnnotation(role);
+  const bare: ServiceAccountWrite = {
+    op: "PatchServiceAccount",
+    key,
+    resourceVersion,
+    labels: {},
+    annotations,
+  };
+  return { ...decision, reason, writes: marks ? decision.writes : [bare] };
+}
+
 function create(
   spec: ServiceAccountSpec,
   role: ResolvedRole | undefined,

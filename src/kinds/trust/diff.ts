@@ -85,7 +85,8 @@ function stackUpdate(
 
 /** IAM need not keep the order of statements, and a template's first one is known as the entry's own. */
 function inOrderOf(declared: JsonObject[], target: JsonObject[]): JsonObject[] {
-  const staying = missingStatements(declared, missingStatements(declared, target));
+  const leading = missingStatements(target.slice(0, 1), declared);
+  const staying = [...leading, ...missingStatements(declared, missingStatements(declared, target))];
   return [...staying, ...missingStatements(target, staying)];
 }
 

@@ -1,4 +1,6 @@
 export const MIGRATION_FINDINGS = {
+  "association-still-declared":
+    "The file still declares an association that a rollback deleted. Add `--write-config`, or move the entry back.",
   "helm-managed": "Helm may put the IRSA annotation back. Remove it from the chart's values.",
   "irsa-stays":
     "An add-on keeps IRSA, because one of its ServiceAccounts still needs it. Run again once that has moved.",
