@@ -1,22 +1,19 @@
-import { missingStatements } from "../iam/canonical.ts";
-import { trustsPods, trustsProvider } from "../iam/trust.ts";
+import { trustsProvider } from "../iam/trust.ts";
 import { entryIndex } from "../kinds/access-entry/live.ts";
 import { type LiveAddon, liveAddons } from "../kinds/addon/live.ts";
 import { associationFact, type LiveAssociation, liveAssociations } from "../kinds/association/live.ts";
+import { awsAuthFact, rowsOf } from "../kinds/aws-auth/live.ts";
 import { clusterFact } from "../kinds/cluster/live.ts";
-import { instanceProfilesFact, type LiveRole } from "../kinds/iam/live.ts";
+import type { LiveRole } from "../kinds/iam/live.ts";
 import {
   annotatedRole,
   type LiveServiceAccount,
   liveServiceAccounts,
 } from "../kinds/service-account/live.ts";
 import { type Address, addressOf, kindOf, type WorkloadKey } from "../model/address.ts";
-import { principalKey, samePrincipal } from "../model/arn.ts";
-import { workloadRoles } from "../model/config-parts.ts";
-import type { ClusterConfig } from "../model/config.ts";
+import { principalKey, samePrincipal, withoutRolePath } from "../model/arn.ts";
 import type { Effect, RoleRef } from "../model/effect.ts";
-import type { JsonObject } from "../model/json.ts";
-import type { Snapshot } from "../model/snapshot.ts";
+import { attemptOptional, mapTogether, type Snapshot, Unreadable } from "../model/snapshot.ts";
 import type { World } from "./world.ts";
 
 /** An object of the cluster that names a role. */
@@ -24,14 +21,11 @@ export interface RoleUse {
   user: Address;
   role: string;
   /** The object that holds the ARN, as `World.effectOn` finds it. An add-on's association is one. */
-  via: "association" | "annotation" | "addon-role" | "entry";
+  via: "association" | "annotation" | "addon-role" | "entry" | "row";
   key: string;
   /** It is the association's target role. */
   target?: boolean;
 }
-
-/** A use that no change to the cluster can end. */
-export type OutsideUse = { via: "trust"; statement: JsonObject } | { via: "instance-profile"; name: string };
 
 export interface WorkloadObjects {
   associations: LiveAssociation[];
@@ -72,6 +66,23 @@ function holderOf(key: WorkloadKey, addon: string | undefined): Address {
   return addon ? addressOf("addon", addon) : addressOf("pod-identity", key);
 }
 
+export function entryUse(arn: string): RoleUse {
+  return { user: addressOf("access-entry", arn), role: arn, via: "entry", key: arn };
+}
+
+/** Earlier releases deleted a role without reading aws-auth, so a cluster that is out of reach shows no row. */
+function rowUses(role: LiveRole, snapshot: Snapshot): RoleUse[] {
+  if (snapshot.get(clusterFact).mode === "API") return [];
+  const rows = attemptOptional(() => rowsOf(snapshot.get(awsAuthFact), role.arn));
+  if (rows instanceof Unreadable) return [];
+  return rows.slice(-1).map(({ arn }) => ({
+    user: addressOf("aws-auth", withoutRolePath(arn)),
+    role: arn,
+    via: "row",
+    key: arn,
+  }));
+}
+
 /** The addresses of the objects that name a role in this world. */
 export function roleUsers(role: LiveRole, world: World): Address[] {
   const lasting = liveUses(role, world.snapshot).filter(({ via, key, user, target }) => {
@@ -89,10 +100,14 @@ function liveUses(role: LiveRole, snapshot: Snapshot): RoleUse[] {
   const isIt = (arn: string): boolean => arn.toLowerCase().endsWith(name) && samePrincipal(arn, role.arn);
   const usesOf = (objects: Partial<WorkloadObjects>): RoleUse[] => workloadUses(objects, isIt);
 
-  const uses = usesOf({ associations: liveAssociations(snapshot) });
-  for (const arn of entryIndex(snapshot).get(principalKey(role.arn)) ?? []) {
-    uses.push({ user: addressOf("access-entry", arn), role: arn, via: "entry", key: arn });
-  }
+  const uses = mapTogether(
+    [
+      () => usesOf({ associations: liveAssociations(snapshot) }),
+      () => (entryIndex(snapshot).get(principalKey(role.arn)) ?? []).map(entryUse),
+      () => rowUses(role, snapshot),
+    ],
+    (read) => read(),
+  ).flat();
   const provider = snapshot.get(clusterFact).providerArn ?? "";
   if (!role.trust.some((statement) => trustsProvider(statement, provider))) return uses;
   const addons = usesOf({ addons: liveAddons(snapshot) });
@@ -113,32 +128,11 @@ function userAfter(effect: Effect, role: LiveRole, snapshot: Snapshot): Address 
       return isIt(effect.after) ? addressOf("addon", effect.addon) : undefined;
     case "entry":
       return effect.after && isIt(effect.arn) ? addressOf("access-entry", effect.arn) : undefined;
+    case "row":
+      return effect.after && isIt(effect.arn)
+        ? addressOf("aws-auth", withoutRolePath(effect.arn))
+        : undefined;
     default:
       return undefined;
   }
-}
-
-/** `own` is the trust that the role was given for its entry. */
-export function outsideUses(role: LiveRole, own: JsonObject[], snapshot: Snapshot): OutsideUse[] {
-  const provider = snapshot.get(clusterFact).providerArn ?? "";
-  const strangers = missingStatements(role.trust, own).filter(
-    (statement) =>
-      statement.Effect === "Allow" && !trustsPods(statement) && !trustsProvider(statement, provider),
-  );
-  return [
-    ...strangers.map((statement) => ({ via: "trust" as const, statement })),
-    ...snapshot
-      .get(instanceProfilesFact, role.name)
-      .map((name) => ({ via: "instance-profile" as const, name })),
-  ];
-}
-
-/** The `principalKey` of each role that a file names by its ARN, for a workload or in a row. */
-export function rolesNamedIn(config: ClusterConfig): Set<string> {
-  const arns = [
-    ...workloadRoles(config).flatMap((choice) => ("arn" in choice ? choice.arn : [])),
-    ...(config.associations ?? []).flatMap(({ targetRoleArn }) => targetRoleArn || []),
-    ...(config.mappings ?? []).flatMap((mapping) => (mapping.type === "principal" ? mapping.arn : [])),
-  ];
-  return new Set(arns.map(principalKey));
 }

@@ -24,6 +24,8 @@ export interface Job {
   selection?: Selection;
   /** What `--include` picks may rightly be gone already, as after a prune. */
   mayMatchNothing?: boolean;
+  /** It takes away what the selected clusters' files declare, so those hold on to no role. */
+  removesDeclared?: boolean;
 }
 
 /** What is wanted of one cluster when no flag but `--owner` is given. */

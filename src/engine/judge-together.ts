@@ -1,7 +1,9 @@
+import { groupBy } from "../model/group.ts";
 import { hasWork, type FleetStep } from "../model/step.ts";
 import { settleTogether } from "../observer/observer.ts";
-import { fleetGraph, judgeFleet } from "../planner/fleet.ts";
+import { fleetGraph, judgeFleet, type Ruling } from "../planner/fleet.ts";
 import type { Fleet } from "./fleet.ts";
+import type { Job } from "./job.ts";
 import { planCluster } from "./plan-cluster.ts";
 import type { ClusterDraft } from "./plan-fleet.ts";
 
@@ -9,7 +11,12 @@ import type { ClusterDraft } from "./plan-fleet.ts";
  * Holds the clusters' plans to the rules over the fleet, and gives the graph to run. A guard counts on its
  * cluster's other changes, so a cluster in which a rule blocks one is planned again, and its `plan` replaced.
  */
-export async function judgeTogether({ declared }: Fleet, drafts: ClusterDraft[]): Promise<FleetStep[]> {
+export async function judgeTogether(
+  { declared, configs }: Fleet,
+  job: Job,
+  drafts: ClusterDraft[],
+): Promise<FleetStep[]> {
+  const lasting = job.removesDeclared ? declared.filter((config) => !configs.includes(config)) : declared;
   for (;;) {
     const plans = drafts.map(({ label, cloud, config, plan }) => ({
       cluster: label,
@@ -18,24 +25,35 @@ export async function judgeTogether({ declared }: Fleet, drafts: ClusterDraft[])
       steps: plan.steps,
       observer: cloud.observer,
     }));
-    const rulings = await settleTogether(plans, (clusters) => judgeFleet({ declared, clusters }));
+    const rulings = await settleTogether(plans, (clusters) => judgeFleet({ declared, lasting, clusters }));
 
-    const overruled = drafts.flatMap((draft) => {
-      const refusals = rulings.flatMap(({ cluster, goal, blocked }) => {
-        if (!blocked || cluster !== draft.label) return [];
-        const stands = draft.plan.steps.some(({ id, decision }) => id === goal && hasWork(decision));
-        return stands ? [[goal, blocked] as const] : [];
-      });
-      return refusals.length > 0 ? [{ draft, refusals }] : [];
-    });
-    if (overruled.length === 0) return fleetGraph(plans, rulings);
-
-    await Promise.all(
-      overruled.map(async ({ draft, refusals }) => {
-        const refused = new Map([...(draft.request.refused ?? []), ...refusals]);
-        draft.request = { ...draft.request, refused };
-        draft.plan = await planCluster(draft.cloud.observer, draft.request);
-      }),
+    const byCluster = groupBy(rulings, ({ cluster }) => cluster);
+    const replanned = await Promise.all(
+      drafts.map((draft) => overrule(draft, byCluster.get(draft.label) ?? [])),
     );
+    if (replanned.includes(true)) continue;
+
+    for (const { label, plan } of drafts) {
+      plan.findings.push(...(byCluster.get(label) ?? []).flatMap(({ findings = [] }) => findings));
+    }
+    return fleetGraph(plans, rulings);
   }
+}
+
+/** Plans the cluster again if the rulings stop a change that stands. True if they did. */
+async function overrule(draft: ClusterDraft, rulings: Ruling[]): Promise<boolean> {
+  const { request, plan, cloud } = draft;
+  const working = new Set(plan.steps.filter(({ decision }) => hasWork(decision)).map(({ id }) => id));
+  const refusals = rulings.flatMap(({ goal, blocked }) =>
+    blocked && working.has(goal) ? [[goal, blocked] as const] : [],
+  );
+  const replacements = rulings.flatMap(({ goal, instead }) => (instead ? [[goal, instead] as const] : []));
+  if (refusals.length + replacements.length === 0) return false;
+  draft.request = {
+    ...request,
+    refused: new Map([...(request.refused ?? []), ...refusals]),
+    replaced: new Map([...(request.replaced ?? []), ...replacements]),
+  };
+  draft.plan = await planCluster(cloud.observer, draft.request);
+  return true;
 }

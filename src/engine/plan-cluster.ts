@@ -1,5 +1,5 @@
 import type { GoalId } from "../model/address.ts";
-import { block, type GoalSet, type Goal, goalId } from "../model/goal.ts";
+import { block, type Decision, type GoalSet, type Goal, goalId } from "../model/goal.ts";
 import type { AccessDiff } from "../model/grant.ts";
 import type { Blocked, Finding } from "../model/plan.ts";
 import type { Snapshot } from "../model/snapshot.ts";
@@ -18,6 +18,8 @@ export interface PlanRequest {
   force: ForceRule[];
   /** The goals that a rule over the whole fleet has blocked. */
   refused?: Map<GoalId, Blocked>;
+  /** The goals that such a rule has decided otherwise. */
+  replaced?: Map<GoalId, Decision>;
 }
 
 export interface ClusterPlan {
@@ -42,7 +44,7 @@ export async function planCluster(observer: Observer, request: PlanRequest): Pro
     };
     if (isExcluded(selection, goal.address)) excluded.add(goalId(goal));
     const decided = observer
-      .settle((snapshot) => decideGoal(goal, snapshot, true))
+      .settle((snapshot) => request.replaced?.get(goalId(goal)) ?? decideGoal(goal, snapshot, true))
       .then((decision) => {
         follow(decision.needs);
         return { goal, decision: block(decision, request.refused?.get(goalId(goal))) };

@@ -45,7 +45,7 @@ export async function planFleet(fleet: Fleet, job: Job): Promise<FleetPlan> {
     return { config, cloud, request, plan: await planCluster(cloud.observer, request) };
   });
   const drafts = results.map((result) => ({ ...result, label: labelOf(result, results) }));
-  const graph = await judgeTogether(fleet, drafts);
+  const graph = await judgeTogether(fleet, job, drafts);
   const clusters = drafts.map((draft) => {
     const { steps, access, findings } = draft.plan;
     return { ...draft, report: clusterReport(draft, { changes: changesOf(steps), access, findings }, false) };

@@ -16,6 +16,7 @@ import { iamReaders } from "./iam/observe.ts";
 import { iamHandlers } from "./iam/writes.ts";
 import { managedPolicyReaders } from "./managed-policy/observe.ts";
 import { namespaceHandlers, namespaceReaders } from "./namespace/io.ts";
+import { neighbourReaders } from "./neighbour/observe.ts";
 import { providerHandlers, providerReaders } from "./oidc-provider/io.ts";
 import { rbacHandlers, rbacReaders } from "./rbac/io.ts";
 import { serviceAccountHandlers, serviceAccountReaders } from "./service-account/io.ts";
@@ -47,6 +48,7 @@ const KIND_IO = {
 /** Facts that belong to no one kind. */
 const SHARED_READERS = [
   clusterReaders,
+  neighbourReaders,
   iamReaders,
   stackReaders,
   workloadReaders,

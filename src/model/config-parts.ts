@@ -1,3 +1,4 @@
+import { parseArn } from "./arn.ts";
 import type { AddonConfig, ClusterConfig, RoleChoice } from "./config.ts";
 import { sortedSet } from "./json.ts";
 
@@ -5,6 +6,11 @@ export const AGENT = "eks-pod-identity-agent";
 
 export function listedAgent({ addons = [] }: ClusterConfig): AddonConfig | undefined {
   return addons.find((addon) => addon.name.toLowerCase() === AGENT);
+}
+
+/** The account that a file says its cluster is in. */
+export function statedAccount({ expectAccount, assumeRoleArn = "" }: ClusterConfig): string | undefined {
+  return expectAccount ?? parseArn(assumeRoleArn)?.account;
 }
 
 export function emrNamespaces({ mappings = [] }: ClusterConfig): string[] {

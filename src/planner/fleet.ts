@@ -1,11 +1,11 @@
 import type { GoalId } from "../model/address.ts";
-import { parsePrincipal } from "../model/arn.ts";
 import type { ClusterConfig } from "../model/config.ts";
-import type { Effect, RoleRef } from "../model/effect.ts";
+import type { Decision } from "../model/goal.ts";
 import { groupBy } from "../model/group.ts";
-import type { Blocked } from "../model/plan.ts";
+import type { Blocked, Finding } from "../model/plan.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import { type FleetStep, hasWork, type Step, type StepId, stepId } from "../model/step.ts";
+import { type FleetStep, type Step, type StepId, stepId } from "../model/step.ts";
+import { rolesKeepWhatOthersState, rolesOutliveTheirUsers } from "./shared-roles.ts";
 
 /** One cluster's plan, as it stands when the plans are judged together. */
 export interface ClusterSteps {
@@ -20,6 +20,8 @@ export interface ClusterSteps {
 export interface FleetView {
   /** All that the files declare, also for the clusters that were not selected or could not be planned. */
   declared: ClusterConfig[];
+  /** Of those, what is to be there afterwards: all but the clusters that a `delete` selects. */
+  lasting: ClusterConfig[];
   clusters: ClusterSteps[];
 }
 
@@ -30,61 +32,21 @@ export interface Ruling {
   /** Steps of other clusters that must succeed first. */
   needs?: StepId[];
   blocked?: Blocked;
+  /** Takes the place of the step's own decision, as when a role stays. */
+  instead?: Decision;
+  findings?: Finding[];
 }
 
-const RULES: ((fleet: FleetView) => Ruling[])[] = [rolesOutliveTheirUsers];
+const RULES: ((fleet: FleetView) => Ruling[])[] = [rolesOutliveTheirUsers, rolesKeepWhatOthersState];
 
 /** The one place where the plans of a run are judged together. */
 export function judgeFleet(fleet: FleetView): Ruling[] {
   return RULES.flatMap((rule) => rule(fleet));
 }
 
-/** A role is deleted only after the other clusters' steps that stop using it. */
-function rolesOutliveTheirUsers({ clusters }: FleetView): Ruling[] {
-  const steps = clusters.flatMap(({ cluster, account, steps }) =>
-    steps.map((step) => ({ cluster, account, step })),
-  );
-  const releases = groupBy(
-    steps.flatMap((item) =>
-      (item.step.decision.effects ?? []).flatMap(releasedRole).map((role) => ({ ...item, role })),
-    ),
-    ({ role }) => role,
-  );
-  return steps.flatMap(({ cluster, account, step }): Ruling[] => {
-    if (!step.goal.removes || !hasWork(step.decision)) return [];
-    const users = (step.decision.effects ?? [])
-      .flatMap((effect) => (effect.type === "role" && effect.name && !effect.after ? effect.name : []))
-      .flatMap((name) => releases.get(roleKey(account, name)) ?? [])
-      .filter((user) => user.cluster !== cluster);
-    if (users.length === 0) return [];
-    const stuck = users.find((user) => user.step.decision.blocked);
-    const blocked: Blocked | undefined = stuck && {
-      code: "dependency",
-      message: `It needs ${stuck.step.goal.address} on ${stuck.cluster}, which is blocked.`,
-    };
-    return [
-      { cluster, goal: step.id, needs: users.map((user) => stepId(user.cluster, user.step.id)), blocked },
-    ];
-  });
-}
-
 /** IAM's names are unique in an account, whatever their case. */
 function roleKey(account: string, name: string): string {
   return `${account} ${name.toLowerCase()}`;
-}
-
-/** The `roleKey` of the role that a workload stops using. */
-function releasedRole(effect: Effect): string[] {
-  const [before, after] = workloadRoles(effect).map((role) => {
-    const principal = typeof role === "string" ? parsePrincipal(role) : undefined;
-    return principal && roleKey(principal.account, principal.name);
-  });
-  return before !== undefined && before !== after ? [before] : [];
-}
-
-function workloadRoles(effect: Effect): (RoleRef | undefined)[] {
-  if (effect.type === "association") return [effect.before?.role, effect.after?.role];
-  return effect.type === "annotation" || effect.type === "addon-role" ? [effect.before, effect.after] : [];
 }
 
 /** Joins the clusters' steps into one graph. */

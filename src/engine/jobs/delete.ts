@@ -5,5 +5,6 @@ export function deleteJob(options: ChangeOptions): Job {
   return {
     options,
     goalSet: (config, snapshot) => deletionGoals(config, optionsFor(config, options), snapshot),
+    removesDeclared: true,
   };
 }

@@ -69,7 +69,7 @@ export function toEntry(principalArn: string, entry: AccessEntry): Omit<LiveEntr
   };
 }
 
-function listPrincipals({ aws, clusterName }: Cloud, associatedPolicyArn?: string): Promise<string[]> {
+export function listPrincipals({ aws, clusterName }: Cloud, associatedPolicyArn?: string): Promise<string[]> {
   return allPages(async (nextToken) => {
     const input = { clusterName, associatedPolicyArn, nextToken, maxResults: EKS_PAGE };
     const page = await aws.eks.send(new ListAccessEntriesCommand(input));

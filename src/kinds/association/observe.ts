@@ -14,15 +14,12 @@ import { associationFact, associationIdFact, associationIndexFact, type LiveAsso
 const MAX_LOOKUPS_BY_NAME = 3;
 
 export function associationReaders(cloud: Cloud): Reader[] {
-  const { observer, clusterName } = cloud;
+  const { observer } = cloud;
   let lookups = 0;
 
   async function describe(key: WorkloadKey): Promise<LiveAssociation | undefined> {
     const associationId = await observer.read(associationIdFact, key);
-    if (!associationId) return undefined;
-    const command = new DescribePodIdentityAssociationCommand({ clusterName, associationId });
-    const reply = await orAbsent(cloud.aws.eks.send(command));
-    return reply?.association && toAssociation(key, reply.association);
+    return associationId ? describeById(cloud, key, associationId) : undefined;
   }
 
   return [
@@ -43,6 +40,23 @@ export function associationReaders(cloud: Cloud): Reader[] {
       return describe(key);
     }),
   ];
+}
+
+/** Every association of a cluster, past the observer. */
+export async function readAllAssociations(cloud: Cloud): Promise<LiveAssociation[]> {
+  const ids = await listIds(cloud, {});
+  const described = await Promise.all([...ids].map(([key, id]) => describeById(cloud, key, id)));
+  return described.filter((association) => association !== undefined);
+}
+
+async function describeById(
+  { aws, clusterName }: Cloud,
+  key: WorkloadKey,
+  associationId: string,
+): Promise<LiveAssociation | undefined> {
+  const command = new DescribePodIdentityAssociationCommand({ clusterName, associationId });
+  const reply = await orAbsent(aws.eks.send(command));
+  return reply?.association && toAssociation(key, reply.association);
 }
 
 async function listIds(

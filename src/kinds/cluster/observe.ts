@@ -29,15 +29,24 @@ export function clusterReaders(cloud: Cloud): Reader[] {
   ];
 }
 
-async function readCluster({ aws, clusterName: name, region }: Cloud): Promise<LiveCluster> {
+async function readCluster(cloud: Cloud): Promise<LiveCluster> {
+  const cluster = await describeCluster(cloud);
+  if (cluster) return cluster;
+  const { account } = await cloud.aws.identity;
+  throw new Failure(
+    "cluster-not-found",
+    `There is no cluster "${cloud.clusterName}" in ${cloud.region} of account ${account}. Check the name, the region and your credentials.`,
+  );
+}
+
+export async function describeCluster({
+  aws,
+  clusterName: name,
+  region,
+}: Cloud): Promise<LiveCluster | undefined> {
   const cluster = (await orAbsent(aws.eks.send(new DescribeClusterCommand({ name }))))?.cluster;
+  if (!cluster) return undefined;
   const caller = await aws.identity;
-  if (!cluster) {
-    throw new Failure(
-      "cluster-not-found",
-      `There is no cluster "${name}" in ${region} of account ${caller.account}. Check the name, the region and your credentials.`,
-    );
-  }
   const { partition = "aws", account = caller.account } = parseArn(cluster.arn ?? "") ?? {};
   const issuer = cluster.identity?.oidc?.issuer?.replace(/^https:\/\//, "").replace(/^([^/]+):443/, "$1");
   return {

@@ -1,6 +1,9 @@
 import { meaningOf, missingStatements } from "../../iam/canonical.ts";
 import { admitsIrsa, missingPodActions } from "../../iam/trust.ts";
+import type { RoleConfig } from "../../model/config.ts";
+import type { RoleContent } from "../../model/effect.ts";
 import { type Decision, refused, unchanged } from "../../model/goal.ts";
+import type { JsonObject } from "../../model/json.ts";
 import type { Finding } from "../../model/plan.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { clusterFact, type LiveCluster } from "../cluster/live.ts";
@@ -28,16 +31,8 @@ export function adoptNamedRole(
   const cluster = snapshot.get(clusterFact);
   const live = liveContent(role, snapshot);
   const wanted = contentOf(grantsOf(spec.config), [], cluster, "");
-  const [liveStatements, wantedStatements] = [
-    Object.values(live.inline).flatMap(meaningOf),
-    Object.values(wanted.inline).flatMap(meaningOf),
-  ];
   const lacking = [
-    ...without(wanted.managed, live.managed).map((arn) => `the policy ${arn}`),
-    ...missingStatements(wantedStatements, liveStatements).map(
-      (statement) => `the statement ${JSON.stringify(statement)}`,
-    ),
-    ...(wanted.boundary && wanted.boundary !== live.boundary ? [`the boundary ${wanted.boundary}`] : []),
+    ...lackingGrants(spec.config, live, cluster),
     ...(migrated || trustSuffices(spec, role, cluster)
       ? []
       : [`the trust ${JSON.stringify(wantedStatement(spec, cluster))}`]),
@@ -49,7 +44,9 @@ export function adoptNamedRole(
 
   const extra = [
     ...without(live.managed, wanted.managed),
-    ...(missingStatements(liveStatements, wantedStatements).length > 0 ? ["more inline statements"] : []),
+    ...(missingStatements(statementsOf(live), statementsOf(wanted)).length > 0
+      ? ["more inline statements"]
+      : []),
   ];
   const finding: Finding = {
     code: "role-adopted",
@@ -59,6 +56,22 @@ export function adoptNamedRole(
     fix: `It is never edited or deleted; ${reference} says so plainly.`,
   };
   return unchanged("exists, and grants and trusts what the file says", [finding]);
+}
+
+/** What an entry states and a role does not have, in words. */
+export function lackingGrants(config: RoleConfig, content: RoleContent, cluster: LiveCluster): string[] {
+  const wanted = contentOf(grantsOf(config), [], cluster, "");
+  return [
+    ...without(wanted.managed, content.managed).map((arn) => `the policy ${arn}`),
+    ...missingStatements(statementsOf(wanted), statementsOf(content)).map(
+      (statement) => `the statement ${JSON.stringify(statement)}`,
+    ),
+    ...(wanted.boundary && wanted.boundary !== content.boundary ? [`the boundary ${wanted.boundary}`] : []),
+  ];
+}
+
+function statementsOf({ inline }: RoleContent): JsonObject[] {
+  return Object.values(inline).flatMap(meaningOf);
 }
 
 function trustSuffices(spec: RoleSpec, role: LiveRole, cluster: LiveCluster): boolean {

@@ -1,4 +1,3 @@
-import { rolesNamedIn } from "../../access/role-users.ts";
 import type { Address } from "../../model/address.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { DECLARED, type Kind, none } from "../kind.ts";
@@ -60,7 +59,6 @@ function leftoverRoles(
 ): Found {
   const roles = specsAmong(specs.sources);
   const declared = new Set(roles.map(roleAddress));
-  const namedInFile = rolesNamedIn(config);
   // The roles that a blocked add-on would use by default are not known.
   const blockedAddons = specs.addons.filter(({ verdict }) => verdict?.blocked).map(({ spec }) => spec.name);
   const isInherited = (address: Address): boolean =>
@@ -74,7 +72,7 @@ function leftoverRoles(
     const address = roleAddress(identity);
     if (declared.has(address) || blockedAddons.includes(addon.toLowerCase()) || isInherited(address))
       return [];
-    const goal = roleRemovalGoal({ address, reason: NOT_DECLARED, locate, namedInFile, run }, options);
+    const goal = roleRemovalGoal({ address, reason: NOT_DECLARED, locate, file: config, run }, options);
     return [leftover(goal, ROLE_SECTIONS[purpose], config)];
   });
   return { leftovers: leftovers.flat() };

@@ -7,6 +7,7 @@ import {
   DELETE_STACK,
   type KindRights,
   NO_RIGHTS,
+  onAwsAuth,
   type PermissionsRun,
   type Rights,
   ROLE_HANDLER,
@@ -43,10 +44,35 @@ export function rolePermissions(run: PermissionsRun): KindRights {
     ...allow("ReadStacks", ["cloudformation:GetTemplate", "cloudformation:ListChangeSets"], arns.roleStacks),
     ...allow("ReadRoles", ["iam:ListInstanceProfilesForRole"], [arns.iam("role/*")]),
   ];
+  const mayRename = arns.namedRoles(workloadRoles(config)).length > 0;
   return {
-    read: [workloadReads(run), { caller: reads }],
+    read: [
+      workloadReads(run),
+      { caller: reads },
+      ...when(prune || mayRename, neighbourReads(run)),
+      ...when(prune, READ_ROWS),
+    ],
     apply: [roleWrites(run, false)],
-    delete: [roleWrites(run, true)],
+    delete: [roleWrites(run, true), neighbourReads(run), READ_ROWS],
+  };
+}
+
+/* Before a role goes, its users are looked for in aws-auth and on the region's other clusters. */
+
+const READ_ROWS: Rights = { rules: [onAwsAuth("get")] };
+
+function neighbourReads({ arns }: PermissionsRun): Rights {
+  const actions = [
+    "eks:DescribeCluster",
+    "eks:ListAccessEntries",
+    "eks:ListPodIdentityAssociations",
+    "eks:DescribePodIdentityAssociation",
+  ];
+  return {
+    caller: [
+      ...allow("ReadAccount", ["eks:ListClusters"], ["*"]),
+      ...allow("ReadOtherClusters", actions, arns.anyClusterAndAssociation),
+    ],
   };
 }
 

@@ -1,8 +1,11 @@
-import { outsideUses, roleUsers } from "../../access/role-users.ts";
+import { namesRole, neighbourUses, neighbourUseText, outsideUses } from "../../access/outside-uses.ts";
+import { roleUsers } from "../../access/role-users.ts";
 import { liveWorld, withEffects, type World } from "../../access/world.ts";
+import { trustsPods } from "../../iam/trust.ts";
 import type { Address } from "../../model/address.ts";
-import { principalKey } from "../../model/arn.ts";
+import type { ClusterConfig } from "../../model/config.ts";
 import { indexEffects } from "../../model/effect.ts";
+import { withFailures } from "../../model/failed-reads.ts";
 import { scalarField } from "../../model/fields.ts";
 import {
   block,
@@ -15,13 +18,16 @@ import {
   type Write,
 } from "../../model/goal.ts";
 import { otherManager } from "../../model/ownership.ts";
+import type { Blocked, Finding } from "../../model/plan.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
+import { someOf } from "../../model/words.ts";
+import { awsAuthFact } from "../aws-auth/live.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { type LiveRole, roleFact } from "../iam/live.ts";
 import type { RunGoals } from "../kind.ts";
 import { type LiveStack, stackFact } from "../stack/live.ts";
 import { deletingWrite, holdsRole, nextStep, stuckStack } from "../stack/status.ts";
-import { contentFields, contentOf, without } from "./content.ts";
+import { contentFields, contentOf } from "./content.ts";
 import { deletionWrites, liveContent } from "./diff-direct.ts";
 import { notOurs, ROLE_FACTS } from "./diff.ts";
 import { DIRECT_PREFIX, isMarkedStatement } from "./direct-record.ts";
@@ -33,8 +39,8 @@ export interface RoleRemoval {
   reason: string;
   locate(snapshot: Snapshot): Location | undefined;
   run: RunGoals;
-  /** The `principalKey`s of the roles that the file names by ARN. */
-  namedInFile?: Set<string>;
+  /** The file that no longer declares it. */
+  file?: ClusterConfig;
 }
 
 export function roleRemovalGoal(removal: RoleRemoval, options: ReconcileOptions): Goal {
@@ -65,17 +71,18 @@ function removeHeld(
 ): Decision {
   const { snapshot, planning } = moment;
   const role = roleOf(holder, snapshot);
-  const users = role ? roleUsers(role, liveWorld(snapshot)) : [];
+  const [users, unread] = withFailures(snapshot, (watched) =>
+    role ? roleUsers(role, liveWorld(watched)) : [],
+  );
   // By the time of the write, the users' own changes have been made, so the live world decides.
   const lasting = role && planning ? roleUsers(role, worldAfter(users, removal.run, snapshot)) : users;
   const staying = [...lasting, ...(role ? otherUses(role, holder, removal, snapshot) : [])];
-  if (role && staying.length > 0) {
-    const message = `The role ${role.name} stays, as it is still used by ${staying.join(", ")}.`;
-    const fix = "Remove that use, then run again.";
-    if (!planning) return refused("delete", "role-in-use", `${message} ${fix}`);
-    return unchanged("is still in use", [
-      { code: "role-in-use", severity: "warning", address: removal.address, message, fix },
-    ]);
+  if (role && staying.length > 0 && planning) return roleStays(removal.address, role.name, staying);
+  if (role && !planning) {
+    // At plan time other clusters are judged with the fleet, as the run may end their uses.
+    const all =
+      staying.length > 0 ? staying : neighbourUses(role.arn, false, snapshot).uses.map(neighbourUseText);
+    if (all.length > 0) return decided("delete", removal.reason, { blocked: roleInUse(role.name, all) });
   }
 
   const live = role && liveContent(role, snapshot);
@@ -91,11 +98,37 @@ function removeHeld(
         ? stackDeletion(holder.stack, role, snapshot)
         : deletionWrites(holder.role, snapshot),
     manager: otherManager(holder.type === "stack" ? holder.stack.tags : holder.role.tags, options),
-    needs: without(users, lasting),
+    needs: users.map((user) => removal.run(user)?.address ?? user),
+    findings: unread.filter(({ fact }) => fact === awsAuthFact).map(({ error }) => rowsNotChecked(error)),
     effects: role && [{ type: "role", name: role.name, before: live }],
     recheck: options.prune ? [stackFact, roleFact] : undefined,
   });
   return block(decision, stack && stuckStack(stack, snapshot));
+}
+
+const RELEASE_IT = "Remove that use, then run again.";
+
+function stillUsed(name: string, users: string[]): string {
+  return `The role ${name} stays, as it is still used by ${someOf(users, 10)}.`;
+}
+
+export function roleStays(address: Address, name: string, users: string[]): Decision {
+  return unchanged("is still in use", [
+    { code: "role-in-use", severity: "warning", address, message: stillUsed(name, users), fix: RELEASE_IT },
+  ]);
+}
+
+export function roleInUse(name: string, users: string[]): Blocked {
+  return { code: "role-in-use", message: `${stillUsed(name, users)} ${RELEASE_IT}` };
+}
+
+function rowsNotChecked({ message }: Error): Finding {
+  return {
+    code: "not-checked",
+    severity: "info",
+    message: `Whether aws-auth maps the roles that go was not checked. ${message}`,
+    fix: "Let the caller get the ConfigMap kube-system/aws-auth.",
+  };
 }
 
 function roleOf(holder: Holder, snapshot: Snapshot): LiveRole | undefined {
@@ -111,17 +144,13 @@ function worldAfter(addresses: Address[], run: RunGoals, snapshot: Snapshot): Wo
 
 /** Uses that no change in this cluster can end, in words. */
 function otherUses(role: LiveRole, holder: Holder, removal: RoleRemoval, snapshot: Snapshot): string[] {
-  const own =
-    holder.type === "stack"
-      ? (templateRoleOf(holder.stack, snapshot)?.trust ?? []).slice(0, 1)
-      : role.trust.filter(isMarkedStatement);
+  const declared = holder.type === "stack" ? (templateRoleOf(holder.stack, snapshot)?.trust ?? []) : [];
+  // A migration may have removed the entry's own statement, leaving another's first.
+  const first = declared.some(trustsPods) ? [] : declared.slice(0, 1);
+  const own = holder.type === "stack" ? first : role.trust.filter(isMarkedStatement);
   return [
-    ...(removal.namedInFile?.has(principalKey(role.arn)) ? ["the file, which names its ARN"] : []),
-    ...outsideUses(role, own, snapshot).map((use) =>
-      use.via === "trust"
-        ? `${JSON.stringify(use.statement.Principal)}, which its trust admits`
-        : `the instance profile ${use.name}`,
-    ),
+    ...(removal.file && namesRole(removal.file, role.arn) ? ["the file, which names it"] : []),
+    ...outsideUses(role, own, snapshot),
   ];
 }
 

@@ -1,4 +1,5 @@
-import { parseArn, parsePrincipal, partitionOfRegion } from "../../model/arn.ts";
+import { parsePrincipal, partitionOfRegion } from "../../model/arn.ts";
+import { statedAccount } from "../../model/config-parts.ts";
 import type { ClusterConfig, RoleChoice } from "../../model/config.ts";
 import { sortedSet } from "../../model/json.ts";
 import { legalName } from "../role/names.ts";
@@ -17,15 +18,20 @@ export class ClusterArns {
   /** `*` if nothing says which. */
   readonly account: string;
 
-  constructor({ name, region, expectAccount, assumeRoleArn = "" }: ClusterConfig) {
+  constructor(config: ClusterConfig) {
+    const { name, region } = config;
     this.name = name;
     this.region = region;
     this.partition = partitionOfRegion(region);
-    this.account = expectAccount ?? parseArn(assumeRoleArn)?.account ?? "*";
+    this.account = statedAccount(config) ?? "*";
   }
 
   get cluster(): string {
     return this.regional("eks", `cluster/${this.name}`);
+  }
+
+  get anyClusterAndAssociation(): string[] {
+    return ["cluster/*", "podidentityassociation/*"].map((resource) => this.regional("eks", resource));
   }
 
   /** Every object of an EKS resource type in the cluster, or those under one name. */

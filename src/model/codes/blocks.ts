@@ -47,6 +47,8 @@ export const FIRM_BLOCKS = {
   "role-in-other-stack": "A `roleName` belongs to another stack. Refer to it by ARN, or choose another name.",
   "role-in-use": "A role that would be deleted still has a user. Move that user to another role.",
   "role-name-taken": "Another role has the name that this one would get. Delete it, or choose another name.",
+  "role-shared":
+    "An update would take from a role what another entry with the same `roleName` states. Make them agree, or give one a role of its own.",
   "row-changed":
     "An aws-auth row changed while a migration ran, so it got no entry. Run the migration again.",
   "stack-not-ours":

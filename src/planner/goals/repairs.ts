@@ -1,3 +1,4 @@
+import type { RunGoals } from "../../kinds/kind.ts";
 import { nodeTypeOf, servesNodeType } from "../../model/access.ts";
 import { keyOf, kindOf } from "../../model/address.ts";
 import { principalKey } from "../../model/arn.ts";
@@ -21,6 +22,12 @@ export function withRepairs(goals: Goal[], repairs: Goal[]): Goal[] {
 /** Equal for two goals that spell one principal differently. */
 export function subjectKey({ address }: Pick<Goal, "address">): string {
   return `${kindOf(address)} ${principalKey(keyOf(address))}`;
+}
+
+/** Finds a goal by any spelling of its address. Of two with one address, the later counts. */
+export function goalFinder(goals: Goal[]): RunGoals {
+  const bySubject = new Map(goals.map((goal) => [subjectKey(goal), goal]));
+  return (address) => bySubject.get(subjectKey({ address }));
 }
 
 /** Warns if the goal leaves a node's role without what the repair would have given it. */

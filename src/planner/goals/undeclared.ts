@@ -4,18 +4,18 @@ import type { Leftover, Scan, ScanContext } from "../../kinds/shared/leftovers.t
 import { type Goal, type GoalSet, joinGoalSets } from "../../model/goal.ts";
 import type { Finding } from "../../model/plan.ts";
 import { attempt, mapTogether, type Snapshot, Unreadable } from "../../model/snapshot.ts";
-import { subjectKey } from "./repairs.ts";
+import { goalFinder, subjectKey } from "./repairs.ts";
 
 /** Finds what has our mark and is no longer in the file: to prune it, or to warn that it stays. */
 export function scanUndeclared(file: Declaration, goals: Goal[], snapshot: Snapshot): GoalSet {
   const context: ScanContext = {
     ...file,
     goals,
-    run: (address) => removals.get(address) ?? declared.get(address),
+    run: (address) => find(address),
   };
   const scans = Object.values(KINDS).flatMap((kind) => kind.leftovers(context));
   const found = joinGoalSets(mapTogether(scans, (scan) => runScan(scan, context, snapshot)));
-  const declared = new Map(goals.map((goal) => [goal.address, goal]));
+  const find = goalFinder([...goals, ...found.goals]);
   const removals = new Map(found.goals.map((goal) => [goal.address, goal]));
   return { goals: [...removals.values()], findings: found.findings };
 }

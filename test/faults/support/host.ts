@@ -8,7 +8,7 @@ import { deleteJob } from "../../../src/engine/jobs/delete.ts";
 import { entriesJob, podIdentityJob } from "../../../src/engine/jobs/migrate.ts";
 import { run } from "../../../src/engine/run.ts";
 import type { ReconcileOptions } from "../../../src/model/goal.ts";
-import type { Change } from "../../../src/model/plan.ts";
+import type { AccessNote, Change, Finding } from "../../../src/model/plan.ts";
 import { Lifetime } from "../../../src/net/lifetime.ts";
 import { isUnfinished } from "../../../src/report/summary.ts";
 import { type Call, type ConfigSpec, clusterConfig, type Sandbox } from "../../support/index.ts";
@@ -18,6 +18,10 @@ import { type Call, type ConfigSpec, clusterConfig, type Sandbox } from "../../s
 export interface Command {
   name: "apply" | "delete" | "migrate pod-identity" | "migrate access-entries";
   file?: ConfigSpec;
+  /** The documents of other clusters of the run. */
+  others?: ConfigSpec[];
+  cluster?: string;
+  include?: string[];
   prune?: boolean;
   roles?: ReconcileOptions["roles"];
   force?: string[];
@@ -27,6 +31,8 @@ export interface EngineRun {
   /** Why the CLI would not exit 0. */
   problems: string[];
   changes: Change[];
+  findings: Finding[];
+  access: AccessNote[];
   writes: Call[];
 }
 
@@ -74,10 +80,15 @@ export function argumentsOf({ name, prune, roles, force = [] }: Command): string
   ];
 }
 
-export function fleetOf(sandbox: Sandbox, text: string, lifetime: Lifetime = new FastLifetime()): Fleet {
+export function fleetOf(
+  sandbox: Sandbox,
+  text: string,
+  lifetime: Lifetime = new FastLifetime(),
+  cluster?: string,
+): Fleet {
   const input = inputOf(
     { sources: [{ name: "cluster.yaml", bytes: Buffer.from(text) }], errors: [] },
-    {},
+    { cluster },
     {},
   );
   if (input.errors.length > 0)
@@ -98,7 +109,8 @@ export async function runEngine(
     },
   };
   const firstCall = sandbox.calls.length;
-  const { report } = await run(fleetOf(sandbox, clusterConfig(command.file), lifetime), jobOf(command), host);
+  const text = [command.file, ...(command.others ?? [])].map((spec) => clusterConfig(spec)).join("---\n");
+  const { report } = await run(fleetOf(sandbox, text, lifetime, command.cluster), jobOf(command), host);
   const changes = report.clusters.flatMap((cluster) => cluster.changes);
   const findings = report.clusters.flatMap((cluster) => cluster.findings);
   const problems = [
@@ -108,5 +120,12 @@ export async function runEngine(
       .map(({ address, error, blocked }) => `${address}: ${error ?? blocked?.message}`),
     ...findings.filter(({ severity }) => severity === "error").map(({ message }) => message),
   ];
-  return { problems, changes, writes: sandbox.calls.slice(firstCall).filter((call) => call.isWrite) };
+  const access = report.clusters.flatMap((cluster) => cluster.access);
+  return {
+    problems,
+    changes,
+    findings,
+    access,
+    writes: sandbox.calls.slice(firstCall).filter((call) => call.isWrite),
+  };
 }
