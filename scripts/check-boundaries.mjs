@@ -3,8 +3,9 @@ import { readdir } from "node:fs/promises";
 import { build } from "esbuild";
 
 const KIND_IO = /^src\/kinds\/(registry|cloud|.+\/(observe|writes|io|watch|root-cause|await-[a-z-]+))\.ts$/;
+const CEL = /^src\/rules\/(read|expression)\.ts$/;
 const FILE_IO = /^src\/files\/(read|save)\.ts$/;
-const PURE_PACKAGES = /^(node:crypto|node:util|leven|shlex|yaml|zod(\/v4\/core)?|@exodus\/bytes\/.+)$/;
+const PURE_PACKAGES = /^(node:crypto|node:util|leven|re2js|@marcbachmann\/cel-js|shlex|yaml|zod(\/v4\/core)?|@exodus\/bytes\/.+)$/;
 
 const inFolder =
   (...folders) =>
@@ -76,6 +77,11 @@ const RULES = [
     says: "the sandbox is loaded on demand, with import()",
     from: (path) => !isSandboxCommand(path),
     to: (path, kind) => isSandboxCommand(path) && kind !== "dynamic-import",
+  },
+  {
+    says: "CEL is loaded on demand, with import()",
+    from: (path) => !CEL.test(path),
+    to: (path, kind) => CEL.test(path) && kind !== "dynamic-import",
   },
 ];
 

@@ -4,6 +4,7 @@ import { FILE_ERRORS, FILE_WARNINGS } from "../../src/model/codes/config.ts";
 import { INSPECTION_FINDINGS } from "../../src/model/codes/inspection.ts";
 import { MIGRATION_FINDINGS } from "../../src/model/codes/migration.ts";
 import { PLAN_FINDINGS } from "../../src/model/codes/plan.ts";
+import { RULE_CODES } from "../../src/model/codes/rules.ts";
 import { CALL_FAILURES, CHANGE_FAILURES, RUN_ERRORS } from "../../src/model/codes/run.ts";
 
 const INTRODUCTION = `# Codes
@@ -36,6 +37,7 @@ export const SECTIONS = [
     note: "Some also appear as findings, where there is no change to block.",
     codes: FIRM_BLOCKS,
   },
+  { title: "Rules and limits", codes: RULE_CODES },
   { title: "Findings of a plan", codes: PLAN_FINDINGS },
   { title: "Findings of a migration", codes: MIGRATION_FINDINGS },
   {

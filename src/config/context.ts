@@ -27,9 +27,13 @@ export class Context {
     this.#origins.set(value, node);
   }
 
+  nodeOf(value: object): Node {
+    return this.#origins.get(value) ?? (value as Node);
+  }
+
   /** Where a node is, or the node that a value was read from, or one of its keys. */
   at(value: object, key?: string): Position {
-    const node = this.#origins.get(value) ?? (value as Node);
+    const node = this.nodeOf(value);
     const keyNode = key === undefined ? undefined : entryOf(node, key)?.key;
     return this.source.locate((keyNode ?? node).start);
   }

@@ -1,4 +1,4 @@
-import type { AuthenticationMode, ClusterConfig } from "../model/config.ts";
+import type { AuthenticationMode, ClusterConfig, Section } from "../model/config.ts";
 import type { Position } from "../model/plan.ts";
 import type { Context } from "./context.ts";
 import { readConfig } from "./schema/read.ts";
@@ -19,6 +19,7 @@ type Lists = "serviceAccounts" | "associations" | "accessEntries" | "mappings" |
 
 /** What one document says. Its name or region is undefined if it could not be read. */
 export interface Part extends Pick<ClusterConfig, "at" | Lists | "managedNodeGroups" | "fargateProfiles"> {
+  sections: Partial<Record<Section, Position>>;
   name?: string;
   region?: string;
   tags: Map<string, Stated<string>>;
@@ -48,6 +49,14 @@ export function readDocument(root: MapNode, context: Context): Part {
 
   return {
     at: context.at(root),
+    sections: {
+      serviceAccounts: stated(iam, "serviceAccounts")?.at,
+      associations: stated(iam, "podIdentityAssociations")?.at,
+      accessEntries: stated(accessConfig, "accessEntries")?.at,
+      mappings: iamIdentityMappings && context.at(root, "iamIdentityMappings"),
+      addons: addons && context.at(root, "addons"),
+      authenticationMode: stated(accessConfig, "authenticationMode")?.at,
+    },
     name: metadata?.name,
     region: metadata?.region,
     tags: new Map(Object.entries(tags).map(([key, value]) => [key, { value, at: context.at(tags, key) }])),

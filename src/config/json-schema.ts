@@ -21,9 +21,13 @@ function eachSchema(schema: unknown, visit: (schema: z.core.JSONSchema.BaseSchem
   for (const child of [...Object.values(properties ?? {}), items]) eachSchema(child, visit);
 }
 
-/** A JSON Schema for editors. It knows keys and types; `validate` checks the rest. */
 export function configJsonSchema(): object {
-  const schema = z.toJSONSchema(clusterConfig, { target: "draft-7" });
+  return editorSchema(clusterConfig, "eksctl ClusterConfig, as idrecon reads it");
+}
+
+/** A JSON Schema for editors. It knows keys and types; `validate` checks the rest. */
+export function editorSchema(document: z.ZodType, title: string): object {
+  const schema = z.toJSONSchema(document, { target: "draft-7" });
   eachSchema(schema, allowNullWhereOptional);
-  return { ...schema, title: "eksctl ClusterConfig, as idrecon reads it" };
+  return { ...schema, title };
 }

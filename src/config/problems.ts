@@ -1,4 +1,5 @@
 import type { ConfigCode } from "../model/codes/index.ts";
+import { showPosition } from "../model/places.ts";
 import type { Finding, Position, RunError } from "../model/plan.ts";
 
 export interface Fault {
@@ -33,7 +34,7 @@ export class Problems {
 
   warn(code: ConfigCode, at: Position, message: string): void {
     if (!this.#isNew(at, message)) return;
-    this.findings.push({ code, severity: "warning", message: `${showPosition(at)}: ${message}` });
+    this.findings.push({ code, severity: "warning", message: `${showPosition(at)}: ${message}`, ...at });
   }
 
   #isNew(at: Position, message: string): boolean {
@@ -42,9 +43,7 @@ export class Problems {
   }
 }
 
-export function showPosition({ file, line, column }: Position): string {
-  return `${file}:${line}:${column}`;
-}
+export { showPosition };
 
 const LONGEST_QUOTE = 160;
 

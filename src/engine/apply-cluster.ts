@@ -4,7 +4,7 @@ import type { Turns } from "../executor/turns.ts";
 import { roleFact, rolePoliciesFact } from "../kinds/iam/live.ts";
 import { createWriter } from "../kinds/registry.ts";
 import type { ConfigEdit } from "../model/config-edit.ts";
-import { asFailure } from "../model/failure.ts";
+import { asFailure, Failure } from "../model/failure.ts";
 import type { AccessDiff } from "../model/grant.ts";
 import { compareText } from "../model/json.ts";
 import type { Change, Finding } from "../model/plan.ts";
@@ -14,6 +14,7 @@ import { changesOf } from "../planner/changes.ts";
 import { fleetGraph } from "../planner/fleet.ts";
 import { isPending } from "../report/summary.ts";
 import { awaitKubernetes, changesWayIn, newAccess } from "./callers-access.ts";
+import type { DeleteLimit } from "./delete-limit.ts";
 import type { OpenCloud } from "./open-cloud.ts";
 import { type ClusterPlan, planCluster, type PlanRequest } from "./plan-cluster.ts";
 import { type Review, stepJudge } from "./review.ts";
@@ -24,6 +25,7 @@ export interface ApplyRequest extends PlanRequest {
   /** Holds the graph of the whole run. */
   executor: Executor;
   turns: Turns;
+  deletes: DeleteLimit;
   laneWidth: number;
   onEvent: (event: ProgressEvent) => void;
   /** Connects again, with nothing observed. */
@@ -67,6 +69,9 @@ export async function applyCluster(
 async function applyTheRest(first: Applied, request: ApplyRequest): Promise<Applied> {
   const fresh = await request.reopen();
   const rest = await planCluster(fresh.observer, request);
+  request.deletes.add(request.cluster, rest.steps);
+  const { excess } = request.deletes;
+  if (excess) throw new Failure(excess.code, excess.message);
   const changes = new Map(first.changes.map((change) => [change.address, change]));
   const graph = fleetGraph([{ cluster: request.cluster, account: fresh.account, steps: rest.steps }], []);
   const outcomes = await executePlan(fresh, rest, {
@@ -85,7 +90,8 @@ async function applyTheRest(first: Applied, request: ApplyRequest): Promise<Appl
   return {
     changes: [...changes.values()].sort((left, right) => compareText(left.address, right.address)),
     access: bothRounds(first.access, rest.access),
-    findings: findingsAfter(rest, outcomes),
+    // What the first round has granted is no gain in the second.
+    findings: [...first.findings.filter(({ code }) => code === "rule" || code === "waived"), ...findingsAfter(rest, outcomes)],
     edits: editsOf(fresh, rest),
   };
 }
@@ -119,18 +125,18 @@ function editsOf({ observer }: OpenCloud, { edits }: ClusterPlan): Applied["edit
 
 function executePlan(
   cloud: OpenCloud,
-  { steps }: ClusterPlan,
+  plan: ClusterPlan,
   request: ApplyRequest,
 ): Promise<Map<string, Outcome>> {
-  const { cluster, executor, force, reviewed, laneWidth, onEvent } = request;
+  const { cluster, executor, laneWidth, onEvent } = request;
   const { observer, lifetime } = cloud;
-  if (steps.some((step) => changesWayIn(step, cloud.callerArn))) cloud.kube.expectRefusals();
+  if (plan.steps.some((step) => changesWayIn(step, cloud.callerArn))) cloud.kube.expectRefusals();
   return executor.run({
     observer,
     rereads: new Rereads(observer),
     lifetime,
     cluster,
-    judge: stepJudge(steps, force, reviewed),
+    judge: stepJudge(plan, request, request.reviewed),
     perform: createWriter(cloud),
     forgetRole(name) {
       observer.forget(roleFact, name);

@@ -1,6 +1,7 @@
 import { Executor } from "../executor/execute.ts";
 import { Turns } from "../executor/turns.ts";
 import type { Report } from "../model/plan.ts";
+import { withWaivers } from "../rules/waivers.ts";
 import { applyCluster } from "./apply-cluster.ts";
 import { clusterReport } from "./cluster-report.ts";
 import { clusterError, type Fleet } from "./fleet.ts";
@@ -17,7 +18,7 @@ interface Terms {
 }
 
 export async function applyFleet(
-  { connection }: Fleet,
+  { connection, rules }: Fleet,
   plan: FleetPlan,
   host: Host,
   { reviewed, waited }: Terms,
@@ -33,6 +34,7 @@ export async function applyFleet(
         cluster: cluster.label,
         executor,
         turns,
+        deletes: plan.deletes,
         laneWidth: Math.ceil(connection.concurrency / 2),
         onEvent: (event) => host.onEvent(event),
         reopen: () => openCloud(cluster.config, { ...connection, cache: undefined }),
@@ -48,5 +50,5 @@ export async function applyFleet(
       errors.push(clusterError(config, error));
     }
   }
-  return { formatVersion: 1, errors, clusters: results.map(({ report }) => report) };
+  return { formatVersion: 1, errors, clusters: withWaivers(results.map(({ report }) => report), rules) };
 }

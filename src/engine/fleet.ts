@@ -1,6 +1,7 @@
 import type { ClusterConfig } from "../model/config.ts";
 import { asFailure } from "../model/failure.ts";
 import type { RunError } from "../model/plan.ts";
+import type { RuleSet } from "../model/rules.ts";
 import type { ConnectionOptions } from "./open-cloud.ts";
 
 /** What the user's files say, and which of their clusters a run is for. */
@@ -10,6 +11,7 @@ export interface Declaration {
   /** The same before selection, which picks changes and never trims what is declared. */
   declared: ClusterConfig[];
   errors: RunError[];
+  rules?: RuleSet;
 }
 
 /** The unit of every run. */
@@ -19,8 +21,8 @@ export interface Fleet extends Declaration {
 
 /** A fault that ends one cluster's run, and no other's. */
 export function clusterError(config: ClusterConfig, error: unknown): RunError {
-  const { code, message } = asFailure(error);
-  return { code, message: `Cluster ${config.name} (${config.region}): ${message}` };
+  const { code, message, at } = asFailure(error);
+  return { code, message: `Cluster ${config.name} (${config.region}): ${message}`, ...at };
 }
 
 /** Works on all the selected clusters at once. One that fails adds to the input's errors and hides no other. */

@@ -10,6 +10,7 @@ export interface ChangeOptions {
   exclude?: string[];
   force?: string[];
   owner?: string;
+  maxDeletes?: number;
 }
 
 /** What a command wants of each cluster. */

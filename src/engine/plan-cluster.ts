@@ -6,16 +6,19 @@ import type { Snapshot } from "../model/snapshot.ts";
 import { hasWork, type Step } from "../model/step.ts";
 import type { Observer } from "../observer/observer.ts";
 import { restartNotice } from "../planner/changes.ts";
+import { ruleOnPlan } from "../planner/guardrails.ts";
 import type { ForceRule } from "../planner/guards/force.ts";
 import type { Decided } from "../planner/order.ts";
 import { decideGoal, planSteps } from "../planner/plan-steps.ts";
 import { proposedAccess } from "../planner/proposed-access.ts";
 import { chosenGoals, isExcluded, isSelected, type Selection } from "../planner/selection.ts";
+import type { Guardrails } from "../rules/judge.ts";
 
 export interface PlanRequest {
   goalSet: (snapshot: Snapshot) => GoalSet;
   selection: Selection;
   force: ForceRule[];
+  guardrails?: Guardrails;
   /** The goals that a rule over the whole fleet has blocked. */
   refused?: Map<GoalId, Blocked>;
   /** The goals that such a rule has decided otherwise. */
@@ -31,7 +34,7 @@ export interface ClusterPlan {
 
 /** Feeds the pure planner with the facts that it asks for. Only selected goals and their needs are read. */
 export async function planCluster(observer: Observer, request: PlanRequest): Promise<ClusterPlan> {
-  const { selection, force } = request;
+  const { selection, force, guardrails } = request;
   const known = new Map<string, Goal>();
   const deciding = new Map<string, Promise<Decided>>();
   const excluded = new Set<string>();
@@ -70,10 +73,11 @@ export async function planCluster(observer: Observer, request: PlanRequest): Pro
   for (const pending of deciding.values()) decided.push(await pending);
   const selected = decided.filter(({ goal }) => !excluded.has(goalId(goal)));
   const access = await observer.settle((snapshot) => proposedAccess(selected, snapshot));
-  const judged = decided.map(({ goal, decision }) => ({
-    goal,
-    decision: hasWork(decision) ? block(decision, access.unreadable.get(goal.address)) : decision,
-  }));
+  const ruling = guardrails && (await observer.settle((now) => ruleOnPlan(selected, access, guardrails, now)));
+  const judged = decided.map(({ goal, decision }) => {
+    const blocked = ruling?.blocks.get(goal.address) ?? access.unreadable.get(goal.address);
+    return { goal, decision: hasWork(decision) ? block(decision, blocked) : decision };
+  });
   const steps = await observer.settle((snapshot) => planSteps(judged, excluded, force, snapshot));
 
   const shown = new Set(steps.map((step) => step.goal.address));
@@ -87,6 +91,7 @@ export async function planCluster(observer: Observer, request: PlanRequest): Pro
     findings: [
       ...general,
       ...access.findings,
+      ...(ruling?.findings ?? []),
       ...steps.flatMap((step) => step.decision.findings),
       ...restartNotice(steps),
     ],

@@ -6,6 +6,7 @@ import type { Snapshot } from "../model/snapshot.ts";
 import { type FleetStep, hasWork } from "../model/step.ts";
 import { changesOf } from "../planner/changes.ts";
 import { parseForce } from "../planner/guards/force.ts";
+import { withWaivers } from "../rules/waivers.ts";
 import { clusterReport } from "./cluster-report.ts";
 import { type Fleet, onEachCluster } from "./fleet.ts";
 import { type Job, selectionOf } from "./job.ts";
@@ -32,6 +33,9 @@ export interface FleetPlan {
   report: Report;
   /** There is something to write. */
   pending: boolean;
+  deletes: DeleteLimit;
+  /** A rule has no answer, or too much would be deleted, so no cluster may be written to. */
+  refused: boolean;
 }
 
 /** Plans every selected cluster and judges the plans together. It writes nothing. */
@@ -40,7 +44,8 @@ export async function planFleet(fleet: Fleet, job: Job): Promise<FleetPlan> {
   const force = (job.options.force ?? []).map(parseForce);
   const selection = job.selection ?? selectionOf(job.options);
   const { results, errors } = await onEachCluster(fleet, async (config) => {
-    const request = { goalSet: (snapshot: Snapshot) => job.goalSet(config, snapshot), selection, force };
+    const guardrails = fleet.rules && { rules: fleet.rules, config };
+    const request = { goalSet: (snapshot: Snapshot) => job.goalSet(config, snapshot), selection, force, guardrails };
     const cloud = await openCloud(config, fleet.connection, (snapshot) => job.expect?.(config, snapshot));
     return { config, cloud, request, plan: await planCluster(cloud.observer, request) };
   });
@@ -57,10 +62,16 @@ export async function planFleet(fleet: Fleet, job: Job): Promise<FleetPlan> {
     if (!job.mayMatchNothing) errors.push({ code: "nothing-selected", message });
     else clusters[0]?.report.findings.push({ code: "nothing-selected", severity: "warning", message });
   }
+  const deletes = new DeleteLimit(job.options.maxDeletes);
+  for (const { label, plan } of clusters) deletes.add(label, plan.steps);
+  if (deletes.excess) errors.push(deletes.excess);
+  const reports = withWaivers(clusters.map(({ report }) => report), fleet.rules);
   return {
     clusters,
+    deletes,
+    refused: errors.some(({ code }) => code === "bad-rule" || code === "too-many-deletes"),
     graph,
-    report: { formatVersion: 1, errors, clusters: clusters.map(({ report }) => report) },
+    report: { formatVersion: 1, errors, clusters: reports },
     pending: clusters.some(({ plan }) => plan.steps.some(({ decision }) => hasWork(decision))),
   };
 }

@@ -5,7 +5,7 @@ import type { Change, ClusterReport, Report, RunError } from "../model/plan.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { hasWork, type Step } from "../model/step.ts";
 import { changeOf } from "../planner/changes.ts";
-import type { ForceRule } from "../planner/guards/force.ts";
+import { stepRuling } from "../planner/guardrails.ts";
 import { guard } from "../planner/guards/guards.ts";
 import type { Decided } from "../planner/order.ts";
 import { decideGoal, plannedEffects } from "../planner/plan-steps.ts";
@@ -18,6 +18,7 @@ import {
 } from "../planner/reviewed-access.ts";
 import { uncovered } from "../planner/reviewed-plan.ts";
 import { departureText, grantDepartureTexts } from "../report/departures.ts";
+import type { ClusterPlan, PlanRequest } from "./plan-cluster.ts";
 import type { PlannedCluster } from "./plan-fleet.ts";
 
 /** What somebody has reviewed of one cluster. Nothing else may be written. */
@@ -73,16 +74,19 @@ export function departures(saved: Report, { report: fresh, plan }: PlannedCluste
   return [...new Set(messages)].map((message) => ({ code: "not-reviewed", message }));
 }
 
-/** The check before each write: decides a step afresh, and holds it to the guards and to the review. */
+/** The check before each write: decides a step afresh, and holds it to the guards, the rules and the review. */
 export function stepJudge(
-  steps: Step[],
-  force: ForceRule[],
+  { steps, access }: ClusterPlan,
+  { force, guardrails }: PlanRequest,
   reviewed: Review | undefined,
 ): (step: Step, snapshot: Snapshot) => Decision {
   const planned = plannedEffects(steps);
+  const ruleOn = guardrails && stepRuling(access, guardrails);
   return ({ goal }, snapshot) => {
     const context = { snapshot, planned, planning: false };
-    const { decision } = guard(goal.address, decideGoal(goal, snapshot, false), force, context);
+    const wanted = decideGoal(goal, snapshot, false);
+    const allowed = ruleOn?.({ goal, decision: wanted }, snapshot) ?? wanted;
+    const { decision } = guard(goal.address, allowed, force, context);
     return reviewed && hasWork(decision) ? heldToReview({ goal, decision }, reviewed, snapshot) : decision;
   };
 }

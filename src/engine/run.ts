@@ -18,6 +18,7 @@ export interface Run {
 export async function run(fleet: Fleet, job: Job, host: Host, saved?: Report): Promise<Run> {
   const plan = await planFleet(fleet, job);
   const { report, pending } = plan;
+  if (plan.refused) return { report, pending, applied: false };
 
   const unreviewed = saved ? plan.clusters.flatMap((cluster) => departures(saved, cluster)) : [];
   if (unreviewed.length > 0) {

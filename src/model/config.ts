@@ -100,6 +100,11 @@ export interface AddonConfig {
   useDefaultAssociations: boolean;
 }
 
+export const SECTIONS = [
+"serviceAccounts", "associations", "accessEntries", "mappings", "addons", "authenticationMode"] as const;
+
+export type Section = (typeof SECTIONS)[number];
+
 export interface ClusterConfig {
   /** Where the cluster's first document starts. */
   at: Position;
@@ -122,6 +127,8 @@ export interface ClusterConfig {
   autoApplyAssociations: boolean;
   managedNodeGroups: string[];
   fargateProfiles: string[];
+  /** Where each section starts, in each document that has it. */
+  sections: Partial<Record<Section, Position[]>>;
   /** What the loader noticed and accepted. */
   findings: Finding[];
 }
@@ -135,10 +142,16 @@ export function countDeclared(config: ClusterConfig): Declared {
   };
 }
 
+const NO_FILE = "--cluster";
+
+export function hasFile({ at }: ClusterConfig): boolean {
+  return at.file !== NO_FILE;
+}
+
 /** Stands in for a file when a command is given `--cluster`. */
 export function emptyConfig(name: string, region: string): ClusterConfig {
   return {
-    at: { file: "--cluster", line: 1, column: 1 },
+    at: { file: NO_FILE, line: 1, column: 1 },
     name,
     region,
     tags: {},
@@ -146,6 +159,7 @@ export function emptyConfig(name: string, region: string): ClusterConfig {
     autoApplyAssociations: false,
     managedNodeGroups: [],
     fargateProfiles: [],
+    sections: {},
     findings: [],
   };
 }

@@ -1,14 +1,16 @@
 import type { Code } from "./codes/index.ts";
-import type { RunError } from "./plan.ts";
+import type { Position, RunError } from "./plan.ts";
 import { Unreadable } from "./snapshot.ts";
 
 /** An expected fault: its message is for the user, and no stack trace is shown. */
 export class Failure extends Error {
   readonly code: Code;
+  readonly at: Position | undefined;
 
-  constructor(code: Code, message: string) {
+  constructor(code: Code, message: string, at?: Position) {
     super(message);
     this.code = code;
+    this.at = at;
   }
 }
 
@@ -27,6 +29,6 @@ export function asFailure(error: unknown): Failure {
 }
 
 export function runErrorOf(error: unknown): RunError {
-  const { code, message } = asFailure(error);
-  return { code, message };
+  const { code, message, at } = asFailure(error);
+  return { code, message, ...at };
 }

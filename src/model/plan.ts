@@ -22,8 +22,11 @@ export interface RunError extends Partial<Position> {
   message: string;
 }
 
-export interface Finding {
+/** It has a position if it is about a line, and not about an object. */
+export interface Finding extends Partial<Position> {
   code: Code;
+  /** The user's rule that it comes from. */
+  rule?: string;
   severity: Severity;
   address?: Address;
   message: string;
@@ -46,6 +49,8 @@ export interface Field {
 
 export interface Blocked {
   code: Code;
+  /** The user's rules that deny the change. */
+  rules?: string[];
   message: string;
 }
 

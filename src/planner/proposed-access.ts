@@ -13,6 +13,8 @@ export interface ProposedAccess {
   findings: Finding[];
   /** The changes whose gains or losses rest on a read that failed. */
   unreadable: Map<Address, Blocked>;
+  /** Those reads, and the ones that were out of reach. */
+  unjudged: Unjudged[];
 }
 
 /** Who gains and who loses by these decisions. A blocked one counts, as a flag may pass it. */
@@ -33,6 +35,7 @@ export function proposedAccess(decided: Decided[], snapshot: Snapshot): Proposed
     diff,
     findings: notChecked(unjudged.filter(({ error }) => error.outOfReach)),
     unreadable: new Map(blocks),
+    unjudged,
   };
 }
 

@@ -41,7 +41,7 @@ function reportSchema(): z.ZodType {
     fields: z
       .array(field)
       .describe('Lists are sets, null is unset, and { "ref": address } is an unknown ARN.'),
-    blocked: z.object({ code: z.string(), message: z.string() }).optional(),
+    blocked: z.object({ code: z.string(), rules: z.array(z.string()).optional(), message: z.string() }).optional(),
     result: z.enum(["applied", "adopted", "failed", "skipped"]).optional(),
     error: z.string().optional(),
   });
@@ -52,12 +52,15 @@ function reportSchema(): z.ZodType {
     what: z.string(),
     risks: z.array(z.string()).describe(`Later releases add to these: ${RISKS.join(", ")}.`),
   });
+  const position = { file: z.string().optional(), line: count.optional(), column: count.optional() };
   const finding = z.object({
     code: z.string(),
+    rule: z.string().optional(),
     severity: z.enum(["info", "warning", "error"]),
     address: address.optional(),
     message: z.string(),
     fix: z.string().optional(),
+    ...position,
   });
   const summary = z.object({
     none: count,
@@ -90,9 +93,7 @@ function reportSchema(): z.ZodType {
   const error = z.object({
     code: z.string(),
     message: z.string(),
-    file: z.string().optional(),
-    line: count.optional(),
-    column: count.optional(),
+    ...position,
   });
   return z
     .object({

@@ -106,7 +106,7 @@ function statementBeyond(grant: AwsGrant, statement: JsonObject, peers: AwsGrant
 }
 
 /** Whether a limit leaves nothing of this part of a statement. */
-function rulesOut({ type, statements }: AwsLimit, part: JsonObject): boolean {
+export function rulesOut({ type, statements }: AwsLimit, part: JsonObject): boolean {
   if (!statements) return false;
   if (type === "deny") return statements.some((deny) => statementCovers(deny, part));
   return !statements.some((allow) => statementsMayOverlap(allow, part));

@@ -156,7 +156,8 @@ const canonical: (statement: JsonObject) => JsonObject = memoizeFor((statement) 
 );
 
 function roleGrants(base: AwsGrant, role: RoleLookup, session: Policy[], world: World): AwsGrant[] {
-  const use: AwsGrant = { ...base, role: role.ref };
+  const boundary = role.state === "exists" ? role.boundary : undefined;
+  const use: AwsGrant = { ...base, role: role.ref, boundary };
   const unseen = (unknown: string): AwsGrant[] => [
     { ...use, limits: limitsOn(EVERYTHING, session), unknown },
   ];
@@ -168,7 +169,7 @@ function roleGrants(base: AwsGrant, role: RoleLookup, session: Policy[], world: 
   if (own instanceof Unreadable) return unseen(own.message);
   const policies = [...own, ...session];
   const ofPolicy = ({ name, statements, unreadable }: Policy): AwsGrant[] => {
-    const grant = { ...use, policy: name, boundary: role.boundary };
+    const grant = { ...use, policy: name };
     if (unreadable !== undefined)
       return [{ ...grant, limits: limitsOn(EVERYTHING, policies), unknown: unreadable }];
     return statements

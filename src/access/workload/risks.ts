@@ -1,4 +1,4 @@
-import { statementCovers } from "../../iam/coverage.ts";
+import { statementCovers, statementsMayOverlap } from "../../iam/coverage.ts";
 import { evaluate, type Policy, truthOf } from "../../iam/evaluate.ts";
 import { callContext } from "../../iam/requests.ts";
 import { listed } from "../../iam/statement.ts";
@@ -10,6 +10,7 @@ import type { JsonObject } from "../../model/json.ts";
 import type { Risk } from "../../model/plan.ts";
 import type { Truth } from "../../model/truth.ts";
 import type { World } from "../world.ts";
+import { rulesOut } from "./compare.ts";
 import { ANYONE } from "./subjects.ts";
 
 /** Each lets its holder give itself more: by writing policies, trust, access entries or associations. */
@@ -46,6 +47,14 @@ export function awsGrantAllows(grant: AwsGrant, action: string, resource?: strin
   const context = callContext({});
   const allowed = truthOf(evaluate([own, ...limits.map(policyOf)], { action, resource, context }));
   return allowed && unknown !== undefined ? undefined : allowed;
+}
+
+/** False only if the grant allows no action that matches one pattern on a resource that matches the other. */
+export function awsGrantMayAllowSome(grant: AwsGrant, Action: string, Resource: string): boolean {
+  const { statement, limits, unknown } = grant;
+  const asked = { Effect: "Allow", Action, Resource };
+  const reaches = statement ? statementsMayOverlap(statement, asked) : unknown !== undefined;
+  return reaches && !limits.some((limit) => rulesOut(limit, asked));
 }
 
 function policyOf({ type, name, statements }: AwsLimit): Policy {

@@ -14,6 +14,8 @@ export interface FieldOptions {
   incidental?: boolean;
   /** For a mapping that takes unknown keys: which of them get a warning. */
   watches?: RegExp;
+  /** A mapping of another kind of document, in which no key has strayed from a ClusterConfig. */
+  standsAlone?: boolean;
 }
 
 const fieldOptions = z.registry<FieldOptions>();

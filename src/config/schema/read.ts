@@ -25,7 +25,7 @@ interface Field {
 const ROOT = "the ClusterConfig";
 
 function child({ context, path }: Field, name: string): Field {
-  return { context, path: path === ROOT ? name : `${path}.${name}` };
+  return { context, path: path.startsWith("the ") ? name : `${path}.${name}` };
 }
 
 function wrongType(node: Node, { context, path }: Field, expected: string, advice: string): undefined {
@@ -210,6 +210,11 @@ function readValue(outer: z.ZodType, node: Node, field: Field): unknown {
   if (!isIgnored(record.valueType as z.ZodType)) return readStringMap(record, node, field);
   if (node.kind === "map") return readPolicy(node, field.context);
   return wrongType(node, field, "a mapping", 'Write the policy as YAML or bare JSON, with no quotes or "|".');
+}
+
+/** Reads a document of another kind. `noun` names it in messages, and starts with "the". */
+export function readWith(schema: z.ZodObject, root: Node, noun: `the ${string}`, context: Context): object {
+  return readObject(schema, root, { context, path: noun }) ?? {};
 }
 
 /** Outside lists, a required field that was missing or wrong is absent. */

@@ -2,6 +2,7 @@ import leven from "leven";
 import * as z from "zod";
 import { type Fault, quote } from "../problems.ts";
 import { clusterConfig } from "./cluster-config.ts";
+import { optionsOf } from "./fields.ts";
 
 export function unwrap(schema: z.ZodType): z.ZodType {
   return schema instanceof z.ZodOptional ? (schema.unwrap() as z.ZodType) : schema;
@@ -77,7 +78,7 @@ export function judgeUnknownKey(key: string, schema: z.ZodObject, where: string,
   const synonym = synonymAmong(key, read);
   if (synonym) return { code: "unknown-key", message: `${unknown} Did you mean "${synonym}"?` };
 
-  const places = isEveryday ? [] : homesOf(key);
+  const places = isEveryday || optionsOf(schema).standsAlone ? [] : homesOf(key);
   if (places.length > 0) {
     const message = `${unknown} It belongs ${places.slice(0, 3).join(" or ")}: move it, or check its indentation.`;
     return { code: "misplaced-key", message };

@@ -1,0 +1,92 @@
+/* The user's rules, over a plan and over each step of it. */
+import { grantsBeyond } from "../access/diff/access-diff.ts";
+import { ROLE_PREFIX } from "../access/workload/subjects.ts";
+import { RBAC_FACTS } from "../kinds/authorization/live.ts";
+import { roleFact, rolePoliciesFact } from "../kinds/iam/live.ts";
+import type { Address } from "../model/address.ts";
+import { block, type Decision } from "../model/goal.ts";
+import type { AccessDiff, GrantChange } from "../model/grant.ts";
+import { groupBy } from "../model/group.ts";
+import type { Blocked, Finding } from "../model/plan.ts";
+import type { Fact, Snapshot } from "../model/snapshot.ts";
+import { hasWork } from "../model/step.ts";
+import {
+  breachFinding,
+  type Guardrails,
+  judgeGains,
+  placesOfChange,
+  refusalOf,
+  unjudgedBlock,
+} from "../rules/judge.ts";
+import type { Decided } from "./order.ts";
+import { type ProposedAccess, proposedAccess } from "./proposed-access.ts";
+import { reviewedGrants } from "./reviewed-access.ts";
+
+export interface Ruling {
+  blocks: Map<Address, Blocked>;
+  findings: Finding[];
+}
+
+export function ruleOnPlan(
+  decided: Decided[],
+  { diff, unjudged }: Pick<ProposedAccess, "diff" | "unjudged">,
+  guardrails: Guardrails,
+  snapshot: Snapshot,
+): Ruling {
+  const removals = new Set(decided.flatMap(({ goal }) => (goal.removes ? [goal.address] : [])));
+  const placesFor = (cause: Address) => placesOfChange(guardrails.config, cause, removals.has(cause));
+  const { breaches, waived } = judgeGains(diff.changes, guardrails, placesFor, snapshot);
+  const warnings = breaches.filter(({ rule }) => rule.effect === "warn");
+  const findings = [...waived, ...warnings.map((breach) => breachFinding(breach, "gains"))];
+
+  const blocks = new Map<Address, Blocked>();
+  const causesOfFailure = new Map(
+    unjudged.flatMap(({ causes, error }) => causes.map((cause) => [cause, error.message] as const)),
+  );
+  for (const { direction, grant, causes } of diff.changes) {
+    const isUnreadRow = grant.kind === "kubernetes" && grant.source.type === "unread-row";
+    for (const address of direction === "gains" ? causes : []) {
+      const failure = isUnreadRow ? grant.unknown : causesOfFailure.get(address);
+      const outcome = failure === undefined ? [] : unjudgedBlock(guardrails, address, failure);
+      if (Array.isArray(outcome)) findings.push(...outcome);
+      else blocks.set(address, outcome);
+    }
+  }
+  const denials = breaches.filter(({ rule }) => rule.effect === "deny");
+  for (const [address, own] of groupBy(denials, (breach) => breach.address)) blocks.set(address, refusalOf(own));
+  return { blocks, findings };
+}
+
+/** What a gain may rest on that the step does not write, and so gets no conflict from. */
+function restsOn(gains: GrantChange[]): Fact[] {
+  const byName = ({ grant }: GrantChange): boolean =>
+    grant.kind === "kubernetes" && grant.source.type === "identity";
+  return [
+    ...(gains.some(({ grant }) => grant.kind === "aws") ? [roleFact, rolePoliciesFact] : []),
+    ...(gains.some(byName) ? RBAC_FACTS : []),
+  ];
+}
+
+/** The check before each write, on the live world plus that step. */
+export function stepRuling(
+  planned: AccessDiff,
+  guardrails: Guardrails,
+): (step: Decided, snapshot: Snapshot) => Decision {
+  const atPlanTime = reviewedGrants(planned.subjects);
+  const isGain = (change: GrantChange): boolean => {
+    const held = atPlanTime(change);
+    // A role stands for its users only until the step that binds them.
+    if (!held) return !change.subject.startsWith(ROLE_PREFIX);
+    // A step may give back what the one before it took for a moment, as a new entry's policies do.
+    return grantsBeyond([change.grant], held.before).length > 0;
+  };
+  return (step, snapshot) => {
+    const { goal, decision } = step;
+    if (!hasWork(decision) || !guardrails.rules.rules.some(({ effect }) => effect === "deny")) return decision;
+    const { diff, unjudged } = proposedAccess([step], snapshot);
+    const changes = diff.changes.filter((change) => change.direction === "gains" && isGain(change));
+    const { blocks } = ruleOnPlan([step], { diff: { ...diff, changes }, unjudged }, guardrails, snapshot);
+    const recheck = [...(decision.recheck ?? []), ...restsOn(changes)];
+    return block({ ...decision, recheck }, blocks.get(goal.address));
+  };
+}
