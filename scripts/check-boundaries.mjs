@@ -5,7 +5,8 @@ import { build } from "esbuild";
 const KIND_IO = /^src\/kinds\/(registry|cloud|.+\/(observe|writes|io|watch|root-cause|await-[a-z-]+))\.ts$/;
 const CEL = /^src\/rules\/(read|expression)\.ts$/;
 const FILE_IO = /^src\/files\/(read|save)\.ts$/;
-const PURE_PACKAGES = /^(node:crypto|node:util|leven|re2js|@marcbachmann\/cel-js|shlex|yaml|zod(\/v4\/core)?|@exodus\/bytes\/.+)$/;
+const PURE_PACKAGES =
+  /^(node:crypto|node:util|leven|re2js|@marcbachmann\/cel-js|shlex|yaml|zod(\/v4\/core)?|@exodus\/bytes\/.+)$/;
 
 const inFolder =
   (...folders) =>

@@ -1,9 +1,9 @@
+import { auditFleet } from "./engine/audit-fleet.ts";
 import type { Host } from "./engine/host.ts";
 import { inspectFleet } from "./engine/inspect-fleet.ts";
 import { applyJob } from "./engine/jobs/apply.ts";
 import { planFleet } from "./engine/plan-fleet.ts";
 import { run } from "./engine/run.ts";
-import { audit as auditCluster } from "./inspect/audit/audit.ts";
 import { explain as explainTarget, parseTarget } from "./inspect/explain.ts";
 import { exportCluster } from "./inspect/export/export.ts";
 import { isComplete as hasNoGaps } from "./inspect/gaps.ts";
@@ -70,11 +70,9 @@ export function apply(
 /** Who has what access to live clusters, and what is broken or risky. */
 export function audit(
   clusters: api.Config | api.ClusterName,
-  options: api.RunOptions = {},
+  options: api.AuditOptions = {},
 ): Promise<api.AuditReport> {
-  return reportOf({ declaration: () => inputOfTarget(clusters), optionSet: "inspect", options }, (fleet) =>
-    inspectFleet(fleet, (settle) => settle(auditCluster)),
-  );
+  return reportOf({ declaration: () => inputOfTarget(clusters), optionSet: "audit", options }, auditFleet);
 }
 
 /** Each link from a ServiceAccount (`<namespace>/<name>`) to its role, or from a principal's ARN to the cluster. */

@@ -11,11 +11,15 @@ import {
 } from "../engine/options.ts";
 import { GUARDS } from "../planner/guards/force.ts";
 
-export type Format = "text" | "json" | "markdown";
+export type Format = "text" | "json" | "markdown" | "sarif";
+
+export const WITH_SARIF: Format[] = ["text", "json", "markdown", "sarif"];
 
 export interface InputFlags {
   configFile?: string[];
   expandEnv?: boolean;
+  rules?: string[];
+  failOn?: string[];
   cluster?: string;
   region?: string;
 }
@@ -23,6 +27,8 @@ export interface InputFlags {
 export interface OutputFlags {
   output: Format;
   verbose?: boolean;
+  annotate?: "github";
+  failOn?: string[];
 }
 
 export interface ConnectionFlags {
@@ -44,6 +50,7 @@ export interface ChangeFlags extends SessionFlags {
   exclude?: string[];
   force?: string[];
   owner?: string;
+  maxDeletes?: number;
   approve?: boolean;
   plan?: string;
   writeConfig?: boolean;
@@ -162,7 +169,34 @@ export function addChangeFlags(command: Command): Command {
       'whose mark objects get and are known by (default: the file\'s, or "default")',
       owner,
     )
+    .option(
+      "--max-deletes <count>",
+      "write nothing if the run would delete more objects",
+      wholeNumber(0, 1_000_000),
+    )
     .option("--cfn-role-arn <arn>", "the role that CloudFormation acts as", roleArn);
+}
+
+export function addRuleFlags(command: Command, failsByDefault: string = "never"): Command {
+  const byDefault = [failsByDefault];
+  const collectWords = (value: string, earlier: string[]): string[] => [
+    ...(earlier === byDefault ? [] : earlier),
+    ...value.split(",").map((word) => word.trim()),
+  ];
+  return command
+    .optionsGroup("Guardrails:")
+    .option("--rules <path>", "a file or a folder of rules and waivers (repeats)", collect)
+    .addOption(
+      new Option(
+        "--fail-on <codes|severity>",
+        "exit with 2 on findings with these codes, or at or above error, warning or info",
+      )
+        .argParser(collectWords)
+        .default(byDefault, failsByDefault),
+    )
+    .addOption(
+      new Option("--annotate <ci>", "put errors, refusals and risks on the file's lines").choices(["github"]),
+    );
 }
 
 export function addApprovalFlags(command: Command): Command {

@@ -1,5 +1,6 @@
 import { type Input, inputOf, inputWithoutFiles } from "../engine/input.ts";
 import { readSources } from "../engine/read-sources.ts";
+import { withRules } from "../engine/rules.ts";
 import { Failure } from "../model/failure.ts";
 import type { InputFlags } from "./flags.ts";
 
@@ -8,7 +9,8 @@ export async function readConfigFiles(flags: InputFlags): Promise<Input> {
   const { configFile: paths } = flags;
   if (!paths) throw new Failure("usage", "Name a ClusterConfig with -f FILE. See --help.");
   const options = flags.expandEnv ? { env: process.env } : {};
-  return inputOf(await readSources(paths, paths.includes("-") ? process.stdin : undefined), flags, options);
+  const sources = await readSources(paths, paths.includes("-") ? process.stdin : undefined);
+  return withGuardrails(inputOf(sources, flags, options), flags);
 }
 
 /** For a command that can do without a file. */
@@ -21,5 +23,13 @@ export async function readClusters(
   const region = flags.region ?? (await defaultRegion());
   if (!region)
     throw new Failure("usage", "Name the cluster's region with --region, AWS_REGION or a profile.");
-  return inputWithoutFiles(flags.cluster, region);
+  return withGuardrails(inputWithoutFiles(flags.cluster, region), flags);
+}
+
+async function withGuardrails(bare: Input, { rules, failOn = [] }: InputFlags): Promise<Input> {
+  const input = await withRules(bare, rules);
+  const isDefault = failOn.every((word) => word === "never");
+  if (!isDefault && input.configs.length > 0)
+    (await import("../rules/fail-on.ts")).checkFailOn(failOn, input.rules);
+  return input;
 }

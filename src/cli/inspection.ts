@@ -1,3 +1,4 @@
+import type { Fleet } from "../engine/fleet.ts";
 import { inspectFleet, type Look } from "../engine/inspect-fleet.ts";
 import { isComplete } from "../inspect/gaps.ts";
 import type { Screen } from "../inspect/render/layout.ts";
@@ -6,12 +7,14 @@ import type { Finding } from "../model/plan.ts";
 import { EXIT } from "./exit-codes.ts";
 import type { SessionFlags } from "./flags.ts";
 import { printErrors, printJson, textOptions } from "./print.ts";
+import { annotate, sarifOf } from "./pull-request.ts";
 import { withSession } from "./session.ts";
 import { proseWidth } from "./streams.ts";
 
 /** A read-only view of each cluster. */
 export interface View<Seen extends { findings: Finding[] }> {
-  look: Look<Seen>;
+  /** What to find out about each cluster, or about the fleet as a whole. */
+  look: Look<Seen> | { atFleet(fleet: Fleet): Promise<Inspection<Seen>> };
   text(report: Inspection<Seen>, screen: Screen): string;
   markdown(report: Inspection<Seen>): string;
   /** Whether the findings call for exit code 2. */
@@ -26,9 +29,10 @@ export function showInspection<Seen extends { findings: Finding[] }>(
   view: View<Seen>,
 ): Promise<number> {
   return withSession(flags, "files or cluster", async ({ fleet, progress }) => {
-    const report = await inspectFleet(fleet, view.look);
+    const { look } = view;
+    const report = await ("atFleet" in look ? look.atFleet(fleet) : inspectFleet(fleet, look));
     progress.close();
-    print(report, flags, view);
+    print(report, flags, view, fleet);
 
     const findings = report.clusters.flatMap((cluster) => cluster.findings);
     if (report.errors.length > 0 || !isComplete(findings)) return EXIT.failed;
@@ -40,8 +44,11 @@ function print<Seen extends { findings: Finding[] }>(
   report: Inspection<Seen>,
   flags: SessionFlags,
   view: View<Seen>,
+  { configs }: Fleet,
 ): void {
-  if (report.clusters.length === 0) return printErrors(report.errors, flags.output);
+  if (report.clusters.length === 0) return printErrors(report.errors, flags);
+  annotate(report, flags, configs);
+  if (flags.output === "sarif") return printJson(sarifOf(report, configs));
   if (flags.output === "json") return printJson(report);
   const { stdout, stderr } = process;
   const width = proseWidth(stdout);

@@ -47,7 +47,7 @@ export async function runProgram(args: string[]): Promise<number> {
     const shownHelp = error instanceof CommanderError && /^commander\.(help|version)/.test(error.code);
     if (shownHelp) return error.exitCode;
     const { printErrors } = await import("./print.ts");
-    printErrors([toRunError(error)], formatAmong(args));
+    printErrors([toRunError(error)], { output: formatAmong(args) });
     return EXIT.failed;
   }
 }
@@ -61,5 +61,5 @@ function toRunError(error: unknown): RunError {
 /** A pipeline that asked for JSON gets it even when the rest of its command line cannot be parsed. */
 function formatAmong(args: string[]): Format {
   const asked = [...args.join("\n").matchAll(/^(?:-o\n?|--output[=\n])(\w+)$/gm)].at(-1)?.[1];
-  return asked === "json" || asked === "markdown" ? asked : "text";
+  return asked === "json" || asked === "markdown" || asked === "sarif" ? asked : "text";
 }

@@ -9,6 +9,7 @@ import { EXIT } from "./exit-codes.ts";
 import type { ChangeFlags } from "./flags.ts";
 import { printReport, textOptions } from "./print.ts";
 import { canAsk } from "./prompt.ts";
+import { annotate, withFailOn } from "./pull-request.ts";
 import { askForApproval, readSavedPlan } from "./review.ts";
 import type { Session } from "./session.ts";
 
@@ -25,8 +26,8 @@ export async function showPlan(
   pendingCode: number,
 ): Promise<number> {
   const plan = await planFleet(fleet, job);
-  printReport(plan.report, flags, "plan");
-  return planExitCode(plan, pendingCode);
+  printReport(plan.report, flags, "plan", fleet.configs);
+  return conclude(plan.report, flags, fleet, planExitCode(plan, pendingCode));
 }
 
 /** Runs the job with the terminal as its host, and prints what came of it. */
@@ -37,15 +38,27 @@ export async function carryOut(session: Session, flags: ChangeFlags, job: Job): 
   const outcome = await run(fleet, job, host, saved);
 
   if (!outcome.applied) {
-    if (!host.printedPlan) printReport(outcome.report, flags, "plan");
+    if (!host.printedPlan) printReport(outcome.report, flags, "plan", fleet.configs);
     const advice = flags.approve || host.asked ? "" : " Add --approve to go ahead.";
     if (outcome.pending) progress.log(`Nothing was changed.${advice}`);
-    return planExitCode(outcome, EXIT.pending);
+    return conclude(outcome.report, flags, fleet, planExitCode(outcome, EXIT.pending));
   }
   progress.close();
   if (host.printedPlan) process.stdout.write("\n");
-  printReport(outcome.report, flags, host.printedPlan ? "result" : "plan");
-  return verdictOf(outcome.report, true).complete ? EXIT.ok : EXIT.failed;
+  printReport(outcome.report, flags, host.printedPlan ? "result" : "plan", fleet.configs);
+  const { complete } = verdictOf(outcome.report, true);
+  return conclude(outcome.report, flags, fleet, complete ? EXIT.ok : EXIT.failed);
+}
+
+function conclude(
+  report: Report,
+  flags: ChangeFlags,
+  { configs }: Session["fleet"],
+  exitCode: number,
+): number {
+  // A report with no cluster was annotated as its errors were printed.
+  if (report.clusters.length > 0) annotate(report, flags, configs);
+  return withFailOn(exitCode, report, flags);
 }
 
 function planExitCode({ report, pending }: Plan, pendingCode: number): number {
@@ -81,7 +94,7 @@ class TerminalHost implements Host {
     if (!flags.approve && !this.asked) return "withheld";
 
     this.printedPlan = pending && flags.output === "text";
-    if (this.printedPlan) printReport(report, flags, "plan");
+    if (this.printedPlan) printReport(report, flags, "plan", this.session.fleet.configs);
     else if (this.asked) process.stderr.write(renderPlanText(report, textOptions(flags, process.stderr)));
     if (this.asked && !(await askForApproval(lifetime))) return "withheld";
     if (this.printedPlan) process.stdout.write("\n");

@@ -35,7 +35,7 @@ export async function withSession(
     flags.sandbox !== undefined ? SANDBOX_REGION : regionFromEnvironment(process.env, flags.profile);
   const input = await (needs === "files" ? readConfigFiles(flags) : readClusters(flags, defaultRegion));
   if (input.configs.length === 0) {
-    printErrors(input.errors, flags.output);
+    printErrors(input.errors, flags);
     return EXIT.failed;
   }
 

@@ -1,6 +1,12 @@
 import { workloadKey } from "../model/address.ts";
 import { principalKey } from "../model/arn.ts";
-import { type AddonConfig, type ClusterConfig, type MappingConfig, type RoleChoice, SECTIONS } from "../model/config.ts";
+import {
+  type AddonConfig,
+  type ClusterConfig,
+  type MappingConfig,
+  type RoleChoice,
+  SECTIONS,
+} from "../model/config.ts";
 import { isJsonObject, stableJson } from "../model/json.ts";
 import type { Position } from "../model/plan.ts";
 import type { Part, Stated } from "./document.ts";
@@ -182,7 +188,9 @@ export function mergeParts(parts: [Part, ...Part[]], problems: Problems): Cluste
     addons: joinedAddons(parts, problems),
     managedNodeGroups: [...new Set(each("managedNodeGroups").flat())],
     fargateProfiles: [...new Set(each("fargateProfiles").flat())],
-    sections: Object.fromEntries(SECTIONS.map((name) => [name, parts.flatMap(({ sections }) => sections[name] ?? [])])),
+    sections: Object.fromEntries(
+      SECTIONS.map((name) => [name, parts.flatMap(({ sections }) => sections[name] ?? [])]),
+    ),
     findings: [],
   };
   checkWhole(config, problems);

@@ -91,7 +91,10 @@ async function applyTheRest(first: Applied, request: ApplyRequest): Promise<Appl
     changes: [...changes.values()].sort((left, right) => compareText(left.address, right.address)),
     access: bothRounds(first.access, rest.access),
     // What the first round has granted is no gain in the second.
-    findings: [...first.findings.filter(({ code }) => code === "rule" || code === "waived"), ...findingsAfter(rest, outcomes)],
+    findings: [
+      ...first.findings.filter(({ code }) => code === "rule" || code === "waived"),
+      ...findingsAfter(rest, outcomes),
+    ],
     edits: editsOf(fresh, rest),
   };
 }

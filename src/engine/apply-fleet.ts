@@ -50,5 +50,12 @@ export async function applyFleet(
       errors.push(clusterError(config, error));
     }
   }
-  return { formatVersion: 1, errors, clusters: withWaivers(results.map(({ report }) => report), rules) };
+  return {
+    formatVersion: 1,
+    errors,
+    clusters: withWaivers(
+      results.map(({ report }) => report),
+      rules,
+    ),
+  };
 }

@@ -13,7 +13,8 @@ export class DeleteLimit {
 
   add(cluster: string, steps: Step[]): void {
     for (const { goal, decision } of steps) {
-      if (decision.action === "delete" && hasWork(decision)) this.deletes.add(`${goal.address} on ${cluster}`);
+      if (decision.action === "delete" && hasWork(decision))
+        this.deletes.add(`${goal.address} on ${cluster}`);
     }
   }
 

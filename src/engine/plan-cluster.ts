@@ -73,7 +73,8 @@ export async function planCluster(observer: Observer, request: PlanRequest): Pro
   for (const pending of deciding.values()) decided.push(await pending);
   const selected = decided.filter(({ goal }) => !excluded.has(goalId(goal)));
   const access = await observer.settle((snapshot) => proposedAccess(selected, snapshot));
-  const ruling = guardrails && (await observer.settle((now) => ruleOnPlan(selected, access, guardrails, now)));
+  const ruling =
+    guardrails && (await observer.settle((now) => ruleOnPlan(selected, access, guardrails, now)));
   const judged = decided.map(({ goal, decision }) => {
     const blocked = ruling?.blocks.get(goal.address) ?? access.unreadable.get(goal.address);
     return { goal, decision: hasWork(decision) ? block(decision, blocked) : decision };

@@ -8,6 +8,7 @@ import { changesOf } from "../planner/changes.ts";
 import { parseForce } from "../planner/guards/force.ts";
 import { withWaivers } from "../rules/waivers.ts";
 import { clusterReport } from "./cluster-report.ts";
+import { DeleteLimit } from "./delete-limit.ts";
 import { type Fleet, onEachCluster } from "./fleet.ts";
 import { type Job, selectionOf } from "./job.ts";
 import { judgeTogether } from "./judge-together.ts";
@@ -45,7 +46,12 @@ export async function planFleet(fleet: Fleet, job: Job): Promise<FleetPlan> {
   const selection = job.selection ?? selectionOf(job.options);
   const { results, errors } = await onEachCluster(fleet, async (config) => {
     const guardrails = fleet.rules && { rules: fleet.rules, config };
-    const request = { goalSet: (snapshot: Snapshot) => job.goalSet(config, snapshot), selection, force, guardrails };
+    const request = {
+      goalSet: (snapshot: Snapshot) => job.goalSet(config, snapshot),
+      selection,
+      force,
+      guardrails,
+    };
     const cloud = await openCloud(config, fleet.connection, (snapshot) => job.expect?.(config, snapshot));
     return { config, cloud, request, plan: await planCluster(cloud.observer, request) };
   });
@@ -65,7 +71,10 @@ export async function planFleet(fleet: Fleet, job: Job): Promise<FleetPlan> {
   const deletes = new DeleteLimit(job.options.maxDeletes);
   for (const { label, plan } of clusters) deletes.add(label, plan.steps);
   if (deletes.excess) errors.push(deletes.excess);
-  const reports = withWaivers(clusters.map(({ report }) => report), fleet.rules);
+  const reports = withWaivers(
+    clusters.map(({ report }) => report),
+    fleet.rules,
+  );
   return {
     clusters,
     deletes,

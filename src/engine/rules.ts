@@ -13,5 +13,7 @@ export async function withRules<Input extends Declaration>(
   const today = new Date().toISOString().slice(0, "YYYY-MM-DD".length);
   const { errors, ...rules } = readRules([...files.sources, ...texts], today);
   const faults = [...files.errors, ...errors];
-  return faults.length > 0 ? { ...input, configs: [], errors: [...faults, ...input.errors] } : { ...input, rules };
+  return faults.length > 0
+    ? { ...input, configs: [], errors: [...faults, ...input.errors] }
+    : { ...input, rules };
 }

@@ -3,6 +3,7 @@ import { ACCOUNT, MOST_CONCURRENCY, OWNER, REGION, ROLE_ARN, type TextRule } fro
 import { Failure } from "../model/failure.ts";
 import type {
   ApplyOptions,
+  AuditOptions,
   ClusterName,
   ConfigSource,
   ExportOptions,
@@ -19,6 +20,7 @@ const text = z.string().min(1);
 const matching = ([pattern, advice]: TextRule): z.ZodString => z.string().regex(pattern, advice);
 const callback = z.custom((value) => typeof value === "function", "Give a function.");
 const environment = z.custom((value) => typeof value === "object" && value !== null, "Give an object.");
+const source = z.union([text, z.object({ name: text, text: z.string() })], "Give a path, or { name, text }.");
 
 const RUN: Checks<RunOptions> = {
   signal: z.instanceof(AbortSignal),
@@ -37,9 +39,15 @@ const RUN: Checks<RunOptions> = {
   concurrency: z.int().min(1).max(MOST_CONCURRENCY),
 };
 
+const AUDIT: Checks<AuditOptions> = {
+  ...RUN,
+  rules: z.array(source).min(1, "Give a file, or leave it out."),
+};
+
 // `plan` takes these too, so that one object can serve both calls.
 const CHANGE: Checks<ApplyOptions> = {
-  ...RUN,
+  ...AUDIT,
+  maxDeletes: z.int().min(0),
   include: z.array(text).min(1, "Give a glob, or leave it out to select everything."),
   exclude: z.array(text),
   force: z.array(text),
@@ -59,19 +67,15 @@ const LOAD: Checks<LoadOptions> = {
   cluster: text,
   region: matching(REGION),
 };
-const OPTIONS = { load: LOAD, inspect: RUN, change: CHANGE, export: EXPORT };
+const OPTIONS = { load: LOAD, inspect: RUN, audit: AUDIT, change: CHANGE, export: EXPORT };
 
-export type OptionSet = "load" | "inspect" | "change" | "export";
+export type OptionSet = "load" | "inspect" | "audit" | "change" | "export";
 
 export function checkOptions(set: OptionSet, options: unknown): void {
   check("options", z.strictObject(OPTIONS[set]).partial(), options);
 }
 
 export function checkSources(sources: ConfigSource[]): void {
-  const source = z.union(
-    [text, z.object({ name: text, text: z.string() })],
-    "Give a path, or { name, text }.",
-  );
   check("sources", z.array(source).min(1), sources);
 }
 

@@ -1,5 +1,5 @@
 import { type Input, inputOf, inputWithoutFiles } from "../engine/input.ts";
-import { readSources } from "../engine/read-sources.ts";
+import { readSources, type Source } from "../engine/read-sources.ts";
 import { Failure, runErrorOf } from "../model/failure.ts";
 import { checkClusterName, checkOptions, checkSources } from "./arguments.ts";
 import { processEnvironment } from "./process-environment.ts";
@@ -27,12 +27,18 @@ export async function loadConfig(sources: ConfigSource[], options: LoadOptions):
 async function readInput(sources: ConfigSource[], options: LoadOptions): Promise<Input> {
   checkSources(sources);
   checkOptions("load", options);
-  const files = await readSources(sources.filter((source) => typeof source === "string"));
-  const texts = sources
-    .filter((source) => typeof source !== "string")
-    .map(({ name, text }) => ({ name, bytes: Buffer.from(text) }));
+  const [paths, texts] = pathsAndTexts(sources);
+  const files = await readSources(paths);
   const env = options.expandEnv ? (options.env ?? processEnvironment()) : undefined;
   return inputOf({ sources: [...files.sources, ...texts], errors: files.errors }, options, { env });
+}
+
+export function pathsAndTexts(sources: ConfigSource[]): [string[], Source[]] {
+  const texts = sources.filter((source) => typeof source !== "string");
+  return [
+    sources.filter((source) => typeof source === "string"),
+    texts.map(({ name, text }) => ({ name, bytes: Buffer.from(text) })),
+  ];
 }
 
 export function inputOfConfig(config: Config): Input {

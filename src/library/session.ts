@@ -2,10 +2,12 @@ import { connectFleet, kubeconfigOf } from "../engine/connect.ts";
 import { reachOfEnvironment, reachOfProcess } from "../engine/environment.ts";
 import type { Declaration, Fleet } from "../engine/fleet.ts";
 import { DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT_MS, LONGEST_TIMEOUT_MS } from "../engine/options.ts";
+import { withRules } from "../engine/rules.ts";
 import { Failure, runErrorOf } from "../model/failure.ts";
 import type { RunError } from "../model/plan.ts";
 import { Lifetime } from "../net/lifetime.ts";
 import { checkOptions, type OptionSet } from "./arguments.ts";
+import { pathsAndTexts } from "./config.ts";
 import { processEnvironment } from "./process-environment.ts";
 import type { PlanOptions, RunOptions } from "./types.ts";
 
@@ -29,7 +31,7 @@ export async function reportOf<Cluster>(
   let report: Envelope<Cluster>;
   try {
     checkOptions(optionSet, options);
-    const declared = declaration();
+    const declared = await withRules(declaration(), ...pathsAndTexts(options.rules ?? []));
     if (declared.configs.length === 0) report = { formatVersion: 1, errors: declared.errors, clusters: [] };
     else report = await withFleet(declared, options, work);
   } catch (error) {

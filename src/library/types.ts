@@ -93,8 +93,14 @@ export interface RunOptions {
   concurrency?: number;
 }
 
+export interface AuditOptions extends RunOptions {
+  /** Files of rules and waivers. */
+  rules?: ConfigSource[];
+}
+
 /** Each means what the flag of that name means. */
-export interface PlanOptions extends RunOptions {
+export interface PlanOptions extends AuditOptions {
+  maxDeletes?: number;
   include?: string[];
   exclude?: string[];
   force?: string[];

@@ -101,7 +101,13 @@ export interface AddonConfig {
 }
 
 export const SECTIONS = [
-"serviceAccounts", "associations", "accessEntries", "mappings", "addons", "authenticationMode"] as const;
+  "serviceAccounts",
+  "associations",
+  "accessEntries",
+  "mappings",
+  "addons",
+  "authenticationMode",
+] as const;
 
 export type Section = (typeof SECTIONS)[number];
 

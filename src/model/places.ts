@@ -44,7 +44,8 @@ type Items = Record<Section, Map<string, Position>>;
 const itemsOf: (config: ClusterConfig) => Items = memoizeFor((config) => {
   const index = <Item extends { at: Position }>(items: Item[] = [], key: (item: Item) => string) =>
     new Map(items.map((item) => [key(item), item.at]));
-  const ofWorkload = ({ namespace, name }: { namespace: string; name: string }) => workloadKey(namespace, name);
+  const ofWorkload = ({ namespace, name }: { namespace: string; name: string }) =>
+    workloadKey(namespace, name);
   return {
     serviceAccounts: index(config.serviceAccounts, ofWorkload),
     associations: index(config.associations, ofWorkload),

@@ -53,7 +53,8 @@ export function ruleOnPlan(
     }
   }
   const denials = breaches.filter(({ rule }) => rule.effect === "deny");
-  for (const [address, own] of groupBy(denials, (breach) => breach.address)) blocks.set(address, refusalOf(own));
+  for (const [address, own] of groupBy(denials, (breach) => breach.address))
+    blocks.set(address, refusalOf(own));
   return { blocks, findings };
 }
 
@@ -82,7 +83,8 @@ export function stepRuling(
   };
   return (step, snapshot) => {
     const { goal, decision } = step;
-    if (!hasWork(decision) || !guardrails.rules.rules.some(({ effect }) => effect === "deny")) return decision;
+    if (!hasWork(decision) || !guardrails.rules.rules.some(({ effect }) => effect === "deny"))
+      return decision;
     const { diff, unjudged } = proposedAccess([step], snapshot);
     const changes = diff.changes.filter((change) => change.direction === "gains" && isGain(change));
     const { blocks } = ruleOnPlan([step], { diff: { ...diff, changes }, unjudged }, guardrails, snapshot);

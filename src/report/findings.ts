@@ -1,3 +1,4 @@
+import { failsOn } from "../model/fail-on.ts";
 import { countOf } from "../model/field-values.ts";
 import { type Finding, type RunError, SEVERITIES, type Severity } from "../model/plan.ts";
 import { markdownCode, markdownText, terminalText } from "./escape.ts";
@@ -6,6 +7,8 @@ import { painter, type Style } from "./paint.ts";
 export interface TextOptions {
   colour: boolean;
   verbose: boolean;
+  /** The words of `--fail-on`. */
+  failOn?: string[];
 }
 
 export const SEVERITY_STYLES: Record<Severity, Style> = { error: "red", warning: "yellow", info: "cyan" };
@@ -16,12 +19,15 @@ function gravestFirst(findings: Finding[]): Finding[] {
   return SEVERITIES.flatMap((severity) => findings.filter((finding) => finding.severity === severity));
 }
 
-/** Keeps every error and warning, and of many infos one of each code. */
-function folded(findings: Finding[]): Finding[] {
+/** Keeps every error and warning, and what fails the run. Of many infos it keeps one of each code and waiver. */
+function folded(findings: Finding[], failOn: string[] | undefined): Finding[] {
   if (findings.filter(({ severity }) => severity === "info").length <= INFOS_SHOWN) return findings;
   const codes = new Set<string>();
-  return findings.filter(({ severity, code }) => {
-    if (severity !== "info") return true;
+  const waivers = new Set<string>();
+  return findings.filter((finding) => {
+    const { severity, code, message } = finding;
+    if (severity !== "info" || failsOn(failOn, finding)) return true;
+    if (code === "waived" || code === "unused-waiver") return waivers.size < waivers.add(message).size;
     if (codes.has(code) || codes.size === INFOS_SHOWN) return false;
     codes.add(code);
     return true;
@@ -31,7 +37,7 @@ function folded(findings: Finding[]): Finding[] {
 /** Findings for a terminal, gravest first, each line ended. Empty when there are none. */
 export function renderFindingsText(findings: Finding[], options: TextOptions): string {
   const paint = painter(options.colour);
-  const shown = gravestFirst(options.verbose ? findings : folded(findings));
+  const shown = gravestFirst(options.verbose ? findings : folded(findings, options.failOn));
   const lines = shown.flatMap(({ severity, code, address, message, fix }) => {
     const subject = address === undefined ? "" : ` ${terminalText(address)}`;
     const label = paint(["bold", SEVERITY_STYLES[severity]], severity);

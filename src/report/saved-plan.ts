@@ -41,7 +41,9 @@ function reportSchema(): z.ZodType {
     fields: z
       .array(field)
       .describe('Lists are sets, null is unset, and { "ref": address } is an unknown ARN.'),
-    blocked: z.object({ code: z.string(), rules: z.array(z.string()).optional(), message: z.string() }).optional(),
+    blocked: z
+      .object({ code: z.string(), rules: z.array(z.string()).optional(), message: z.string() })
+      .optional(),
     result: z.enum(["applied", "adopted", "failed", "skipped"]).optional(),
     error: z.string().optional(),
   });

@@ -57,7 +57,9 @@ function nodesOf(node: ASTNode): ASTNode[] {
 }
 
 function fieldOf(node: ASTNode | undefined): string | undefined {
-  return node?.op === "." && node.args[0].op === "id" && node.args[0].args === "grant" ? node.args[1] : undefined;
+  return node?.op === "." && node.args[0].op === "id" && node.args[0].args === "grant"
+    ? node.args[1]
+    : undefined;
 }
 
 function literalsOf(node: ASTNode | undefined): string[] {

@@ -96,7 +96,9 @@ export function breachText({ rule, address, at, gains }: Breach, verb: "gains" |
   );
   const object = at ? `${address} (${at.file}:${at.line})` : address;
   const verdict = rule.effect === "deny" ? "denies" : "warns of";
-  return [`The rule ${rule.name} ${verdict} ${object}: ${someOf(what, 3)}.`, rule.message ?? []].flat().join(" ");
+  return [`The rule ${rule.name} ${verdict} ${object}: ${someOf(what, 3)}.`, rule.message ?? []]
+    .flat()
+    .join(" ");
 }
 
 export function breachFinding(breach: Breach, verb: "gains" | "has"): Finding {

@@ -44,7 +44,8 @@ function readFile({ name, bytes }: Source, problems: Problems): RuleSet[] {
     const documents = resolveDocuments(text, parseSyntax(text, false));
     const [slip] = documents.flatMap(({ faults }) => faults);
     if (slip) {
-      const advice = 'An expression that starts with a quote or "!", or holds ": ", goes on its own line after ">-".';
+      const advice =
+        'An expression that starts with a quote or "!", or holds ": ", goes on its own line after ">-".';
       throw new Refusal("yaml-syntax", slip.offset, `${slip.message.replace(/\.?$/, ".")} ${advice}`);
     }
     const roots = documents.flatMap(({ root }) => (root && !isNull(root) ? [root] : []));

@@ -34,7 +34,8 @@ const date: TextCheck = (value) =>
 /** Braces and dollars mean themselves here. */
 const verbatim = (): z.ZodString => text(undefined, { native: () => true });
 
-const mapping = (shape: z.ZodRawShape): z.ZodObject => withOptions(z.strictObject(shape), { standsAlone: true });
+const mapping = (shape: z.ZodRawShape): z.ZodObject =>
+  withOptions(z.strictObject(shape), { standsAlone: true });
 
 export const rulesSchema: z.ZodObject = mapping({
   apiVersion: z.enum(["idrecon/v1"]),

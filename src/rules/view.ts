@@ -70,7 +70,8 @@ function inAws(grant: AwsGrant): KindPart {
 }
 
 function policiesOf({ source }: KubernetesGrant, { partition }: LiveCluster): string[] {
-  if (source.type === "access-policy") return [accessPolicy(source.name, `arn:${partition}:eks:::_`).policyArn];
+  if (source.type === "access-policy")
+    return [accessPolicy(source.name, `arn:${partition}:eks:::_`).policyArn];
   if (source.type === "binding") return [`${source.role.kind}/${source.role.name}`];
   return source.type === "masters" ? [`Group/${MASTERS_GROUP}`] : [];
 }

@@ -49,9 +49,11 @@ export function withWaivers<Cluster extends { findings: Finding[] }>(
   if (!rules) return clusters;
   const waived = clusters.map(({ findings }) => findings.map((finding) => waive(finding, rules)));
   const used = new Set(
-    waived.flat().flatMap(({ code, file = "", line = 0, column = 0 }) =>
-      code === "waived" ? [showPosition({ file, line, column })] : [],
-    ),
+    waived
+      .flat()
+      .flatMap(({ code, file = "", line = 0, column = 0 }) =>
+        code === "waived" ? [showPosition({ file, line, column })] : [],
+      ),
   );
   const idle = rules.waivers.filter(({ at, inert }) => (offline ? inert : !used.has(showPosition(at))));
   return clusters.map((cluster, index) => ({

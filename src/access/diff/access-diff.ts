@@ -76,14 +76,8 @@ function compare(
 ): { held: SubjectGrants; changes: GrantChange[]; unjudged: Unjudged[] } {
   const [before = [], after = []] = mapTogether(["before", "after"] as const, (side) => subject.grants(side));
   const failures = failedReads();
-  const changeOf = (grant: Grant, direction: GrantChange["direction"]): GrantChange => ({
-    subject: subject.name,
-    direction,
-    grant,
-    causes: subject.causes(grant, direction),
-    risks: direction === "gains" ? risksOf(grant, subject.name, comparison.after) : [],
-    abilities: grant.kind === "kubernetes" ? abilitiesOf(grant, comparison.after.mode) : [],
-  });
+  const changeOf = (grant: Grant, direction: GrantChange["direction"]): GrantChange =>
+    grantChange(subject.name, direction, grant, subject.causes(grant, direction), comparison.after);
   const changes = [
     ...grantsBeyond(after, before).map((grant) => changeOf(grant, "gains")),
     ...grantsBeyond(before, after).map((grant) => changeOf(grant, "loses")),
@@ -94,6 +88,24 @@ function compare(
     changes,
     // With no difference in what is stated, what could not be read is the same on both sides.
     unjudged: changes.length === 0 ? [] : unjudged(failures, () => changes.flatMap(({ causes }) => causes)),
+  };
+}
+
+/** A gain or a loss, with what it means in `world`. */
+export function grantChange(
+  subject: string,
+  direction: GrantChange["direction"],
+  grant: Grant,
+  causes: Address[],
+  world: World,
+): GrantChange {
+  return {
+    subject,
+    direction,
+    grant,
+    causes,
+    risks: direction === "gains" ? risksOf(grant, subject, world) : [],
+    abilities: grant.kind === "kubernetes" ? abilitiesOf(grant, world.mode) : [],
   };
 }
 

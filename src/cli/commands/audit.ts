@@ -1,21 +1,24 @@
-import { type Audit, audit, reaches } from "../../inspect/audit/audit.ts";
+import { auditFleet } from "../../engine/audit-fleet.ts";
+import type { Audit } from "../../inspect/audit/audit.ts";
 import { renderAuditMarkdown } from "../../inspect/render/audit-markdown.ts";
 import { renderAuditText } from "../../inspect/render/audit-text.ts";
-import type { Severity } from "../../model/plan.ts";
+import { failsOn } from "../../model/fail-on.ts";
+import type { Finding } from "../../model/plan.ts";
 import type { SessionFlags } from "../flags.ts";
 import { showInspection } from "../inspection.ts";
 
-export interface AuditFlags extends SessionFlags {
-  failOn: Severity | "never";
-}
-
-export function auditCommand(flags: AuditFlags): Promise<number> {
+export function auditCommand(flags: SessionFlags): Promise<number> {
+  const fails = (finding: Finding): boolean => failsOn(flags.failOn, finding);
   return showInspection<Audit>(flags, {
-    look: (settle) => settle(audit),
-    // A note that fails the run has to be seen.
-    text: (report, screen) =>
-      renderAuditText(report, { ...screen, verbose: screen.verbose || flags.failOn === "info" }),
+    look: { atFleet: auditFleet },
+    text(report, screen) {
+      // A note that fails the run has to be seen.
+      const notes = report.clusters.flatMap(({ findings }) =>
+        findings.filter(({ severity }) => severity === "info"),
+      );
+      return renderAuditText(report, { ...screen, verbose: screen.verbose || notes.some(fails) });
+    },
     markdown: renderAuditMarkdown,
-    objects: (findings) => reaches(findings, flags.failOn),
+    objects: (findings) => findings.some(fails),
   });
 }

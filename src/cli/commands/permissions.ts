@@ -25,7 +25,7 @@ export async function permissionsCommand(flags: PermissionsFlags): Promise<numbe
   }
   const { configs, errors } = await readClusters(flags, () => regionFromEnvironment(process.env));
   if (errors.length > 0) {
-    printErrors(errors, flags.output);
+    printErrors(errors, flags);
     return EXIT.failed;
   }
   const { prune = false, roles, cfnRoleArn } = flags;

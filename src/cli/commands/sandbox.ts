@@ -52,7 +52,7 @@ export async function sandboxCommand(flags: SandboxFlags, stateFile: string | un
     ? await readConfigFiles(flags)
     : { configs: defaults, errors: [] };
   if (errors.length > 0) {
-    printErrors(errors, "text");
+    printErrors(errors, { output: "text" });
     return EXIT.failed;
   }
   const session = await openSandbox(configs, stateFile, flags.port);

@@ -2,13 +2,15 @@ import { countDeclared } from "../../model/config.ts";
 import type { ClusterReport, Report } from "../../model/plan.ts";
 import { renderValidationMarkdown, renderValidationText } from "../../report/validation.ts";
 import { summarize } from "../../report/summary.ts";
+import { withWaivers } from "../../rules/waivers.ts";
 import { EXIT } from "../exit-codes.ts";
 import type { InputFlags, OutputFlags } from "../flags.ts";
 import { readConfigFiles } from "../input.ts";
 import { printJson, textOptions } from "../print.ts";
+import { annotate, sarifOf, withFailOn } from "../pull-request.ts";
 
 export async function validateCommand(flags: InputFlags & OutputFlags): Promise<number> {
-  const { configs, errors } = await readConfigFiles(flags);
+  const { configs, errors, rules } = await readConfigFiles(flags);
   const clusters = configs.map(
     (config): ClusterReport => ({
       name: config.name,
@@ -20,9 +22,11 @@ export async function validateCommand(flags: InputFlags & OutputFlags): Promise<
       summary: summarize([], false),
     }),
   );
-  const report: Report = { formatVersion: 1, errors, clusters };
+  const report: Report = { formatVersion: 1, errors, clusters: withWaivers(clusters, rules, true) };
   if (flags.output === "json") printJson(report);
+  else if (flags.output === "sarif") printJson(sarifOf(report, configs));
   else if (flags.output === "markdown") process.stdout.write(renderValidationMarkdown(report));
   else process.stdout.write(renderValidationText(report, textOptions(flags)));
-  return errors.length > 0 ? EXIT.failed : EXIT.ok;
+  annotate(report, flags, configs);
+  return withFailOn(errors.length > 0 ? EXIT.failed : EXIT.ok, report, flags);
 }

@@ -9,20 +9,23 @@ import {
   addExamples,
   addFileFlags,
   addOutputFlags,
+  addRuleFlags,
   type Bind,
   type ChangeFlags,
+  type Format,
   type InputFlags,
   type OutputFlags,
+  WITH_SARIF,
 } from "../flags.ts";
 
 /** The flags of every command that plans, in the order in which its help lists them. */
-export function planningCommand(command: Command): Command {
-  return addConnectionFlags(addOutputFlags(addChangeFlags(addClusterFlags(command))));
+export function planningCommand(command: Command, formats?: Format[]): Command {
+  return addConnectionFlags(addOutputFlags(addRuleFlags(addChangeFlags(addClusterFlags(command))), formats));
 }
 
 export function defineChangeCommands(program: Command, bind: Bind): void {
   const validate = program.command("validate").description("check files, with no network");
-  addExamples(addOutputFlags(addFileFlags(validate)), [
+  addExamples(addOutputFlags(addRuleFlags(addFileFlags(validate)), WITH_SARIF), [
     "validate -f cluster.yaml",
     "validate -f clusters/ -o json",
   ]);
@@ -31,7 +34,7 @@ export function defineChangeCommands(program: Command, bind: Bind): void {
   );
 
   const plan = program.command("plan").description("show what apply would do");
-  addReconcileFlags(planningCommand(plan))
+  addReconcileFlags(planningCommand(plan, WITH_SARIF))
     .optionsGroup("Output:")
     .option("--detailed-exitcode", "exit with 2 if there are changes");
   addExamples(plan, [

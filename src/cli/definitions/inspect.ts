@@ -1,13 +1,14 @@
-import { type Command, Option } from "commander";
-import type { AuditFlags } from "../commands/audit.ts";
+import type { Command } from "commander";
 import type { ExportFlags } from "../commands/export.ts";
 import {
   addClusterFlags,
   addConnectionFlags,
   addExamples,
   addOutputFlags,
+  addRuleFlags,
   type Bind,
   type SessionFlags,
+  WITH_SARIF,
 } from "../flags.ts";
 
 function readingCommand(command: Command): Command {
@@ -46,13 +47,7 @@ export function defineInspections(program: Command, bind: Bind): void {
   );
 
   const audit = program.command("audit").description("list who can do what, and what is broken or too wide");
-  readingCommand(audit)
-    .optionsGroup("Output:")
-    .addOption(
-      new Option("--fail-on <severity>", "exit with 2 on findings at or above this")
-        .choices(["error", "warning", "info", "never"])
-        .default("error"),
-    );
+  addConnectionFlags(addOutputFlags(addRuleFlags(addClusterFlags(audit), "error"), WITH_SARIF));
   addExamples(
     audit,
     [
@@ -62,5 +57,5 @@ export function defineInspections(program: Command, bind: Bind): void {
     ],
     "An error is something that is broken now. It exits with 1 if anything could not be checked.",
   );
-  bind<AuditFlags>(audit, async (flags) => (await import("../commands/audit.ts")).auditCommand(flags));
+  bind<SessionFlags>(audit, async (flags) => (await import("../commands/audit.ts")).auditCommand(flags));
 }

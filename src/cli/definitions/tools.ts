@@ -5,8 +5,8 @@ import { addExamples, addFileFlags, type Bind, wholeNumber } from "../flags.ts";
 export function defineTools(program: Command, bind: Bind): void {
   const schema = program
     .command("schema")
-    .description("print the JSON Schema of a config file, or of a saved plan")
-    .addArgument(new Argument("[of]", "which schema").choices(["config", "plan"]).default("config"));
+    .description("print the JSON Schema of a config file, a saved plan or a file of rules")
+    .addArgument(new Argument("[of]", "which schema").choices(["config", "plan", "rules"]).default("config"));
   addExamples(schema, ["schema > idrecon.schema.json", "schema plan"]);
   bind(schema, async (_flags, [of]) => (await import("../commands/schema.ts")).schemaCommand(of));
 

@@ -1,13 +1,15 @@
 import type { AuthenticationMode } from "../../model/config.ts";
-import { type Finding, SEVERITIES, type Severity } from "../../model/plan.ts";
+import type { Finding, Severity } from "../../model/plan.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { tidyFindings } from "../../planner/changes.ts";
 import { clusterFact } from "../../kinds/cluster/live.ts";
+import type { Guardrails } from "../../rules/judge.ts";
 import { Gaps } from "../gaps.ts";
 import { NOT_CHECKED } from "../link.ts";
 import { expectListings, liveObjects } from "../live-objects.ts";
 import { auditMigrations, type Migration, migrationFindings } from "./migrations.ts";
 import { auditPrincipals, type PrincipalAccess } from "./principals.ts";
+import { auditRules } from "./rules.ts";
 import { auditStacks } from "./stacks.ts";
 import { auditWorkloads, type WorkloadAccess } from "./workloads.ts";
 
@@ -21,7 +23,7 @@ export interface Audit {
   summary: Record<Severity | "notChecked", number>;
 }
 
-export function audit(snapshot: Snapshot): Audit {
+export function audit(snapshot: Snapshot, guardrails?: Guardrails): Audit {
   expectListings(snapshot);
   const gaps = new Gaps();
   const ofWorkloads = (): Partial<Audit> => {
@@ -38,6 +40,7 @@ export function audit(snapshot: Snapshot): Audit {
     ...(people?.findings ?? []),
     ...(pods?.findings ?? []),
     ...migrations.flatMap(migrationFindings),
+    ...(guardrails ? auditRules(guardrails, gaps, snapshot) : []),
     ...gaps.findings(),
   ]);
   return {
@@ -54,9 +57,4 @@ export function countFindings(findings: Finding[]): Audit["summary"] {
   const summary = { error: 0, warning: 0, info: 0, notChecked: 0 };
   for (const { code, severity } of findings) summary[code === NOT_CHECKED ? "notChecked" : severity]++;
   return summary;
-}
-
-export function reaches(findings: Finding[], threshold: Severity | "never"): boolean {
-  const failing = SEVERITIES.slice(0, SEVERITIES.findIndex((severity) => severity === threshold) + 1);
-  return findings.some(({ severity }) => failing.includes(severity));
 }

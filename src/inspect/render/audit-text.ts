@@ -31,7 +31,7 @@ const INFOS_OF_ONE_CODE = 3;
 function withFewInfos(findings: Finding[]): Finding[] {
   const infos = groupBy(
     findings.filter(({ severity, code }) => severity === "info" && !LISTED.includes(code)),
-    ({ code }) => code,
+    ({ code, message }) => (code.includes("waive") ? message : code),
   );
   return [
     ...findings.filter(({ severity }) => severity !== "info"),
