@@ -166,7 +166,14 @@ describe("accepted oddities", () => {
     ["oidc-not-enabled", serviceAccount("attachPolicy: {}").replace("withOIDC: true,", "")],
   ])("reports %s with its position", (code, text) => {
     expect(configOf(text).findings).toEqual([
-      { code, severity: "warning", message: expect.stringMatching(/^cluster\.yaml:4:\d+: /) },
+      {
+        code,
+        severity: "warning",
+        message: expect.stringMatching(/^cluster\.yaml:4:\d+: /),
+        file: "cluster.yaml",
+        line: 4,
+        column: expect.any(Number),
+      },
     ]);
   });
 });

@@ -43,7 +43,9 @@ export function configOf(content: string | Uint8Array, options: LoadOptions = {}
 /** A config without its positions and findings. */
 export function meaning(config: ClusterConfig): unknown {
   return JSON.parse(
-    JSON.stringify(config, (key, value) => (key === "at" || key === "findings" ? undefined : value)),
+    JSON.stringify(config, (key, value) =>
+      ["at", "sections", "findings"].includes(key) ? undefined : value,
+    ),
   );
 }
 
