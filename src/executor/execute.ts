@@ -1,4 +1,3 @@
-import pLimit, { type LimitFunction } from "p-limit";
 import type { GoalId } from "../model/address.ts";
 import { groupBy } from "../model/group.ts";
 import type { FleetStep, Outcome, StepId } from "../model/step.ts";
@@ -70,17 +69,15 @@ export class Executor {
   }
 
   private stepRunner(execution: Execution): RunStep {
-    const lanes = new Map<string, LimitFunction>();
-    return ({ step, roles }, usable) =>
-      this.turns.take(
+    const { turns } = this;
+    const { cluster, laneWidth } = execution;
+    return ({ step, roles, fleetLane }, usable) =>
+      turns.take(
         roles.map(({ key }) => key),
         (followsAnother) => {
           if (followsAnother) for (const { name } of roles) execution.forgetRole(name);
-          const { lane } = step.goal;
-          if (!lane) return converge(step, execution, usable);
-          const limit = lanes.get(lane) ?? pLimit(execution.laneWidth);
-          lanes.set(lane, limit);
-          return limit(converge, step, execution, usable);
+          const lane = fleetLane ?? (step.goal.lane && `${cluster} ${step.goal.lane}`);
+          return turns.inLane(lane, laneWidth, () => converge(step, execution, usable));
         },
       );
   }

@@ -17,8 +17,13 @@ export class Turns {
     return inTurn([...new Set(keys)].sort());
   }
 
-  private queue(key: string): LimitFunction {
-    const queue = this.queues.get(key) ?? pLimit(1);
+  /** Lets `width` steps at a time work in a lane. */
+  inLane<T>(lane: string | undefined, width: number, work: () => Promise<T>): Promise<T> {
+    return lane === undefined ? work() : this.queue(`lane/${lane}`, width)(work);
+  }
+
+  private queue(key: string, width = 1): LimitFunction {
+    const queue = this.queues.get(key) ?? pLimit(width);
     this.queues.set(key, queue);
     return queue;
   }

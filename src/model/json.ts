@@ -27,3 +27,8 @@ export function stableJson(value: unknown): string {
 export function sortedSet(values: Iterable<string>): string[] {
   return [...new Set(values)].sort(compareText);
 }
+
+/** A map whose keys a user chose. It inherits nothing, so `constructor` and `__proto__` are keys like any other. */
+export function dictionary<Value>(entries: Iterable<readonly [string, Value]> = []): Record<string, Value> {
+  return Object.setPrototypeOf(Object.fromEntries(entries), null);
+}

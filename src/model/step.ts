@@ -33,6 +33,8 @@ export interface FleetStep {
   phase: number;
   /** The roles that it writes. Steps with the same `key` take turns, whatever their cluster. */
   roles: { name: string; key: string }[];
+  /** Like a goal's lane, but shared by all the clusters. */
+  fleetLane?: string;
 }
 
 /** How a step ended. */

@@ -67,6 +67,8 @@ export function fleetGraph(
         after: step.after.map((earlier) => stepId(cluster, earlier)),
         phase: step.phase,
         roles: rolesWrittenBy(step).map((name) => ({ name, key: roleKey(account, name) })),
+        // CloudFormation's own calls share the account's IAM rate, whatever the region.
+        fleetLane: step.decision.writes.some((write) => "stack" in write) ? `stacks ${account}` : undefined,
       };
     }),
   );

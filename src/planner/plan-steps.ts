@@ -1,5 +1,6 @@
+import { unsendable } from "../kinds/shared/unsendable.ts";
 import { type EffectIndex, indexEffects, signInEffect } from "../model/effect.ts";
-import { type Decision, type Goal, goalId, unreadable } from "../model/goal.ts";
+import { block, type Decision, type Goal, goalId, unreadable } from "../model/goal.ts";
 import { attempt, mapTogether, type Snapshot, Unreadable } from "../model/snapshot.ts";
 import { hasWork, type Step } from "../model/step.ts";
 import type { ForceRule } from "./guards/force.ts";
@@ -8,7 +9,10 @@ import { type Decided, orderSteps } from "./order.ts";
 
 /** A goal whose facts cannot be read is blocked, and never taken to be absent or unchanged. */
 export function decideGoal(goal: Goal, snapshot: Snapshot, planning: boolean): Decision {
-  const decision = attempt(() => goal.decide(snapshot, planning));
+  const decision = attempt(() => {
+    const wanted = goal.decide(snapshot, planning);
+    return block(wanted, unsendable(wanted.writes, snapshot));
+  });
   return decision instanceof Unreadable ? unreadable(decision.message) : decision;
 }
 

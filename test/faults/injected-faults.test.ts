@@ -16,7 +16,12 @@ function firstAttempts(): (call: Call) => boolean {
 const serverError = () => Promise.reject(new ApiError(500, "InternalFailure", "Injected"));
 
 function lagEverything({ settings }: Sandbox): void {
-  Object.assign(settings, { eksReadLagMs: 150, iamReadLagMs: 150, iamPropagationMs: 200 });
+  Object.assign(settings, {
+    eksReadLagMs: 150,
+    iamReadLagMs: 150,
+    stackReadLagMs: 150,
+    iamPropagationMs: 200,
+  });
 }
 
 function slowWork({ settings }: Sandbox): void {
@@ -24,6 +29,10 @@ function slowWork({ settings }: Sandbox): void {
 }
 
 const FAULTS: Record<string, (sandbox: Sandbox) => unknown> = {
+  "stack reads are stale, and name no operation": (sandbox) => {
+    slowWork(sandbox);
+    Object.assign(sandbox.settings, { stackReadLagMs: 40, stacksShowOperations: false });
+  },
   "the reply to every write is lost": ({ faults }) => faults.dropReply(firstAttempts(), ALWAYS),
   "every write is made, and answered with a 500": (sandbox) => {
     sandbox.settings.stackReplaySucceeds = true;

@@ -36,7 +36,7 @@ function commandOf(wanted: Wanted, command: Attempt["command"], roles?: Attempt[
 }
 
 function setPace({ settings }: Sandbox, lagMs: number): void {
-  const lags = { eksReadLagMs: lagMs, iamReadLagMs: lagMs, iamPropagationMs: lagMs };
+  const lags = { eksReadLagMs: lagMs, iamReadLagMs: lagMs, stackReadLagMs: lagMs, iamPropagationMs: lagMs };
   Object.assign(settings, lags, { stackMs: lagMs / 2, updateMs: lagMs / 2 });
 }
 

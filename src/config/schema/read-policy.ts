@@ -2,30 +2,51 @@ import type { Json, JsonObject } from "../../model/json.ts";
 import type { Context } from "../context.ts";
 import { inPolicy, inSub, type TemplateSyntax } from "../placeholders.ts";
 import { quote } from "../problems.ts";
-import { booleanOf, isNull, type MapNode, type Node, type ScalarNode } from "../text/tree.ts";
+import { longFormOf, plainValue } from "../text/cloudformation.ts";
+import { isNull, type MapNode, type Node, type ScalarNode } from "../text/tree.ts";
 
 const SHORT_FORM = /^!(Ref|Sub|Join|GetAtt|ImportValue|Select|Split|If|FindInMap|Base64)$/;
-const ACCOUNT_DIGITS = 12;
+
+/** Noncharacters, which stand for a variable's `$` and `{` until the text around them is known. */
+const [DOLLAR, BRACE] = ["\ufdd0", "\ufdd1"];
+const REFERENCE_FROM_VARIABLE = new RegExp(`${DOLLAR}[{${BRACE}]|\\$${BRACE}`, "g");
 
 function scalarValue(node: ScalarNode, native: TemplateSyntax, context: Context): Json {
   if (isNull(node)) return null;
   const text = context.expanded(node, native) ?? "";
   if (!node.plain || text !== node.text) return text.startsWith("arn:") ? text.trimEnd() : text;
-  // An account id, or a number whose spelling would be lost, stays text.
-  const isNumber = /^-?\d/.test(text) && text.length < ACCOUNT_DIGITS && String(Number(text)) === text;
-  return isNumber ? Number(text) : (booleanOf(text) ?? text);
+  return plainValue(text);
+}
+
+/** A variable's value is text, so a `${` that it has any part in is escaped as `${!`. */
+function subText(node: ScalarNode, native: TemplateSyntax, context: Context): string {
+  const hide = (value: string): string => value.replaceAll("$", DOLLAR).replaceAll("{", BRACE);
+  const text = (context.expanded(node, native, hide) ?? "")
+    .replace(REFERENCE_FROM_VARIABLE, () => "${!")
+    .replaceAll(DOLLAR, "$")
+    .replaceAll(BRACE, "{");
+  return text.startsWith("arn:") ? text.trimEnd() : text;
 }
 
 function subArgument(node: Node, context: Context): Json {
   const variables = node.kind === "list" ? node.items[1] : undefined;
   const names = variables?.kind === "map" ? variables.entries.map(({ key }) => key.text) : [];
-  return untagged(node, inSub(new Set(names)), context);
+  const native = inSub(new Set(names));
+  if (node.kind === "scalar") return subText(node, native, context);
+  if (node.kind === "map") return objectValue(node, native, context);
+  return node.items.map((item, index) =>
+    index === 0 && item.kind === "scalar" ? subText(item, native, context) : anyValue(item, native, context),
+  );
 }
 
 function objectValue(node: MapNode, native: TemplateSyntax, context: Context): JsonObject {
   const fields = new Map<string, Json>();
   for (const { key, value } of node.entries) {
     const name = context.expanded(key, native) ?? key.text;
+    if (name !== key.text && /^(?:Ref$|Fn::)/.test(name)) {
+      const message = `A variable makes this key ${quote(name)}, a CloudFormation function. Write the function in the file.`;
+      context.error("invalid-policy", context.at(key), message);
+    }
     if (fields.has(name)) {
       context.error(
         "duplicate-key",
@@ -49,7 +70,7 @@ function untagged(node: Node, native: TemplateSyntax, context: Context): Json {
 function anyValue(node: Node, native: TemplateSyntax, context: Context): Json {
   const [, name] = SHORT_FORM.exec(node.tag ?? "") ?? [];
   if (name === undefined) return untagged(node, native, context);
-  const longForm = name === "Ref" ? name : `Fn::${name}`;
+  const longForm = longFormOf(name);
   const message = `!${name} is read as ${longForm}, but eksctl drops the tag. Write "${longForm}:" to suit both.`;
   context.warn("short-form-function", context.at(node), message);
   return { [longForm]: name === "Sub" ? subArgument(node, context) : untagged(node, native, context) };

@@ -1,3 +1,4 @@
+import { MAX_TAGS, refusedRoleTags } from "../../iam/tags.ts";
 import type { RoleConfig, WellKnownPolicy } from "../../model/config.ts";
 import type { JsonObject, StringMap } from "../../model/json.ts";
 import type { Position } from "../../model/plan.ts";
@@ -6,9 +7,7 @@ import { type Fault, quote } from "../problems.ts";
 import type { WrittenIrsaPolicies, WrittenPolicy, WrittenWellKnown } from "../schema/written.ts";
 import { policyFaults } from "./policy-document.ts";
 
-const MAX_TAGS = 50;
 const DEFAULT_MANAGED_POLICY_QUOTA = 10;
-const IAM_TAG_TEXT = /^[\p{L}\p{Z}\p{N}_.:/=+\-@]*$/u;
 
 function isSet(value: unknown): boolean {
   if (typeof value === "object" && value !== null) return Object.values(value).some((item) => item !== false);
@@ -94,16 +93,8 @@ export function checkedTags(tags: StringMap | undefined, forRole: boolean, conte
     );
     return {};
   }
-  const lowerKeys = new Set<string>();
-  for (const [key, value] of pairs) {
-    let message: string | undefined;
-    if (lowerKeys.has(key.toLowerCase())) {
-      message = `The tag ${quote(key)} repeats another in a different letter case, which IAM refuses on a role. Keep one.`;
-    } else if (!IAM_TAG_TEXT.test(key + value)) {
-      message = `The tag ${quote(key)} has a character that IAM refuses on a role. Use letters, digits, spaces and _.:/=+-@`;
-    }
-    lowerKeys.add(key.toLowerCase());
-    if (message === undefined) continue;
+  for (const [key, fault] of refusedRoleTags(tags)) {
+    const message = `The tag ${quote(key)} ${fault}`;
     if (forRole) context.error("invalid-tag", context.at(tags, key), message);
     else context.warn("doubtful-value", context.at(tags, key), message);
   }

@@ -5,6 +5,7 @@ import {
   TagResourceCommand,
   UpdatePodIdentityAssociationCommand,
 } from "@aws-sdk/client-eks";
+import { documentText } from "../../iam/document-text.ts";
 import { splitWorkloadKey } from "../../model/address.ts";
 import { Failure } from "../../model/failure.ts";
 import { unlessEmpty } from "../../model/fields.ts";
@@ -29,7 +30,7 @@ export function associationHandlers({
         roleArn: settings.roleArn,
         targetRoleArn: settings.targetRoleArn,
         disableSessionTags: settings.disableSessionTags || undefined,
-        policy: settings.sessionPolicy,
+        policy: settings.sessionPolicy && documentText(settings.sessionPolicy),
         tags: unlessEmpty(tags),
         // A token that came from the file could replay the answer for an object since deleted.
         clientRequestToken: randomUUID(),
@@ -39,7 +40,8 @@ export function associationHandlers({
       observer.forget(associationFact, key);
     },
 
-    async UpdateAssociation({ key, id, settings: { sessionPolicy: policy, ...settings } }) {
+    async UpdateAssociation({ key, id, settings: { sessionPolicy, ...settings } }) {
+      const policy = sessionPolicy && documentText(sessionPolicy);
       const input = { clusterName, associationId: id, ...settings, policy, clientRequestToken: randomUUID() };
       const reply = await eks.send(new UpdatePodIdentityAssociationCommand(input)).catch((error: unknown) => {
         if (policy !== "" || !isCallError(error, "invalid")) throw error;

@@ -20,6 +20,7 @@ import { isCallError, orAbsent } from "../../net/call-error.ts";
 import { allPages } from "../../net/caller.ts";
 import { createDirectory, type Directory } from "../../observer/listing.ts";
 import { type Reader, reader } from "../../observer/observer.ts";
+import { dictionary } from "../../model/json.ts";
 import { parsePolicy, statementsOf } from "../../iam/canonical.ts";
 import { principalsOf } from "../../iam/statement.ts";
 import { trustsPods } from "../../iam/trust.ts";
@@ -83,16 +84,12 @@ function roleDirectory(iam: Iam): RoleDirectory {
       new GetAccountAuthorizationDetailsCommand({ Filter: ["Role"], Marker, MaxItems }),
     );
     const details = (page.RoleDetailList ?? []).map((detail) => {
-      const inline = (detail.RolePolicyList ?? []).map((item) => [
-        item.PolicyName,
-        decode(item.PolicyDocument),
-      ]);
+      const inline = (detail.RolePolicyList ?? []).map(
+        (item) => [item.PolicyName ?? "", decode(item.PolicyDocument)] as const,
+      );
       const managed = sortedSet((detail.AttachedManagedPolicies ?? []).map((item) => item.PolicyArn ?? ""));
       const role = toRole(detail);
-      return [
-        role.name.toLowerCase(),
-        { role, policies: { managed, inline: Object.fromEntries(inline) } },
-      ] as const;
+      return [role.name.toLowerCase(), { role, policies: { managed, inline: dictionary(inline) } }] as const;
     });
     return [new Map(details), nextMarker(page)];
   }, ROLE_PAGE_COST);
@@ -124,7 +121,7 @@ async function readPolicies(iam: Iam, RoleName: string): Promise<RolePolicies> {
     }),
   );
   const managed = sortedSet(attached.map((item) => item.PolicyArn ?? ""));
-  return { managed, inline: Object.fromEntries(inline.flat()) };
+  return { managed, inline: dictionary(inline.flat()) };
 }
 
 function readInstanceProfiles(iam: Iam, RoleName: string): Promise<string[]> {

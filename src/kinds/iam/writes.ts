@@ -14,6 +14,7 @@ import {
 import { toTagList } from "../../aws/tags.ts";
 import { orAbsent } from "../../net/call-error.ts";
 import { policyOf } from "../../iam/canonical.ts";
+import { documentText } from "../../iam/document-text.ts";
 import type { Cloud, Handlers } from "../cloud.ts";
 import { roleFact, rolePoliciesFact } from "./live.ts";
 import { toRole } from "./observe.ts";
@@ -33,7 +34,7 @@ export function iamHandlers({ aws: { iam }, observer }: Cloud): Handlers<IamWrit
     async CreateRole({ role, trust, boundary, tags }) {
       const command = new CreateRoleCommand({
         RoleName: role,
-        AssumeRolePolicyDocument: JSON.stringify(policyOf(trust)),
+        AssumeRolePolicyDocument: documentText(policyOf(trust)),
         PermissionsBoundary: boundary,
         Tags: toTagList(tags),
       });
@@ -45,7 +46,7 @@ export function iamHandlers({ aws: { iam }, observer }: Cloud): Handlers<IamWrit
     },
     DeleteRole: ({ role }) => onRole(role, orAbsent(iam.send(new DeleteRoleCommand({ RoleName: role })))),
     SetTrust({ role, trust }) {
-      const PolicyDocument = JSON.stringify(policyOf(trust));
+      const PolicyDocument = documentText(policyOf(trust));
       return onRole(role, iam.send(new UpdateAssumeRolePolicyCommand({ RoleName: role, PolicyDocument })));
     },
     AttachPolicy({ role, arn }) {
@@ -58,7 +59,7 @@ export function iamHandlers({ aws: { iam }, observer }: Cloud): Handlers<IamWrit
       );
     },
     PutInlinePolicy({ role, name, document }) {
-      const PolicyDocument = JSON.stringify(document);
+      const PolicyDocument = documentText(document);
       return onPolicies(
         role,
         iam.send(new PutRolePolicyCommand({ RoleName: role, PolicyName: name, PolicyDocument })),

@@ -4,9 +4,10 @@ import { WELL_KNOWN, WELL_KNOWN_FLAGS, type WellKnownForm } from "../../iam/well
 import type { RoleConfig } from "../../model/config.ts";
 import type { RoleContent } from "../../model/effect.ts";
 import { scalarField, setField } from "../../model/fields.ts";
-import { type Json, type JsonObject, sortedSet, type StringMap } from "../../model/json.ts";
+import { dictionary, type Json, type JsonObject, sortedSet, type StringMap } from "../../model/json.ts";
 import type { Field } from "../../model/plan.ts";
 import type { LiveCluster } from "../cluster/live.ts";
+import { inlinePolicyName } from "./names.ts";
 
 /** What a role grants, as a template says it: values may be CloudFormation functions. */
 export interface Grants {
@@ -25,7 +26,7 @@ export function grantsOfForm(form: WellKnownForm): Grants {
 
 /** `forms` stands in for today's form of some well-known policies. */
 export function grantsOf(config: RoleConfig, forms: Partial<Record<string, WellKnownForm>> = {}): Grants {
-  const grants: Grants = { managed: [...config.policyArns], inline: {}, boundary: config.boundary };
+  const grants: Grants = { managed: [...config.policyArns], inline: dictionary(), boundary: config.boundary };
   if (config.policy) grants.inline[config.policyName ?? DEFAULT_POLICY_NAME] = config.policy;
   for (const flag of WELL_KNOWN_FLAGS.filter((name) => config.wellKnown.includes(name))) {
     const { managed, inline } = grantsOfForm(forms[flag] ?? WELL_KNOWN[flag]);
@@ -53,14 +54,13 @@ export function contentOf(
   prefix: string,
 ): RoleContent {
   const resolve = (value: Json): Json => resolveIntrinsics(value, pseudoParameters(cluster, prefix));
-  const inline = Object.entries(grants.inline).map(([name, document]) => [
-    `${prefix}-${name}`,
-    resolve(document),
-  ]);
+  const inline = Object.entries(grants.inline).map(
+    ([name, document]) => [inlinePolicyName(prefix, name), resolve(document) as JsonObject] as const,
+  );
   return {
     trust,
     managed: textList(resolve(grants.managed)),
-    inline: Object.fromEntries(inline),
+    inline: dictionary(inline),
     boundary: textList(resolve(grants.boundary ?? null))[0],
   };
 }

@@ -17,6 +17,7 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import { clusterFact, type LiveCluster } from "../cluster/live.ts";
 import { roleFact, rolePoliciesFact } from "../iam/live.ts";
 import type { IamWrite } from "../iam/ops.ts";
+import { unsendable } from "../shared/unsendable.ts";
 import { type LiveStack, stackFact, type StackWrite } from "../stack/live.ts";
 import { isBusy, settlingWrite } from "../stack/status.ts";
 import { carryTrustIn } from "./carry-trust.ts";
@@ -30,7 +31,7 @@ import { isRename, renameObstacle, renameOutage, updateEffects } from "./rename.
 import { roleAddress, type RoleSpec } from "./spec.ts";
 import { spelledAs, stackTags, tagWrites } from "./tags.ts";
 import { type TemplateRole, writeTemplate } from "./template.ts";
-import { isMigrated, planTrust } from "./trust-plan.ts";
+import { isMigrated, planTrust, wantedStatement } from "./trust-plan.ts";
 
 export interface HeldInStack {
   stack: LiveStack;
@@ -54,9 +55,11 @@ export function diffStackRole(
   if (settling && !name && isBusy(stack.status)) {
     return decided("update", reasonFor(stack, false, false), { writes: [settling] });
   }
-  const current = templateRoleOf(stack, snapshot);
+  const current = templateRoleOf(stack, snapshot, () =>
+    contentOf(grantsOf(spec.config), [wantedStatement(spec, cluster)], cluster, stack.name),
+  );
   if (!current || !stack.roleArn) {
-    const message = `The stack ${stack.name} has no role and output named Role1 in a JSON template. Repair or delete the stack.`;
+    const message = `The stack ${stack.name} has no role and output named Role1 in its template. Repair or delete the stack.`;
     return refused("update", "stack-without-role", message);
   }
 
@@ -102,18 +105,14 @@ export function diffStackRole(
   findings.push(...plan.findings, ...contentFindings(spec, target, changing, snapshot));
   if (!changing) return unchanged("matches", findings);
 
+  const roleName = renamed ? spec.config.roleName : current.roleName;
+  const next = { ...current, grants, trust: trust.target, roleName };
   let writes: Write[];
   if (settling) {
     writes = [settling];
   } else if (!role) {
     writes = remakeRole(stack, name, target);
   } else if (stackOutdated) {
-    const next = {
-      ...current,
-      grants,
-      trust: trust.target,
-      roleName: renamed ? spec.config.roleName : current.roleName,
-    };
     writes = [
       // Outside policies can keep CloudFormation from deleting the role that it replaces, and it does not say so.
       ...(renamed ? iamWrites(name, live, onlyDeclared(live, declared)) : []),
@@ -144,7 +143,14 @@ export function diffStackRole(
   // While a stack operation is in progress the role may be half changed, so it is not compared.
   if (settling?.op === "AwaitStack") return decision;
   const unrenamable = renamed ? renameObstacle(spec, migrated, snapshot, stack.name) : undefined;
-  return block(decision, iamRefusal(live, target, snapshot) ?? needsStack(writes) ?? unrenamable);
+  // Other writes may come before the last update, and none is made if that one cannot be.
+  const template = writeTemplate(next, cluster, stack.name);
+  const last: StackWrite = { op: "UpdateStack", stack: stack.name, id: stack.id, template, tags };
+  const unfinishable = stackOutdated ? unsendable([last], snapshot) : undefined;
+  return block(
+    decision,
+    iamRefusal(live, target, snapshot) ?? needsStack(writes) ?? unrenamable ?? unfinishable,
+  );
 }
 
 function reasonFor(stack: LiveStack, roleExists: boolean, stackOutdated: boolean): string {

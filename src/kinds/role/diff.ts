@@ -15,6 +15,7 @@ import type { Blocked, Finding } from "../../model/plan.ts";
 import { attemptOr, type Fact, type Snapshot } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { roleFact, rolePoliciesFact } from "../iam/live.ts";
+import { unsendable } from "../shared/unsendable.ts";
 import { holdingStackFact, type LiveStack, stackFact, type StackWrite } from "../stack/live.ts";
 import { deletingWrite, holdsRole, isBusy, nextStep, stuckStack } from "../stack/status.ts";
 import { brokenMigrationFindings, contentFindings, missingProvider, iamRefusal } from "./checks.ts";
@@ -160,7 +161,8 @@ function remakeStack(
     writes: [deletingWrite(stack)],
     manager: otherManager(stack.tags, options),
   };
-  if (creation.blocked || step !== "clear-if-unused") return block(decision, creation.blocked);
+  const blocked = creation.blocked ?? unsendable(creation.writes, snapshot);
+  if (blocked || step !== "clear-if-unused") return block(decision, blocked);
   // Somebody has already asked for this deletion, and the entry's own users get the new role next.
   const repointed = stack.status === "DELETE_FAILED" ? declaredUsers(spec) : [];
   return block(decision, roleInUse(stack, repointed, snapshot));

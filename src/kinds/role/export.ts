@@ -6,19 +6,20 @@ import { nameInArn, principalKey } from "../../model/arn.ts";
 import type { WellKnownPolicy } from "../../model/config.ts";
 import { unlessEmpty } from "../../model/fields.ts";
 import { hasWildcard } from "../../model/glob.ts";
-import type { JsonObject, StringMap } from "../../model/json.ts";
+import { dictionary, type JsonObject, type StringMap } from "../../model/json.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { clusterFact, type LiveCluster } from "../cluster/live.ts";
 import { type LiveRole, roleFact, rolePoliciesFact } from "../iam/live.ts";
 import { chosen, type Draft, othersObject } from "../shared/export-draft.ts";
 import type { Fields } from "../shared/export-item.ts";
 import type { LiveStack } from "../stack/live.ts";
+import { LOST } from "../stack/lost-text.ts";
 import { holdsRole } from "../stack/status.ts";
 import { contentOf, DEFAULT_POLICY_NAME, type Grants, grantsOfForm } from "./content.ts";
 import { declaredOn, DIRECT_PREFIX, isMarkedStatement } from "./direct-record.ts";
 import { earlierFormIn, holdsForm } from "./earlier-forms.ts";
 import { templateRoleOf } from "./locate.ts";
-import { directRoleName, identityOfDirectRole, identityOfStack } from "./names.ts";
+import { directRoleName, identityOfDirectRole, identityOfStack, inlinePolicyName } from "./names.ts";
 import type { RoleIdentity } from "./spec.ts";
 
 /** What holds a role that eksctl or idrecon made. eksctl's migration can spoil the tags that give `identity`. */
@@ -64,7 +65,13 @@ export function madeRole(
   if (!role) return undefined;
   if (!stack) return identity && directRole(role, identity, snapshot);
   if (!template) return undefined;
-  const { grants, roleName, trust } = template;
+  const { roleName, trust } = template;
+  const inline = Object.entries(template.grants.inline).map(([short, document]) => {
+    if (!JSON.stringify(document).includes(LOST)) return [short, document] as const;
+    const live = snapshot.get(rolePoliciesFact, name).inline[inlinePolicyName(stack.name, short)];
+    return [short, live ?? document] as const;
+  });
+  const grants = { ...template.grants, inline: dictionary(inline) };
   const tags = chosen(stack.tags, (key, value) => role.tags[key] === value);
   return { grants, direct: false, roleName, subjectPattern: patternIn(trust), tags };
 }

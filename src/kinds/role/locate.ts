@@ -1,6 +1,7 @@
 import { namesSubject, subjectsIn, trustsPods } from "../../iam/trust.ts";
 import { type Address, splitWorkloadKey } from "../../model/address.ts";
 import { nameInArn, samePrincipal } from "../../model/arn.ts";
+import type { RoleContent } from "../../model/effect.ts";
 import { groupBy } from "../../model/group.ts";
 import { attempt, type Snapshot, Unreadable } from "../../model/snapshot.ts";
 import { addonFact } from "../addon/live.ts";
@@ -14,8 +15,6 @@ import {
   type LiveStack,
   stackFact,
   stackRolesFact,
-  templateFact,
-  templateKey,
 } from "../stack/live.ts";
 import {
   directRoleName,
@@ -35,6 +34,7 @@ import {
   type RoleSpec,
   usesOidc,
 } from "./spec.ts";
+import { restoredTemplate } from "./stack-template.ts";
 import { emptyTemplate, readTemplate, type TemplateRole } from "./template.ts";
 
 export type Holder = { type: "stack"; stack: LiveStack } | { type: "direct"; role: LiveRole };
@@ -66,8 +66,13 @@ function heldRoleArn(holder: Holder): string | undefined {
   return holder.type === "stack" ? holder.stack.roleArn : holder.role.arn;
 }
 
-export function templateRoleOf(stack: LiveStack, snapshot: Snapshot): TemplateRole | undefined {
-  return readTemplate(snapshot.get(templateFact, templateKey(stack)), snapshot.get(clusterFact), stack.name);
+/** `stated` gives what the file says the role holds, which can vouch for text that GetTemplate lost. */
+export function templateRoleOf(
+  stack: LiveStack,
+  snapshot: Snapshot,
+  stated?: () => RoleContent,
+): TemplateRole | undefined {
+  return readTemplate(restoredTemplate(stack, snapshot, stated), snapshot.get(clusterFact), stack.name);
 }
 
 function locateAs(identity: RoleIdentity, spec: RoleSpec, snapshot: Snapshot): Location {

@@ -17,6 +17,7 @@ const EKSCTL_VERSION = "0.230.0";
 
 const STACK_NAME_LIMIT = 128;
 const ROLE_NAME_LIMIT = 64;
+const POLICY_NAME_LIMIT = 128;
 const TAG_VALUE_LIMIT = 256;
 
 export function shortHash(text: string, length: number = 10): string {
@@ -54,6 +55,13 @@ export function directRoleName(
 ): string {
   const readable = ["idrecon", cluster.name, identity.addon?.toLowerCase() ?? identity.key].join("-");
   return withHash(readable, `${cluster.region} ${cluster.name} ${roleAddress(identity)}`, ROLE_NAME_LIMIT);
+}
+
+/** eksctl's name for an inline policy, unless that is too long for IAM. `prefix` is the stack's name. */
+export function inlinePolicyName(prefix: string, name: string): string {
+  const whole = `${prefix}-${name}`;
+  if (whole.length <= POLICY_NAME_LIMIT) return whole;
+  return withHash(`${prefix.slice(0, POLICY_NAME_LIMIT / 2)}-${name}`, whole, POLICY_NAME_LIMIT);
 }
 
 function withHash(readable: string, unique: string, limit: number): string {

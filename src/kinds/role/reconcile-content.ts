@@ -2,7 +2,7 @@ import { samePolicy, sameStatements } from "../../iam/canonical.ts";
 import { hasIntrinsics } from "../../iam/intrinsics.ts";
 import type { Address } from "../../model/address.ts";
 import type { RoleContent } from "../../model/effect.ts";
-import { type JsonObject, sortedSet } from "../../model/json.ts";
+import { dictionary, type JsonObject, sortedSet } from "../../model/json.ts";
 import type { Finding } from "../../model/plan.ts";
 import type { IamWrite } from "../iam/ops.ts";
 import { USUAL_MANAGED_LIMIT } from "./checks.ts";
@@ -62,7 +62,7 @@ export function planContent(
   const target = {
     trust: wanted.trust,
     managed: sortedSet([...wanted.managed, ...outsideManaged]),
-    inline: { ...Object.fromEntries(outsideInline), ...wanted.inline },
+    inline: dictionary([...outsideInline, ...Object.entries(wanted.inline)]),
     boundary: wanted.boundary ?? outsideBoundary,
   };
   return { target, findings };
@@ -96,15 +96,15 @@ export function iamWrites(role: string, live: RoleContent, target: RoleContent):
 
 /** Uses the live document wherever the template's has functions that only CloudFormation can evaluate. */
 export function withLiveWhereUnknown(target: RoleContent, live: RoleContent): RoleContent {
-  const inline = Object.entries(target.inline).map(([name, document]) => [
+  const inline = Object.entries(target.inline).map(([name, document]): [string, JsonObject] => [
     name,
     hasIntrinsics(document) ? (live.inline[name] ?? document) : document,
   ]);
-  return { ...target, inline: Object.fromEntries(inline) };
+  return { ...target, inline: dictionary(inline) };
 }
 
 export function bare(content: Pick<RoleContent, "trust" | "boundary">): RoleContent {
-  return { trust: content.trust, boundary: content.boundary, managed: [], inline: {} };
+  return { trust: content.trust, boundary: content.boundary, managed: [], inline: dictionary() };
 }
 
 /** The live role without the policies that were added outside its stack. */
@@ -112,6 +112,6 @@ export function onlyDeclared(live: RoleContent, declared: RoleContent): RoleCont
   return {
     ...live,
     managed: live.managed.filter((arn) => declared.managed.includes(arn)),
-    inline: Object.fromEntries(Object.entries(live.inline).filter(([name]) => name in declared.inline)),
+    inline: dictionary(Object.entries(live.inline).filter(([name]) => name in declared.inline)),
   };
 }

@@ -1,11 +1,15 @@
-import { isJsonObject, type Json, type JsonObject, stableJson } from "../../model/json.ts";
+import { dictionary, isJsonObject, type Json, type JsonObject, stableJson } from "../../model/json.ts";
 import { asList, policyOf, statementsOf, textList } from "../../iam/canonical.ts";
 import { resolveIntrinsics } from "../../iam/intrinsics.ts";
 import type { LiveCluster } from "../cluster/live.ts";
 import { type Grants, pseudoParameters } from "./content.ts";
+import { inlinePolicyName } from "./names.ts";
 import type { RoleIdentity } from "./spec.ts";
 
 const ROLE_ID = "Role1";
+
+/** In the `Metadata` of a policy whose name had to be shortened: the name that the file gives it. */
+const SHORT_NAME = "idrecon/name";
 
 /** The role in a stack's template. */
 export interface TemplateRole {
@@ -39,7 +43,7 @@ export function readTemplate(
     resolveIntrinsics(value ?? null, pseudoParameters(cluster, stackName));
   const role = roleProperties(template);
 
-  const inline: Grants["inline"] = {};
+  const inline: Grants["inline"] = dictionary();
   for (const resource of Object.values(resources)) {
     const name = ownPolicyName(resource, stackName, resolve);
     if (name) inline[name] = child(child(resource, "Properties"), "PolicyDocument");
@@ -83,9 +87,12 @@ export function writeTemplate(role: TemplateRole, cluster: LiveCluster, stackNam
   for (const [name, document] of Object.entries(inline)) {
     let id = idsByName.get(name) ?? name.replace(/[^A-Za-z0-9]/g, "");
     while (!idsByName.has(name) && Object.hasOwn(resources, id)) id += "Policy";
-    const PolicyName = { "Fn::Sub": `\${AWS::StackName}-${name}` };
+    const inIam = inlinePolicyName(stackName, name);
+    const fits = inIam === `${stackName}-${name}`;
+    const PolicyName = fits ? { "Fn::Sub": `\${AWS::StackName}-${name.replaceAll("${", "${!")}` } : inIam;
     resources[id] = {
       Type: "AWS::IAM::Policy",
+      ...(fits ? {} : { Metadata: { [SHORT_NAME]: name } }),
       Properties: { PolicyName, Roles: [{ Ref: ROLE_ID }], PolicyDocument: document },
     };
   }
@@ -103,6 +110,8 @@ function ownPolicyName(
   const name = resolve(properties.PolicyName);
   if (stableJson(properties.Roles) !== stableJson([{ Ref: ROLE_ID }]) || typeof name !== "string")
     return undefined;
+  const recorded = child(resource, "Metadata")[SHORT_NAME];
+  if (typeof recorded === "string" && inlinePolicyName(stackName, recorded) === name) return recorded;
   return name.startsWith(`${stackName}-`) ? name.slice(stackName.length + 1) : undefined;
 }
 

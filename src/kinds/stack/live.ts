@@ -11,6 +11,10 @@ export interface LiveStack {
   roleArn?: string;
   /** Changes with each update, so that a template read earlier is not taken for the present one. */
   revision: string;
+  /** In milliseconds; 0 if it was never updated. */
+  updatedAt: number;
+  /** The ids of its latest operations, where CloudFormation gives them. */
+  operations?: string[];
 }
 
 /** Keyed by name. A deleted stack is absent. */
@@ -19,7 +23,10 @@ export const stackFact: Fact<LiveStack | undefined> = defineFact("stack");
 /** The stacks that carry this cluster's tag or its name prefix, as first listed. */
 export const clusterStacksFact: Fact<LiveStack[]> = defineFact("cluster's stacks");
 
-/** Keyed by `templateKey`. Undefined if the template is not JSON. */
+/**
+ * Keyed by `templateKey`. Undefined if it cannot be parsed. It has `?` for each character that is not ASCII, so
+ * a template that is to be sent again comes from `templateRoleOf`.
+ */
 export const templateFact: Fact<JsonObject | undefined> = defineFact("template");
 
 /** The name of the stack that holds a resource, by the resource's name. */

@@ -7,6 +7,7 @@ import {
   type StackResource,
 } from "@aws-sdk/client-cloudformation";
 import { fromTagList } from "../../aws/tags.ts";
+import { parseYamlTemplate } from "../../config/text/cloudformation.ts";
 import { orAbsent } from "../../net/call-error.ts";
 import { allPages } from "../../net/caller.ts";
 import { createDirectory, type Directory } from "../../observer/listing.ts";
@@ -50,7 +51,8 @@ export function stackReaders(cloud: Cloud): Reader[] {
     reader(clusterStacksFact, async () => (await directory.all()).filter(ofCluster)),
     reader(templateFact, async ({ key }) => {
       const [StackName] = key.split(" ");
-      return parsePolicy((await cloudFormation.send(new GetTemplateCommand({ StackName }))).TemplateBody);
+      const { TemplateBody = "" } = await cloudFormation.send(new GetTemplateCommand({ StackName }));
+      return parsePolicy(TemplateBody) ?? parseYamlTemplate(TemplateBody);
     }),
     reader(holdingStackFact, async ({ key }) => {
       const reply = await orAbsent(
@@ -89,6 +91,7 @@ export async function describeStack({ aws }: Cloud, nameOrId: string): Promise<S
 }
 
 export function toStack(stack: Stack): LiveStack {
+  const updatedAt = stack.LastUpdatedTime?.getTime() ?? 0;
   return {
     id: stack.StackId ?? "",
     name: stack.StackName ?? "",
@@ -96,6 +99,8 @@ export function toStack(stack: Stack): LiveStack {
     statusReason: stack.StackStatusReason,
     tags: fromTagList(stack.Tags),
     roleArn: stack.Outputs?.find((output) => output.OutputKey === "Role1")?.OutputValue,
-    revision: `${stack.StackStatus}@${stack.LastUpdatedTime?.getTime() ?? 0}`,
+    updatedAt,
+    revision: `${stack.StackStatus}@${updatedAt}`,
+    operations: stack.LastOperations?.flatMap(({ OperationId }) => OperationId ?? []),
   };
 }

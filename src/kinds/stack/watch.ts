@@ -3,6 +3,7 @@ import { createBatcher } from "../../net/batcher.ts";
 import { isCallError } from "../../net/call-error.ts";
 import { allPages } from "../../net/caller.ts";
 import type { Cloud } from "../cloud.ts";
+import { isResult, type Operation } from "./await-operation.ts";
 import type { LiveStack } from "./live.ts";
 import { describeStack, toStack } from "./observe.ts";
 import { BUSY_STATUSES, isBusy } from "./status.ts";
@@ -13,8 +14,12 @@ const LONGEST_PAUSE_MS = 2000;
 /** From this many stacks on, one listing of the busy ones is cheaper than asking after each. */
 const LIST_FROM = 3;
 
-/** Waits until a stack is at rest. Undefined means that it is gone. */
-export type StackWatcher = (id: string, say: (message: string) => void) => Promise<LiveStack | undefined>;
+/** Waits until a stack is at rest after an operation. Undefined means that it is gone. */
+export type StackWatcher = (
+  id: string,
+  operation: Operation,
+  say: (message: string) => void,
+) => Promise<LiveStack | undefined>;
 
 export function createStackWatcher(cloud: Cloud): StackWatcher {
   let mayList = true;
@@ -34,16 +39,21 @@ export function createStackWatcher(cloud: Cloud): StackWatcher {
     }
   });
 
-  return async (id, say) => {
+  return async (id, operation, say) => {
     newestStartedAt = performance.now();
     for (;;) {
       let status = (await nextRound(id))?.get(id);
       if (!status) {
         const described = await describeStack(cloud, id);
+        // A deleted stack still answers to its id, so one that was just made and does not is not visible yet.
+        if (!described && operation.token && !operation.before) {
+          say("the stack is not visible yet");
+          continue;
+        }
         if (!described || described.StackStatus === "DELETE_COMPLETE") return undefined;
         const stack = toStack(described);
-        if (!isBusy(stack.status)) return stack;
-        status = stack.status;
+        if (!isBusy(stack.status) && (await isResult(cloud, stack, operation))) return stack;
+        status = isBusy(stack.status) ? stack.status : `${stack.status} still, as before the change`;
       }
       say(`stack is in ${status}`);
     }

@@ -25,6 +25,7 @@ export const FIRM_BLOCKS = {
   "cross-account-role":
     "An association's role is in another account. Name a local role, and that one as `targetRoleARN`.",
   dependency: "The change needs another that is blocked or excluded. Clear that one.",
+  "dynamic-reference": "A template would hold `{{resolve:`, which CloudFormation fills in. Remove that text.",
   "migrated-role-renamed":
     "An IRSA role that has moved to pod identity would be renamed. Move the entry to `iam.podIdentityAssociations` first.",
   "missing-addon": "An add-on that needs an identity is not installed. Install it.",
@@ -55,6 +56,9 @@ export const FIRM_BLOCKS = {
     "A stack has the entry's name, and nothing shows that it is this entry's. Look at it, and delete it if it is dead.",
   "stack-stuck": "A stack is in a state from which no step is safe. Repair it in CloudFormation.",
   "stack-without-role": "A stack does not hold its role as eksctl's do. Repair or delete it.",
+  "tag-refused": "IAM or EKS would refuse a tag, or the number of them. Correct or remove it.",
+  "template-text-lost":
+    "A stack's template has a `?` that may stand for another character. Update the stack from its source.",
   "trust-refuses-pods":
     "A role's trust policy does not admit pod identity. Let `pods.eks.amazonaws.com` call `sts:AssumeRole` and `sts:TagSession`.",
   "unjudged-trust":

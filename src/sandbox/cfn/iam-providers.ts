@@ -6,7 +6,9 @@ import { alreadyExists, authorize, differs, type Provider, type StackContext } f
 
 function documentText(properties: Params, name: string): string {
   const value = properties.raw[name];
-  return typeof value === "string" ? value : JSON.stringify(value ?? null);
+  if (typeof value === "string") return value;
+  const escaped = (unit: string) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return JSON.stringify(value ?? null).replace(/[\u0100-\uffff]/g, escaped);
 }
 
 function generateName({ world, stack }: StackContext, logicalId: string): string {

@@ -34,7 +34,12 @@ export function differs(before: Params, after: Params, ...names: string[]): bool
 
 /** A stack with no service role acts with its caller's rights. */
 export function authorize({ world, stack }: StackContext, action: string): void {
-  if (stack.roleArn || world.isDirect) return;
+  if (world.isDirect) return;
+  if (world.settings.stackThrottles > 0) {
+    world.settings.stackThrottles -= 1;
+    throw new ApiError(400, "Throttling", "Rate exceeded (Service: Iam, Status Code: 400)");
+  }
+  if (stack.roleArn) return;
   world.stackActions.add(action);
   if (world.denies(action))
     throw new ApiError(403, "AccessDenied", `User is not authorized to perform: ${action}`);

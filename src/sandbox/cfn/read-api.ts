@@ -1,6 +1,6 @@
 import { validationError } from "../core/errors.ts";
 import type { Document, Stack, StackEvent } from "../core/state.ts";
-import { tagList } from "../core/values.ts";
+import { parseDocument, tagList } from "../core/values.ts";
 import type { ApiRequest, Operations } from "../core/world.ts";
 import { STACK_TYPE } from "./events.ts";
 import { findStack, namedStack } from "./lookup.ts";
@@ -19,7 +19,9 @@ function cfnPage<T>(
 }
 
 function stacksInRegion({ world, region }: ApiRequest): Stack[] {
-  return [...world.state.stacks.values()].filter((stack) => stack.region === region).reverse();
+  return [...world.state.stacks.values()]
+    .flatMap((stack) => (stack.region === region && world.stackLag.view(stack)) || [])
+    .reverse();
 }
 
 function summary(stack: Stack): Document {
@@ -34,7 +36,7 @@ function summary(stack: Stack): Document {
   };
 }
 
-function description(stack: Stack): Document {
+function description({ world }: ApiRequest, stack: Stack): Document {
   const outputs = Object.entries(stack.outputs).map(([OutputKey, OutputValue]) => ({
     OutputKey,
     OutputValue,
@@ -44,6 +46,7 @@ function description(stack: Stack): Document {
     Description: parseTemplate(stack.body).description,
     Capabilities: stack.capabilities.length > 0 ? stack.capabilities : undefined,
     DisableRollback: stack.onFailure === "DO_NOTHING",
+    LastOperations: world.settings.stacksShowOperations ? [{ OperationId: stack.operation.id }] : undefined,
     RoleARN: stack.roleArn,
     Tags: tagList(stack.tags),
     Outputs: outputs.length > 0 ? outputs : undefined,
@@ -91,16 +94,25 @@ function stackOfResources(request: ApiRequest): Stack {
   return stack;
 }
 
+/** As on AWS, each character that is not ASCII comes back as `?`. */
+function lossyBody(request: ApiRequest): string {
+  const { body } = namedStack(request);
+  const decoded = request.world.settings.templateEscapesSurvive ? undefined : parseDocument(body);
+  return (decoded ? JSON.stringify(decoded) : body).replace(/\P{ASCII}/gu, "?");
+}
+
 export const STACK_READ_OPERATIONS: Operations = {
   DescribeStacks(request) {
     if (request.params.optionalText("StackName")) {
       const stack = namedStack(request, (name) => `with id ${name}`);
-      return { Stacks: [{ ...description(stack), EnableTerminationProtection: stack.protected }] };
+      const seen = request.world.stackLag.view(stack);
+      if (!seen) throw validationError(`Stack with id ${stack.name} does not exist`);
+      return { Stacks: [{ ...description(request, seen), EnableTerminationProtection: seen.protected }] };
     }
     request.needs("cloudformation:ListStacks");
     const live = () => stacksInRegion(request).filter(({ status }) => status !== "DELETE_COMPLETE");
     // As on AWS, a listing does not say which stacks are protected.
-    return cfnPage(request, "Stacks", live, description);
+    return cfnPage(request, "Stacks", live, (stack) => description(request, stack));
   },
   ListStacks(request) {
     const statuses = request.params.texts("StackStatusFilter");
@@ -109,7 +121,7 @@ export const STACK_READ_OPERATIONS: Operations = {
     return cfnPage(request, "StackSummaries", list, summary);
   },
   GetTemplate: (request) => ({
-    TemplateBody: namedStack(request).body,
+    TemplateBody: lossyBody(request),
     StagesAvailable: ["Original", "Processed"],
   }),
   DescribeStackEvents(request) {

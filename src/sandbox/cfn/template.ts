@@ -1,4 +1,4 @@
-import { parse } from "yaml";
+import { parse, type Tags as YamlTags } from "yaml";
 import { validationError } from "../core/errors.ts";
 import type { Document } from "../core/state.ts";
 import { asList, fieldAt, isDocument, parseDocument } from "../core/values.ts";
@@ -19,13 +19,21 @@ const SECTIONS = [
   "Outputs",
 ];
 
+const SHORT_TAGS: YamlTags = ["Ref", "Sub", "Join", "GetAtt"].flatMap((name): YamlTags => {
+  const key = name === "Ref" ? name : `Fn::${name}`;
+  return [
+    { tag: `!${name}`, resolve: (text: string) => ({ [key]: text }) },
+    { tag: `!${name}`, collection: "seq", resolve: (list) => ({ [key]: list.toJSON() }) },
+  ];
+});
+
 function formatError(detail: string): Error {
   return validationError(`Template format error: ${detail}`);
 }
 
 export function parseBody(body: string): Document {
   try {
-    const root: unknown = parseDocument(body) ?? parse(body, { logLevel: "error" });
+    const root: unknown = parseDocument(body) ?? parse(body, { logLevel: "error", customTags: SHORT_TAGS });
     if (isDocument(root)) return root;
   } catch {
     throw formatError("JSON or YAML not well-formed.");
@@ -57,7 +65,7 @@ function substitute(argument: unknown, lookup: Lookup): string {
   if (typeof text !== "string") throw validationError("Template error: Fn::Sub needs a string.");
   return text.replace(/\$\{([^}]*)\}/g, (_match, name: string) => {
     if (name.startsWith("!")) return `\${${name.slice(1)}}`;
-    return isDocument(variables) && name in variables
+    return isDocument(variables) && Object.hasOwn(variables, name)
       ? String(resolve(variables[name], lookup))
       : lookup(name);
   });
@@ -66,6 +74,7 @@ function substitute(argument: unknown, lookup: Lookup): string {
 /** Replaces the intrinsic functions in a value. */
 export function resolve(value: unknown, lookup: Lookup): unknown {
   if (Array.isArray(value)) return value.map((item) => resolve(item, lookup));
+  if (typeof value === "string") return value.replace(/\{\{resolve:[^}]*\}\}/g, "resolved-secret");
   if (!isDocument(value)) return value;
   const fields = Object.entries(value);
   const [name = "", argument] = fields.length === 1 ? (fields[0] ?? []) : [];

@@ -53,12 +53,23 @@ function checkTags(tags: Tags): void {
   if (fault) throw validationError(fault);
 }
 
+function parametersOf({ params }: ApiRequest, stack: Stack): Tags {
+  const pairs = (params.children("Parameters") ?? []).flatMap((parameter) => {
+    const key = parameter.text("ParameterKey");
+    const value = parameter.flag("UsePreviousValue")
+      ? stack.parameters[key]
+      : parameter.optionalText("ParameterValue");
+    return value === undefined ? [] : [[key, value]];
+  });
+  return Object.fromEntries(pairs);
+}
+
 function checkedDefinition(request: ApiRequest, stack: Stack): StackDefinition {
   const { world, params } = request;
   const definition = {
     body: params.flag("UsePreviousTemplate") ? stack.body : params.text("TemplateBody"),
     tags: params.pairs("Tags") ?? stack.tags,
-    parameters: params.pairs("Parameters", "ParameterKey", "ParameterValue") ?? {},
+    parameters: parametersOf(request, stack),
   };
   if (Buffer.byteLength(definition.body) > 51_200) {
     throw validationError(
@@ -120,6 +131,7 @@ function create(request: ApiRequest): Document {
   Object.assign(stack, checkedDefinition(request, stack));
   world.state.stacks.set(stack.id, stack);
   world.state.stackIds.set(`${region}/${name}`, stack.id);
+  world.stackLag.created(stack);
   return start(request, stack, "CREATE_IN_PROGRESS");
 }
 
@@ -137,6 +149,7 @@ function update(request: ApiRequest): Document {
   }
   const definition = checkedDefinition(request, stack);
   if (substance(definition) === substance(stack)) throw validationError("No updates are to be performed.");
+  request.world.stackLag.changing(stack);
   stack.onFailure = failureChoice(request);
   stack.previous = { body: stack.body, tags: stack.tags, parameters: stack.parameters };
   stack.capabilities = request.params.texts("Capabilities") ?? [];
@@ -164,6 +177,7 @@ function remove(request: ApiRequest): Document {
     );
   }
   checkRole(request);
+  world.stackLag.changing(stack);
   start(request, stack, "DELETE_IN_PROGRESS", retained);
   return {};
 }
@@ -177,6 +191,7 @@ function rollBack(operation: string, next: Record<string, string>): (request: Ap
     if (!status)
       throw validationError(`${operation} cannot be called from current stack status ${stack.status}`);
     checkRole(request);
+    request.world.stackLag.changing(stack);
     return start(request, stack, status, request.params.texts("ResourcesToSkip"));
   };
 }

@@ -14,6 +14,10 @@ export interface Settings {
   iamPropagationMs: number;
   /** How long IAM's own reads show a role as it was before it was made or changed. */
   iamReadLagMs: number;
+  /** How long DescribeStacks and ListStacks show a stack as it was before an operation. */
+  stackReadLagMs: number;
+  /** How many of the IAM calls that stacks make next are throttled. It counts down. */
+  stackThrottles: number;
   /** The quota of managed policies on one role, which AWS raises on request. */
   policiesPerRole: number;
   /** The quota of characters in a trust policy, which AWS raises on request. */
@@ -41,6 +45,10 @@ export interface Settings {
   modeSwitchCreatesEntries: boolean;
   /** An identical CreateStack or UpdateStack with the same token answers 200 instead of an error. */
   stackReplaySucceeds: boolean;
+  /** A stack lists the ids of its last operations. */
+  stacksShowOperations: boolean;
+  /** GetTemplate keeps a `\u` escape, where it gives `?` for the character itself. */
+  templateEscapesSurvive: boolean;
   /** UpdateAddon with associations drops the IRSA role even when it is sent again. */
   addonAssociationsDropRole: boolean;
 }
@@ -53,6 +61,8 @@ export const DEFAULT_SETTINGS: Readonly<Settings> = {
   eksReadLagMs: 0,
   iamPropagationMs: 0,
   iamReadLagMs: 0,
+  stackReadLagMs: 0,
+  stackThrottles: 0,
   policiesPerRole: 10,
   trustPolicySize: 2048,
   earlyValidation: true,
@@ -65,5 +75,7 @@ export const DEFAULT_SETTINGS: Readonly<Settings> = {
   extraNodeGroups: true,
   modeSwitchCreatesEntries: true,
   stackReplaySucceeds: false,
+  stacksShowOperations: true,
+  templateEscapesSurvive: true,
   addonAssociationsDropRole: false,
 };

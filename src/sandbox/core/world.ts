@@ -12,6 +12,7 @@ export class World {
   readonly eksLag: Lag = new Lag(() => (this.#direct ? 0 : this.settings.eksReadLagMs));
   readonly iamLag: Lag = new Lag(() => (this.#direct ? 0 : this.settings.iamPropagationMs));
   readonly iamReadLag: Lag = new Lag(() => (this.#direct ? 0 : this.settings.iamReadLagMs));
+  readonly stackLag: Lag = new Lag(() => (this.#direct ? 0 : this.settings.stackReadLagMs));
   /** IAM actions that stacks with no service role have used, with their caller's rights. */
   readonly stackActions: Set<string> = new Set();
   endpoint = "";

@@ -1,4 +1,4 @@
-import { ApiError } from "../core/errors.ts";
+import { ApiError, validationError } from "../core/errors.ts";
 import type { Document } from "../core/state.ts";
 import { asList, fieldAt, isDocument, matchesGlob, parseDocument } from "../core/values.ts";
 
@@ -7,6 +7,10 @@ function malformed(message: string): ApiError {
 }
 
 function checkedStatements(text: string): Document[] {
+  if (/[\u0100-\uffff]/.test(text))
+    throw validationError(
+      "The specified value for policyDocument is invalid. It must contain only Latin-1 characters.",
+    );
   const statements = asList(parseDocument(text)?.Statement);
   if (statements.length === 0 || !statements.every(isDocument)) throw malformed("Syntax errors in policy.");
   for (const statement of statements) {

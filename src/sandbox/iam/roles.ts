@@ -165,6 +165,10 @@ export function tagRole(role: Role, tags: Tags): void {
   const merged = { ...withoutKeys(role.tags, Object.keys(tags)), ...tags };
   const fault = tagFault(merged);
   if (fault) throw new ApiError(400, "InvalidInput", fault);
+  if (Object.entries(tags).some((pair) => /[^\p{L}\p{Z}\p{N}_.:/=+\-@]/u.test(pair.join(""))))
+    throw validationError(
+      "Value at 'tags' failed to satisfy constraint: Member must satisfy regular expression pattern",
+    );
   role.tags = merged;
 }
 

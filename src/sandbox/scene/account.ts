@@ -83,6 +83,7 @@ export class AccountScene {
     this.world.eksLag.catchUp();
     this.world.iamLag.catchUp();
     this.world.iamReadLag.catchUp();
+    this.world.stackLag.catchUp();
   }
 
   /** Returns the role's ARN. */
