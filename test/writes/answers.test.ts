@@ -50,7 +50,7 @@ function answerWaits({ eks, cfn }: MockAws, op: Op): void {
   const atRest = { Stacks: [{ StackId: "stack-1", StackStatus: "UPDATE_COMPLETE" } as Stack] };
   cfn
     .on(DescribeStacksCommand)
-    .resolvesOnce(atRest)
+    .resolvesOnce(op === "DeleteStack" ? atRest : { Stacks: [] })
     .resolves(op === "DeleteStack" ? { Stacks: [] } : atRest);
 }
 

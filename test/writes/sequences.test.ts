@@ -110,7 +110,8 @@ it("waits for a mode switch that is not found at first, then throttled, then in 
 it("takes a new stack that someone deleted meanwhile for a conflict", async () => {
   const { cfn, perform } = await mockAws();
   cfn.on(CreateStackCommand).resolves({ StackId: "stack-1" });
-  cfn.on(DescribeStacksCommand).rejects(NO_STACK);
+  const deleted = { Stacks: [{ StackId: "stack-1", StackStatus: "DELETE_COMPLETE" } as Stack] };
+  cfn.on(DescribeStacksCommand).rejectsOnce(NO_STACK).resolves(deleted);
 
   await expect(perform({ op: "CreateStack", ...STACK_CASES.CreateStack.write })).rejects.toMatchObject({
     kind: "conflict",
