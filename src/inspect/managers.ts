@@ -4,14 +4,13 @@ import { whyKeptByEks } from "../kinds/cluster/kept-by-eks.ts";
 import type { LiveRole } from "../kinds/iam/live.ts";
 import { type LiveServiceAccount, MANAGED_BY, ORIGIN_MARK } from "../kinds/service-account/live.ts";
 import type { StringMap } from "../model/json.ts";
+import { MANAGED_BY_TAG, toolByTags } from "../model/managers.ts";
 import { controllerOf, OWNER_MARK } from "../model/ownership.ts";
 import { attemptOr, type Snapshot } from "../model/snapshot.ts";
 
 export { whyKeptByEks };
 
 /* Who manages an object, as far as its tags or labels tell. Undefined: nothing on it says. */
-
-const MANAGED_BY_TAG = /^(?:app\.kubernetes\.io\/)?managed[-_ ]?by$/i;
 
 export function ownerText(owner: string): string {
   return owner === "default" ? "idrecon" : `idrecon (owner ${owner})`;
@@ -29,18 +28,18 @@ function managerByTags(tags: StringMap): string | undefined {
   const stack = tags["aws:cloudformation:stack-name"];
   if (stack) return `CloudFormation (${stack})`;
   const stated = Object.entries(tags).find(([key]) => MANAGED_BY_TAG.test(key))?.[1];
-  return stated || (keys.some((key) => /^terraform/i.test(key)) ? "Terraform" : undefined);
+  return stated || toolByTags(tags);
 }
 
 export function managerOfRole(role: LiveRole): string | undefined {
   return role.arn.includes(":role/aws-reserved/sso.") ? "IAM Identity Center" : managerByTags(role.tags);
 }
 
-export function managerOfAccount({ labels, annotations }: LiveServiceAccount): string | undefined {
+export function managerOfAccount({ labels, annotations, tool }: LiveServiceAccount): string | undefined {
   const owner = labels[OWNER_MARK];
   const maker = annotations[ORIGIN_MARK] === "created" ? undefined : labels[MANAGED_BY];
   if (owner !== undefined) return maker ? `${maker} and ${ownerText(owner)}` : ownerText(owner);
-  return maker || ("argocd.argoproj.io/tracking-id" in annotations ? "Argo CD" : undefined);
+  return maker || tool;
 }
 
 export function managerOfAssociation({ addon, tags }: LiveAssociation): string | undefined {

@@ -22,6 +22,7 @@ import {
   effectiveRow,
   type LiveAwsAuth,
   type LiveRow,
+  marksOf,
 } from "../kinds/aws-auth/live.ts";
 import { callerFact, clusterFact, laterMode } from "../kinds/cluster/live.ts";
 import {
@@ -34,7 +35,7 @@ import {
   STANDARD,
 } from "../model/access.ts";
 import { addressOf } from "../model/address.ts";
-import { principalKey, withoutRolePath } from "../model/arn.ts";
+import { principalKey, rowKey, withoutRolePath } from "../model/arn.ts";
 import type { AuthenticationMode } from "../model/config.ts";
 import {
   decided,
@@ -48,6 +49,7 @@ import {
   unchanged,
   unreadable,
 } from "../model/goal.ts";
+import { inheritedMarks, OWNER_MARK } from "../model/ownership.ts";
 import type { Finding } from "../model/plan.ts";
 import { attempt, attemptOr, mapTogether, type Snapshot, Unreadable } from "../model/snapshot.ts";
 import { nodeAccess } from "../planner/goals/node-access.ts";
@@ -92,7 +94,7 @@ function finishCaller(cause: Unreadable, options: ReconcileOptions, snapshot: Sn
   const [principalArn] = entryIndex(snapshot).get(principalKey(snapshot.get(callerFact))) ?? [];
   const live = principalArn && liveEntry(principalArn, snapshot);
   if (!live || !(MIGRATED_ADMIN_TAG in live.tags)) throw cause;
-  const entry = { principalArn, policies: [clusterAdminPolicy(principalArn)] };
+  const entry = { principalArn, policies: [clusterAdminPolicy(principalArn)], marks: {} };
   const message = `The other rows of aws-auth were not looked at. ${cause.message}`;
   return {
     goals: [movingGoal(entry, undefined, options)],
@@ -113,7 +115,11 @@ function moveRows(rows: LiveRow[], options: ReconcileOptions, snapshot: Snapshot
 
 function moveRow(row: LiveRow, options: ReconcileOptions, snapshot: Snapshot): GoalSet {
   const translation = translateRow(row, snapshot);
-  if ("entry" in translation) return { goals: [movingGoal(translation.entry, row, options)], findings: [] };
+  if ("entry" in translation) {
+    const ofRow = marksOf(snapshot.get(awsAuthFact), rowKey(row.arn));
+    const marks = OWNER_MARK in ofRow ? inheritedMarks("aws-auth", ofRow) : {};
+    return { goals: [movingGoal({ ...translation.entry, marks }, row, options)], findings: [] };
+  }
   const hasEntry = canMatch(row) && liveWorld(snapshot).entry(row.arn);
   return { goals: [], findings: hasEntry ? [] : [skipped(row.arn, translation.obstacle)] };
 }
@@ -156,11 +162,15 @@ function unmovableParts({ accounts, faults }: LiveAwsAuth): Finding[] {
   ];
 }
 
-function movingGoal(entry: Entry, row: Row | undefined, options: ReconcileOptions): Goal {
+function movingGoal(
+  entry: Entry & Pick<EntrySpec, "marks">,
+  row: Row | undefined,
+  options: ReconcileOptions,
+): Goal {
   const admin = grantsClusterAdmin(entry.policies ?? []);
   const spec: EntrySpec = {
     ...entry,
-    marks: admin ? { [MIGRATED_ADMIN_TAG]: "pending" } : {},
+    marks: { ...entry.marks, ...(admin && { [MIGRATED_ADMIN_TAG]: "pending" }) },
     modePlanned: true,
   };
   return {

@@ -21,7 +21,6 @@ import {
 import { associationFact, associationIndexFact, liveAssociations } from "../kinds/association/live.ts";
 import { clusterFact, fargateProfilesFact } from "../kinds/cluster/live.ts";
 import { isLocalPrincipal, roleFact } from "../kinds/iam/live.ts";
-import { currentArn } from "../kinds/role/resolve.ts";
 import {
   annotatedRole,
   AUDIENCE_ANNOTATION,
@@ -32,6 +31,7 @@ import {
 } from "../kinds/service-account/live.ts";
 import { fargateProfilesCovering, podsOf, windowsPods } from "../kinds/workload/live.ts";
 import { isExcluded, isSelected, type Selection } from "../planner/selection.ts";
+import { isIrsaRoleOf } from "./irsa-marks.ts";
 
 /** A ServiceAccount that uses IRSA, or that has begun to leave it. */
 export interface Candidate {
@@ -181,10 +181,5 @@ export function obstacleTo(candidate: Candidate, snapshot: Snapshot): string | u
 
 /** Whether more than an annotation says that the role is this ServiceAccount's. */
 function hasOwnershipEvidence({ key, roleArn, addon }: Candidate, snapshot: Snapshot): boolean {
-  if (addon) return true;
-  const config = { policyArns: [], wellKnown: [] };
-  return samePrincipal(
-    currentArn({ purpose: "irsa", key, users: [key], config, tags: {} }, snapshot),
-    roleArn,
-  );
+  return Boolean(addon) || isIrsaRoleOf(key, roleArn, snapshot);
 }

@@ -5,6 +5,7 @@ import { irsaFields, madeRole, type MadeRole } from "../kinds/role/export.ts";
 import { isMadeFor, originOf } from "../kinds/role/holder.ts";
 import { usesOidc } from "../kinds/role/spec.ts";
 import type { Fields } from "../kinds/shared/export-item.ts";
+import { serviceAccountFact } from "../kinds/service-account/live.ts";
 import { splitWorkloadKey, workloadKey } from "../model/address.ts";
 import { samePrincipal } from "../model/arn.ts";
 import type { ConfigEdit } from "../model/config-edit.ts";
@@ -21,9 +22,9 @@ export function podIdentityEdits(moving: Candidate[], snapshot: Snapshot): Confi
     const live = snapshot.get(associationFact, key);
     if (!live || !samePrincipal(live.roleArn, roleArn)) return [];
     const account = { ...splitWorkloadKey(key), roleArn: live.roleArn };
-    return [
-      addon ? { type: "addon-pod-identity", addon, ...account } : { type: "use-pod-identity", ...account },
-    ];
+    if (addon) return [{ type: "addon-pod-identity", addon, ...account }];
+    const madeElsewhere = snapshot.get(serviceAccountFact, key)?.tool !== undefined;
+    return [{ type: "use-pod-identity", ...account, madeElsewhere }];
   }).flat();
   const hasAgentAddon = moved.length > 0 && snapshot.get(addonFact, AGENT) !== undefined;
   return hasAgentAddon ? [...moved, { type: "list-addon", addon: AGENT }] : moved;

@@ -5,7 +5,7 @@ import { associationGoal } from "../kinds/association/diff.ts";
 import { associationFact } from "../kinds/association/live.ts";
 import { resolveRole } from "../kinds/role/resolve.ts";
 import { restartFindings } from "../kinds/service-account/binding.ts";
-import { annotatedRole, MANAGED_BY, serviceAccountFact } from "../kinds/service-account/live.ts";
+import { annotatedRole, ROLE_ANNOTATION, serviceAccountFact } from "../kinds/service-account/live.ts";
 import { withoutRole } from "../kinds/service-account/remove.ts";
 import { mayNeedIrsa } from "../kinds/workload/live.ts";
 import { type Address, addressOf, type GoalId, splitWorkloadKey, workloadKey } from "../model/address.ts";
@@ -14,6 +14,8 @@ import { listedAgent } from "../model/config-parts.ts";
 import type { ClusterConfig } from "../model/config.ts";
 import { type Goal, goalId, type GoalSet, type ReconcileOptions, refused, unchanged } from "../model/goal.ts";
 import { groupBy } from "../model/group.ts";
+import { undoneFindings } from "../model/managers.ts";
+import { inheritedMarks } from "../model/ownership.ts";
 import type { Finding } from "../model/plan.ts";
 import { mapTogether, type Snapshot } from "../model/snapshot.ts";
 import type { Selection } from "../planner/selection.ts";
@@ -27,7 +29,7 @@ import {
 } from "./candidates.ts";
 import { podIdentityEdits } from "./config-edits.ts";
 import { declaredIrsa } from "./declared.ts";
-import { MIGRATED_MARK } from "./rollback-candidates.ts";
+import { marksOfIrsa } from "./irsa-marks.ts";
 import { trustGoals, unlessIrsaIsNeeded } from "./role-trust.ts";
 
 export interface PodIdentityMigration {
@@ -107,7 +109,7 @@ function goalsOfRole(
       key,
       role: { arn: roleArn },
       tags: entry?.tags ?? {},
-      marks: MIGRATED_MARK,
+      marks: inheritedMarks("irsa", marksOfIrsa(key, roleArn, snapshot)),
       migrating: true,
     };
     const goal = associationGoal(spec, options, [trust.ready]);
@@ -164,11 +166,9 @@ function annotationRemovalGoal(candidate: Candidate, options: ReconcileOptions):
       if (!live || !samePrincipal(annotatedRole(live)?.trim(), roleArn))
         return unchanged("has no annotation");
       const decision = withoutRole(live, "gets its role from its association", options);
-      if (live.labels[MANAGED_BY] === "Helm") {
-        const message = "Helm manages this ServiceAccount, and may put the annotation back.";
-        const fix = "Remove it from the chart's values.";
-        decision.findings.push({ code: "helm-managed", severity: "warning", address, message, fix });
-      }
+      decision.findings.push(
+        ...undoneFindings(address, live.tool, `remove the annotation ${ROLE_ANNOTATION}`),
+      );
       return unlessIrsaIsNeeded(decision, [candidate], snapshot);
     },
   };

@@ -8,14 +8,9 @@ import { usesOidc } from "../kinds/role/spec.ts";
 import { annotatedRole, AUDIENCE_ANNOTATION, serviceAccountFact } from "../kinds/service-account/live.ts";
 import type { WorkloadKey } from "../model/address.ts";
 import { nameInArn, samePrincipal } from "../model/arn.ts";
-import type { StringMap } from "../model/json.ts";
+import { MIGRATED_MARK } from "../model/ownership.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Candidate } from "./candidates.ts";
-
-const MIGRATED_TAG = "idrecon/migrated-from";
-
-/** Once IRSA has been removed from a role that others made, only this tag of its association recalls it. */
-export const MIGRATED_MARK: StringMap = { [MIGRATED_TAG]: "irsa" };
 
 export function associated(snapshot: Snapshot): Candidate[] {
   return liveAssociations(snapshot).map(({ key, roleArn, addon }) => ({ key, roleArn, addon }));
@@ -35,7 +30,7 @@ export function irsaRoleOf({ key, addon }: Candidate, snapshot: Snapshot): strin
 export function cameFromIrsa(candidate: Candidate, snapshot: Snapshot): boolean {
   const { key, roleArn } = candidate;
   snapshot.expect(roleFact, nameInArn(roleArn));
-  if (snapshot.get(associationFact, key)?.tags[MIGRATED_TAG]) return true;
+  if (snapshot.get(associationFact, key)?.tags[MIGRATED_MARK]) return true;
   if (samePrincipal(irsaRoleOf(candidate, snapshot), roleArn)) return true;
   const origin = originOf(roleArn, snapshot);
   if (origin) return usesOidc(origin.identity);

@@ -4,7 +4,14 @@ import type { JsonObject } from "./json.ts";
 /** What a migration made true, in terms of the user's file. */
 export type ConfigEdit =
   /** Moves the entry from `iam.serviceAccounts` if it is there, else adds one that names the role. */
-  | { type: "use-pod-identity"; namespace: string; name: string; roleArn: string }
+  | {
+      type: "use-pod-identity";
+      namespace: string;
+      name: string;
+      roleArn: string;
+      /** Helm or the like makes the ServiceAccount, so the file must not. */
+      madeElsewhere?: boolean;
+    }
   /** Turns a listed add-on's IRSA fields into one association. */
   | { type: "addon-pod-identity"; addon: string; namespace: string; name: string; roleArn: string }
   /** Moves the entry back from `iam.podIdentityAssociations`. */

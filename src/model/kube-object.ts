@@ -9,6 +9,7 @@ export interface KubeObject {
     deletionTimestamp?: string;
     labels?: StringMap;
     annotations?: StringMap;
+    managedFields?: { manager?: string }[];
     ownerReferences?: { kind: string; name: string }[];
   };
 }

@@ -27,6 +27,20 @@ export function ownerMark(options: ReconcileOptions): StringMap {
   return { [OWNER_MARK]: options.owner };
 }
 
+/** Names what a migration's object replaced. The object counts as declared while the file declares that form. */
+export const MIGRATED_MARK = "idrecon/migrated-from";
+export type EarlierForm = "irsa" | "aws-auth";
+
+/** The marks for what a migration makes in place of an object with `marks`. */
+export function inheritedMarks(from: EarlierForm, marks: StringMap | undefined): StringMap {
+  const owner = marks?.[OWNER_MARK];
+  return { [MIGRATED_MARK]: from, ...(owner !== undefined && { [OWNER_MARK]: owner }) };
+}
+
+export function isMigratedBy(marks: StringMap, { owner }: Pick<ReconcileOptions, "owner">): boolean {
+  return marks[OWNER_MARK] === owner && MIGRATED_MARK in marks;
+}
+
 /** The mark that `--claim` adds to an existing object. */
 export function claimMark(options: ReconcileOptions): StringMap {
   return options.claim ? ownerMark(options) : {};

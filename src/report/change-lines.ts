@@ -9,6 +9,7 @@ import {
   valueText,
 } from "../model/field-values.ts";
 import { isJsonObject, type Json } from "../model/json.ts";
+import { OWNER_MARK } from "../model/ownership.ts";
 import type { Action, Change, Field } from "../model/plan.ts";
 import { type Clause, clausesOf, clauseText, isStatement } from "./statements.ts";
 
@@ -102,7 +103,21 @@ function fieldLines(field: Field): DetailLine[] {
   ];
 }
 
+/** Tags and labels end so; a row's mark is the field `owner`. */
+const isMark = ({ path }: Field): boolean => path === "owner" || path.endsWith(`.${OWNER_MARK}`);
+
+/** Nothing but the owner's mark changes, which the headline says in full. */
+export function changesOnlyMark({ action, fields, blocked }: Change): boolean {
+  return action === "update" && !blocked && fields.length > 0 && fields.every(isMark);
+}
+
+function markText({ from, to }: Field): string {
+  if (to === null) return `cleared of the mark of ${valueText(from)}`;
+  return `marked for the owner ${valueText(to)}${from === null ? "" : `, in place of ${valueText(from)}`}`;
+}
+
 export function detailLines(change: Change): DetailLine[] {
+  if (changesOnlyMark(change)) return [];
   const saysNothingNew = change.action === "create" && change.reason === "does not exist";
   const reason: DetailLine[] =
     change.reason && !saysNothingNew ? [{ sign: "#", depth: 0, text: change.reason }] : [];
@@ -111,7 +126,8 @@ export function detailLines(change: Change): DetailLine[] {
 
 /** What happens, or happened, to the object: the words that follow its address. */
 export function outcomeText(change: Change): string {
-  const done = PAST_TENSE[change.action];
+  const [field] = change.fields;
+  const done = field && changesOnlyMark(change) ? markText(field) : PAST_TENSE[change.action];
   if (isUnreadable(change)) return "could not be read";
   if (change.blocked) return change.action === "none" ? "is blocked" : `would be ${done}, but is blocked`;
   if (change.action === "none") return "is unchanged";

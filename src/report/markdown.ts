@@ -2,7 +2,7 @@ import { isUnreadable } from "../model/field-values.ts";
 import type { Action, Change, ClusterReport, Report, Severity } from "../model/plan.ts";
 import { needsCloseLook } from "./access-notes.ts";
 import { accessBySubject, type AccessRow } from "./access-rows.ts";
-import { causeOf, type DetailLine, detailLines, outcomeText } from "./change-lines.ts";
+import { causeOf, changesOnlyMark, type DetailLine, detailLines, outcomeText } from "./change-lines.ts";
 import { markdownBlock, markdownCode, markdownText } from "./escape.ts";
 import { errorMarkdown, findingMarkdown, markdownMessage } from "./findings.ts";
 import { type Chapter, fitMarkdown, type Section } from "./markdown-fit.ts";
@@ -24,7 +24,7 @@ function accessItem({ subject, direction, what, risks, held }: AccessRow): strin
 function causeItem(change: Change): string {
   const code = change.blocked ? ` (${markdownCode(change.blocked.code)})` : "";
   const cause = causeOf(change);
-  return `- ${markdownCode(change.address)} ${outcomeText(change)}${code}.${cause ? ` ${markdownMessage(cause)}` : ""}`;
+  return `- ${markdownCode(change.address)} ${changesOnlyMark(change) ? markdownText(outcomeText(change)) : outcomeText(change)}${code}.${cause ? ` ${markdownMessage(cause)}` : ""}`;
 }
 
 function diffLine({ sign, depth, text, continues }: DetailLine): string {
@@ -55,7 +55,8 @@ function clusterChapter(cluster: ClusterReport): Chapter {
     cluster.changes.filter((change) => !change.blocked && change.result === result).map(causeItem);
   const findings = (severity: Severity): string[] =>
     cluster.findings.filter((finding) => finding.severity === severity).map(findingMarkdown);
-  const details = cluster.changes.filter((change) => isPending(change) && !isUnreadable(change));
+  const shown = cluster.changes.filter((change) => isPending(change) && !isUnreadable(change));
+  const details = shown.filter((change) => !changesOnlyMark(change));
   return {
     heading: `### Cluster ${clusterName(cluster)}`,
     sections: [
@@ -67,6 +68,7 @@ function clusterChapter(cluster: ClusterReport): Chapter {
       listSection("Errors", RANK.vital, findings("error")),
       listSection("Warnings", RANK.notable, findings("warning")),
       { title: "Changes", rank: RANK.detail, items: details.map(changeBlock), folded: true, blocks: true },
+      listSection("Marks", RANK.detail, shown.filter(changesOnlyMark).map(causeItem)),
       { title: "Notes", rank: RANK.aside, items: findings("info"), folded: true },
     ],
   };

@@ -1,7 +1,14 @@
 import { isUnreadable } from "../model/field-values.ts";
 import type { Action, Change, ClusterReport, Report } from "../model/plan.ts";
 import { accessBySubject, type AccessRow } from "./access-rows.ts";
-import { causeOf, type DetailLine, detailLines, outcomeText, type Sign } from "./change-lines.ts";
+import {
+  causeOf,
+  changesOnlyMark,
+  type DetailLine,
+  detailLines,
+  outcomeText,
+  type Sign,
+} from "./change-lines.ts";
 import { terminalText } from "./escape.ts";
 import { renderErrorsText, renderFindingsText, type TextOptions } from "./findings.ts";
 import { type Paint, painter, type Style } from "./paint.ts";
@@ -59,7 +66,7 @@ function headlineAndCause(change: Change, paint: Paint): string {
   const [symbol, style] = markOf(change);
   const address = paint("bold", terminalText(change.address));
   const code = change.blocked ? ` ${paint("dim", terminalText(`[${change.blocked.code}]`))}` : "";
-  const headline = `  ${paint(style, symbol)} ${address} ${outcomeText(change)}${code}`;
+  const headline = `  ${paint(style, symbol)} ${address} ${terminalText(outcomeText(change))}${code}`;
   const cause = causeOf(change);
   return cause ? `${headline}\n      ${paint(style, terminalText(cause))}` : headline;
 }
@@ -69,10 +76,17 @@ function changeText(change: Change, paint: Paint): string {
   return [headlineAndCause(change, paint), ...details.map((line) => detailText(line, paint))].join("\n");
 }
 
+/** Changes of a mark alone are one line each, and stand together after the others. */
+function changeList(changes: Change[], paint: Paint): string {
+  const texts = (marks: boolean): string[] =>
+    changes.filter((change) => changesOnlyMark(change) === marks).map((change) => changeText(change, paint));
+  return paragraphs([...texts(false), texts(true).join("\n")]);
+}
+
 function planSections(cluster: ClusterReport, options: TextOptions): string[] {
   const paint = painter(options.colour);
   const listed = (test: (change: Change) => boolean): string =>
-    paragraphs(cluster.changes.filter(test).map((change) => changeText(change, paint)));
+    changeList(cluster.changes.filter(test), paint);
   const unchanged = options.verbose ? cluster.changes.filter((change) => !isPending(change)) : [];
   return [
     section("Access", accessText(cluster, paint), paint),

@@ -21,7 +21,12 @@ type AddonPodIdentity = Extract<ConfigEdit, { type: "addon-pod-identity" }>;
 
 const ADDON_IRSA_FIELDS = [...Object.keys(POLICY_FIELDS), "wellKnownPolicies", "serviceAccountRoleARN"];
 
-function movedItem({ file, document, root }: Target, account: ServiceAccountConfig, index: number): Item {
+function movedItem(
+  { file, document, root }: Target,
+  account: ServiceAccountConfig,
+  index: number,
+  edit: UsePodIdentity | undefined,
+): Item {
   const entry = nodeAt(root, [...SERVICE_ACCOUNTS, index]);
   const metadata = entryOf(entry, "metadata")?.value;
   const namespace = renamed(metadata, { namespace: "namespace" }).filter(
@@ -30,7 +35,7 @@ function movedItem({ file, document, root }: Target, account: ServiceAccountConf
   const node = mapOf([
     ...(namespace.length > 0 ? namespace : entriesOf({ namespace: account.namespace })),
     ...renamed(metadata, { name: "serviceAccountName" }),
-    ...entriesOf({ createServiceAccount: account.roleOnly ? undefined : true }),
+    ...entriesOf({ createServiceAccount: account.roleOnly || edit?.madeElsewhere ? undefined : true }),
     ...renamed(entry, "arn" in account.role ? EXISTING_ROLE_FIELDS : MADE_ROLE_FIELDS),
   ]);
   const item = file.carry(document, SERVICE_ACCOUNTS, [index], node);
@@ -51,7 +56,9 @@ export function usePodIdentity(target: Target, targets: Target[], edits: UsePodI
     wanted.has(keyOf(account)) && account.subjectPattern === undefined;
 
   const moved = [...(target.part.serviceAccounts ?? []).entries()].filter(([, account]) => moves(account));
-  const items = moved.map(([index, account]) => movedItem(target, account, index));
+  const items = moved.map(([index, account]) =>
+    movedItem(target, account, index, wanted.get(keyOf(account))),
+  );
   if (target === firstWith(targets, "associations", "serviceAccounts")) {
     const listed = new Set(
       targets.flatMap(({ part }) => part.serviceAccounts?.filter(moves) ?? []).map(keyOf),

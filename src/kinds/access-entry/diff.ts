@@ -11,6 +11,7 @@ import {
   unchanged,
 } from "../../model/goal.ts";
 import type { StringMap } from "../../model/json.ts";
+import { claimFindings } from "../../model/managers.ts";
 import { claimMark, isOurs, keptFieldFindings, otherManager } from "../../model/ownership.ts";
 import { attemptOr, type Fact, type Snapshot } from "../../model/snapshot.ts";
 import { awsAuthFact, effectiveRow } from "../aws-auth/live.ts";
@@ -157,10 +158,11 @@ function update(spec: EntrySpec, live: LiveEntry, options: ReconcileOptions, sna
   const kept = keptFrom(live, options);
   const target = targetState(spec, principalArn, kept);
   const tags = differingKeys(live.tags, claimMark(options));
-  const findings = keptFieldFindings(
-    addressOf("access-entry", spec.principalArn),
-    kept ? keptPaths(spec, kept) : [],
-  );
+  const address = addressOf("access-entry", spec.principalArn);
+  const findings = [
+    ...keptFieldFindings(address, kept ? keptPaths(spec, kept) : []),
+    ...claimFindings(address, live.tags, options),
+  ];
   const fields = [...entryFields(principalArn, live, target), ...mapFields("tags", live.tags, tags)];
   if (fields.length === 0) return unchanged("matches", findings);
 

@@ -1,8 +1,9 @@
 import { STANDARD } from "../../model/access.ts";
 import { addressOf } from "../../model/address.ts";
 import { isServiceLinkedRole, principalKey } from "../../model/arn.ts";
+import type { ClusterConfig } from "../../model/config.ts";
 import type { Goal } from "../../model/goal.ts";
-import { OWNER_MARK, ownerMark } from "../../model/ownership.ts";
+import { isMigratedBy, OWNER_MARK, ownerMark } from "../../model/ownership.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { type Declaration, DECLARED, type Kind } from "../kind.ts";
 import { declaredRoleFinder, specsAmong } from "../role/sources.ts";
@@ -14,23 +15,26 @@ import {
   leftover,
   NOT_DECLARED,
   type ScanContext,
+  sectionOfMigrated,
 } from "../shared/leftovers.ts";
+import { onlyIfMigrated } from "../shared/migrated.ts";
 import { entryGoal } from "./diff.ts";
 import { draftEntries } from "./export.ts";
-import { entryFact, entryIndex } from "./live.ts";
+import { entryFact, entryIndex, type LiveEntry } from "./live.ts";
 import { entryPermissions } from "./permissions.ts";
 import { entryRemovalGoal } from "./remove.ts";
 
 export const entryKind: Kind = {
   declare: entryGoals,
-  remove: ({ config, options }) =>
-    (config.accessEntries ?? []).map((entry) => entryRemovalGoal(entry.principalArn, DECLARED, options)),
+  remove: removalGoals,
   leftovers: ({ config }) => [
     {
       what: "access entries",
       inFile: config.accessEntries !== undefined,
       runs: "always",
       find: leftoverEntries,
+      marks: (snapshot) =>
+        listedEntries([...entryIndex(snapshot).values()].flat(), snapshot).map(({ tags }) => tags),
     },
   ],
   export: draftEntries,
@@ -47,11 +51,33 @@ function entryGoals({ config, specs, options, cluster }: Declaration): Goal[] {
   });
 }
 
+function removalGoals({ config, options }: Declaration): Goal[] {
+  const declared = (config.accessEntries ?? []).map(({ principalArn }) => principalArn);
+  const taken = new Set(declared.map(principalKey));
+  const onlyMapped = mappedPrincipals(config).filter((arn) => !taken.has(principalKey(arn)));
+  const removal = (arn: string): Goal => entryRemovalGoal(arn, DECLARED, options);
+  const tagsOf = (arn: string) => (snapshot: Snapshot) =>
+    listedEntries(entryIndex(snapshot).get(principalKey(arn)) ?? [], snapshot)[0]?.tags;
+  return [
+    ...declared.map(removal),
+    ...onlyMapped.map((arn) => onlyIfMigrated(removal(arn), tagsOf(arn), options)),
+  ];
+}
+
+function mappedPrincipals({ mappings = [] }: ClusterConfig): string[] {
+  return mappings.flatMap((mapping) => (mapping.type === "principal" ? [mapping.arn] : []));
+}
+
+function listedEntries(arns: string[], snapshot: Snapshot): Omit<LiveEntry, "policies">[] {
+  return mapTogether(arns, (arn) => snapshot.get(entryFact, arn) ?? []).flat();
+}
+
 function leftoverEntries(context: ScanContext, snapshot: Snapshot): Found {
   const { config, options } = context;
   const declared = new Set(declaredKeys("access-entry", context).map(principalKey));
   const arns = [...entryIndex(snapshot)].flatMap(([key, spellings]) => (declared.has(key) ? [] : spellings));
-  const entries = mapTogether(arns, (arn) => snapshot.get(entryFact, arn) ?? []).flat();
+  const entries = listedEntries(arns, snapshot);
+  const mapped = new Set(mappedPrincipals(config).map(principalKey));
   const unmanaged = entries.filter(
     ({ type, tags, principalArn }) =>
       config.accessEntries &&
@@ -60,11 +86,13 @@ function leftoverEntries(context: ScanContext, snapshot: Snapshot): Found {
       !isServiceLinkedRole(principalArn),
   );
   return {
-    leftovers: entries
-      .filter(({ tags }) => tags[OWNER_MARK] === options.owner)
-      .map(({ principalArn }) =>
-        leftover(entryRemovalGoal(principalArn, NOT_DECLARED, options), "accessEntries", config),
-      ),
+    leftovers: entries.flatMap(({ principalArn, tags }) => {
+      const migrated = isMigratedBy(tags, options);
+      if (tags[OWNER_MARK] !== options.owner || (migrated && mapped.has(principalKey(principalArn))))
+        return [];
+      const section = migrated ? sectionOfMigrated(config, "accessEntries", "mappings") : "accessEntries";
+      return [leftover(entryRemovalGoal(principalArn, NOT_DECLARED, options), section, config)];
+    }),
     findings: unmanaged.map(({ principalArn }) =>
       leftAlone(addressOf("access-entry", principalArn), "entry"),
     ),

@@ -6,16 +6,17 @@ import {
   DELETE_STACK,
   type KindRights,
   manages,
-  NO_RIGHTS,
   type PermissionsRun,
+  removesMigrated,
   type Rights,
   SETTLE_STACK,
 } from "../shared/rights.ts";
-import { allow } from "../shared/statement.ts";
+import { allow, type Statement } from "../shared/statement.ts";
 
 export function entryPermissions(run: PermissionsRun): KindRights {
   const { accessEntries } = run.config;
-  if (!dealsWith(run, "access-entry", manages(run, accessEntries))) return NO_RIGHTS;
+  if (!dealsWith(run, "access-entry", manages(run, accessEntries)))
+    return removesMigrated(run, "aws-auth", entryDeletion(run));
   const nodeEntries = (accessEntries ?? []).filter(({ type = STANDARD }) => type !== STANDARD);
   const nodeRoles = nodeEntries.flatMap(({ principalArn }) => underAnyPath(principalArn));
   return {
@@ -42,13 +43,11 @@ export function entryWrites(run: PermissionsRun): Rights[] {
 }
 
 /** Also part of replacing one. An entry that eksctl made goes through its stack. */
-function entryRemoval({ arns }: PermissionsRun): Rights {
-  const entries = [arns.inCluster("access-entry")];
-  return {
-    caller: [
-      ...allow("DeleteEntries", ["eks:DeleteAccessEntry"], entries),
-      ...allow("DeleteEntryStacks", [...DELETE_STACK, ...SETTLE_STACK], [arns.entryStacks]),
-    ],
-    stacks: allow("DeleteEntries", ["eks:DeleteAccessEntry"], entries),
-  };
+function entryRemoval(run: PermissionsRun): Rights {
+  const ofStacks = allow("DeleteEntryStacks", [...DELETE_STACK, ...SETTLE_STACK], [run.arns.entryStacks]);
+  return { caller: [...entryDeletion(run), ...ofStacks], stacks: entryDeletion(run) };
+}
+
+function entryDeletion({ arns }: PermissionsRun): Statement[] {
+  return allow("DeleteEntries", ["eks:DeleteAccessEntry"], [arns.inCluster("access-entry")]);
 }

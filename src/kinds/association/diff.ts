@@ -12,6 +12,7 @@ import {
   unchanged,
 } from "../../model/goal.ts";
 import type { JsonObject, StringMap } from "../../model/json.ts";
+import { claimFindings } from "../../model/managers.ts";
 import { claimMark, isOurs, keptFieldFindings, otherManager, OWNER_MARK } from "../../model/ownership.ts";
 import type { Blocked, Field } from "../../model/plan.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -147,6 +148,7 @@ function update(
   if (!isEmpty(tags)) writes.push({ op: "TagAssociation", key, arn: live.arn, tags });
   return decided("update", "differs from the file", {
     fields: [...settingFields, ...mapFields("tags", live.tags, tags)],
+    findings: live.addon ? [] : claimFindings(addressOf("pod-identity", key), live.tags, options),
     writes: role.arn ? writes : [],
     effects: [{ type: "association", key, before: stateOf(live), after: { role: roleRef(role), ...extras } }],
     manager: otherManager(live.tags, options),

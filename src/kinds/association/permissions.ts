@@ -4,9 +4,9 @@ import {
   dealsWith,
   type KindRights,
   manages,
-  NO_RIGHTS,
   passRoles,
   type PermissionsRun,
+  removesMigrated,
   type Rights,
   workloadReads,
 } from "../shared/rights.ts";
@@ -14,7 +14,8 @@ import { allow, when } from "../shared/statement.ts";
 
 export function associationPermissions(run: PermissionsRun): KindRights {
   const { associations } = run.config;
-  if (!dealsWith(run, "pod-identity", manages(run, associations))) return NO_RIGHTS;
+  if (!dealsWith(run, "pod-identity", manages(run, associations)))
+    return removesMigrated(run, "irsa", associationRemoval(run).caller ?? []);
   const roles = passedRoles(
     (associations ?? []).map(({ role }) => role),
     run,

@@ -13,6 +13,7 @@ import {
   unchanged,
 } from "../../model/goal.ts";
 import type { Json } from "../../model/json.ts";
+import { claimFindings, toolOfObject } from "../../model/managers.ts";
 import { isOurs, keptFieldFindings, otherManager } from "../../model/ownership.ts";
 import type { Blocked, Field, Finding } from "../../model/plan.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
@@ -74,6 +75,7 @@ export function accountGoal(
         ? scalarField("owner", live.owners.get(account), options.owner)
         : scalarField("account", undefined, account),
       writes: [editWrite(live, { type: "put-account", key: account, owner: options.owner })],
+      findings: present ? claimedFromTool(addressOf("aws-auth", account), live, account, options) : [],
       manager: present ? managerOf(live, account, options) : undefined,
       effects: [{ type: "account", account, before: present || undefined, after: true }],
     });
@@ -130,6 +132,7 @@ function diffRow(spec: RowSpec, live: LiveAwsAuth, options: ReconcileOptions, sn
   const findings = [
     ...keptFieldFindings(address, keptPaths),
     ...rowFindings(address, spec.arn, live, snapshot),
+    ...(row ? claimedFromTool(address, live, key, options) : []),
   ];
   if (fields.length === 0) return unchanged("matches", findings);
   return decided(row ? "update" : "create", row ? "differs from the file" : "does not exist", {
@@ -162,7 +165,7 @@ export function mappingRemovalGoal(subject: string, reason: string, options: Rec
   const key = rowKey(subject);
   const goal = awsAuthGoal(subject, (live) => {
     const row = effectiveRow(live, subject) ?? rowsOf(live, subject).at(-1);
-    if (!row && !live.accounts.includes(subject)) return unchanged("does not exist");
+    if (!row && !live.accounts.includes(subject)) return dropMark(live, key, options);
     if (options.prune && live.owners.get(key) !== options.owner) return unchanged("is not ours");
     return decided("delete", reason, {
       fields: row ? rowFields(row, undefined) : scalarField("account", subject, undefined),
@@ -178,6 +181,15 @@ export function mappingRemovalGoal(subject: string, reason: string, options: Rec
   return { ...goal, removes: true };
 }
 
+/** A mark that outlived its row would claim the next row that anybody writes for the principal. */
+function dropMark(live: LiveAwsAuth, key: string, { owner }: ReconcileOptions): Decision {
+  if (live.owners.get(key) !== owner) return unchanged("does not exist");
+  return decided("update", "is gone, and its mark is left", {
+    fields: scalarField("owner", owner, undefined),
+    writes: [editWrite(live, { type: "remove", key })],
+  });
+}
+
 export function rowFields(from: Row | undefined, to: Row | undefined): Field[] {
   return [
     ...scalarField("arn", from?.arn, to?.arn),
@@ -188,6 +200,15 @@ export function rowFields(from: Row | undefined, to: Row | undefined): Field[] {
 
 export function editWrite(live: LiveAwsAuth, edit: AwsAuthEdit): AwsAuthWrite {
   return { op: "EditAwsAuth", edit, expected: stateOfKey(live, edit.key) };
+}
+
+function claimedFromTool(
+  address: Address,
+  live: LiveAwsAuth,
+  key: string,
+  options: ReconcileOptions,
+): Finding[] {
+  return claimFindings(address, marksOf(live, key), options, toolOfObject(live.object?.metadata));
 }
 
 function managerOf(live: LiveAwsAuth, key: string, options: ReconcileOptions): string | undefined {

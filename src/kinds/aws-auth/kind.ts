@@ -1,5 +1,5 @@
 import { nodeTypeOf } from "../../model/access.ts";
-import { addressOf } from "../../model/address.ts";
+import { addressOf, keyOf, kindOf } from "../../model/address.ts";
 import { principalKey, rowKey } from "../../model/arn.ts";
 import type { ClusterConfig, MappingConfig } from "../../model/config.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -16,7 +16,7 @@ import {
 } from "../shared/leftovers.ts";
 import { accountGoal, mappingRemovalGoal, rowGoal, type RowSpec } from "./diff.ts";
 import { draftMappings } from "./export.ts";
-import { awsAuthFact, effectiveRows } from "./live.ts";
+import { awsAuthFact, effectiveRows, marksOf } from "./live.ts";
 import { awsAuthPermissions } from "./permissions.ts";
 
 export const awsAuthKind: Kind = {
@@ -34,6 +34,10 @@ export const awsAuthKind: Kind = {
       inFile: config.mappings !== undefined,
       runs: "its section",
       find: leftoverMappings,
+      marks(snapshot) {
+        const awsAuth = snapshot.get(awsAuthFact);
+        return [...awsAuth.owners.keys()].map((key) => marksOf(awsAuth, key));
+      },
     },
   ],
   export: draftMappings,
@@ -58,14 +62,19 @@ function declaredAccounts({ mappings = [] }: ClusterConfig): string[] {
 function leftoverMappings(context: ScanContext, snapshot: Snapshot): Found {
   const { config, options } = context;
   const declared = new Set(declaredKeys("aws-auth", context).map(rowKey));
+  // A node repair writes a row too, and any write drops the marks that have none.
+  const written = new Set(
+    context.goals.flatMap(({ address }) => (kindOf(address) === "aws-auth" ? [rowKey(keyOf(address))] : [])),
+  );
   const awsAuth = snapshot.get(awsAuthFact);
   const { owners, rows, accounts, faults } = awsAuth;
   const leftovers = [...owners].flatMap(([key, owner]) => {
     // A row that is not found may be in a part that cannot be parsed.
     const subject =
       rows.get(key)?.at(-1)?.arn ?? (faults.length > 0 || accounts.includes(key) ? key : undefined);
-    if (!subject || owner !== options.owner || declared.has(key)) return [];
-    return [leftover(mappingRemovalGoal(subject, NOT_DECLARED, options), "mappings", config)];
+    const dropsMark = options.prune && config.mappings !== undefined && !written.has(key);
+    if (owner !== options.owner || declared.has(key) || !(subject || dropsMark)) return [];
+    return [leftover(mappingRemovalGoal(subject ?? key, NOT_DECLARED, options), "mappings", config)];
   });
   const counts = config.mappings && snapshot.get(clusterFact).mode !== "API";
   const unmanaged = effectiveRows(awsAuth).filter(

@@ -8,6 +8,7 @@ import {
   refused,
   unchanged,
 } from "../../model/goal.ts";
+import { claimFindings } from "../../model/managers.ts";
 import { controllerOf, OWNER_MARK, ownerMark } from "../../model/ownership.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { AUDIENCE, issuerOf } from "../../iam/trust.ts";
@@ -55,5 +56,11 @@ function diffProvider(options: ReconcileOptions, snapshot: Snapshot): Decision {
     ...setField("audiences", live.audiences, [...live.audiences, AUDIENCE]),
     ...mapFields("tags", live.tags, tags),
   ];
-  return decided("update", "differs from the file", { fields, writes, manager: controllerOf(live.tags) });
+  const findings = OWNER_MARK in tags ? claimFindings(OIDC_PROVIDER, live.tags, options) : [];
+  return decided("update", "differs from the file", {
+    fields,
+    writes,
+    findings,
+    manager: controllerOf(live.tags),
+  });
 }

@@ -10,6 +10,7 @@ import {
   unchanged,
 } from "../../model/goal.ts";
 import type { JsonObject } from "../../model/json.ts";
+import { claimFindings } from "../../model/managers.ts";
 import { claimMark, otherManager, OWNER_MARK, ownerMark } from "../../model/ownership.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { missingRules } from "./emr-rules.ts";
@@ -120,7 +121,9 @@ function diffRbac(namespace: string, parts: Part[], options: ReconcileOptions): 
       : { op: "CreateRbac", kind, namespace, items, labels };
     decision.writes.push(write);
     decision.fields.push(...setField(FIELD[kind], live?.items, items));
-    if (live) decision.fields.push(...mapFields(`${kind}.labels`, live.labels, labels));
+    if (!live) continue;
+    decision.fields.push(...mapFields(`${kind}.labels`, live.labels, labels));
+    decision.findings.push(...claimFindings(rbacAddress(namespace), live.labels, options, live.tool));
   }
   return decision.writes.length > 0 ? decision : unchanged("matches");
 }

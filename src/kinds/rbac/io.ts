@@ -1,5 +1,6 @@
 import { type JsonObject, sortedSet } from "../../model/json.ts";
 import type { KubeObject } from "../../model/kube-object.ts";
+import { toolOfObject } from "../../model/managers.ts";
 import { OWNER_MARK } from "../../model/ownership.ts";
 import { type Reader, reader } from "../../observer/observer.ts";
 import type { Cloud, Handlers } from "../cloud.ts";
@@ -77,5 +78,6 @@ function toRbac({ metadata, rules, subjects, roleRef }: RbacObject): LiveRbac {
     resourceVersion: metadata.resourceVersion,
     items: rules ?? subjects ?? [],
     roleRef: roleRef && `${roleRef.kind}/${roleRef.name}`,
+    tool: toolOfObject(metadata),
   };
 }

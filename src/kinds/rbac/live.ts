@@ -1,4 +1,5 @@
 import type { JsonObject, StringMap } from "../../model/json.ts";
+import type { Tool } from "../../model/managers.ts";
 import { defineFact, type Fact } from "../../model/snapshot.ts";
 
 /** The name of the Role, of the RoleBinding and of the user that EMR on EKS needs in a namespace. */
@@ -16,6 +17,7 @@ export interface LiveRbac {
   items: JsonObject[];
   /** The `<kind>/<name>` to which a RoleBinding refers. */
   roleRef?: string;
+  tool?: Tool;
 }
 
 /** Keyed by `rbacKey`. */

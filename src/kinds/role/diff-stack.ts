@@ -12,6 +12,7 @@ import {
   type Write,
 } from "../../model/goal.ts";
 import type { StringMap } from "../../model/json.ts";
+import { claimFindings } from "../../model/managers.ts";
 import { claimMark, controllerOf, isOurs, otherManager } from "../../model/ownership.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { clusterFact, type LiveCluster } from "../cluster/live.ts";
@@ -103,6 +104,7 @@ export function diffStackRole(
   ];
   const changing = stackOutdated || fields.length > 0 || settling !== undefined;
   findings.push(...plan.findings, ...contentFindings(spec, target, changing, snapshot));
+  findings.push(...claimFindings(roleAddress(spec), { ...role?.tags, ...stack.tags }, options));
   if (!changing) return unchanged("matches", findings);
 
   const roleName = renamed ? spec.config.roleName : current.roleName;

@@ -1,9 +1,12 @@
 import type { Address } from "../../model/address.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import { workloadRolesFact } from "../iam/live.ts";
 import { DECLARED, type Kind, none } from "../kind.ts";
 import { type Found, leftover, NOT_DECLARED, type ScanContext } from "../shared/leftovers.ts";
+import { clusterOfStack, clusterStacksFact } from "../stack/live.ts";
 import { roleGoal } from "./diff.ts";
 import { locateRole } from "./locate.ts";
+import { identityOfDirectRole } from "./names.ts";
 import { rolePermissions } from "./permissions.ts";
 import { roleRemovalGoal } from "./remove.ts";
 import { specsAmong } from "./sources.ts";
@@ -23,7 +26,7 @@ export const roleKind: Kind = {
         options,
       ),
     ),
-  leftovers({ config, options }) {
+  leftovers({ config, options, cluster }) {
     const inFile = Boolean(config.serviceAccounts ?? config.associations ?? config.addons);
     return [
       {
@@ -31,12 +34,22 @@ export const roleKind: Kind = {
         inFile,
         runs: "always",
         find: (context, now) => leftoverRoles(markedStacks(options, now), context, now),
+        marks: (now) =>
+          now
+            .get(clusterStacksFact)
+            .filter((stack) => clusterOfStack(stack) === cluster.name)
+            .map(({ tags }) => tags),
       },
       {
         what: "roles",
         inFile,
         runs: "pruning",
         find: (context, now) => leftoverRoles(markedDirectRoles(options, now), context, now),
+        marks: (now) =>
+          now
+            .get(workloadRolesFact)
+            .map(({ tags }) => tags)
+            .filter((tags) => identityOfDirectRole(tags, cluster)),
       },
     ];
   },

@@ -14,7 +14,7 @@ import { type Address, splitWorkloadKey } from "../../model/address.ts";
 import { samePrincipal } from "../../model/arn.ts";
 import type { ReconcileOptions } from "../../model/goal.ts";
 import type { JsonObject } from "../../model/json.ts";
-import { OWNER_MARK } from "../../model/ownership.ts";
+import { isMigratedBy, OWNER_MARK } from "../../model/ownership.ts";
 import type { Finding } from "../../model/plan.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { associationFact, type LiveAssociation } from "../association/live.ts";
@@ -44,7 +44,7 @@ export function wantedStatement(spec: RoleSpec, cluster: LiveCluster): JsonObjec
   );
 }
 
-/** The association that a ServiceAccount will still have after this run, as far as pruning goes. */
+/** The association that a ServiceAccount will keep through a prune. Its IRSA entry declares a migrated one. */
 export function lastingAssociation(
   key: string,
   pruned: boolean | undefined,
@@ -52,7 +52,10 @@ export function lastingAssociation(
   snapshot: Snapshot,
 ): LiveAssociation | undefined {
   const association = snapshot.get(associationFact, key);
-  return pruned && association?.tags[OWNER_MARK] === options.owner ? undefined : association;
+  const tags = association?.tags ?? {};
+  return pruned && tags[OWNER_MARK] === options.owner && !isMigratedBy(tags, options)
+    ? undefined
+    : association;
 }
 
 /** Whether an IRSA role has become the pod identity role of its own ServiceAccount. */

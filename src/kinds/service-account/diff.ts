@@ -10,6 +10,7 @@ import {
   unchanged,
 } from "../../model/goal.ts";
 import type { StringMap } from "../../model/json.ts";
+import { claimFindings } from "../../model/managers.ts";
 import { claimMark, otherManager, OWNER_MARK, ownerMark } from "../../model/ownership.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { associationFact } from "../association/live.ts";
@@ -183,6 +184,7 @@ function patch(
       ...mapFields("annotations", live.annotations, annotations),
     ],
     writes: role && !role.arn ? [] : [write],
+    findings: claimFindings(addressOf("service-account", spec.key), live.labels, options, live.tool),
     manager: otherManager(live.labels, options) ?? annotator,
     effects:
       role && setsRole

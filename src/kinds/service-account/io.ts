@@ -1,5 +1,6 @@
 import { splitWorkloadKey, type WorkloadKey, workloadKey } from "../../model/address.ts";
 import type { KubeObject } from "../../model/kube-object.ts";
+import { toolOfObject } from "../../model/managers.ts";
 import { attemptOr } from "../../model/snapshot.ts";
 import { type Reader, reader } from "../../observer/observer.ts";
 import type { Cloud, Handlers } from "../cloud.ts";
@@ -69,5 +70,6 @@ function toAccount({ metadata }: KubeObject): LiveServiceAccount {
     labels: metadata.labels ?? {},
     annotations: metadata.annotations ?? {},
     resourceVersion: metadata.resourceVersion,
+    tool: toolOfObject(metadata),
   };
 }

@@ -1,11 +1,19 @@
 import { addressOf } from "../../model/address.ts";
 import { type Goal, type ReconcileOptions, unchanged } from "../../model/goal.ts";
-import { OWNER_MARK } from "../../model/ownership.ts";
+import { isMigratedBy, OWNER_MARK } from "../../model/ownership.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import { associationFact } from "../association/live.ts";
 import { DECLARED, type Kind } from "../kind.ts";
 import type { RoleSource } from "../role/spec.ts";
-import { lastingAssociation } from "../role/trust-plan.ts";
-import { type Found, leftover, type Leftover, NOT_DECLARED, type ScanContext } from "../shared/leftovers.ts";
+import {
+  type Found,
+  type Leftover,
+  leftover,
+  NOT_DECLARED,
+  type Scan,
+  type ScanContext,
+  sectionOfMigrated,
+} from "../shared/leftovers.ts";
 import { hasSupersededRole, serviceAccountGoal, removeSupersededRole } from "./diff.ts";
 import { draftServiceAccounts } from "./export.ts";
 import {
@@ -27,7 +35,9 @@ export const serviceAccountKind: Kind = {
   leftovers({ config, specs, options }) {
     const prunesAssociations = options.prune && config.associations !== undefined;
     const inFile = config.serviceAccounts !== undefined || specs.accounts.size > 0 || prunesAssociations;
-    return [{ what: "ServiceAccounts", inFile, runs: "its section", find: leftoverAccounts }];
+    const marks: Scan["marks"] = (now) =>
+      [...now.get(serviceAccountIndexFact).values()].map(({ labels }) => labels);
+    return [{ what: "ServiceAccounts", inFile, runs: "its section", find: leftoverAccounts, marks }];
   },
   export: draftServiceAccounts,
   permissions: serviceAccountPermissions,
@@ -57,8 +67,11 @@ function leftoverAccount(
   if (specs.ownedByAddons.has(key)) return undefined;
   const goal = serviceAccountRemovalGoal({ key, reason: NOT_DECLARED }, options);
   if (annotatedRole(live)) return leftover(goal, "serviceAccounts", config);
+  const tags = snapshot.get(associationFact, key)?.tags;
+  if (tags && isMigratedBy(tags, options))
+    return leftover(goal, sectionOfMigrated(config, "associations", "serviceAccounts"), config);
   // With no annotation, it may be a migrated one from a file that has only iam.serviceAccounts.
-  const served = !config.serviceAccounts && lastingAssociation(key, true, options, snapshot);
+  const served = !config.serviceAccounts && tags && tags[OWNER_MARK] !== options.owner;
   return leftover(goal, served ? "serviceAccounts" : "associations", config);
 }
 

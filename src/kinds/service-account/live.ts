@@ -1,5 +1,6 @@
 import type { WorkloadKey } from "../../model/address.ts";
 import type { StringMap } from "../../model/json.ts";
+import type { Tool } from "../../model/managers.ts";
 import { OWNER_MARK } from "../../model/ownership.ts";
 import { defineFact, type Fact, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 
@@ -17,6 +18,8 @@ export interface LiveServiceAccount {
   labels: StringMap;
   annotations: StringMap;
   resourceVersion?: string;
+  /** The tool that writes it from a source of its own. */
+  tool?: Tool;
 }
 
 /** Keyed by `<namespace>/<name>`. */

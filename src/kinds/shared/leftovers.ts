@@ -1,6 +1,7 @@
 import { type Address, keyOf, type KindName, kindOf } from "../../model/address.ts";
 import type { ClusterConfig } from "../../model/config.ts";
 import type { Goal } from "../../model/goal.ts";
+import type { StringMap } from "../../model/json.ts";
 import type { Finding } from "../../model/plan.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Declaration, RunGoals } from "../kind.ts";
@@ -36,6 +37,8 @@ export interface Scan {
    */
   runs: "always" | "its section" | "pruning";
   find(context: ScanContext, snapshot: Snapshot): Found;
+  /** The tags or labels of all such objects, declared or not, from facts that the run reads anyway. */
+  marks?(snapshot: Snapshot): StringMap[];
 }
 
 const SECTIONS = {
@@ -48,6 +51,15 @@ const SECTIONS = {
 
 export function leftover(goal: Goal, section: keyof typeof SECTIONS, config: ClusterConfig): Leftover {
   return { goal, section: SECTIONS[section], inFile: config[section] !== undefined };
+}
+
+/** What a migration made belongs to the section of its earlier form too. */
+export function sectionOfMigrated(
+  config: ClusterConfig,
+  own: keyof typeof SECTIONS,
+  earlier: keyof typeof SECTIONS,
+): keyof typeof SECTIONS {
+  return config[own] === undefined && config[earlier] !== undefined ? earlier : own;
 }
 
 export function leftAlone(address: Address, what: string): Finding {

@@ -1,7 +1,8 @@
 import type { KindName } from "../../model/address.ts";
 import type { ClusterConfig } from "../../model/config.ts";
+import { type EarlierForm, MIGRATED_MARK, OWNER_MARK } from "../../model/ownership.ts";
 import { ClusterArns } from "./arns.ts";
-import { allow, type Statement } from "./statement.ts";
+import { allow, type Statement, when } from "./statement.ts";
 
 /** The flags of the run for which permissions are asked. */
 export interface RunOptions {
@@ -46,6 +47,17 @@ export function dealsWith({ kinds }: PermissionsRun, kind: KindName, inFile: boo
 /** An empty section counts when pruning, as it asks for all of its kind to go. */
 export function manages({ prune }: PermissionsRun, section: unknown[] | undefined): boolean {
   return section !== undefined && (prune || section.length > 0);
+}
+
+/** A file that declares the earlier form of an object also removes what a migration made of it. */
+export function removesMigrated(run: PermissionsRun, from: EarlierForm, removal: Statement[]): KindRights {
+  const earlier = from === "irsa" ? run.config.serviceAccounts : run.config.mappings;
+  if (run.kinds || !manages(run, earlier)) return NO_RIGHTS;
+  const marks = { [`aws:ResourceTag/${OWNER_MARK}`]: run.owner, [`aws:ResourceTag/${MIGRATED_MARK}`]: from };
+  const caller = removal.flatMap(({ Sid, Action, Resource }) =>
+    allow(`${Sid}ThatWereMigrated`, Action, Resource, marks),
+  );
+  return { read: [], apply: when(run.prune, { caller }), delete: [{ caller }] };
 }
 
 export function coreRule(verbs: string[], resource: string, resourceNames?: string[]): Rule {

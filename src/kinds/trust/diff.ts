@@ -1,4 +1,4 @@
-import { missingStatements, sameStatements, statementsField } from "../../iam/canonical.ts";
+import { missingStatements, policyOf, sameStatements, statementsField } from "../../iam/canonical.ts";
 import type { Address } from "../../model/address.ts";
 import { nameInArn } from "../../model/arn.ts";
 import {
@@ -11,6 +11,7 @@ import {
   type Write,
 } from "../../model/goal.ts";
 import type { JsonObject } from "../../model/json.ts";
+import { toolByTags, undoneFindings } from "../../model/managers.ts";
 import { otherManager } from "../../model/ownership.ts";
 import type { Finding } from "../../model/plan.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
@@ -55,6 +56,11 @@ export function diffTrust(spec: TrustEdit, options: ReconcileOptions, snapshot: 
     writes: [write],
     findings: [
       ...(stack ? [] : otherStackFindings(spec.address, role, snapshot)),
+      ...undoneFindings(
+        spec.address,
+        toolByTags(role.tags),
+        `set assume_role_policy to ${JSON.stringify(policyOf(target))}`,
+      ),
       ...(target.length > role.trust.length ? quotaFindings(spec.address, target) : []),
     ],
     manager: otherManager(role.tags, options),

@@ -6,6 +6,8 @@ export const PLAN_FINDINGS = {
   "duplicate-rows": "aws-auth has several rows for one principal. The last counts. Remove the others.",
   "earlier-well-known-policy":
     "A well-known policy has the form of an earlier eksctl. Pass `--update-well-known-policies`.",
+  "managed-elsewhere":
+    "Terraform, Helm or Argo CD manages an object that is claimed or migrated, and its next run may undo the change. Make the change there too, or have it let go.",
   migrated:
     "A ServiceAccount or add-on has moved to pod identity with its IRSA role, and stays so. Update the file.",
   "missing-agent":
@@ -30,6 +32,8 @@ export const PLAN_FINDINGS = {
   undeclared: "An object has our mark and is not in the file. Its access remains. Declare it, or prune.",
   "unjudged-condition":
     "Whether a role can be assumed depends on a condition that only a real request shows, such as its network or organisation. Check that the pods meet it.",
+  "unknown-owner":
+    "Nothing has the mark of this owner, while other owners have marked objects. Check its spelling.",
   unmanaged: "An access entry or an aws-auth row is not in the file and is not ours. None.",
   "unstated-field-kept":
     "The file omits a field of an object that others made, so its value stays. State the field to manage it.",

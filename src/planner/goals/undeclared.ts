@@ -1,9 +1,10 @@
 import type { Declaration } from "../../kinds/kind.ts";
 import { KINDS } from "../../kinds/kinds.ts";
 import type { Leftover, Scan, ScanContext } from "../../kinds/shared/leftovers.ts";
-import { type Goal, type GoalSet, joinGoalSets } from "../../model/goal.ts";
+import { type Goal, type GoalSet, joinGoalSets, type ReconcileOptions } from "../../model/goal.ts";
 import type { Finding } from "../../model/plan.ts";
 import { attempt, mapTogether, type Snapshot, Unreadable } from "../../model/snapshot.ts";
+import { unknownOwnerFindings } from "./other-owners.ts";
 import { goalFinder, subjectKey } from "./repairs.ts";
 
 /** Finds what has our mark and is no longer in the file: to prune it, or to warn that it stays. */
@@ -13,18 +14,25 @@ export function scanUndeclared(file: Declaration, goals: Goal[], snapshot: Snaps
     goals,
     run: (address) => find(address),
   };
-  const scans = Object.values(KINDS).flatMap((kind) => kind.leftovers(context));
+  const scans = Object.values(KINDS)
+    .flatMap((kind) => kind.leftovers(context))
+    .filter((scan) => shouldRun(scan, file.options));
   const found = joinGoalSets(mapTogether(scans, (scan) => runScan(scan, context, snapshot)));
   const find = goalFinder([...goals, ...found.goals]);
   const removals = new Map(found.goals.map((goal) => [goal.address, goal]));
-  return { goals: [...removals.values()], findings: found.findings };
+  return {
+    goals: [...removals.values()],
+    findings: [...found.findings, ...unknownOwnerFindings(scans, file.options.owner, snapshot)],
+  };
+}
+
+function shouldRun({ runs, inFile }: Scan, { prune }: ReconcileOptions): boolean {
+  return { always: true, "its section": inFile || prune, pruning: inFile && prune }[runs];
 }
 
 function runScan(scan: Scan, context: ScanContext, snapshot: Snapshot): GoalSet {
   const { options, goals } = context;
   const pruning = options.prune && scan.inFile;
-  const shouldRun = { always: true, "its section": scan.inFile || options.prune, pruning };
-  if (!shouldRun[scan.runs]) return { goals: [], findings: [] };
   const found = attempt(() => scan.find(context, snapshot));
   if (found instanceof Unreadable) {
     const message = `Undeclared ${scan.what} were not looked for. ${found.message}`;
