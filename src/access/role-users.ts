@@ -1,6 +1,6 @@
 import { trustsProvider } from "../iam/trust.ts";
 import { entryIndex } from "../kinds/access-entry/live.ts";
-import { type LiveAddon, liveAddons } from "../kinds/addon/live.ts";
+import { addonFact, knownIrsaAccounts, type LiveAddon, liveAddons } from "../kinds/addon/live.ts";
 import { associationFact, type LiveAssociation, liveAssociations } from "../kinds/association/live.ts";
 import { awsAuthFact, rowsOf } from "../kinds/aws-auth/live.ts";
 import { clusterFact } from "../kinds/cluster/live.ts";
@@ -86,12 +86,22 @@ function rowUses(role: LiveRole, snapshot: Snapshot): RoleUse[] {
 /** The addresses of the objects that name a role in this world. */
 export function roleUsers(role: LiveRole, world: World): Address[] {
   const lasting = liveUses(role, world.snapshot).filter(({ via, key, user, target }) => {
+    if (via === "annotation" && isReannotatedByAddon(key, world)) return false;
     const effect = world.effectOn(via, key);
     // An add-on's update does not state the target roles of its associations, which keep them.
     return !effect || (target && kindOf(user) === "addon" && effect.after !== undefined);
   });
   const stated = world.effects().flatMap((effect) => userAfter(effect, role, world.snapshot) ?? []);
   return [...new Set([...lasting.map(({ user }) => user), ...stated])];
+}
+
+/** EKS writes an add-on's new IRSA role on its ServiceAccounts. */
+function isReannotatedByAddon(key: WorkloadKey, world: World): boolean {
+  const { snapshot } = world;
+  return world
+    .effectsOf("addon-role")
+    .filter(({ before, after }) => after !== undefined && after !== before)
+    .some(({ addon }) => knownIrsaAccounts(addon, snapshot.get(addonFact, addon), snapshot).includes(key));
 }
 
 function liveUses(role: LiveRole, snapshot: Snapshot): RoleUse[] {

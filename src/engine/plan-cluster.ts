@@ -8,7 +8,7 @@ import type { Observer } from "../observer/observer.ts";
 import { restartNotice } from "../planner/changes.ts";
 import { ruleOnPlan } from "../planner/guardrails.ts";
 import type { ForceRule } from "../planner/guards/force.ts";
-import type { Decided } from "../planner/order.ts";
+import type { Decided, LeftOut } from "../planner/order.ts";
 import { decideGoal, planSteps } from "../planner/plan-steps.ts";
 import { proposedAccess } from "../planner/proposed-access.ts";
 import { chosenGoals, isExcluded, isSelected, type Selection } from "../planner/selection.ts";
@@ -37,15 +37,15 @@ export async function planCluster(observer: Observer, request: PlanRequest): Pro
   const { selection, force, guardrails } = request;
   const known = new Map<string, Goal>();
   const deciding = new Map<string, Promise<Decided>>();
-  const excluded = new Set<string>();
+  const leftOut: LeftOut = new Map();
 
   function decideWithNeeds(goal: Goal | undefined): void {
     if (!goal || deciding.has(goalId(goal))) return;
     const follow = (needs: string[] = []): void => {
-      if (excluded.has(goalId(goal))) return;
+      if (leftOut.has(goalId(goal))) return;
       for (const id of needs) decideWithNeeds(known.get(id));
     };
-    if (isExcluded(selection, goal.address)) excluded.add(goalId(goal));
+    if (isExcluded(selection, goal.address)) leftOut.set(goalId(goal), "--exclude leaves out");
     const decided = observer
       .settle((snapshot) => request.replaced?.get(goalId(goal)) ?? decideGoal(goal, snapshot, true))
       .then((decision) => {
@@ -71,7 +71,14 @@ export async function planCluster(observer: Observer, request: PlanRequest): Pro
   // A decision may add to the map while it is being walked.
   const decided: Decided[] = [];
   for (const pending of deciding.values()) decided.push(await pending);
-  const selected = decided.filter(({ goal }) => !excluded.has(goalId(goal)));
+  const successors = new Set(decided.flatMap(({ decision }) => decision.successors ?? []));
+  const unselected = [...successors].filter((id) => !deciding.has(id));
+  for (const id of unselected) {
+    leftOut.set(id, "--include leaves out");
+    decideWithNeeds(known.get(id));
+  }
+  decided.push(...(await Promise.all(unselected.flatMap((id) => deciding.get(id) ?? []))));
+  const selected = decided.filter(({ goal }) => !leftOut.has(goalId(goal)));
   const access = await observer.settle((snapshot) => proposedAccess(selected, snapshot));
   const ruling =
     guardrails && (await observer.settle((now) => ruleOnPlan(selected, access, guardrails, now)));
@@ -79,7 +86,7 @@ export async function planCluster(observer: Observer, request: PlanRequest): Pro
     const blocked = ruling?.blocks.get(goal.address) ?? access.unreadable.get(goal.address);
     return { goal, decision: hasWork(decision) ? block(decision, blocked) : decision };
   });
-  const steps = await observer.settle((snapshot) => planSteps(judged, excluded, force, snapshot));
+  const steps = await observer.settle((snapshot) => planSteps(judged, leftOut, force, snapshot));
 
   const shown = new Set(steps.map((step) => step.goal.address));
   const general = [...goalSet.findings, ...surveyed.findings].filter(

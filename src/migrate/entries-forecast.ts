@@ -28,7 +28,7 @@ export function forecastEntries(snapshot: Snapshot): Forecast[] {
     ({ address }) => kindOf(address) === "access-entry",
   );
   const decided = mapTogether(goals, (goal) => ({ goal, decision: goal.decide(snapshot, true) }));
-  const steps = planSteps(decided, new Set(), [], snapshot);
+  const steps = planSteps(decided, new Map(), [], snapshot);
   const refusals = new Map(
     steps.map(({ goal, decision }) => [principalKey(keyOf(goal.address)), decision.blocked]),
   );

@@ -1,4 +1,5 @@
 import type { GoalId } from "../model/address.ts";
+import type { Code } from "../model/codes/index.ts";
 import { effectKey, isSwitchToApi, keysOfEffect, signInEffect } from "../model/effect.ts";
 import { block, type Decision, type Goal, goalId } from "../model/goal.ts";
 import { hasWork, type Step } from "../model/step.ts";
@@ -7,6 +8,17 @@ import type { Guarded } from "./guards/guards.ts";
 export interface Decided extends Guarded {
   goal: Goal;
 }
+
+/** The goals that were decided and are not to run, each with the reason as a clause. */
+export type LeftOut = Map<string, string>;
+
+/** With one of these, a successor may match the file and still let nobody in. */
+const DOUBTS: Code[] = [
+  "trust-refuses-irsa",
+  "missing-oidc-provider",
+  "target-refuses-role",
+  "unjudged-condition",
+];
 
 /*
  * Grants come before revocations, and whatever touches the caller comes late, as the run needs its access.
@@ -33,9 +45,9 @@ function principalNeeds({ goal, decision }: Decided, byEffect: Map<string, Decid
 
 /**
  * Gives each goal its place, in an order that has every step after those that it waits for, and blocks the
- * changes that need one that is blocked or in `excluded`.
+ * changes that need one that is blocked or left out.
  */
-export function orderSteps(all: Decided[], excluded: Set<string>): Step[] {
+export function orderSteps(all: Decided[], leftOut: LeftOut): Step[] {
   const byId = new Map(all.map((item) => [goalId(item.goal), item]));
   const byEffect = new Map(
     all.flatMap((item) =>
@@ -50,21 +62,30 @@ export function orderSteps(all: Decided[], excluded: Set<string>): Step[] {
   function place(id: GoalId): Step | undefined {
     const item = byId.get(id);
     if (!item || steps.has(id)) return steps.get(id);
-    if (entered.has(id)) throw new Error(`the step ${id} depends on itself`);
-    entered.add(id);
     const { goal, decision } = item;
-    if (excluded.has(id)) {
-      if (decision.action !== "none") obstacles.set(id, `${goal.address}, which --exclude leaves out`);
-      byId.delete(id);
+    if (leftOut.has(id)) {
+      if (decision.action !== "none") obstacles.set(id, `${goal.address}, which ${leftOut.get(id)}`);
       return undefined;
     }
 
+    if (entered.has(id)) throw new Error(`the step ${id} depends on itself`);
+    entered.add(id);
+
+    const successors = (decision.successors ?? []).flatMap((other) => byId.get(other) ?? []);
+    // EKS allows a ServiceAccount one association, so an add-on's has to go before its successor is made.
+    const awaited = successors.filter(({ goal: other }) => !follows(other, id) || leftOut.has(goalId(other)));
     const wanted = [
-      ...new Set([...goal.needs, ...(decision.needs ?? []), ...principalNeeds(item, byEffect)]),
+      ...new Set([
+        ...goal.needs,
+        ...(decision.needs ?? []),
+        ...principalNeeds(item, byEffect),
+        ...awaited.map((other) => goalId(other.goal)),
+      ]),
     ];
     const needs = wanted.flatMap((need) => place(need) ?? []);
     const after = (goal.after ?? []).flatMap((earlier) => place(earlier) ?? []);
-    const inherited = wanted.map((need) => obstacles.get(need)).find(Boolean);
+    const inherited =
+      wanted.map((need) => obstacles.get(need)).find(Boolean) ?? successors.map(unfitness).find(Boolean);
     const obstacle = decision.blocked ? `${goal.address}, which is blocked` : inherited;
     if (obstacle) obstacles.set(id, obstacle);
 
@@ -82,6 +103,17 @@ export function orderSteps(all: Decided[], excluded: Set<string>): Step[] {
 
   for (const { goal } of all) place(goalId(goal));
   return [...steps.values()];
+}
+
+function follows({ needs, after = [] }: Goal, earlier: GoalId): boolean {
+  return needs.includes(earlier) || after.includes(earlier);
+}
+
+/** Why a successor cannot be counted on, in words. */
+function unfitness({ goal, decision }: Decided): string | undefined {
+  if (decision.blocked) return `${goal.address}, which is blocked`;
+  const doubt = decision.findings.find(({ code }) => DOUBTS.includes(code));
+  return doubt && `${goal.address}, which may not work (${doubt.code})`;
 }
 
 function waitingFor(obstacle: string | undefined, decision: Decision): Decision {

@@ -5,7 +5,7 @@ import { attempt, mapTogether, type Snapshot, Unreadable } from "../model/snapsh
 import { hasWork, type Step } from "../model/step.ts";
 import type { ForceRule } from "./guards/force.ts";
 import { guard } from "./guards/guards.ts";
-import { type Decided, orderSteps } from "./order.ts";
+import { type Decided, type LeftOut, orderSteps } from "./order.ts";
 
 /** A goal whose facts cannot be read is blocked, and never taken to be absent or unchanged. */
 export function decideGoal(goal: Goal, snapshot: Snapshot, planning: boolean): Decision {
@@ -27,13 +27,13 @@ export function plannedEffects(steps: Step[]): EffectIndex {
  */
 export function planSteps(
   decided: Decided[],
-  excluded: Set<string>,
+  leftOut: LeftOut,
   force: ForceRule[],
   snapshot: Snapshot,
 ): Step[] {
   let standing = decided;
   for (;;) {
-    const steps = orderSteps(standing, excluded);
+    const steps = orderSteps(standing, leftOut);
     const context = { snapshot, planned: plannedEffects(steps), planning: true };
     // Who would lose access says more than which other change is in the way, so that is judged all the same.
     const judging = new Set(
@@ -44,7 +44,7 @@ export function planSteps(
       return judging.has(goalId(goal)) ? { goal, ...guard(goal.address, decision, force, context) } : item;
     });
     const newlyBlocked = judged.some((item, at) => item.decision.blocked !== standing[at]?.decision.blocked);
-    if (!newlyBlocked) return orderSteps(judged, excluded);
+    if (!newlyBlocked) return orderSteps(judged, leftOut);
     standing = judged.map((item, at) => (item.decision.blocked ? item : (standing[at] ?? item)));
   }
 }

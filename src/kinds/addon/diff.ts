@@ -23,6 +23,8 @@ export interface AddonSpec {
   /** This run makes the OIDC provider if it is missing. */
   providerPlanned?: boolean;
   associations?: { key: WorkloadKey; role: RoleSource }[];
+  /** Those of the associations that are ours and not the add-on's. Each has a goal of its own. */
+  standalone?: WorkloadKey[];
 }
 
 /** The whole identity that an add-on is to have. */
@@ -37,6 +39,7 @@ export function addonGoal(spec: AddonSpec): Goal {
     address: addressOf("addon", spec.name),
     needs: [
       ...sources.flatMap(roleNeeds),
+      ...(spec.standalone ?? []).map((key) => addressOf("pod-identity", key)),
       ...(spec.irsaRole ? [OIDC_PROVIDER] : []),
       ...(spec.associations?.length ? [addressOf("addon", AGENT)] : []),
     ],
@@ -152,8 +155,8 @@ function diffAddon(spec: AddonSpec, snapshot: Snapshot): Decision {
     const owned = live.associations.some((item) => accountName(item.key) === accountName(key));
     const standalone = owned ? undefined : snapshot.get(associationFact, key);
     blocked ??= unusableForPods(source, key, true, snapshot);
-    if (standalone && samePrincipal(standalone.roleArn, role.arn)) {
-      const message = `${key} already has this role through an association of its own, which an add-on cannot take over. It stays.`;
+    if (standalone && (spec.standalone?.includes(key) || samePrincipal(standalone.roleArn, role.arn))) {
+      const message = `${key} has this role through an association of its own, which an add-on cannot take over. It stays.`;
       findings.push({
         code: "standalone-association",
         severity: "info",

@@ -30,7 +30,10 @@ export const addonKind: Kind = {
 function addonGoals(plan: AddonPlan, options: ReconcileOptions): Goal[] {
   const { spec, verdict, kept } = plan;
   const roles = rolesOfAddon(plan);
-  const aliases = (spec.associations ?? []).map(({ key }) => addressOf("pod-identity", key));
+  const aliases = [
+    ...(spec.associations ?? []).map(({ key }) => addressOf("pod-identity", key)),
+    ...(plan.irsaUsers ?? []).map((key) => addressOf("service-account", key)),
+  ];
   if (verdict) {
     const addresses = [addressOf("addon", spec.name), ...roles.map(roleAddress)];
     return addresses.map((address) => ({ ...fixedGoal(address, verdict), aliases }));

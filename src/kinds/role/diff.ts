@@ -169,7 +169,7 @@ function remakeStack(
 }
 
 /** The objects that this run points at the role. */
-function declaredUsers(spec: RoleSpec): Address[] {
+export function declaredUsers(spec: RoleSpec): Address[] {
   const { purpose, key, addon } = spec;
   if (addon) return [addressOf("addon", addon.toLowerCase())];
   if (isRoleOnly(spec)) return [];

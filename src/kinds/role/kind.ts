@@ -5,13 +5,14 @@ import { DECLARED, type Kind, none } from "../kind.ts";
 import { type Found, leftover, NOT_DECLARED, type ScanContext } from "../shared/leftovers.ts";
 import { clusterOfStack, clusterStacksFact } from "../stack/live.ts";
 import { roleGoal } from "./diff.ts";
+import { handOverGoal, heirOf } from "./hand-over.ts";
 import { locateRole } from "./locate.ts";
 import { identityOfDirectRole } from "./names.ts";
 import { rolePermissions } from "./permissions.ts";
 import { roleRemovalGoal } from "./remove.ts";
 import { specsAmong } from "./sources.ts";
 import { formerIdentity, mayInherit, roleAddress } from "./spec.ts";
-import { markedDirectRoles, type MarkedRole, markedStacks } from "./undeclared.ts";
+import { markedDirectRoles, type MarkedRole, markedStacks, ROLE_SECTIONS } from "./undeclared.ts";
 
 export const roleKind: Kind = {
   // An add-on's roles are declared with the add-on.
@@ -58,13 +59,6 @@ export const roleKind: Kind = {
   permissions: rolePermissions,
 };
 
-const ROLE_SECTIONS = {
-  irsa: "serviceAccounts",
-  "pod-identity": "associations",
-  "addon-irsa": "addons",
-  "addon-pod-identity": "addons",
-} as const;
-
 function leftoverRoles(
   marked: MarkedRole[],
   { config, specs, options, run }: ScanContext,
@@ -80,12 +74,16 @@ function leftoverRoles(
       const location = locateRole(spec, snapshot);
       return "inherited" in location && location.inherited;
     });
-  const leftovers = mapTogether(marked, ({ identity, locate }) => {
+  const leftovers = mapTogether(marked, (role) => {
+    const { identity, locate } = role;
     const { addon = "", purpose } = identity;
     const address = roleAddress(identity);
     if (declared.has(address) || blockedAddons.includes(addon.toLowerCase()) || isInherited(address))
       return [];
-    const goal = roleRemovalGoal({ address, reason: NOT_DECLARED, locate, file: config, run }, options);
+    const heir = heirOf(role, roles, snapshot);
+    const goal = heir
+      ? handOverGoal(role, heir, run, options)
+      : roleRemovalGoal({ address, reason: NOT_DECLARED, locate, file: config, run }, options);
     return [leftover(goal, ROLE_SECTIONS[purpose], config)];
   });
   return { leftovers: leftovers.flat() };

@@ -48,6 +48,11 @@ export type Location =
 
 /** Finds what holds a declared role: its stack, or our tags on the role itself. */
 export function locateRole(spec: RoleSpec, snapshot: Snapshot): Location {
+  const location = locateOwn(spec, snapshot);
+  return (location.type === "nowhere" && spec.predecessor?.locate(snapshot)) || location;
+}
+
+function locateOwn(spec: RoleSpec, snapshot: Snapshot): Location {
   const own = locateAs(spec, spec, snapshot);
   if (own.type === "stack" || own.type === "direct" || !mayInherit(spec)) return own;
 
@@ -62,7 +67,7 @@ export function locateRole(spec: RoleSpec, snapshot: Snapshot): Location {
   return migrated ? { ...former, inherited: true } : own;
 }
 
-function heldRoleArn(holder: Holder): string | undefined {
+export function heldRoleArn(holder: Holder): string | undefined {
   return holder.type === "stack" ? holder.stack.roleArn : holder.role.arn;
 }
 

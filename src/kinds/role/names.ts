@@ -99,7 +99,9 @@ export function identityOfStack({ name, tags }: LiveStack): RoleIdentity | undef
   const longKey = keyInTags(tags);
   if (tags[IRSA_TAG]) return { purpose: "irsa", key: longKey ?? tags[IRSA_TAG] };
   // eksctl's migration puts this tag, with a garbled value, on IRSA stacks.
-  const madeForPods = name.includes("-podidentityrole-") || !name.includes("-addon-");
+  // A stack that has passed to another entry keeps its name, and has our own tags too.
+  const madeForPods =
+    longKey !== undefined || name.includes("-podidentityrole-") || !name.includes("-addon-");
   const key = tags[POD_IDENTITY_TAG];
   return key && madeForPods ? { purpose: "pod-identity", key: longKey ?? key } : undefined;
 }
@@ -131,7 +133,7 @@ export function withoutIdentifyingTags(tags: StringMap): StringMap {
   );
 }
 
-function keyTags(key: string): StringMap {
+export function keyTags(key: string): StringMap {
   const { namespace, name } = splitWorkloadKey(key);
   return key ? { [NAMESPACE_MARK]: namespace, [NAME_MARK]: name } : {};
 }

@@ -137,7 +137,7 @@ function roleOf(holder: Holder, snapshot: Snapshot): LiveRole | undefined {
 }
 
 /** The live world plus what the run does to these objects. */
-function worldAfter(addresses: Address[], run: RunGoals, snapshot: Snapshot): World {
+export function worldAfter(addresses: Address[], run: RunGoals, snapshot: Snapshot): World {
   const effects = addresses.flatMap((address) => run(address)?.decide(snapshot, true).effects ?? []);
   return withEffects(liveWorld(snapshot), indexEffects(effects));
 }

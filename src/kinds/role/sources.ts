@@ -13,7 +13,7 @@ type Without<Spec, Key extends PropertyKey> = Spec extends unknown ? Omit<Spec, 
 export function roleSource(
   choice: RoleChoice,
   { config, options }: SourceContext,
-  entry: Without<RoleSpec, "config" | "findByTags" | "stackNameTaken">,
+  entry: Without<RoleSpec, "config" | "findByTags" | "stackNameTaken" | "predecessor">,
 ): RoleSource {
   if ("arn" in choice) return { arn: choice.arn };
   const tags = withoutIdentifyingTags({ ...config.tags, ...spelledAs(config.tags, entry.tags) });

@@ -1,6 +1,7 @@
 import { type Address, addressOf, splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
 import type { RoleChoice, RoleConfig } from "../../model/config.ts";
 import type { JsonObject, StringMap } from "../../model/json.ts";
+import type { MarkedRole } from "./undeclared.ts";
 
 export type RolePurpose = "irsa" | "pod-identity" | "addon-irsa" | "addon-pod-identity";
 
@@ -21,6 +22,8 @@ interface CommonSpec extends RoleIdentity {
   readonly findByTags?: boolean;
   /** Another entry gets the stack name that eksctl would give both. Set by `relateSources`. */
   stackNameTaken?: boolean;
+  /** The role of an entry that this run prunes, which has this one's `roleName`. Set by `findPredecessors`. */
+  predecessor?: MarkedRole;
 }
 
 interface OidcSpec extends CommonSpec {

@@ -20,6 +20,8 @@ export interface IrsaSpec {
   associatedRole?: RoleChoice;
   /** The add-on to which the file gives a role for the same ServiceAccount. */
   claimedByAddon?: string;
+  /** The add-on that owns its association, and gives that up once the annotation is in place. */
+  leavesAddon?: string;
 }
 
 /** What a declared IRSA role means for a ServiceAccount's annotation. */
@@ -44,7 +46,8 @@ export function bindingOf(
   }
 
   const role = resolveRole(spec.role, snapshot);
-  const association = lastingAssociation(key, spec.prunesAssociation, options, snapshot);
+  const lasting = lastingAssociation(key, spec.prunesAssociation, options, snapshot);
+  const association = spec.leavesAddon ? undefined : lasting;
   const blocked = missingRole(spec.role, snapshot);
   // Only a migration lets an IRSA role of the file's serve pods; a role named by ARN may do both by design.
   const migrated =

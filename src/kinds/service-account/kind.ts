@@ -14,6 +14,7 @@ import {
   type ScanContext,
   sectionOfMigrated,
 } from "../shared/leftovers.ts";
+import { claims } from "../shared/workload-specs.ts";
 import { hasSupersededRole, serviceAccountGoal, removeSupersededRole } from "./diff.ts";
 import { draftServiceAccounts } from "./export.ts";
 import {
@@ -59,12 +60,13 @@ function leftoverAccount(
 ): Leftover | undefined {
   const { config, specs, options } = context;
   const { key } = live;
-  const declared = specs.associations.get(key);
+  const addon = specs.addons.find((plan) => claims(plan, key))?.spec;
+  const declared = specs.associations.get(key) ?? addon?.associations?.find((item) => item.key === key);
   if (declared) {
     if (!hasSupersededRole(live, declared.role, options, snapshot)) return undefined;
     return leftover(supersededRoleGoal(key, declared.role, options), "serviceAccounts", config);
   }
-  if (specs.ownedByAddons.has(key)) return undefined;
+  if (addon || specs.ownedByAddons.has(key)) return undefined;
   const goal = serviceAccountRemovalGoal({ key, reason: NOT_DECLARED }, options);
   if (annotatedRole(live)) return leftover(goal, "serviceAccounts", config);
   const tags = snapshot.get(associationFact, key)?.tags;

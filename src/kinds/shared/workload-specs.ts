@@ -7,13 +7,15 @@ import type {
   ServiceAccountConfig,
 } from "../../model/config.ts";
 import type { ReconcileOptions } from "../../model/goal.ts";
-import { ownerMark } from "../../model/ownership.ts";
+import { OWNER_MARK, ownerMark } from "../../model/ownership.ts";
 import type { Finding } from "../../model/plan.ts";
-import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { accountName } from "../addon/diff.ts";
 import { addonPlan, type AddonPlan } from "../addon/plan.ts";
 import type { AssociationSpec } from "../association/diff.ts";
+import { associationFact } from "../association/live.ts";
 import { clusterFact } from "../cluster/live.ts";
+import { findPredecessors } from "../role/hand-over.ts";
 import { madeRoleTag } from "../role/names.ts";
 import { relateSources, roleSource, specsAmong } from "../role/sources.ts";
 import type { RoleSource, RoleSpec } from "../role/spec.ts";
@@ -61,12 +63,16 @@ export function workloadSpecs(
   }
   for (const association of config.associations ?? []) addAssociation(specs, association, config, options);
 
-  specs.sources = [
+  mapTogether(specs.addons, (plan) => keepStandalone(specs, plan, options, snapshot));
+
+  const sources = [
     ...specs.irsaRoles.values(),
     ...[...specs.associations.values()].map(({ role }) => role),
     ...specs.addons.flatMap(({ spec }) => sourcesOfAddon(spec)),
   ];
+  specs.sources = [...new Set(sources)];
   relateSources(specs.sources, snapshot.get(clusterFact));
+  if (options.prune) findPredecessors(specsAmong(specs.sources), { config, options }, snapshot);
   return specs;
 }
 
@@ -102,12 +108,13 @@ function addServiceAccount(
   specs.irsaRoles.set(key, role);
   if (roleOnly) return;
   const claimant = specs.addons.find((plan) => claims(plan, key));
-  const irsa = { role, prunesAssociation, associatedRole, claimedByAddon: claimant?.spec.name };
+  const leavesAddon = specs.addons.find((plan) => releases(plan, key))?.spec.name;
+  const irsa = { role, prunesAssociation, associatedRole, claimedByAddon: claimant?.spec.name, leavesAddon };
   specs.accounts.set(key, { key, labels, annotations, irsa });
 }
 
 /** Whether the file has an add-on give this ServiceAccount a role, in either way. */
-function claims({ spec, kept, verdict, irsaUsers = [] }: AddonPlan, key: WorkloadKey): boolean {
+export function claims({ spec, kept, verdict, irsaUsers = [] }: AddonPlan, key: WorkloadKey): boolean {
   if (verdict) return false;
   return irsaUsers.includes(key) || [...(spec.associations ?? []), ...kept].some((item) => item.key === key);
 }
@@ -144,6 +151,28 @@ function addAssociation(
     labels: {},
     annotations: {},
     supersededBy: prunesAnnotation ? role : undefined,
+  });
+}
+
+/**
+ * An add-on cannot take over an association, and deleting it first would be an outage. So one of ours that the file
+ * has moved to an add-on stays on its own, and is given the add-on's role.
+ */
+function keepStandalone(
+  specs: WorkloadSpecs,
+  plan: AddonPlan,
+  options: ReconcileOptions,
+  snapshot: Snapshot,
+): void {
+  const { spec, live, verdict } = plan;
+  const unowned = (spec.associations ?? []).filter(
+    ({ key }) => !live?.associations.some((item) => item.key === key),
+  );
+  mapTogether(verdict ? [] : unowned, ({ key, role }) => {
+    const association = attemptOr(() => snapshot.get(associationFact, key), undefined);
+    if (association?.tags[OWNER_MARK] !== options.owner || association.addon) return;
+    specs.associations.set(key, { key, role, tags: {}, marks: ownerMark(options) });
+    spec.standalone = [...(spec.standalone ?? []), key];
   });
 }
 

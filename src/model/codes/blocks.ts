@@ -24,7 +24,8 @@ export const FIRM_BLOCKS = {
     "Access entries need a mode other than `CONFIG_MAP`. Set `accessConfig.authenticationMode`.",
   "cross-account-role":
     "An association's role is in another account. Name a local role, and that one as `targetRoleARN`.",
-  dependency: "The change needs another that is blocked or excluded. Clear that one.",
+  dependency:
+    "The change needs another that is blocked or left out, or removes a way in whose successor is not live. Clear that one.",
   "dynamic-reference": "A template would hold `{{resolve:`, which CloudFormation fills in. Remove that text.",
   "migrated-role-renamed":
     "An IRSA role that has moved to pod identity would be renamed. Move the entry to `iam.podIdentityAssociations` first.",

@@ -8,6 +8,7 @@ import type { GoalSet, ReconcileOptions } from "../../model/goal.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { nodeAccess } from "./node-access.ts";
 import { withRepairs } from "./repairs.ts";
+import { withSuccessors } from "./successors.ts";
 import { scanUndeclared } from "./undeclared.ts";
 
 /** The goals of `plan` and `apply`. With `narrow`, only a prune looks beyond what the file declares. */
@@ -26,13 +27,16 @@ export function declaredGoals(
   );
   goals.push(...mode.declare(file, goals));
   return {
-    goals,
+    goals: withSuccessors(goals, goals, file),
     findings: [...config.findings, ...file.specs.findings, ...nodes.findings],
     survey(now) {
       const findings = agentFindings(file, now);
       if (narrow && !options.prune) return { goals: [], findings };
       const undeclared = scanUndeclared(file, goals, now);
-      return { goals: undeclared.goals, findings: [...findings, ...undeclared.findings] };
+      return {
+        goals: withSuccessors(undeclared.goals, goals, file),
+        findings: [...findings, ...undeclared.findings],
+      };
     },
   };
 }

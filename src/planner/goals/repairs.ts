@@ -24,9 +24,14 @@ export function subjectKey({ address }: Pick<Goal, "address">): string {
   return `${kindOf(address)} ${principalKey(keyOf(address))}`;
 }
 
-/** Finds a goal by any spelling of its address. Of two with one address, the later counts. */
+/** Finds a goal by any spelling of its address, or else by an alias. Of two with one address, the later counts. */
 export function goalFinder(goals: Goal[]): RunGoals {
-  const bySubject = new Map(goals.map((goal) => [subjectKey(goal), goal]));
+  const bySubject = new Map([
+    ...goals.flatMap((goal) =>
+      (goal.aliases ?? []).map((address) => [subjectKey({ address }), goal] as const),
+    ),
+    ...goals.map((goal) => [subjectKey(goal), goal] as const),
+  ]);
   return (address) => bySubject.get(subjectKey({ address }));
 }
 

@@ -22,6 +22,7 @@ export interface Command {
   others?: ConfigSpec[];
   cluster?: string;
   include?: string[];
+  exclude?: string[];
   prune?: boolean;
   roles?: ReconcileOptions["roles"];
   force?: string[];

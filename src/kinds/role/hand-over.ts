@@ -1,0 +1,168 @@
+/*
+ * A prune in which one entry leaves the file and another states its `roleName`, as when a ServiceAccount is renamed.
+ * The role keeps its id. The heir's goal adds what the heir needs; once the former user is gone, the role is retagged.
+ */
+import { roleUsers } from "../../access/role-users.ts";
+import { liveWorld, type World } from "../../access/world.ts";
+import { missingStatements } from "../../iam/canonical.ts";
+import { withoutSubjects } from "../../iam/trust.ts";
+import { addressOf } from "../../model/address.ts";
+import { nameInArn, samePrincipal } from "../../model/arn.ts";
+import { mapFields } from "../../model/fields.ts";
+import {
+  block,
+  decided,
+  type Decision,
+  type Goal,
+  type ReconcileOptions,
+  unchanged,
+  type Write,
+} from "../../model/goal.ts";
+import { groupBy } from "../../model/group.ts";
+import type { JsonObject, StringMap } from "../../model/json.ts";
+import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import { clusterFact } from "../cluster/live.ts";
+import { type LiveRole, roleFact } from "../iam/live.ts";
+import type { IamWrite } from "../iam/ops.ts";
+import type { RunGoals } from "../kind.ts";
+import type { StackWrite } from "../stack/live.ts";
+import { diffTrust } from "../trust/diff.ts";
+import { carryTrustIn } from "./carry-trust.ts";
+import { declaredUsers, ROLE_FACTS } from "./diff.ts";
+import { heldRoleArn, type Holder, locateRole, templateRoleOf } from "./locate.ts";
+import {
+  directIdentityTags,
+  identityOfDirectRole,
+  identityOfStack,
+  keyTags,
+  stackIdentityTags,
+} from "./names.ts";
+import { worldAfter } from "./remove.ts";
+import type { SourceContext } from "./sources.ts";
+import { formerIdentity, mayInherit, roleAddress, type RoleIdentity, type RoleSpec } from "./spec.ts";
+import { tagWrites } from "./tags.ts";
+import { wantedStatement } from "./trust-plan.ts";
+import { markedAmong, type MarkedRole, markedStacks, ROLE_SECTIONS } from "./undeclared.ts";
+
+/** Gives each role that the run would prune to the first entry that states its name. */
+export function findPredecessors(
+  specs: RoleSpec[],
+  { config, options }: SourceContext,
+  snapshot: Snapshot,
+): void {
+  const named = groupBy(specs, (spec) => spec.config.roleName?.toLowerCase());
+  const names = [...named.keys()].filter((name) => name !== undefined);
+  if (names.length === 0) return;
+  // What cannot be read here blocks the entry and the prune.
+  const roles = mapTogether(names, (name) => attemptOr(() => snapshot.get(roleFact, name), undefined) ?? []);
+  const marked = [
+    ...attemptOr(() => markedStacks(options, snapshot), []),
+    ...markedAmong(roles.flat(), options, snapshot),
+  ];
+  const declared = new Set(specs.map(roleAddress));
+  const inheritors = new Map(
+    specs.filter(mayInherit).map((spec) => [roleAddress(formerIdentity(spec)), spec]),
+  );
+  for (const role of marked) {
+    const address = roleAddress(role.identity);
+    const [heir] = named.get(nameInArn(role.arn ?? "").toLowerCase()) ?? [];
+    const isPruned = config[ROLE_SECTIONS[role.identity.purpose]] !== undefined && !declared.has(address);
+    if (heir && isPruned && (inheritors.get(address) ?? heir) === heir) heir.predecessor = role;
+  }
+}
+
+/** An entry that has a role of its own takes over no other. */
+export function heirOf({ arn }: MarkedRole, specs: RoleSpec[], snapshot: Snapshot): RoleSpec | undefined {
+  const heir = specs.find(({ predecessor }) => samePrincipal(predecessor?.arn, arn));
+  const location = heir && locateRole(heir, snapshot);
+  const isHeld = location?.type === "stack" || location?.type === "direct";
+  return isHeld && samePrincipal(heldRoleArn(location), arn) ? heir : undefined;
+}
+
+export function handOverGoal(
+  former: MarkedRole,
+  heir: RoleSpec,
+  run: RunGoals,
+  options: ReconcileOptions,
+): Goal {
+  const { identity } = former;
+  const address = roleAddress(identity);
+  const user = addressOf(identity.purpose === "irsa" ? "service-account" : "pod-identity", identity.key);
+  const reason = `is no longer in the file, and its role passes to ${roleAddress(heir)}`;
+  return {
+    address,
+    needs: [],
+    removes: true,
+    describedBy: ROLE_FACTS,
+    decide(snapshot, planning): Decision {
+      const holder = former.locate(snapshot);
+      const role = snapshot.get(roleFact, nameInArn(former.arn ?? ""));
+      if (!holder || !role || !isTaggedFor(identity, holder, snapshot))
+        return unchanged("has been passed on");
+
+      const cluster = snapshot.get(clusterFact);
+      const world = (): World => (planning ? worldAfter([user], run, snapshot) : liveWorld(snapshot));
+      const dropsSubject = identity.purpose === "irsa" && !roleUsers(role, world()).includes(user);
+      const edit = (trust: JsonObject[]): JsonObject[] => {
+        const kept = dropsSubject ? withoutSubjects(trust, cluster.providerArn ?? "", [identity.key]) : trust;
+        return [...missingStatements([wantedStatement(heir, cluster)], kept), ...kept];
+      };
+      const stackName = holder.type === "stack" ? holder.stack.name : undefined;
+      const trust = diffTrust({ address, roleArn: role.arn, stackName, reason, edit }, options, snapshot);
+      const retagging = retag(holder, role, identity, heir, snapshot);
+      const decision = decided("update", reason, {
+        fields: [...trust.fields, ...retagging.fields],
+        // The tags go last, as a rerun finds this work by them.
+        writes: trust.action === "none" ? retagging.writes : trust.writes,
+        needs: [run(user)?.address ?? user],
+        successors: [roleAddress(heir), ...declaredUsers(heir)],
+        manager: trust.manager,
+        recheck: [roleFact],
+        effects: [{ type: "trust", name: role.name, before: role.trust, after: edit(role.trust) }],
+      });
+      return block(decision, trust.blocked);
+    },
+  };
+}
+
+function isTaggedFor(identity: RoleIdentity, holder: Holder, snapshot: Snapshot): boolean {
+  const tagged =
+    holder.type === "stack"
+      ? identityOfStack(holder.stack)
+      : identityOfDirectRole(holder.role.tags, snapshot.get(clusterFact));
+  return tagged !== undefined && roleAddress(tagged) === roleAddress(identity);
+}
+
+function retag(
+  holder: Holder,
+  role: LiveRole,
+  former: RoleIdentity,
+  heir: RoleIdentity,
+  snapshot: Snapshot,
+): Pick<Decision, "fields" | "writes"> {
+  const cluster = snapshot.get(clusterFact);
+  const tagsOf = (identity: RoleIdentity): StringMap =>
+    holder.type === "stack"
+      ? { ...stackIdentityTags(cluster.name, identity), ...keyTags(identity.key) }
+      : directIdentityTags(cluster, identity);
+  const [live, wanted] = [holder.type === "stack" ? holder.stack.tags : role.tags, tagsOf(heir)];
+  const stale = Object.keys(tagsOf(former)).filter((key) => !(key in wanted));
+  const fields = mapFields("tags", live, wanted);
+  if (holder.type === "direct") {
+    const untag: IamWrite[] = stale.length > 0 ? [{ op: "UntagRole", role: role.name, keys: stale }] : [];
+    return { fields, writes: [...untag, ...tagWrites(role.name, live, wanted)] };
+  }
+  const { stack } = holder;
+  const current = templateRoleOf(stack, snapshot);
+  if (!current) return { fields, writes: [] };
+  const kept = Object.fromEntries(Object.entries(live).filter(([key]) => !stale.includes(key)));
+  const update: StackWrite = {
+    op: "UpdateStack",
+    stack: stack.name,
+    id: stack.id,
+    template: current.template,
+    tags: { ...kept, ...wanted },
+  };
+  const write: Write = carryTrustIn(stack, current, role.trust, true) ?? update;
+  return { fields, writes: [write] };
+}
