@@ -1,13 +1,8 @@
 import { type Address, addressOf, type WorkloadKey, workloadKey } from "../model/address.ts";
 import { nameInArn, parsePrincipal, samePrincipal } from "../model/arn.ts";
 import { mapTogether, type Snapshot } from "../model/snapshot.ts";
-import {
-  judgeSubject,
-  podIdentityStatement,
-  subjectOf,
-  missingPodActions,
-  namesSubject,
-} from "../iam/trust.ts";
+import { judgeSubject, subjectOf, missingPodActions, namesSubject } from "../iam/trust.ts";
+import { podDenial, trustingPods } from "../iam/pod-trust.ts";
 import { doubtText } from "../iam/wording.ts";
 import { accountName } from "../kinds/addon/diff.ts";
 import {
@@ -29,9 +24,11 @@ import {
   serviceAccountFact,
   serviceAccountIndexFact,
 } from "../kinds/service-account/live.ts";
-import { fargateProfilesCovering, podsOf, windowsPods } from "../kinds/workload/live.ts";
+import type { AgentSettings } from "../kinds/workload/agent.ts";
+import { fargateProfilesCovering } from "../kinds/workload/live.ts";
 import { isExcluded, isSelected, type Selection } from "../planner/selection.ts";
 import { isIrsaRoleOf } from "./irsa-marks.ts";
+import { podObstacle } from "./pod-checks.ts";
 
 /** A ServiceAccount that uses IRSA, or that has begun to leave it. */
 export interface Candidate {
@@ -138,7 +135,11 @@ function addonCandidates(addon: LiveAddon, annotated: LiveServiceAccount[], snap
 }
 
 /** Why a candidate has to stay with IRSA, if it has to. */
-export function obstacleTo(candidate: Candidate, snapshot: Snapshot): string | undefined {
+export function obstacleTo(
+  candidate: Candidate,
+  snapshot: Snapshot,
+  listedAgent?: AgentSettings,
+): string | undefined {
   const { key, roleArn, obstacle } = candidate;
   if (obstacle) return obstacle;
   if (parsePrincipal(roleArn)?.type !== "role") return `its annotation, "${roleArn}", is not a role's ARN`;
@@ -151,23 +152,26 @@ export function obstacleTo(candidate: Candidate, snapshot: Snapshot): string | u
 
   snapshot.expect(associationFact, key);
   snapshot.expect(roleFact, nameInArn(roleArn));
-  const [onWindows] = windowsPods(podsOf(key, snapshot), snapshot);
-  if (onWindows) return `its pod ${onWindows.name} runs on Windows, which has no pod identity`;
+  const ofPods = podObstacle(key, listedAgent, snapshot);
+  if (ofPods) return ofPods;
   const association = snapshot.get(associationFact, key);
   if (association && !samePrincipal(association.roleArn, roleArn)) {
     return `it already has an association with another role, ${association.roleArn}`;
   }
   const role = snapshot.get(roleFact, nameInArn(roleArn));
   if (!role) return `its role, ${roleArn}, does not exist`;
+  const cluster = snapshot.get(clusterFact);
+  const sessionTags = !association?.disableSessionTags;
+  const denial = podDenial(role.trust, { cluster, key, sessionTags });
+  if (denial === "deny") return `a Deny in the trust of ${roleArn} refuses pod identity`;
+  if (missingPodActions(trustingPods(role.trust, cluster, [key]), cluster, key, sessionTags).length > 0)
+    return `a condition on pod identity in the trust of ${roleArn} excludes it`;
   if (association) return undefined;
+  if (denial) return `a Deny in the trust of ${roleArn} may refuse pod identity, and cannot be judged`;
 
   // Anybody who can edit a ServiceAccount can name any role in its annotation.
   const audience = snapshot.get(serviceAccountFact, key)?.annotations[AUDIENCE_ANNOTATION];
-  const cluster = snapshot.get(clusterFact);
   const irsa = judgeSubject(role.trust, cluster.providerArn ?? "", subjectOf(key), audience);
-  if (missingPodActions([...role.trust, podIdentityStatement()], cluster, key).length > 0) {
-    return `a Deny in the trust of ${roleArn} refuses pod identity`;
-  }
   if (irsa.decision === "allow") return undefined;
   // eksctl takes the OIDC trust away first, so a run of it that stopped leaves this.
   const halfMoved = missingPodActions(role.trust, cluster, key).length === 0;

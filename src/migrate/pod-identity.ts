@@ -30,6 +30,7 @@ import {
 import { podIdentityEdits } from "./config-edits.ts";
 import { declaredIrsa } from "./declared.ts";
 import { marksOfIrsa } from "./irsa-marks.ts";
+import { staticKeyFindings } from "./pod-checks.ts";
 import { trustGoals, unlessIrsaIsNeeded } from "./role-trust.ts";
 
 export interface PodIdentityMigration {
@@ -46,9 +47,10 @@ export interface PodIdentityMigration {
 export function podIdentityMigration(migration: PodIdentityMigration, snapshot: Snapshot): GoalSet {
   const { config, selection } = migration;
   const candidates = findCandidates(new Set(declaredIrsa(config).keys()), snapshot);
+  const agent = listedAgent(config);
   const judged = mapTogether(
     candidates.filter((candidate) => isChosen(candidate, selection)),
-    (candidate) => ({ ...candidate, obstacle: obstacleTo(candidate, snapshot) }),
+    (candidate) => ({ ...candidate, obstacle: obstacleTo(candidate, snapshot, agent) }),
   );
   const moving = judged.filter(({ obstacle }) => !obstacle);
   const findings = judged.flatMap((candidate) => (candidate.obstacle ? [skipped(candidate)] : []));
@@ -56,13 +58,16 @@ export function podIdentityMigration(migration: PodIdentityMigration, snapshot: 
 
   const movingKeys = new Set(moving.map(({ key }) => key));
   const staying = candidates.filter(({ key }) => !movingKeys.has(key));
-  const agent = listedAgent(config);
   const ofRoles = mapTogether(groupBy(moving, ({ roleArn }) => principalKey(roleArn)).values(), (users) =>
     goalsOfRole(users, staying, migration, snapshot),
   );
   return {
-    goals: [agentGoal(agent ?? {}, {}), ...ofRoles.flat()],
-    findings: [...findings, SESSION_TAGS_NOTICE],
+    goals: [agentGoal(agent, {}), ...ofRoles.flat()],
+    findings: [
+      ...findings,
+      ...mapTogether(moving, ({ key }) => staticKeyFindings(key, snapshot)).flat(),
+      SESSION_TAGS_NOTICE,
+    ],
     edits: (now) => podIdentityEdits(moving, now),
   };
 }

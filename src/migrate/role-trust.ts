@@ -1,14 +1,8 @@
-import { missingStatements } from "../iam/canonical.ts";
-import {
-  admitsIrsa,
-  judgeTrust,
-  missingPodActions,
-  podIdentityStatement,
-  withoutSubjects,
-} from "../iam/trust.ts";
+import { trustingPods } from "../iam/pod-trust.ts";
+import { admitsIrsa, judgeTrust, withoutSubjects } from "../iam/trust.ts";
 import { podIdentityRequests } from "../iam/requests.ts";
 import { doubtText } from "../iam/wording.ts";
-import { clusterFact, type LiveCluster } from "../kinds/cluster/live.ts";
+import { clusterFact } from "../kinds/cluster/live.ts";
 import { roleFact } from "../kinds/iam/live.ts";
 import { ROLE_FACTS } from "../kinds/role/diff.ts";
 import { identityOfRoleStack, stackHolding } from "../kinds/role/holder.ts";
@@ -24,6 +18,7 @@ import type { JsonObject } from "../model/json.ts";
 import type { Blocked, Finding } from "../model/plan.ts";
 import { mapTogether, type Snapshot } from "../model/snapshot.ts";
 import type { Candidate } from "./candidates.ts";
+import { unprovenFindings } from "./pod-checks.ts";
 
 export interface TrustGoals {
   /** The id of the goal after which the role can be given to pods. */
@@ -130,7 +125,10 @@ export function unlessIrsaIsNeeded(decision: Decision, accounts: Candidate[], sn
     return workloads.length > 0 ? [`${workloads.join(", ")} (${key})`] : [];
   }).flat();
   const checked = { ...decision, recheck: [...(decision.recheck ?? []), podsFact] };
-  if (users.length === 0) return checked;
+  if (users.length === 0) {
+    const unproven = mapTogether(keys, (key) => unprovenFindings(key, snapshot)).flat();
+    return { ...checked, findings: [...checked.findings, ...unproven] };
+  }
   const message = `Running pods still use IRSA: ${users.join("; ")}. Restart them once the association exists, then run again.`;
   return block(checked, { code: "pods-use-irsa", message });
 }
@@ -145,9 +143,4 @@ function doubtAboutPods({ key, roleArn }: Candidate, snapshot: Snapshot): Blocke
     code: "unjudged-trust",
     message: `Whether pod identity works for ${key} depends on ${doubtText(verdict)}, so IRSA stays. Try it from a restarted pod, then remove IRSA yourself.`,
   };
-}
-
-function trustingPods(trust: JsonObject[], cluster: LiveCluster, keys: WorkloadKey[]): JsonObject[] {
-  const suffices = keys.every((key) => missingPodActions(trust, cluster, key).length === 0);
-  return suffices ? trust : [...trust, ...missingStatements([podIdentityStatement()], trust)];
 }

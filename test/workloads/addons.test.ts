@@ -46,7 +46,7 @@ it.each([false, true])(
       ],
     });
 
-    expect(bed.prod.addon("vpc-cni")).toMatchObject({ ...kept, roleArn: drops ? undefined : former });
+    expect(bed.prod.addon("vpc-cni")).toMatchObject({ ...kept, roleArn: undefined });
     expect(roleOf(bed, CNI).attached).toEqual([awsPolicy("AmazonEKS_CNI_Policy")]);
     expect(trustOf(roleOf(bed, "external-dns/external-dns"))).toEqual([
       bed.prod.irsaTrust("external-dns/external-dns"),

@@ -1,4 +1,5 @@
 import { AUDIENCE, trustsProvider } from "../../iam/trust.ts";
+import { unannotatedAccounts } from "../../kinds/addon/annotations.ts";
 import type { LiveAddon } from "../../kinds/addon/live.ts";
 import { associationFact } from "../../kinds/association/live.ts";
 import { clusterFact } from "../../kinds/cluster/live.ts";
@@ -75,7 +76,11 @@ export function auditWorkloads(
   gaps: Gaps,
   snapshot: Snapshot,
 ): { workloads: WorkloadAccess[]; findings: Finding[] } {
-  const keys = sortedSet([...live.annotated, ...live.associations].map(({ key }) => key));
+  // An add-on's ServiceAccounts that cannot be read are reported with the listing of all.
+  const unbound = mapTogether(live.addons, (addon) =>
+    attemptOr(() => unannotatedAccounts(addon, snapshot), []),
+  ).flat();
+  const keys = sortedSet([...[...live.annotated, ...live.associations].map(({ key }) => key), ...unbound]);
   const unseen = live.addons.filter(
     ({ irsaRoleArn: arn }) =>
       arn && !live.annotated.some((account) => samePrincipal(annotatedRole(account), arn)),
@@ -83,7 +88,7 @@ export function auditWorkloads(
   const audited = mapTogether(
     [
       ...keys.map((key) => () => auditAccount(key, live.addons, gaps, snapshot)),
-      ...unseen.map((addon) => () => auditAddon(addon, gaps, snapshot)),
+      ...unseen.map((addon) => () => auditAddon(addon, unbound, gaps, snapshot)),
     ],
     (audit) => audit(),
   );
@@ -119,7 +124,7 @@ function auditAccount(key: WorkloadKey, addons: LiveAddon[], gaps: Gaps, snapsho
   return { access, findings };
 }
 
-function auditAddon(addon: LiveAddon, gaps: Gaps, snapshot: Snapshot): Audited {
+function auditAddon(addon: LiveAddon, unbound: WorkloadKey[], gaps: Gaps, snapshot: Snapshot): Audited {
   const { name, irsaRoleArn: roleArn = "", associations } = addon;
   const links = walk([
     ["Role", () => checkRoleExists(roleArn, snapshot)],
@@ -129,11 +134,12 @@ function auditAddon(addon: LiveAddon, gaps: Gaps, snapshot: Snapshot): Audited {
   if (associations.length > 0) return { findings: findings.map(atMostWarning) };
   const role = summaryOf(roleArn, snapshot);
   const manager = `the add-on ${name}`;
+  const reachesPods = !unbound.some((key) => unannotatedAccounts(addon, snapshot).includes(key));
   return {
     access: {
       workload: addressOf("addon", name),
       via: "irsa",
-      works: verdict(links, findings),
+      works: reachesPods && verdict(links, findings),
       manager,
       role,
     },

@@ -8,6 +8,8 @@ import {
   type Binding as AnyBinding,
 } from "../../access/workload/binding.ts";
 import { liveWorld } from "../../access/world.ts";
+import { unannotatedAccounts } from "../../kinds/addon/annotations.ts";
+import { liveAddons } from "../../kinds/addon/live.ts";
 import { associationFact } from "../../kinds/association/live.ts";
 import { clusterFact } from "../../kinds/cluster/live.ts";
 import { eksctlStackName, identityOfStack, isLegalStackName } from "../../kinds/role/names.ts";
@@ -66,6 +68,12 @@ function checkAnnotation(key: WorkloadKey, snapshot: Snapshot): Check {
   );
   const misplaced = account && ROLE_ANNOTATION in account.labels;
   let fix = `Declare it under iam.podIdentityAssociations or iam.serviceAccounts, and apply.${stackHint(key, snapshot)}`;
+  const addon = attemptOr(
+    () => liveAddons(snapshot).find((item) => unannotatedAccounts(item, snapshot).includes(key)),
+    undefined,
+  );
+  if (addon)
+    fix = `The add-on ${addon.name} has the role ${addon.irsaRoleArn} for it. Declare that role under addons and apply, which has EKS annotate it again.`;
   if (misspelt)
     fix = `It has the annotation ${misspelt}, which EKS does not read. Rename it to ${ROLE_ANNOTATION}.`;
   if (misplaced) fix = `${ROLE_ANNOTATION} is among its labels. Make it an annotation.`;

@@ -3,9 +3,10 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import type { LiveRole } from "../../kinds/iam/live.ts";
 import { podsFact } from "../../kinds/workload/live.ts";
 import { type Check, type Link, note, type Step, walk } from "../link.ts";
+import { checkAgent } from "./agent.ts";
 import { type Binding, bindingsOf, checkBinding, checkServiceAccount } from "./binding.ts";
 import { checkBoundary, checkPolicies, checkRoleAge, checkRoleExists, localRole } from "./role.ts";
-import { checkAgent, checkFargate, checkPods } from "./runtime.ts";
+import { checkFargate, checkPods } from "./runtime.ts";
 import { checkTargetRole } from "./target-role.ts";
 import { checkProvider, checkTrust, trustElsewhere } from "./trust.ts";
 import { checkTrustWidth } from "./trust-width.ts";
@@ -36,7 +37,7 @@ function bindingSteps(binding: Binding, overridden: Binding | undefined, snapsho
   const association = binding.via === "pod-identity" ? binding : undefined;
   const { targetRoleArn = "", sessionPolicy } = association ?? {};
   return [
-    ["Agent", () => (association ? checkAgent(snapshot) : [])],
+    ["Agent", () => (association ? checkAgent(binding.key, snapshot) : [])],
     ["Fargate", () => checkFargate(binding, snapshot)],
     ["Role", () => [role(), ofRole((live) => checkRoleAge(binding, live, snapshot))()].flat()],
     ["Trust", ofRole((live) => [...checkTrust(binding, live, snapshot), ...checkTrustWidth(live, snapshot)])],

@@ -57,7 +57,9 @@ export function checkRoleAge(binding: Binding, role: LiveRole, snapshot: Snapsho
 
 /** Kubernetes does not date an annotation, but a pod that got the role shows that it was there. */
 function firstIrsaPodAt({ key, roleArn }: Binding, snapshot: Snapshot): number | undefined {
-  const users = attemptOr(() => podsOf(key, snapshot), []).filter((pod) => pod.irsaRoleArn === roleArn);
+  const users = attemptOr(() => podsOf(key, snapshot), []).filter((pod) =>
+    pod.containers.some(({ irsaRoleArn }) => irsaRoleArn === roleArn),
+  );
   return users.map((pod) => pod.createdAt).sort((left, right) => left - right)[0];
 }
 

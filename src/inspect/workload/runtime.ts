@@ -1,51 +1,29 @@
 import { admitsIrsa } from "../../iam/trust.ts";
-import { addonFact } from "../../kinds/addon/live.ts";
 import { associationFact } from "../../kinds/association/live.ts";
 import { clusterFact, type FargateSelector } from "../../kinds/cluster/live.ts";
 import {
   fargateProfilesCovering,
   isRestartable,
   type LivePod,
-  podsFact,
   podsOf,
+  podsText,
   windowsPods,
   workloadsOf,
 } from "../../kinds/workload/live.ts";
 import { splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
 import { samePrincipal } from "../../model/arn.ts";
 import { CLOCK_MARGIN_MS } from "../../model/clock.ts";
-import { AGENT } from "../../model/config-parts.ts";
 import { countOf } from "../../model/field-values.ts";
 import { matchesGlob } from "../../model/glob.ts";
 import { shellWord } from "../../model/shell.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
-import { someOf } from "../../model/words.ts";
 import { broken, type Check, note, ok, warning } from "../link.ts";
 import type { Binding } from "./binding.ts";
+import { checkContainers, hasRoleOf } from "./containers.ts";
 import { localRole } from "./role.ts";
 
 const USE_IRSA =
   "Give it an IRSA role under iam.serviceAccounts and delete the association, which would override it.";
-
-export function checkAgent(snapshot: Snapshot): Check {
-  if (snapshot.get(clusterFact).autoMode) return ok("Auto Mode has the pod identity agent built in.");
-  const addon = snapshot.get(addonFact, AGENT);
-  if (addon?.status === "ACTIVE") return ok(`The add-on ${AGENT} is ACTIVE.`);
-  if (addon) {
-    const message = `The add-on ${AGENT} is ${addon.status}.`;
-    const fix = "See why with `aws eks describe-addon`.";
-    const isDown = addon.status === "CREATE_FAILED" || addon.status === "DELETING";
-    return isDown ? broken("missing-agent", message, fix) : warning("unhealthy-agent", message, fix);
-  }
-  const workloads = workloadsOf(attemptOr(() => snapshot.get(podsFact, "kube-system"), []));
-  const daemonSet = workloads.find((workload) => /^daemonset\/.*pod-identity-agent/.test(workload));
-  if (daemonSet) return ok(`The agent runs as kube-system's ${daemonSet}, and not as an add-on.`);
-  return broken(
-    "missing-agent",
-    `The add-on ${AGENT} is not installed, so associations give pods no credentials.`,
-    `List ${AGENT} under addons, and apply.`,
-  );
-}
 
 /** Pod identity works only on Linux nodes; IRSA works on all. */
 export function checkFargate({ key, via }: Binding, snapshot: Snapshot): Check {
@@ -83,11 +61,14 @@ export function checkPods(binding: Binding, overridden: Binding | undefined, sna
   const { key, via } = binding;
   const pods = podsOf(key, snapshot).filter((pod) => !pod.leaving);
   if (pods.length === 0) return [ok("No pod runs as it now.")];
-  const stale = pods.filter((pod) => !hasRoleOf(binding, pod));
+  const stale = pods.filter((pod) => !pod.containers.some((container) => hasRoleOf(binding, container)));
   const byAnnotation = (pod: LivePod): boolean =>
     pod.hasIrsa &&
     via === "pod-identity" &&
-    samePrincipal(pod.irsaRoleArn ?? overridden?.roleArn, binding.roleArn) &&
+    pod.containers.some(
+      ({ hasIrsa, irsaRoleArn }) =>
+        hasIrsa && samePrincipal(irsaRoleArn ?? overridden?.roleArn, binding.roleArn),
+    ) &&
     stillTrustsIrsa(binding, overridden, snapshot);
   const [sameRole, wrong] = [stale.filter(byAnnotation), stale.filter((pod) => !byAnnotation(pod))];
 
@@ -104,9 +85,11 @@ export function checkPods(binding: Binding, overridden: Binding | undefined, sna
     const message = `Started before the association, and so still using IRSA for the same role: ${podsText(sameRole)}.`;
     checks.push(warning("pods-use-irsa", message, restart(key, sameRole)));
   }
-  if (checks.length > 0) return checks;
+  checks.push(...checkContainers(binding, pods));
+  if (checks.some(({ status }) => status !== "note")) return checks;
   return [
     ok(`${countOf(pods.length, "pod")}, started with these credentials.`),
+    ...checks,
     ...checkCached(binding, pods, snapshot),
   ];
 }
@@ -122,12 +105,6 @@ function stillTrustsIrsa(
   return !role || admitsIrsa(role.trust, snapshot.get(clusterFact).providerArn ?? "", key, audience);
 }
 
-/** The SDKs try IRSA's variables first, so a pod that has both uses those. */
-function hasRoleOf({ via, roleArn }: Binding, pod: LivePod): boolean {
-  if (via === "pod-identity") return pod.hasPodIdentity && !pod.hasIrsa;
-  return pod.hasIrsa && (pod.irsaRoleArn ?? roleArn) === roleArn;
-}
-
 function checkWindows(pods: LivePod[], snapshot: Snapshot): Check[] {
   const onWindows = windowsPods(pods, snapshot);
   if (onWindows.length === 0) return [];
@@ -141,10 +118,6 @@ function checkCached(binding: Binding, pods: LivePod[], snapshot: Snapshot): Che
   if (older.length === 0) return [];
   const message = `Older than the association's last change, and so on the earlier credentials until those expire: ${podsText(older)}.`;
   return [note("cached-credentials", message, restart(binding.key, older))];
-}
-
-function podsText(pods: LivePod[]): string {
-  return `the pod${pods.length === 1 ? "" : "s"} ${someOf(pods.map((pod) => pod.name).sort())}`;
 }
 
 function restart(key: WorkloadKey, pods: LivePod[]): string {

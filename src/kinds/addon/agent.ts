@@ -1,6 +1,5 @@
 import { addressOf } from "../../model/address.ts";
 import { AGENT, listedAgent } from "../../model/config-parts.ts";
-import type { AddonConfig } from "../../model/config.ts";
 import { scalarField } from "../../model/fields.ts";
 import { decided, type Goal, refused, unchanged } from "../../model/goal.ts";
 import type { StringMap } from "../../model/json.ts";
@@ -8,23 +7,23 @@ import type { Finding } from "../../model/plan.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
 import type { Declaration } from "../kind.ts";
+import { type AgentSettings, agentToInstall, hasNodeGroups, ownAgent } from "../workload/agent.ts";
 import { awaitAddon } from "./diff.ts";
-import { addonFact, type AddonWrite, hasAgent } from "./live.ts";
+import { addonFact, type AddonWrite } from "./live.ts";
 
 /** EKS takes only a whole version; for `latest` or a prefix it is left to choose. */
 const WHOLE_VERSION = /^v\d+\.\d+\.\d+-eksbuild\.\d+$/;
 
-/** The one add-on that is installed, as associations do nothing without it. An installed one is left alone. */
-export function agentGoal(
-  config: Pick<AddonConfig, "version" | "configurationValues">,
-  tags: StringMap,
-): Goal {
+/**
+ * The one add-on that is installed, as associations do nothing without it. An installed one is left alone.
+ * One that is not `listed` is installed only for nodes that no other agent serves.
+ */
+export function agentGoal(listed: AgentSettings | undefined, tags: StringMap): Goal {
   return {
     address: addressOf("addon", AGENT),
     needs: [],
     describedBy: [addonFact],
     decide(snapshot) {
-      if (snapshot.get(clusterFact).autoMode) return unchanged("is built into Auto Mode");
       const live = snapshot.get(addonFact, AGENT);
       if (live?.status === "CREATE_FAILED") {
         const message = `The add-on ${AGENT} is in CREATE_FAILED. See why with \`aws eks describe-addon\`, delete it, and run again.`;
@@ -32,6 +31,8 @@ export function agentGoal(
       }
       if (live?.status === "CREATING" || live?.status === "DELETING") return awaitAddon(live);
       if (live) return unchanged("is installed");
+      const config = agentToInstall(listed, snapshot);
+      if (!config) return unchanged(ownAgent(snapshot) ? "was installed by hand" : "is built into Auto Mode");
 
       const version = WHOLE_VERSION.test(config.version ?? "") ? config.version : undefined;
       const { configurationValues } = config;
@@ -48,12 +49,16 @@ export function agentGoal(
 export function agentFindings({ config, specs }: Declaration, snapshot: Snapshot): Finding[] {
   const used = specs.associations.size > 0 || specs.addons.some(({ spec }) => spec.associations?.length);
   const listed = listedAgent(config);
-  if (!used || listed || attemptOr(() => hasAgent(snapshot), true)) return [];
+  if (!used || listed || attemptOr(() => snapshot.get(addonFact, AGENT), true)) return [];
+  const { autoMode } = snapshot.get(clusterFact);
+  if (autoMode && config.managedNodeGroups.length === 0 && !hasNodeGroups(snapshot)) return [];
+  // A run that has no other need of Kubernetes does not reach it for this.
+  if (specs.accounts.size > 0 && attemptOr(() => ownAgent(snapshot), undefined)) return [];
   return [
     {
       code: "missing-agent",
       severity: "warning",
-      message: `The add-on ${AGENT} is not installed. Unless the agent runs some other way, associations give pods no credentials.`,
+      message: `The add-on ${AGENT} is not installed. Unless the agent runs some other way, associations give pods no credentials${autoMode ? " on the nodes that Auto Mode does not run" : ""}.`,
       fix: `List ${AGENT} under addons to have it installed.`,
     },
   ];

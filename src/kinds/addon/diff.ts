@@ -7,14 +7,23 @@ import { block, decided, type Decision, type Goal, refused, unchanged } from "..
 import { sortedSet } from "../../model/json.ts";
 import { controllerOf } from "../../model/ownership.ts";
 import type { Blocked, Field, Finding } from "../../model/plan.ts";
-import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
+import { attemptOptional, attemptOr, type Snapshot, Unreadable } from "../../model/snapshot.ts";
 import { associationFact } from "../association/live.ts";
 import { unusableForPods } from "../association/role-check.ts";
 import { roleFact } from "../iam/live.ts";
 import { oidcProviderFact } from "../oidc-provider/live.ts";
 import { missingRole, type ResolvedRole, resolveRole, roleField, roleRef } from "../role/resolve.ts";
 import { roleNeeds, type RoleSource } from "../role/spec.ts";
-import { addonFact, type AddonWrite, isAddonBusy, type LiveAddon, notInstalled } from "./live.ts";
+import { serviceAccountFact, ROLE_FIELD } from "../service-account/live.ts";
+import { unannotatedAccounts } from "./annotations.ts";
+import {
+  addonFact,
+  type AddonWrite,
+  isAddonBusy,
+  knownIrsaAccounts,
+  type LiveAddon,
+  notInstalled,
+} from "./live.ts";
 
 /** An undefined field keeps its live value. */
 export interface AddonSpec {
@@ -31,6 +40,8 @@ export interface AddonSpec {
 export interface AddonIdentity {
   irsaRole?: ResolvedRole;
   associations: { key: WorkloadKey; role: ResolvedRole }[];
+  /** ServiceAccounts that have lost the role's annotation, which EKS writes again with any update. */
+  unannotated?: WorkloadKey[];
 }
 
 export function addonGoal(spec: AddonSpec): Goal {
@@ -43,7 +54,7 @@ export function addonGoal(spec: AddonSpec): Goal {
       ...(spec.irsaRole ? [OIDC_PROVIDER] : []),
       ...(spec.associations?.length ? [addressOf("addon", AGENT)] : []),
     ],
-    describedBy: [addonFact, associationFact, roleFact],
+    describedBy: [addonFact, associationFact, roleFact, serviceAccountFact],
     decide: (snapshot) => diffAddon(spec, snapshot),
   };
 }
@@ -93,7 +104,10 @@ export function changeIdentity(live: LiveAddon, target: AddonIdentity, reason: s
   const roleFields = target.irsaRole
     ? roleField("serviceAccountRoleARN", live.irsaRoleArn, target.irsaRole)
     : scalarField("serviceAccountRoleARN", live.irsaRoleArn, undefined);
-  const fields = [...roleFields, ...associationFields];
+  const annotationFields = (target.unannotated ?? []).flatMap((key) =>
+    scalarField(`serviceAccounts.${accountName(key)}.${ROLE_FIELD}`, undefined, live.irsaRoleArn),
+  );
+  const fields = [...roleFields, ...associationFields, ...annotationFields];
   if (isAddonBusy(live)) return { ...awaitAddon(live, fields), effects: identityEffects(live, target) };
   if (fields.length === 0) return unchanged("matches");
 
@@ -128,6 +142,7 @@ function identityEffects(live: LiveAddon, target: AddonIdentity): Effect[] {
   const irsaRole = target.irsaRole && roleRef(target.irsaRole);
   return [
     { type: "addon-role", addon: live.name, before: live.irsaRoleArn, after: irsaRole },
+    ...(target.unannotated ?? []).map((key): Effect => ({ type: "annotation", key, after: irsaRole })),
     ...sortedSet([...before.keys(), ...after.keys()]).map(
       (key): Effect => ({ type: "association", key, before: before.get(key), after: after.get(key) }),
     ),
@@ -147,7 +162,8 @@ function diffAddon(spec: AddonSpec, snapshot: Snapshot): Decision {
   const irsaRole = spec.irsaRole && resolveRole(spec.irsaRole, snapshot);
   if (irsaRole && !spec.associations && live.associations.length > 0) return overridden(live, irsaRole);
 
-  const findings = irsaFindings(spec, live, snapshot);
+  const dropsRole = leavesIrsa(spec, live, snapshot);
+  const findings = dropsRole ? [] : irsaFindings(spec, live, snapshot);
   let blocked: Blocked | undefined = spec.irsaRole && missingRole(spec.irsaRole, snapshot);
   const associations: AddonIdentity["associations"] = [];
   for (const { key, role: source } of spec.associations ?? []) {
@@ -169,18 +185,43 @@ function diffAddon(spec: AddonSpec, snapshot: Snapshot): Decision {
       if (standalone) blocked ??= conflictingAssociation(key, standalone.roleArn);
     }
   }
+  const keepsRole = irsaRole && samePrincipal(irsaRole.arn, live.irsaRoleArn);
+  const unannotated = keepsRole ? attemptOptional(() => unannotatedAccounts(live, snapshot)) : [];
+  if (unannotated instanceof Unreadable) {
+    const message = `Whether its ServiceAccounts have the role's annotation was not checked. ${unannotated.message}`;
+    findings.push({ code: "not-checked", severity: "info", address, message });
+  }
   const target = {
-    irsaRole: irsaRole ?? current.irsaRole,
+    unannotated: unannotated instanceof Unreadable ? [] : unannotated,
+    irsaRole: dropsRole ? undefined : (irsaRole ?? current.irsaRole),
     associations: spec.associations ? associations : current.associations,
   };
   return block({ ...changeIdentity(live, target, "differs from the file"), findings }, blocked);
+}
+
+/**
+ * Whether associations take the place of the add-on's IRSA role. It stays for a ServiceAccount that gets none, and
+ * after a migration, whose own last step removes it.
+ */
+function leavesIrsa(
+  { irsaRole, associations = [] }: AddonSpec,
+  live: LiveAddon,
+  snapshot: Snapshot,
+): boolean {
+  if (irsaRole || !live.irsaRoleArn || associations.length === 0) return false;
+  if (live.associations.some(({ roleArn }) => samePrincipal(roleArn, live.irsaRoleArn))) return false;
+  const served = associations.map(({ key }) => accountName(key));
+  return knownIrsaAccounts(live.name, { ...live, associations: [] }, snapshot).every((key) =>
+    served.includes(accountName(key)),
+  );
 }
 
 function irsaFindings(spec: AddonSpec, live: LiveAddon, snapshot: Snapshot): Finding[] {
   const address = addressOf("addon", live.name);
   if (!spec.irsaRole && live.irsaRoleArn) {
     const message = `The add-on keeps its IRSA role ${live.irsaRoleArn}, which the file omits. Where it has an association, that one counts.`;
-    const fix = "Once its pods have restarted, update the add-on without the role.";
+    const fix =
+      "Once each of its ServiceAccounts has an association, `idrecon migrate pod-identity --remove-oidc-provider-trust-relationship` removes it.";
     return [{ code: "unstated-field-kept", severity: "info", address, message, fix }];
   }
   if (!spec.irsaRole || "spec" in spec.irsaRole || spec.providerPlanned) return [];

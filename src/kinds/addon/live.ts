@@ -1,8 +1,6 @@
 import type { WorkloadKey } from "../../model/address.ts";
-import { AGENT } from "../../model/config-parts.ts";
 import { type StringMap, sortedSet } from "../../model/json.ts";
 import { defineFact, type Fact, mapTogether, type Snapshot } from "../../model/snapshot.ts";
-import { clusterFact } from "../cluster/live.ts";
 
 export interface AddonAssociation {
   key: WorkloadKey;
@@ -45,11 +43,6 @@ export function liveAddons(snapshot: Snapshot): LiveAddon[] {
 /** Empty if the installed version has no support for pod identity. */
 export function supportedAccounts({ name, version }: LiveAddon, snapshot: Snapshot): SupportedAccount[] {
   return snapshot.get(addonSupportFact, `${name} ${version}`);
-}
-
-/** Auto Mode has the agent built in. */
-export function hasAgent(snapshot: Snapshot): boolean {
-  return snapshot.get(clusterFact).autoMode || snapshot.get(addonFact, AGENT) !== undefined;
 }
 
 export function isAddonBusy({ status }: LiveAddon): boolean {

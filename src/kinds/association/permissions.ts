@@ -4,6 +4,7 @@ import {
   dealsWith,
   type KindRights,
   manages,
+  nodeGroupReads,
   passRoles,
   type PermissionsRun,
   removesMigrated,
@@ -21,7 +22,7 @@ export function associationPermissions(run: PermissionsRun): KindRights {
     run,
   );
   return {
-    read: [workloadReads(run)],
+    read: [workloadReads(run), { caller: nodeGroupReads(run) }],
     apply: [associationWrites(run, run.prune), { caller: passRoles("PassRolesToPods", roles, PODS_SERVICE) }],
     delete: [associationRemoval(run)],
   };

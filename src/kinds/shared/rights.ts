@@ -157,13 +157,18 @@ const READ_RBAC: Rule = {
   verbs: ["list"],
 };
 
+/** To tell who needs an entry, and whether there are nodes beside Auto Mode's. */
+export function nodeGroupReads({ arns }: PermissionsRun): Statement[] {
+  return allow("ReadCluster", ["eks:ListNodegroups", "eks:DescribeNodegroup"], [arns.inCluster("nodegroup")]);
+}
+
 /** For any kind that lets a principal into the cluster. */
 export function accessReads(run: PermissionsRun): Rights {
-  const actions = ["eks:ListAssociatedAccessPolicies", "eks:ListNodegroups", "eks:DescribeNodegroup"];
   return {
     caller: [
       ...identityReads(run),
-      ...allow("ReadCluster", actions, [run.arns.inCluster("nodegroup")]),
+      ...allow("ReadCluster", ["eks:ListAssociatedAccessPolicies"], [run.arns.inCluster("access-entry")]),
+      ...nodeGroupReads(run),
       ...allow("ReadAccount", ["iam:ListUsers", "eks:ListAccessPolicies"], ["*"]),
       ...allow("ReadUsers", ["iam:GetUser"], [run.arns.iam("user/*")]),
     ],

@@ -2,7 +2,19 @@ import { splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
 import { matchesGlob } from "../../model/glob.ts";
 import { type StringMap, sortedSet } from "../../model/json.ts";
 import { defineFact, type Fact, type Snapshot } from "../../model/snapshot.ts";
+import { someOf } from "../../model/words.ts";
 import { type Compute, fargateProfilesFact } from "../cluster/live.ts";
+
+/** The credentials in one container's environment. */
+export interface LiveContainer {
+  name: string;
+  hasIrsa: boolean;
+  hasPodIdentity: boolean;
+  hasStaticKeys: boolean;
+  irsaRoleArn?: string;
+  /** The pod asks EKS to give it nothing. */
+  isSkipped: boolean;
+}
 
 /** A pod that has not finished. */
 export interface LivePod {
@@ -14,10 +26,12 @@ export interface LivePod {
   nodeName?: string;
   /** Milliseconds since 1970. */
   createdAt: number;
-  /** The credentials that EKS put in its environment when it started. */
+  /** Init containers too. */
+  containers: LiveContainer[];
+  /** Whether any container was given these when the pod started. */
   hasIrsa: boolean;
   hasPodIdentity: boolean;
-  irsaRoleArn?: string;
+  ready: boolean;
   /** It is being deleted, and will be gone before the credentials that it holds run out. */
   leaving: boolean;
   /** Its own spec asks for Windows. */
@@ -28,6 +42,8 @@ export interface LiveNode {
   name: string;
   kind: "managed" | "fargate" | "auto" | "hybrid" | "self-managed";
   windows: boolean;
+  /** It has a taint that keeps new pods off. */
+  tainted: boolean;
 }
 
 /** Keyed by namespace. */
@@ -43,10 +59,30 @@ export function workloadsOf(pods: LivePod[]): string[] {
   return sortedSet(pods.map((pod) => pod.workload));
 }
 
+export function podsText(pods: LivePod[]): string {
+  return `the pod${pods.length === 1 ? "" : "s"} ${someOf(pods.map((pod) => pod.name).sort())}`;
+}
+
+/** The containers that pass a test, each as `<name> of <workload>`. */
+export function containersOf(pods: LivePod[], test: (container: LiveContainer) => boolean): string[] {
+  const staying = pods.filter((pod) => !pod.leaving);
+  return sortedSet(
+    staying.flatMap(({ containers, workload }) =>
+      containers.filter(test).map(({ name }) => `${name} of ${workload}`),
+    ),
+  );
+}
+
+export function containersText(containers: string[]): string {
+  return `the container${containers.length === 1 ? "" : "s"} ${someOf(containers)}`;
+}
+
+export function nodeOf({ nodeName }: LivePod, snapshot: Snapshot): LiveNode | undefined {
+  return nodeName === undefined ? undefined : snapshot.get(nodesFact).find(({ name }) => name === nodeName);
+}
+
 export function windowsPods(pods: LivePod[], snapshot: Snapshot): LivePod[] {
-  const onWindowsNode = ({ nodeName }: LivePod): boolean =>
-    nodeName !== undefined && snapshot.get(nodesFact).some((node) => node.name === nodeName && node.windows);
-  return pods.filter((pod) => pod.asksForWindows || onWindowsNode(pod));
+  return pods.filter((pod) => pod.asksForWindows || nodeOf(pod, snapshot)?.windows);
 }
 
 /** A selector with labels counts too, as any pod of the ServiceAccount may be given them. */

@@ -2,10 +2,11 @@ import type { StringMap } from "../../model/json.ts";
 import type { KubeObject } from "../../model/kube-object.ts";
 import { type Reader, reader } from "../../observer/observer.ts";
 import type { Cloud } from "../cloud.ts";
-import { type LiveNode, type LivePod, nodesFact, podsFact } from "./live.ts";
+import { type LiveContainer, type LiveNode, type LivePod, nodesFact, podsFact } from "./live.ts";
 
 interface Container {
-  env?: { name: string; value?: string }[];
+  name: string;
+  env?: { name: string; value?: string; valueFrom?: object }[];
 }
 
 interface Pod extends KubeObject {
@@ -18,9 +19,14 @@ interface Pod extends KubeObject {
     containers?: Container[];
     initContainers?: Container[];
   };
-  status?: { phase?: string };
+  status?: { phase?: string; conditions?: { type: string; status: string }[] };
 }
 
+interface Node extends KubeObject {
+  spec?: { taints?: { effect: string }[] };
+}
+
+const SKIP_ANNOTATION = "eks.amazonaws.com/skip-containers";
 const OS_LABEL = "kubernetes.io/os";
 
 /** The SDKs renew credentials at least this long before they expire. */
@@ -38,23 +44,38 @@ export function workloadReaders({ kube }: Cloud): Reader[] {
 
 function toPod({ metadata, spec = {}, status }: Pod): LivePod | undefined {
   if (status?.phase === "Succeeded" || status?.phase === "Failed") return undefined;
-  const containers = [...(spec.containers ?? []), ...(spec.initContainers ?? [])];
-  const variables = new Map(
-    containers.flatMap(({ env = [] }) => env).map(({ name, value }) => [name, value]),
+  const skipped = (metadata.annotations?.[SKIP_ANNOTATION] ?? "").split(",").map((name) => name.trim());
+  const containers = [...(spec.containers ?? []), ...(spec.initContainers ?? [])].map((container) =>
+    toContainer(container, skipped),
   );
+  const readiness = status?.conditions?.find(({ type }) => type === "Ready")?.status;
   const { deletionTimestamp, deletionGracePeriodSeconds = 0 } = metadata;
   return {
     name: metadata.name,
     serviceAccount: spec.serviceAccountName ?? "default",
     workload: workloadOf(metadata),
     labels: metadata.labels ?? {},
-    nodeName: spec.nodeName,
+    nodeName: spec.nodeName || undefined,
     createdAt: Date.parse(metadata.creationTimestamp ?? "") || 0,
-    hasIrsa: variables.has("AWS_WEB_IDENTITY_TOKEN_FILE"),
-    hasPodIdentity: variables.has("AWS_CONTAINER_CREDENTIALS_FULL_URI"),
-    irsaRoleArn: variables.get("AWS_ROLE_ARN"),
+    containers,
+    hasIrsa: containers.some(({ hasIrsa }) => hasIrsa),
+    hasPodIdentity: containers.some(({ hasPodIdentity }) => hasPodIdentity),
+    ready: status?.phase !== "Pending" && readiness !== "False",
     leaving: deletionTimestamp !== undefined && deletionGracePeriodSeconds <= RENEWAL_MARGIN_SECONDS,
     asksForWindows: spec.os?.name === "windows" || spec.nodeSelector?.[OS_LABEL] === "windows",
+  };
+}
+
+function toContainer({ name, env = [] }: Container, skipped: string[]): LiveContainer {
+  const variables = new Map(env.map((variable) => [variable.name, variable]));
+  const accessKey = variables.get("AWS_ACCESS_KEY_ID");
+  return {
+    name,
+    hasIrsa: variables.has("AWS_WEB_IDENTITY_TOKEN_FILE"),
+    hasPodIdentity: variables.has("AWS_CONTAINER_CREDENTIALS_FULL_URI"),
+    hasStaticKeys: Boolean(accessKey?.value || accessKey?.valueFrom),
+    irsaRoleArn: variables.get("AWS_ROLE_ARN")?.value,
+    isSkipped: skipped.includes(name),
   };
 }
 
@@ -68,11 +89,17 @@ function workloadOf({ name, labels, ownerReferences: [owner] = [] }: KubeObject[
   return `${owner.kind.toLowerCase()}/${owner.name}`;
 }
 
-function toNode({ metadata: { name, labels = {} } }: KubeObject): LiveNode {
+function toNode({ metadata: { name, labels = {} }, spec }: Node): LiveNode {
+  const tainted = spec?.taints?.some(({ effect }) => effect !== "PreferNoSchedule") ?? false;
   const windows = labels[OS_LABEL] === "windows";
   const computeType = labels["eks.amazonaws.com/compute-type"];
   if (computeType === "fargate" || computeType === "auto" || computeType === "hybrid") {
-    return { name, kind: computeType, windows };
+    return { name, kind: computeType, windows, tainted };
   }
-  return { name, kind: "eks.amazonaws.com/nodegroup" in labels ? "managed" : "self-managed", windows };
+  return {
+    name,
+    kind: "eks.amazonaws.com/nodegroup" in labels ? "managed" : "self-managed",
+    windows,
+    tainted,
+  };
 }

@@ -6,6 +6,8 @@ export const MIGRATION_FINDINGS = {
     "An add-on keeps IRSA, because one of its ServiceAccounts still needs it. Run again once that has moved.",
   "migration-skipped":
     "A ServiceAccount, add-on or row cannot move, for the reason given. Remove the cause, or leave it out with `--exclude`.",
+  "pod-identity-unproven":
+    "IRSA goes, and no running pod shows that pod identity works. Try it from a pod, or use `--exclude`.",
   "session-tags":
     "Pod identity adds session tags, which roles assumed next must allow. Allow `sts:TagSession` there, or disable the tags.",
   "trust-edited-outside-stack":
