@@ -94,7 +94,7 @@ export function exportConfig(
   options: api.ExportOptions = {},
 ): Promise<api.ExportReport> {
   return reportOf({ declaration: () => inputOfTarget(clusters), optionSet: "export", options }, (fleet) =>
-    inspectFleet(fleet, (settle, config) => exportCluster(config, options.owner, settle)),
+    inspectFleet(fleet, (settle, config) => exportCluster(config, options, settle)),
   );
 }
 

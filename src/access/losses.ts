@@ -1,4 +1,4 @@
-import { type EntryState, nodeTypeOf, type Row } from "../model/access.ts";
+import { type EntryState, nodeTypeOf, type Row, STANDARD } from "../model/access.ts";
 import { grantTexts } from "../model/grant-text.ts";
 import type { KubernetesGrant } from "../model/grant.ts";
 import { attemptOr, type Snapshot } from "../model/snapshot.ts";
@@ -34,6 +34,16 @@ export function losses(
 export function hiddenByEntry(row: Row, entry: EntryState, snapshot: Snapshot): KubernetesGrant[] {
   const nodeType = attemptOr(() => neededNodeType(row, snapshot), nodeTypeOf(row));
   return losses({ ...accessByRow(row), nodeType }, accessByEntry(row.arn, entry));
+}
+
+/** What an entry gives beyond the row that it hides. */
+export function widerThanRow(row: Row, entry: EntryState, snapshot: Snapshot): KubernetesGrant[] {
+  const nodeType = attemptOr(() => neededNodeType(row, snapshot), nodeTypeOf(row));
+  // EKS decides what a node's entry has.
+  if (nodeType && entry.type !== STANDARD) return [];
+  return kubernetesGrantsBeyond(statedGrants(accessByEntry(row.arn, entry)), statedGrants(accessByRow(row))).filter(
+    ({ source }) => source.type !== "identity" || source.as.kind === "Group",
+  );
 }
 
 /** Losses in a few words, for a refusal or a warning. */

@@ -93,7 +93,7 @@ function collect(value: string, earlier: string[] = []): string[] {
 }
 
 /** An empty value is refused: from an unset variable in a pipeline, it would otherwise select everything. */
-function collectGlobs(value: string, earlier: string[] = []): string[] {
+export function collectGlobs(value: string, earlier: string[] = []): string[] {
   const globs = value.split(",").map((glob) => glob.trim());
   if (globs.every((glob) => glob === "")) throw new InvalidArgumentError("Give a glob.");
   return [...earlier, ...globs.filter(Boolean)];

@@ -1,5 +1,5 @@
 import { Command, CommanderError } from "commander";
-import { runErrorOf } from "../model/failure.ts";
+import { Failure, runErrorOf } from "../model/failure.ts";
 import type { RunError } from "../model/plan.ts";
 import { defineChangeCommands } from "./definitions/changes.ts";
 import { defineInspections } from "./definitions/inspect.ts";
@@ -41,6 +41,7 @@ export async function runProgram(args: string[]): Promise<number> {
   addExamples(program, examples, EXIT_CODES);
 
   try {
+    await refuseEksctlVerbs(args);
     await program.parseAsync(args, { from: "user" });
     return exitCode;
   } catch (error) {
@@ -50,6 +51,13 @@ export async function runProgram(args: string[]): Promise<number> {
     printErrors([toRunError(error)], { output: formatAmong(args) });
     return EXIT.failed;
   }
+}
+
+async function refuseEksctlVerbs(args: string[]): Promise<void> {
+  const [verb = "", resource = "-"] = args;
+  if (!/^(create|update|get|delete|utils)$/.test(verb) || resource.startsWith("-")) return;
+  const advice = (await import("./eksctl-verbs.ts")).eksctlAdvice(args);
+  if (advice) throw new Failure("usage", advice);
 }
 
 function toRunError(error: unknown): RunError {

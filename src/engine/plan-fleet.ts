@@ -7,6 +7,7 @@ import { type FleetStep, hasWork } from "../model/step.ts";
 import { changesOf } from "../planner/changes.ts";
 import { parseForce } from "../planner/guards/force.ts";
 import { withWaivers } from "../rules/waivers.ts";
+import { selectsNothing } from "../planner/selection.ts";
 import { clusterReport } from "./cluster-report.ts";
 import { DeleteLimit } from "./delete-limit.ts";
 import { type Fleet, onEachCluster } from "./fleet.ts";
@@ -64,7 +65,7 @@ export async function planFleet(fleet: Fleet, job: Job): Promise<FleetPlan> {
 
   const { include } = job.options;
   if (include && errors.length === 0 && clusters.every(({ plan }) => plan.steps.length === 0)) {
-    const message = `--include ${include.join(",")} selects nothing. It takes globs on an address or on <namespace>/<name>.`;
+    const message = selectsNothing(include);
     if (!job.mayMatchNothing) errors.push({ code: "nothing-selected", message });
     else clusters[0]?.report.findings.push({ code: "nothing-selected", severity: "warning", message });
   }

@@ -120,4 +120,6 @@ export interface ApplyOptions extends PlanOptions {
 export interface ExportOptions extends RunOptions {
   /** Leaves out what has another owner's mark. */
   owner?: string;
+  include?: string[];
+  exclude?: string[];
 }

@@ -15,15 +15,7 @@ import {
 import { entryFields, updateWrites } from "../kinds/access-entry/state.ts";
 import { modeGoals } from "../kinds/auth-mode/diff.ts";
 import { rowFields } from "../kinds/aws-auth/diff.ts";
-import {
-  awsAuthFact,
-  canMatch,
-  EDIT_AWS_AUTH,
-  effectiveRow,
-  type LiveAwsAuth,
-  type LiveRow,
-  marksOf,
-} from "../kinds/aws-auth/live.ts";
+import { awsAuthFact, canMatch, EDIT_AWS_AUTH, effectiveRow, effectiveRows, type LiveAwsAuth, type LiveRow, marksOf } from "../kinds/aws-auth/live.ts";
 import { callerFact, clusterFact, laterMode } from "../kinds/cluster/live.ts";
 import {
   clusterAdminPolicy,
@@ -56,6 +48,7 @@ import { nodeAccess } from "../planner/goals/node-access.ts";
 import { subjectKey } from "../planner/goals/repairs.ts";
 import { entryEdits } from "./entry-edits.ts";
 import { type Entry, translateRow } from "./translate-row.ts";
+import { widerEntries, widerEntryFindings } from "./wider-entry.ts";
 
 /** What `migrate access-entries` wants: an entry for each working row, then the target mode. */
 export function entriesMigration(
@@ -66,7 +59,10 @@ export function entriesMigration(
   const { mode } = snapshot.get(clusterFact);
   const finalMode = laterMode(mode, target);
   // Rows have had no effect since the switch, so an entry made from one would be new access.
-  if (mode === "API") return { goals: modeGoals(mode, []), findings: [], edits: entryEdits };
+  if (mode === "API") {
+    const findings = attemptOr(() => widerEntries(effectiveRows(snapshot.get(awsAuthFact)), snapshot), []);
+    return { goals: modeGoals(mode, []), findings, edits: entryEdits };
+  }
 
   const awsAuth = attempt(() => snapshot.get(awsAuthFact));
   if (awsAuth instanceof Unreadable) return finishCaller(awsAuth, options, snapshot);
@@ -121,7 +117,7 @@ function moveRow(row: LiveRow, options: ReconcileOptions, snapshot: Snapshot): G
     return { goals: [movingGoal({ ...translation.entry, marks }, row, options)], findings: [] };
   }
   const hasEntry = canMatch(row) && liveWorld(snapshot).entry(row.arn);
-  return { goals: [], findings: hasEntry ? [] : [skipped(row.arn, translation.obstacle)] };
+  return { goals: [], findings: hasEntry ? widerEntries([row], snapshot) : [skipped(row.arn, translation.obstacle)] };
 }
 
 /** A node group or a Fargate profile says better than a row which type of entry its role needs. */
@@ -185,7 +181,7 @@ function movingGoal(
       const principal = attemptOr(() => resolvePrincipal(live.principalArn, snapshot).live, undefined);
       if (outlivedPrincipal(live, principal)) return diffEntry(spec, options, snapshot);
       if (admin && MIGRATED_ADMIN_TAG in live.tags) return finishAdmin(live);
-      return unchanged("already has an entry", row ? narrowerEntry(live, row, snapshot) : []);
+      return unchanged("already has an entry", row ? [...narrowerEntry(live, row, snapshot), ...widerEntryFindings(live, row, snapshot)] : []);
     },
   };
 }

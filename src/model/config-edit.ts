@@ -21,6 +21,7 @@ export type ConfigEdit =
   | { type: "set-with-oidc" }
   | { type: "list-addon"; addon: string }
   | { type: "set-authentication-mode"; mode: AuthenticationMode }
-  | { type: "add-access-entry"; entry: Omit<AccessEntryConfig, "at"> }
+  /** `onlyIfMapped`: only in place of the file's own mapping for the principal. */
+  | { type: "add-access-entry"; entry: Omit<AccessEntryConfig, "at">; onlyIfMapped?: boolean }
   /** Removes every mapping for this principal, however its ARN is spelled, or for this account. */
   | { type: "remove-mapping"; principalOrAccount: string };

@@ -13,6 +13,10 @@ function matchesAny(globs: string[], address: Address): boolean {
   return globs.some((glob) => matchesGlob(glob, address) || (workload && matchesGlob(glob, workload)));
 }
 
+export function selectsNothing(include: string[]): string {
+  return `--include ${include.join(",")} selects nothing. It takes globs on an address or on <namespace>/<name>.`;
+}
+
 export function isExcluded({ exclude }: Selection, address: Address): boolean {
   return matchesAny(exclude, address);
 }

@@ -1,16 +1,14 @@
-import { type Export, exportCluster } from "../../inspect/export/export.ts";
+import { type Export, exportCluster, type ExportOptions } from "../../inspect/export/export.ts";
 import { renderExportMarkdown, renderExportSummary, renderExportYaml } from "../../inspect/render/export.ts";
 import type { SessionFlags } from "../flags.ts";
 import { showInspection } from "../inspection.ts";
 import { textOptions } from "../print.ts";
 
-export interface ExportFlags extends SessionFlags {
-  owner?: string;
-}
+export type ExportFlags = SessionFlags & ExportOptions;
 
 export function exportCommand(flags: ExportFlags): Promise<number> {
   return showInspection<Export>(flags, {
-    look: (settle, config) => exportCluster(config, flags.owner, settle),
+    look: (settle, config) => exportCluster(config, flags, settle),
     text: renderExportYaml,
     markdown: renderExportMarkdown,
     aside: (report) => renderExportSummary(report, textOptions(flags, process.stderr)),

@@ -47,7 +47,7 @@ function statusFault(stack: LiveStack): Fault | undefined {
     return {
       code: "dead-stack",
       message: `The stack ${name} is dead, in ${status}. eksctl takes it for finished work and skips its entry.`,
-      fix: `Declare the entry and apply, which clears the stack and makes it again; or ${deleteStack(stack)}.`,
+      fix: `Declare the entry and apply, which clears the stack and makes what is missing; or ${deleteStack(stack)}.`,
     };
   }
   if (isBusy(status) || nextStep(status) === "compare") return undefined;

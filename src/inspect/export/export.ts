@@ -9,14 +9,17 @@ import { holdsRole } from "../../kinds/stack/status.ts";
 import { addressOf } from "../../model/address.ts";
 import { principalKey } from "../../model/arn.ts";
 import type { ClusterConfig } from "../../model/config.ts";
+import { Failure } from "../../model/failure.ts";
 import { countOf } from "../../model/field-values.ts";
 import { groupBy } from "../../model/group.ts";
 import { compareText } from "../../model/json.ts";
 import { statedOwner } from "../../model/ownership.ts";
 import type { Finding } from "../../model/plan.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import { type Selection, selectsNothing } from "../../planner/selection.ts";
 import { Gaps } from "../gaps.ts";
 import { boundRoleArns, expectListings, liveObjects } from "../live-objects.ts";
+import { isPartial, selected } from "./select.ts";
 import { loadDraft, type Objection, planDraft, type Verdict } from "./verify.ts";
 import { commentLines, configLines } from "./yaml.ts";
 
@@ -34,7 +37,14 @@ export interface Export {
 /** Runs pure code against a snapshot. Each step has its own call, so a later step's reads do not replay it. */
 export type Settle = <T>(compute: (snapshot: Snapshot) => T) => Promise<T>;
 
+/** Named as the flags are. */
+export interface ExportOptions extends Partial<Selection> {
+  owner?: string;
+}
+
 interface Progress {
+  /** Only selected objects are written. */
+  partial: boolean;
   cluster: LiveCluster;
   items: Item[];
   leftOut: LeftOut[];
@@ -43,11 +53,11 @@ interface Progress {
 
 export async function exportCluster(
   target: ClusterConfig,
-  ownerFlag: string | undefined,
+  { owner: ownerFlag, include = [], exclude = [] }: ExportOptions,
   settle: Settle,
 ): Promise<Export> {
   const owner = statedOwner(ownerFlag, target);
-  let progress = await settle((snapshot) => draftCluster(owner, snapshot));
+  let progress = await settle((snapshot) => draftCluster(owner, { include, exclude }, snapshot));
   for (;;) {
     const { items } = progress;
     const loaded = loadDraft(target, items);
@@ -59,19 +69,23 @@ export async function exportCluster(
   }
 }
 
-function draftCluster(owner: string | undefined, snapshot: Snapshot): Progress {
+function draftCluster(owner: string | undefined, selection: Selection, snapshot: Snapshot): Progress {
   expectListings(snapshot);
   const cluster = snapshot.get(clusterFact);
   const gaps = new Gaps();
   const live = liveObjects(gaps, snapshot);
   const draft: Draft = { snapshot, cluster, live, holders: holdersOf(live, cluster), gaps, owner };
-  const drafted = mapTogether(Object.values(KINDS), (kind) => kind.export(draft)).flat();
+  const ofKinds = mapTogether(Object.values(KINDS), (kind) => kind.export(draft)).flat();
+  const unused = unusedRoles(ofKinds.filter((each) => "forms" in each), draft);
+  const drafted = selected([...ofKinds, ...unused], selection);
+  if (drafted.length === 0 && selection.include.length > 0 && gaps.findings().length === 0)
+    throw new Failure("nothing-selected", selectsNothing(selection.include));
   const keyOf = ({ address }: Drafted): string => address.replace(/^(service-account|role\/irsa)\//, "");
   const items = drafted
     .filter((each) => "forms" in each)
     .sort((left, right) => compareText(keyOf(left), keyOf(right)));
-  const leftOut = [...drafted.filter((each) => "kind" in each), ...unusedRoles(items, draft)];
-  return withProviderRule({ cluster, items, leftOut, gaps });
+  const leftOut = drafted.filter((each) => "kind" in each);
+  return withProviderRule({ cluster, items, leftOut, gaps, partial: isPartial(selection) });
 }
 
 /** The stacks and made roles that nothing in the file accounts for. */
@@ -145,6 +159,7 @@ function finish(target: ClusterConfig, progress: Progress, warnings: Verdict["wa
   });
   const lines = [
     ...headLines(cluster, leftOut, unread),
+    ...(progress.partial ? commentLines(PARTIAL) : []),
     ...configLines(target, items).map(({ text }) => text),
     ...leftOutLines(leftOut),
   ];
@@ -174,6 +189,8 @@ function headLines({ name, region, account }: LiveCluster, leftOut: LeftOut[], u
     ...(leftOut.length > 0 ? commentLines(listed) : []),
   ];
 }
+
+const PARTIAL = "It holds only what was selected. Copy its entries into your file, and do not prune with this one.";
 
 const LEFT_OUT_HEADINGS = {
   owned: "Left out, as EKS or another manager has them:",

@@ -1,5 +1,6 @@
 import { loadConfigs } from "../../config/load.ts";
 import type { Item } from "../../kinds/shared/export-item.ts";
+import { onlyClearsStack } from "../../kinds/stack/clear.ts";
 import { type Address, addressOf, AUTH_MODE, kindOf, workloadInAddress } from "../../model/address.ts";
 import type { ClusterConfig } from "../../model/config.ts";
 import { type Decision, defaultOptions, UNREADABLE } from "../../model/goal.ts";
@@ -57,7 +58,8 @@ export function planDraft(config: ClusterConfig, items: Item[], owner: string, s
     const isRepair = goal.aliases?.includes(AUTH_MODE) ?? false;
     const item = itemAt(isRepair ? AUTH_MODE : goal.address);
     if (!item) continue;
-    if (decision.action !== "none") {
+    // No form of the entry would spare a plan that, and leaving it out would lose it.
+    if (decision.action !== "none" && !onlyClearsStack(decision)) {
       const unreadable = decision.blocked?.code === UNREADABLE;
       verdict.objections.push({ item, reason: objectionTo(goal.address, decision, isRepair), unreadable });
     }

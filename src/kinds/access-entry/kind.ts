@@ -18,6 +18,7 @@ import {
   sectionOfMigrated,
 } from "../shared/leftovers.ts";
 import { onlyIfMigrated } from "../shared/migrated.ts";
+import { clearingDeadStack } from "./dead-stack.ts";
 import { entryGoal } from "./diff.ts";
 import { draftEntries } from "./export.ts";
 import { entryFact, entryIndex, type LiveEntry } from "./live.ts";
@@ -47,7 +48,8 @@ function entryGoals({ config, specs, options, cluster }: Declaration): Goal[] {
   return (config.accessEntries ?? []).map((entry) => {
     const role = declaredRoleAt(entry.principalArn);
     const madeBy = role && [roleAddress(role)];
-    return entryGoal({ ...entry, marks: ownerMark(options), modePlanned, madeBy }, options);
+    const goal = entryGoal({ ...entry, marks: ownerMark(options), modePlanned, madeBy }, options);
+    return clearingDeadStack(goal, entry.principalArn);
   });
 }
 

@@ -3,6 +3,7 @@ import { addressOf } from "../../model/address.ts";
 import { principalKey } from "../../model/arn.ts";
 import { scalarField } from "../../model/fields.ts";
 import { decided, type Decision, type Goal, type ReconcileOptions, unchanged } from "../../model/goal.ts";
+import { memoize } from "../../model/memoize.ts";
 import { otherManager, OWNER_MARK } from "../../model/ownership.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
@@ -83,9 +84,13 @@ function holdingStack(live: LiveEntry, snapshot: Snapshot): LiveStack | undefine
 
 const BASE32 = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567";
 
-function entryStackName(principalArn: string, snapshot: Snapshot): string {
+/** A plan asks for each declared entry's, each time that it is replayed. */
+const hashOf = memoize((principalArn) => {
   const digest = createHash("sha1").update(principalArn).digest();
   const bits = [...digest].map((byte) => byte.toString(2).padStart(8, "0")).join("");
-  const hash = bits.replace(/.{5}/g, (digit) => BASE32.charAt(Number.parseInt(digit, 2)));
-  return `eksctl-${snapshot.get(clusterFact).name}-accessentry-${hash}`;
+  return bits.replace(/.{5}/g, (digit) => BASE32.charAt(Number.parseInt(digit, 2)));
+}, 40_000);
+
+export function entryStackName(principalArn: string, snapshot: Snapshot): string {
+  return `eksctl-${snapshot.get(clusterFact).name}-accessentry-${hashOf(principalArn)}`;
 }

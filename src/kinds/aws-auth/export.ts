@@ -1,13 +1,15 @@
 import { whyDormant } from "../../access/dormant.ts";
 import { nodeTypeOf, type Row } from "../../model/access.ts";
 import { addressOf } from "../../model/address.ts";
-import { nameInArn, rowKey, withoutRolePath } from "../../model/arn.ts";
+import { rowKey, withoutRolePath } from "../../model/arn.ts";
 import { unlessEmpty } from "../../model/fields.ts";
 import { sortedSet, type StringMap } from "../../model/json.ts";
 import { OWNER_MARK } from "../../model/ownership.ts";
 import { attemptOr } from "../../model/snapshot.ts";
 import { whyKeptByEks } from "../cluster/kept-by-eks.ts";
-import { EMR, EMR_ROLE, markedRbacFact } from "../rbac/live.ts";
+import { rbacAddress } from "../rbac/diff.ts";
+import { emrNamespacesOf } from "../rbac/export.ts";
+import { EMR } from "../rbac/live.ts";
 import { type Draft, othersObject, ownerRemarks } from "../shared/export-draft.ts";
 import { type Drafted, item, owned, undeclarable } from "../shared/export-item.ts";
 import { awsAuthFact, canMatch, type LiveAwsAuth, marksOf } from "./live.ts";
@@ -59,25 +61,18 @@ function effectiveRowItems(row: Row, marks: StringMap, { owner, snapshot }: Draf
   const address = addressOf("aws-auth", withoutRolePath(arn));
   const others = othersObject(address, marks, owner);
   if (others) return [others];
-  const marked = marks[OWNER_MARK];
-  if (marked === undefined) {
+  const remarks = ownerRemarks(marks, owner);
+  const emr = emrNamespacesOf(row, marks[OWNER_MARK], snapshot).map((namespace) =>
+    item("iamIdentityMappings", rbacAddress(namespace), [{ serviceName: EMR, namespace }], { alsoAt: [address], remarks }),
+  );
+  if (emr.length > 0) return emr;
+  if (!(OWNER_MARK in marks)) {
     const keptByEks = nodeTypeOf(row) && whyKeptByEks(arn, snapshot);
     if (keptByEks) return [owned(address, `EKS keeps the row of ${keptByEks}.`)];
     const dormant = whyDormant(row, snapshot);
     if (dormant) return [undeclarable(address, `It lets nobody in: ${dormant}.`)];
   }
 
-  const remarks = ownerRemarks(marks, owner);
-  const namespaces =
-    marked !== undefined && nameInArn(arn) === EMR_ROLE ? snapshot.get(markedRbacFact, marked) : [];
-  if (namespaces.length > 0) {
-    return namespaces.map((namespace) =>
-      item("iamIdentityMappings", addressOf("rbac", namespace, EMR), [{ serviceName: EMR, namespace }], {
-        alsoAt: [address],
-        remarks,
-      }),
-    );
-  }
   return [
     item("iamIdentityMappings", address, [{ arn, username, groups: unlessEmpty([...new Set(groups)]) }], {
       remarks,

@@ -27,6 +27,7 @@ import { contentFields, contentOf, grantsOf, sameContent, without } from "./cont
 import { liveContent } from "./diff-direct.ts";
 import { grantsAsWritten } from "./earlier-forms.ts";
 import { templateRoleOf } from "./locate.ts";
+import { LIMITED_MARK } from "./names.ts";
 import { bare, iamWrites, onlyDeclared, planContent, withLiveWhereUnknown } from "./reconcile-content.ts";
 import { isRename, renameObstacle, renameOutage, updateEffects } from "./rename.ts";
 import { roleAddress, type RoleSpec } from "./spec.ts";
@@ -68,7 +69,8 @@ export function diffStackRole(
   const declared = contentOf(current.grants, current.trust, cluster, stack.name);
   const live: RoleContent = role ? liveContent(role, snapshot) : bare({ trust: current.trust });
   const migrated = isMigrated(spec, stack.roleArn, options, snapshot);
-  const trust = planTrust(spec, { live: live.trust, declared: current.trust, migrated, inherited }, snapshot);
+  const limited = LIMITED_MARK in stack.tags;
+  const trust = planTrust(spec, { live: live.trust, declared: current.trust, migrated, inherited, limited }, snapshot);
   const { grants, findings } = options.updateWellKnownPolicies
     ? { grants: grantsOf(spec.config), findings: [] }
     : grantsAsWritten(spec, current.grants, cluster);

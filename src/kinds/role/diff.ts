@@ -24,7 +24,7 @@ import { createDirectRole, diffDirectRole } from "./diff-direct.ts";
 import { adoptNamedRole } from "./diff-named.ts";
 import { diffStackRole } from "./diff-stack.ts";
 import { directRolesAt, locateRole, rolesLeftBy } from "./locate.ts";
-import { stackIdentityTags } from "./names.ts";
+import { LIMITED_MARK, stackIdentityTags } from "./names.ts";
 import { currentArn } from "./resolve.ts";
 import { isRoleOnly, roleAddress, type RoleSpec, usesOidc } from "./spec.ts";
 import { stackTags } from "./tags.ts";
@@ -119,11 +119,13 @@ function createStack(spec: RoleSpec, stack: string, options: ReconcileOptions, s
   const trust = [wantedStatement(spec, cluster)];
   const { roleName } = spec.config;
   const target = contentOf(grants, trust, cluster, stack);
+  const limited = spec.purpose === "addon-irsa" && spec.users.length > 0;
+  const marks = { ...ownerMark(options), ...(limited && { [LIMITED_MARK]: "true" }) };
   const write: StackWrite = {
     op: "CreateStack",
     stack,
     template: writeTemplate({ template: emptyTemplate(spec), grants, trust, roleName }, cluster, stack),
-    tags: { ...stackTags(spec.tags), ...stackIdentityTags(cluster.name, spec), ...ownerMark(options) },
+    tags: { ...stackTags(spec.tags), ...stackIdentityTags(cluster.name, spec), ...marks },
   };
   const decision = decided("create", "does not exist", {
     fields: [

@@ -111,6 +111,9 @@ export function hasSpoiledTags(stack: LiveStack): boolean {
   return POD_IDENTITY_TAG in stack.tags && identityOfStack(stack) === undefined;
 }
 
+/** On an add-on's stack whose trust we limited. eksctl's update rewrites the trust, and keeps the tags. */
+export const LIMITED_MARK = "idrecon/limited-trust";
+
 const CLUSTER_MARK = "idrecon/cluster";
 const PURPOSE_MARK = "idrecon/purpose";
 const ADDON_MARK = "idrecon/addon";

@@ -91,6 +91,8 @@ export interface TrustSituation {
   declared: JsonObject[];
   migrated: boolean;
   inherited: boolean;
+  /** We made the add-on's role for its own ServiceAccounts alone. */
+  limited?: boolean;
 }
 
 export function planTrust(spec: RoleSpec, situation: TrustSituation, snapshot: Snapshot): TrustPlan {
@@ -132,7 +134,7 @@ function ownStatement(
       (item) =>
         trustsProvider(item, provider) && spec.users.every((key) => admitsIrsa([item], provider, key)),
     );
-    if (sufficient) return sufficient;
+    if (sufficient && !(situation.limited && subjectsIn(sufficient).length === 0)) return sufficient;
   }
   return wantedStatement(spec, cluster);
 }

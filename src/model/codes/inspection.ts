@@ -6,7 +6,7 @@ export const INSPECTION_FINDINGS = {
   "cluster-admin": "A principal is a cluster admin.",
   "cluster-creator": "The cluster's creator gets in, or may, with no entry or row.",
   "container-without-role": "One container of a pod does not get the role.",
-  "dead-stack": "A role stack failed, and eksctl takes it for finished work.",
+  "dead-stack": "A role's or an entry's stack failed, and eksctl takes it for finished work.",
   "invalid-role-arn": "An annotation does not hold a role's ARN.",
   "joins-by-row-only": "Nodes join through aws-auth alone, and could not in mode `API`.",
   "left-out": "A live object is not in the export, for the reason given.",

@@ -1,6 +1,8 @@
 export const MIGRATION_FINDINGS = {
   "association-still-declared":
     "The file still declares an association that a rollback deleted. Add `--write-config`, or move the entry back.",
+  "entry-wider-than-row":
+    "An entry that exists gives more than the row that it overrides. Declare the entry with the access that it should have.",
   "helm-managed": "Helm may put the IRSA annotation back. Remove it from the chart's values.",
   "irsa-stays":
     "An add-on keeps IRSA, because one of its ServiceAccounts still needs it. Run again once that has moved.",
