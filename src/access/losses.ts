@@ -41,9 +41,10 @@ export function widerThanRow(row: Row, entry: EntryState, snapshot: Snapshot): K
   const nodeType = attemptOr(() => neededNodeType(row, snapshot), nodeTypeOf(row));
   // EKS decides what a node's entry has.
   if (nodeType && entry.type !== STANDARD) return [];
-  return kubernetesGrantsBeyond(statedGrants(accessByEntry(row.arn, entry)), statedGrants(accessByRow(row))).filter(
-    ({ source }) => source.type !== "identity" || source.as.kind === "Group",
-  );
+  return kubernetesGrantsBeyond(
+    statedGrants(accessByEntry(row.arn, entry)),
+    statedGrants(accessByRow(row)),
+  ).filter(({ source }) => source.type !== "identity" || source.as.kind === "Group");
 }
 
 /** Losses in a few words, for a refusal or a warning. */

@@ -32,7 +32,8 @@ export function eksctlAdvice(args: string[]): string | undefined {
     return typeof value === "string" ? value : undefined;
   };
   const file = given("config-file") ?? "FILE";
-  const apply = (...flags: string[]): string => shellCommand("idrecon", "apply", "-f", file, ...flags, "--approve");
+  const apply = (...flags: string[]): string =>
+    shellCommand("idrecon", "apply", "-f", file, ...flags, "--approve");
   const lead = `"${verb} ${word}" is eksctl's command, and idrecon works from the file.`;
 
   if (verb === "utils") {
@@ -55,7 +56,10 @@ export function eksctlAdvice(args: string[]): string | undefined {
     return `${lead} To see the cluster's ${section}, run ${shellCommand("idrecon", "export", ...cluster, "--include", addresses)}.`;
   }
   if (resource === "addon") {
-    const edit = verb === "delete" ? "Set podIdentityAssociations: [] for it" : "Give its role or its podIdentityAssociations";
+    const edit =
+      verb === "delete"
+        ? "Set podIdentityAssociations: [] for it"
+        : "Give its role or its podIdentityAssociations";
     return `${lead} It manages only an add-on's identity, so eksctl still installs, upgrades and removes it. ${edit} under addons, and run ${apply()}.`;
   }
   if (verb === "delete") {

@@ -60,7 +60,12 @@ const CHANGE: Checks<ApplyOptions> = {
   onProgress: callback,
 };
 
-const EXPORT: Checks<ExportOptions> = { ...RUN, owner: CHANGE.owner, include: CHANGE.include, exclude: CHANGE.exclude };
+const EXPORT: Checks<ExportOptions> = {
+  ...RUN,
+  owner: CHANGE.owner,
+  include: CHANGE.include,
+  exclude: CHANGE.exclude,
+};
 const LOAD: Checks<LoadOptions> = {
   expandEnv: z.boolean(),
   env: environment,

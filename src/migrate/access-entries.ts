@@ -15,7 +15,16 @@ import {
 import { entryFields, updateWrites } from "../kinds/access-entry/state.ts";
 import { modeGoals } from "../kinds/auth-mode/diff.ts";
 import { rowFields } from "../kinds/aws-auth/diff.ts";
-import { awsAuthFact, canMatch, EDIT_AWS_AUTH, effectiveRow, effectiveRows, type LiveAwsAuth, type LiveRow, marksOf } from "../kinds/aws-auth/live.ts";
+import {
+  awsAuthFact,
+  canMatch,
+  EDIT_AWS_AUTH,
+  effectiveRow,
+  effectiveRows,
+  type LiveAwsAuth,
+  type LiveRow,
+  marksOf,
+} from "../kinds/aws-auth/live.ts";
 import { callerFact, clusterFact, laterMode } from "../kinds/cluster/live.ts";
 import {
   clusterAdminPolicy,
@@ -117,7 +126,10 @@ function moveRow(row: LiveRow, options: ReconcileOptions, snapshot: Snapshot): G
     return { goals: [movingGoal({ ...translation.entry, marks }, row, options)], findings: [] };
   }
   const hasEntry = canMatch(row) && liveWorld(snapshot).entry(row.arn);
-  return { goals: [], findings: hasEntry ? widerEntries([row], snapshot) : [skipped(row.arn, translation.obstacle)] };
+  return {
+    goals: [],
+    findings: hasEntry ? widerEntries([row], snapshot) : [skipped(row.arn, translation.obstacle)],
+  };
 }
 
 /** A node group or a Fargate profile says better than a row which type of entry its role needs. */
@@ -126,7 +138,7 @@ function moveNodeRows(rows: LiveRow[], repair: Goal, snapshot: Snapshot): GoalSe
   if (!row) return { goals: [repair], findings: [] };
   const extra = groupsBeyond(nodeTypeOf(row) ?? neededNodeType(row, snapshot) ?? STANDARD, row.groups);
   if (extra.length === 0 || liveWorld(snapshot).entry(row.arn)) {
-    return { goals: [{ ...repair, incidental: false }], findings: [] };
+    return { goals: [{ ...repair, incidental: false }], findings: widerEntries([row], snapshot) };
   }
   return {
     goals: [],
@@ -181,7 +193,10 @@ function movingGoal(
       const principal = attemptOr(() => resolvePrincipal(live.principalArn, snapshot).live, undefined);
       if (outlivedPrincipal(live, principal)) return diffEntry(spec, options, snapshot);
       if (admin && MIGRATED_ADMIN_TAG in live.tags) return finishAdmin(live);
-      return unchanged("already has an entry", row ? [...narrowerEntry(live, row, snapshot), ...widerEntryFindings(live, row, snapshot)] : []);
+      return unchanged(
+        "already has an entry",
+        row ? [...narrowerEntry(live, row, snapshot), ...widerEntryFindings(live, row, snapshot)] : [],
+      );
     },
   };
 }

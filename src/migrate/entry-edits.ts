@@ -33,7 +33,9 @@ export function entryEdits(snapshot: Snapshot): ConfigEdit[] {
     return translation && "entry" in translation ? [{ entry: translation.entry, onlyIfMapped: true }] : [];
   }).flat();
   const gone =
-    mode === "API" ? [...awsAuth.rows.keys(), ...awsAuth.accounts] : moved.map(({ entry }) => entry.principalArn);
+    mode === "API"
+      ? [...awsAuth.rows.keys(), ...awsAuth.accounts]
+      : moved.map(({ entry }) => entry.principalArn);
   return [
     { type: "set-authentication-mode", mode },
     ...moved.map((edit): ConfigEdit => ({ type: "add-access-entry", ...edit })),

@@ -1,6 +1,16 @@
 import type { Command } from "commander";
 import type { ExportFlags } from "../commands/export.ts";
-import { addClusterFlags, addConnectionFlags, addExamples, addOutputFlags, addRuleFlags, type Bind, collectGlobs, type SessionFlags, WITH_SARIF } from "../flags.ts";
+import {
+  addClusterFlags,
+  addConnectionFlags,
+  addExamples,
+  addOutputFlags,
+  addRuleFlags,
+  type Bind,
+  collectGlobs,
+  type SessionFlags,
+  WITH_SARIF,
+} from "../flags.ts";
 
 function readingCommand(command: Command): Command {
   return addConnectionFlags(addOutputFlags(addClusterFlags(command)));
@@ -13,11 +23,19 @@ export function defineInspections(program: Command, bind: Bind): void {
   readingCommand(exporting)
     .optionsGroup("Input:")
     .option("--owner <name>", "leave out what has another idrecon owner's mark")
-    .option("--include <globs>", "only objects whose address or namespace/name matches (repeats)", collectGlobs)
+    .option(
+      "--include <globs>",
+      "only objects whose address or namespace/name matches (repeats)",
+      collectGlobs,
+    )
     .option("--exclude <globs>", "leave out objects that match (repeats)", collectGlobs);
   addExamples(
     exporting,
-    ["export --cluster prod --region us-west-2 > cluster.yaml", "export -f cluster.yaml --include payments/api", "export --sandbox --cluster messy"],
+    [
+      "export --cluster prod --region us-west-2 > cluster.yaml",
+      "export -f cluster.yaml --include payments/api",
+      "export --sandbox --cluster messy",
+    ],
     "A plan of the export is empty. What it leaves out is listed in a comment at its end.",
   );
   bind<ExportFlags>(exporting, async (flags) => (await import("../commands/export.ts")).exportCommand(flags));

@@ -36,11 +36,19 @@ function entryItem({ principalArn, type, username, groups, policies }: NewEntry)
   };
 }
 
-export function addEntries(target: Target, targets: Target[], edits: { entry: NewEntry; onlyIfMapped?: boolean }[]): Operation[] {
+export function addEntries(
+  target: Target,
+  targets: Target[],
+  edits: { entry: NewEntry; onlyIfMapped?: boolean }[],
+): Operation[] {
   if (target !== firstWith(targets, "accessEntries", "authenticationMode")) return [];
   const mappings = targets.flatMap(({ part }) => part.mappings ?? []);
-  const mapped = new Set(mappings.flatMap((item) => (item.type === "principal" ? [principalKey(item.arn)] : [])));
-  const wanted = edits.filter(({ entry, onlyIfMapped }) => !onlyIfMapped || mapped.has(principalKey(entry.principalArn)));
+  const mapped = new Set(
+    mappings.flatMap((item) => (item.type === "principal" ? [principalKey(item.arn)] : [])),
+  );
+  const wanted = edits.filter(
+    ({ entry, onlyIfMapped }) => !onlyIfMapped || mapped.has(principalKey(entry.principalArn)),
+  );
   const added = new Map(wanted.map(({ entry }) => [principalKey(entry.principalArn), entry]));
   for (const { principalArn } of targets.flatMap(({ part }) => part.accessEntries ?? [])) {
     added.delete(principalKey(principalArn));

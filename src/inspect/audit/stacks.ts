@@ -1,13 +1,13 @@
 import { entryIndex } from "../../kinds/access-entry/live.ts";
 import { identityOfStack } from "../../kinds/role/names.ts";
 import { roleAddress } from "../../kinds/role/spec.ts";
+import { deleteStackAdvice } from "../../kinds/stack/clear.ts";
 import { type LiveStack, templateFact, templateKey } from "../../kinds/stack/live.ts";
 import { isBusy, isDead, nextStep } from "../../kinds/stack/status.ts";
 import { addressOf } from "../../model/address.ts";
 import { principalKey } from "../../model/arn.ts";
 import { isJsonObject } from "../../model/json.ts";
 import type { Finding } from "../../model/plan.ts";
-import { shellCommand } from "../../model/shell.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Gaps } from "../gaps.ts";
 import { boundRoleArns, type LiveObjects } from "../live-objects.ts";
@@ -37,17 +37,13 @@ export function auditStacks(live: LiveObjects, gaps: Gaps, snapshot: Snapshot): 
 
 type Fault = Pick<Finding, "code" | "message" | "fix">;
 
-function deleteStack({ name }: LiveStack): string {
-  return `turn off its termination protection and run ${shellCommand("aws", "cloudformation", "delete-stack", "--stack-name", name)}`;
-}
-
 function statusFault(stack: LiveStack): Fault | undefined {
   const { name, status } = stack;
   if (isDead(status)) {
     return {
       code: "dead-stack",
       message: `The stack ${name} is dead, in ${status}. eksctl takes it for finished work and skips its entry.`,
-      fix: `Declare the entry and apply, which clears the stack and makes what is missing; or ${deleteStack(stack)}.`,
+      fix: `Declare the entry and apply, which clears the stack and makes what is missing; or ${deleteStackAdvice(stack)}.`,
     };
   }
   if (isBusy(status) || nextStep(status) === "compare") return undefined;
@@ -70,7 +66,7 @@ function contentFault(
   const orphaned = (cause: string): Fault => ({
     code: "orphaned-stack",
     message: `The stack ${name} is orphaned: ${cause}.`,
-    fix: `If nothing else needs it, ${deleteStack(stack)}.`,
+    fix: `If nothing else needs it, ${deleteStackAdvice(stack)}.`,
   });
   if (!roleArn) {
     const principal = ENTRY_STACK.test(name) ? principalInTemplate(stack, snapshot) : undefined;
@@ -81,7 +77,7 @@ function contentFault(
     return {
       code: "dead-stack",
       message: `The stack ${name} is dead: its role ${roleArn} was deleted behind it.`,
-      fix: `Declare the entry and apply, which makes the role again; or ${deleteStack(stack)}.`,
+      fix: `Declare the entry and apply, which makes the role again; or ${deleteStackAdvice(stack)}.`,
     };
   }
   if (!used || used.has(principalKey(roleArn))) return undefined;

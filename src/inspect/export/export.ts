@@ -76,7 +76,10 @@ function draftCluster(owner: string | undefined, selection: Selection, snapshot:
   const live = liveObjects(gaps, snapshot);
   const draft: Draft = { snapshot, cluster, live, holders: holdersOf(live, cluster), gaps, owner };
   const ofKinds = mapTogether(Object.values(KINDS), (kind) => kind.export(draft)).flat();
-  const unused = unusedRoles(ofKinds.filter((each) => "forms" in each), draft);
+  const unused = unusedRoles(
+    ofKinds.filter((each) => "forms" in each),
+    draft,
+  );
   const drafted = selected([...ofKinds, ...unused], selection);
   if (drafted.length === 0 && selection.include.length > 0 && gaps.findings().length === 0)
     throw new Failure("nothing-selected", selectsNothing(selection.include));
@@ -190,7 +193,8 @@ function headLines({ name, region, account }: LiveCluster, leftOut: LeftOut[], u
   ];
 }
 
-const PARTIAL = "It holds only what was selected. Copy its entries into your file, and do not prune with this one.";
+const PARTIAL =
+  "It holds only what was selected. Copy its entries into your file, and do not prune with this one.";
 
 const LEFT_OUT_HEADINGS = {
   owned: "Left out, as EKS or another manager has them:",

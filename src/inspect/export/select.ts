@@ -15,6 +15,8 @@ export function selected(drafted: Drafted[], selection: Selection): Drafted[] {
   const chosen = drafted.filter(isChosen);
   // eksctl takes iam.serviceAccounts only with `withOIDC: true`.
   const needsProvider = chosen.some((each) => "section" in each && each.section === "serviceAccounts");
-  const provider = drafted.filter((each) => needsProvider && each.address === OIDC_PROVIDER && !isChosen(each));
+  const provider = drafted.filter(
+    (each) => needsProvider && each.address === OIDC_PROVIDER && !isChosen(each),
+  );
   return [...chosen, ...provider];
 }

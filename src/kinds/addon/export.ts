@@ -52,7 +52,10 @@ function withAssociations(addon: LiveAddon, draft: Draft): Drafted {
     { name, podIdentityAssociations: entries.map(({ named }) => named) },
   ];
   return item("addons", addressOf("addon", name), forms, {
-    alsoAt: sorted.map(({ key }) => addressOf("role", "addon", name, accountName(key))),
+    alsoAt: sorted.flatMap(({ key }) => [
+      addressOf("role", "addon", name, accountName(key)),
+      addressOf("pod-identity", key),
+    ]),
     remarks: irsaRoleArn
       ? [`It also has the IRSA role ${irsaRoleArn}, which its associations override.`]
       : [],

@@ -63,7 +63,10 @@ function effectiveRowItems(row: Row, marks: StringMap, { owner, snapshot }: Draf
   if (others) return [others];
   const remarks = ownerRemarks(marks, owner);
   const emr = emrNamespacesOf(row, marks[OWNER_MARK], snapshot).map((namespace) =>
-    item("iamIdentityMappings", rbacAddress(namespace), [{ serviceName: EMR, namespace }], { alsoAt: [address], remarks }),
+    item("iamIdentityMappings", rbacAddress(namespace), [{ serviceName: EMR, namespace }], {
+      alsoAt: [address],
+      remarks,
+    }),
   );
   if (emr.length > 0) return emr;
   if (!(OWNER_MARK in marks)) {

@@ -70,7 +70,11 @@ export function diffStackRole(
   const live: RoleContent = role ? liveContent(role, snapshot) : bare({ trust: current.trust });
   const migrated = isMigrated(spec, stack.roleArn, options, snapshot);
   const limited = LIMITED_MARK in stack.tags;
-  const trust = planTrust(spec, { live: live.trust, declared: current.trust, migrated, inherited, limited }, snapshot);
+  const trust = planTrust(
+    spec,
+    { live: live.trust, declared: current.trust, migrated, inherited, limited },
+    snapshot,
+  );
   const { grants, findings } = options.updateWellKnownPolicies
     ? { grants: grantsOf(spec.config), findings: [] }
     : grantsAsWritten(spec, current.grants, cluster);

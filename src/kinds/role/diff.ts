@@ -11,8 +11,8 @@ import {
   refused,
 } from "../../model/goal.ts";
 import { otherManager, ownerMark } from "../../model/ownership.ts";
-import type { Blocked, Finding } from "../../model/plan.ts";
-import { attemptOr, type Fact, type Snapshot } from "../../model/snapshot.ts";
+import type { Blocked } from "../../model/plan.ts";
+import { type Fact, type Snapshot } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { roleFact, rolePoliciesFact } from "../iam/live.ts";
 import { unsendable } from "../shared/unsendable.ts";
@@ -23,7 +23,8 @@ import { contentFields, contentOf, grantsOf, without } from "./content.ts";
 import { createDirectRole, diffDirectRole } from "./diff-direct.ts";
 import { adoptNamedRole } from "./diff-named.ts";
 import { diffStackRole } from "./diff-stack.ts";
-import { directRolesAt, locateRole, rolesLeftBy } from "./locate.ts";
+import { besideIdleStack, idleRoleFindings } from "./idle-holders.ts";
+import { type Location, locateRole, rolesLeftBy } from "./locate.ts";
 import { LIMITED_MARK, stackIdentityTags } from "./names.ts";
 import { currentArn } from "./resolve.ts";
 import { isRoleOnly, roleAddress, type RoleSpec, usesOidc } from "./spec.ts";
@@ -39,9 +40,10 @@ export function roleGoal(spec: RoleSpec, options: ReconcileOptions): Goal {
     needs: usesOidc(spec) ? [OIDC_PROVIDER] : [],
     describedBy: ROLE_FACTS,
     decide(snapshot) {
-      const decision = diffRole(spec, options, snapshot);
+      const location = locateRole(spec, snapshot);
+      const decision = besideIdleStack(diffRole(spec, location, options, snapshot), spec, location);
       const arn = currentArn(spec, snapshot);
-      if (spec.findByTags && arn) decision.findings.push(...strayFindings(spec, arn, snapshot));
+      if (arn) decision.findings.push(...idleRoleFindings(spec, arn, location, options, snapshot));
       if (!arn || !isMigrated(spec, arn, options, snapshot)) {
         return block(decision, missingProvider(spec, snapshot));
       }
@@ -54,21 +56,12 @@ export function roleGoal(spec: RoleSpec, options: ReconcileOptions): Goal {
   };
 }
 
-function strayFindings(spec: RoleSpec, arn: string, snapshot: Snapshot): Finding[] {
-  const address = roleAddress(spec);
-  return attemptOr(() => directRolesAt(address, snapshot), [])
-    .filter((role) => role.arn !== arn)
-    .map((role) => ({
-      code: "undeclared",
-      severity: "warning",
-      address,
-      message: `The role ${role.name} was made for this entry too, under a name that the file no longer gives. Its access remains.`,
-      fix: "Delete it in IAM once nothing uses it.",
-    }));
-}
-
-function diffRole(spec: RoleSpec, options: ReconcileOptions, snapshot: Snapshot): Decision {
-  const location = locateRole(spec, snapshot);
+function diffRole(
+  spec: RoleSpec,
+  location: Location,
+  options: ReconcileOptions,
+  snapshot: Snapshot,
+): Decision {
   switch (location.type) {
     case "nowhere":
       return obtainRole(spec, location.stackName, options, snapshot);

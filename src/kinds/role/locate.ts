@@ -1,9 +1,9 @@
 import { namesSubject, subjectsIn, trustsPods } from "../../iam/trust.ts";
-import { type Address, splitWorkloadKey } from "../../model/address.ts";
+import { type Address } from "../../model/address.ts";
 import { nameInArn, samePrincipal } from "../../model/arn.ts";
 import type { RoleContent } from "../../model/effect.ts";
 import { groupBy } from "../../model/group.ts";
-import { attempt, type Snapshot, Unreadable } from "../../model/snapshot.ts";
+import { attempt, attemptOr, type Snapshot, Unreadable } from "../../model/snapshot.ts";
 import { addonFact } from "../addon/live.ts";
 import { associationFact } from "../association/live.ts";
 import { clusterFact } from "../cluster/live.ts";
@@ -18,6 +18,7 @@ import {
 } from "../stack/live.ts";
 import {
   directRoleName,
+  earliestStackName,
   eksctlStackName,
   hashedStackName,
   hasSpoiledTags,
@@ -40,8 +41,8 @@ import { emptyTemplate, readTemplate, type TemplateRole } from "./template.ts";
 export type Holder = { type: "stack"; stack: LiveStack } | { type: "direct"; role: LiveRole };
 
 export type Location =
-  /** `inherited`: it was made as the IRSA role of the same ServiceAccount or add-on. */
-  | (Holder & { inherited?: boolean })
+  /** `inherited`: it was made as the IRSA role of the same ServiceAccount or add-on. `idleStack`: the entry's too, and unused. */
+  | (Holder & { inherited?: boolean; idleStack?: LiveStack })
   /** A stack has the name, and nothing shows whose it is. */
   | { type: "contested"; stack: LiveStack }
   | { type: "nowhere"; stackName: string };
@@ -54,17 +55,44 @@ export function locateRole(spec: RoleSpec, snapshot: Snapshot): Location {
 
 function locateOwn(spec: RoleSpec, snapshot: Snapshot): Location {
   const own = locateAs(spec, spec, snapshot);
-  if (own.type === "stack" || own.type === "direct" || !mayInherit(spec)) return own;
+  if (own.type === "stack") return holderInUse(own.stack, spec, snapshot) ?? own;
+  return own.type === "direct" ? own : (inheritedRole(spec, snapshot) ?? own);
+}
 
+/** A failed eksctl command leaves a stack beside the workload's holder. The one whose role is in use wins. */
+function holderInUse(idleStack: LiveStack, spec: RoleSpec, snapshot: Snapshot): Location | undefined {
+  const used = attemptOr(() => rolesInUse(spec, snapshot), []);
+  const isUsed = (arn: string | undefined): boolean => used.some((other) => samePrincipal(other, arn));
+  if (used.length === 0 || isUsed(idleStack.roleArn)) return undefined;
+  const role = findDirectRole(spec, spec, snapshot);
+  if (role && isUsed(role.arn)) return { type: "direct", role, idleStack };
+  const inherited = inheritedRole(spec, snapshot);
+  if (inherited && isUsed(heldRoleArn(inherited))) return { ...inherited, idleStack };
+  const cluster = snapshot.get(clusterFact).name;
+  const names = [hashedStackName(cluster, spec), earliestStackName(cluster, spec)];
+  const stack = names
+    .map((name) => name && snapshot.get(stackFact, name))
+    .find((item) => item && isUsed(item.roleArn));
+  return stack ? { type: "stack", stack, idleStack } : undefined;
+}
+
+function rolesInUse(spec: RoleSpec, snapshot: Snapshot): string[] {
+  const isAnnotated = spec.purpose === "irsa" && !spec.roleOnly;
+  const annotated = isAnnotated ? annotatedRole(snapshot.get(serviceAccountFact, spec.key)) : undefined;
+  return [...boundRoles(spec, snapshot), ...(annotated ? [annotated] : [])];
+}
+
+function inheritedRole(spec: RoleSpec, snapshot: Snapshot): (Holder & { inherited: true }) | undefined {
+  if (!mayInherit(spec)) return undefined;
   const former = locateAs(formerIdentity(spec), spec, snapshot);
-  if (former.type !== "stack" && former.type !== "direct") return own;
+  if (former.type !== "stack" && former.type !== "direct") return undefined;
   const arn = heldRoleArn(former);
-  if (!arn) return own;
+  if (!arn) return undefined;
   const association = snapshot.get(associationFact, spec.key);
   const migrated = association
     ? samePrincipal(association.roleArn, arn)
     : snapshot.get(roleFact, nameInArn(arn))?.trust.some(trustsPods);
-  return migrated ? { ...former, inherited: true } : own;
+  return migrated ? { ...former, inherited: true } : undefined;
 }
 
 export function heldRoleArn(holder: Holder): string | undefined {
@@ -164,10 +192,7 @@ function listedStack(identity: RoleIdentity, spec: RoleSpec, snapshot: Snapshot)
     }
     stacksByAddress.set(stacks, index);
   }
-  const { namespace, name } = splitWorkloadKey(identity.key);
-  const earliest =
-    identity.purpose === "pod-identity" && `eksctl-${cluster}-podidentityrole-ns-${namespace}-sa-${name}`;
-  const listed = index.get(roleAddress(identity)) ?? index.get(earliest || "");
+  const listed = index.get(roleAddress(identity)) ?? index.get(earliestStackName(cluster, identity) ?? "");
   const stack = listed && snapshot.get(stackFact, listed.name);
   return stack && ownerOf(stack, identity, spec, snapshot) === "this entry" ? stack : undefined;
 }

@@ -36,6 +36,13 @@ export function eksctlStackName(cluster: string, { purpose, key, addon }: RoleId
   return `eksctl-${cluster}-${suffixes[purpose]}`;
 }
 
+/** The name that eksctl 0.165 alone gave a pod identity role's stack. */
+export function earliestStackName(cluster: string, { purpose, key }: RoleIdentity): string | undefined {
+  const { namespace, name } = splitWorkloadKey(key);
+  const stack = `eksctl-${cluster}-podidentityrole-ns-${namespace}-sa-${name}`;
+  return purpose === "pod-identity" && isLegalStackName(stack) ? stack : undefined;
+}
+
 export function isLegalStackName(name: string): boolean {
   return name.length <= STACK_NAME_LIMIT && /^[A-Za-z][A-Za-z0-9-]*$/.test(name);
 }

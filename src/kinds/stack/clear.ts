@@ -1,5 +1,6 @@
 import { scalarField } from "../../model/fields.ts";
 import type { Decision } from "../../model/goal.ts";
+import { shellCommand } from "../../model/shell.ts";
 import type { LiveStack } from "./live.ts";
 import { deletingWrite, nextStep } from "./status.ts";
 
@@ -18,6 +19,10 @@ export function clearing(decision: Decision, stack: LiveStack): Decision {
   if (decision.action !== "none") return { ...decision, fields, writes };
   const reason = "matches, and only a stack that failed to make it again is deleted";
   return { ...decision, action: "update", reason, fields, writes };
+}
+
+export function deleteStackAdvice({ name }: LiveStack): string {
+  return `turn off its termination protection and run ${shellCommand("aws", "cloudformation", "delete-stack", "--stack-name", name)}`;
 }
 
 export function onlyClearsStack({ fields }: Decision): boolean {
