@@ -111,15 +111,13 @@ function bothRounds(first: AccessDiff, second: AccessDiff): AccessDiff {
   };
 }
 
-/** The plan's findings, and the faults that reading back has shown beyond those. */
+/** The plan's findings, and the faults that reading back has shown, which replace the plan's of the same kind. */
 function findingsAfter({ findings }: ClusterPlan, outcomes: Map<string, Outcome>): Finding[] {
   const subject = ({ code, address }: Finding): string => `${code} ${address}`;
-  const planned = new Set(findings.map(subject));
-  const later = [...outcomes.values()].flatMap((outcome) => outcome.findings ?? []);
-  return [
-    ...findings,
-    ...later.filter((finding) => finding.severity !== "info" && !planned.has(subject(finding))),
-  ];
+  const readBack = [...outcomes.values()].flatMap((outcome) => outcome.findings ?? []);
+  const faults = readBack.filter(({ severity }) => severity !== "info");
+  const outdated = new Set(faults.map(subject));
+  return [...findings.filter((finding) => !outdated.has(subject(finding))), ...faults];
 }
 
 function editsOf({ observer }: OpenCloud, { edits }: ClusterPlan): Applied["edits"] {

@@ -184,6 +184,7 @@ export class Convergence {
 
   private async awaitReadBack(decision: Decision): Promise<void> {
     if (this.backoff.isOver(READ_BACK_TIMEOUT_MS)) {
+      if (decision.waitsFor) throw new Failure("not-converging", `${decision.waitsFor} Then run again.`);
       const paths = decision.fields.map((field) => field.path).join(", ");
       throw new Failure(
         "not-converging",
@@ -191,7 +192,7 @@ export class Convergence {
       );
     }
     if (decision.action !== "replace") this.rewriteIfOverdue();
-    await this.pauseAndForget("the change is not visible yet");
+    await this.pauseAndForget(decision.waitsFor ?? "the change is not visible yet");
   }
 
   private rewriteIfOverdue(): void {

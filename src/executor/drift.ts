@@ -28,10 +28,12 @@ export async function repairDrift(
     outcomes.set(node.step.id, { ...outcome, decision: outcome.decision ?? shown });
   }
 
-  if (![...outcomes.values()].some(({ changed }) => changed)) return;
+  // Only a step with work to do reads anything again.
+  if (nodes.every(({ step }) => step.decision.action === "none")) return;
   for (let round = 0; round <= MOST_REPAIRS; round++) {
     const drifted = nodes.flatMap((node) => {
-      const seen = outcomes.get(node.step.id)?.state === "reached" && seenDrift(node.step, observer);
+      const outcome = outcomes.get(node.step.id);
+      const seen = outcome && mustHold(node.step, outcome) && seenDrift(node.step, observer);
       return seen ? [{ node, ...seen }] : [];
     });
     if (drifted.length === 0) return;
@@ -40,13 +42,18 @@ export async function repairDrift(
   }
 }
 
+function mustHold({ goal }: Step, { state, changed }: Outcome): boolean {
+  // A later stage is meant to move the object on.
+  if (state !== "reached" || goal.stage) return false;
+  // What this run removed may have been put back. What it never found is somebody's new object.
+  return !goal.removes || changed;
+}
+
 /** Goes by what has been read already, and makes no call. */
 function seenDrift(
   { goal }: Step,
   observer: Observer,
 ): { decision: Decision; describing: Question[] } | undefined {
-  // A later stage is meant to move the object on, and what appears after a removal is a new object.
-  if (goal.stage || goal.removes) return undefined;
   const asked: Question[] = [];
   const decision = observer.peek(
     (snapshot) => attemptOr(() => goal.decide(snapshot, false), undefined),

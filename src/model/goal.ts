@@ -34,6 +34,8 @@ export interface Decision {
   effects?: Effect[];
   /** Facts to read again just before writing, where the write has no version check of its own. */
   recheck?: Fact[];
+  /** With no writes: what somebody else has yet to do. It is the cause if the wait runs out. */
+  waitsFor?: string;
   /** The writes finish the object, so what needs it may start while they are being read back. */
   usableOnceWritten?: boolean;
 }

@@ -7,6 +7,7 @@ export interface KubeObject {
     resourceVersion?: string;
     creationTimestamp?: string;
     deletionTimestamp?: string;
+    finalizers?: string[];
     labels?: StringMap;
     annotations?: StringMap;
     managedFields?: { manager?: string }[];

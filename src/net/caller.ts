@@ -1,4 +1,4 @@
-import { CallError } from "./call-error.ts";
+import type { CallError } from "./call-error.ts";
 import type { Lifetime } from "./lifetime.ts";
 import type { Pacer } from "./pacer.ts";
 
@@ -30,7 +30,6 @@ export async function callWithRetries<T>(call: Call<T>, options: CallerOptions):
   // A short --timeout still leaves room to try a hung call again.
   const limitMs = Math.min(call.limitMs ?? ATTEMPT_LIMIT_MS, Math.max(lifetime.timeoutMs / 3, 1000));
   let faults = 0;
-  let throttle: CallError | undefined;
   for (let attempt = 0; ; attempt++) {
     // A retry goes first, so that work which has started also finishes.
     const release = await pacer.admit(attempt > 0 || Boolean(call.urgent));
@@ -46,17 +45,16 @@ export async function callWithRetries<T>(call: Call<T>, options: CallerOptions):
       release(failure?.kind === "throttled");
       trace?.(`${call.name} ${failure?.kind ?? "ok"} (${Math.round(performance.now() - startedAt)} ms)`);
     }
-    if (!failure) throw stopped(options, attempt > 0 ? call.name : undefined, throttle);
-    const cutShort = lifetime.stopped && failure.kind === "transient";
-    if (!cutShort) throttle = failure.kind === "throttled" ? failure : undefined;
-    if (failure.kind !== "throttled" && ++faults >= attemptsFor(failure)) throw failure;
+    if (!failure) throw lifetime.stoppedError(attempt > 0 ? call.name : undefined);
+    if (failure.kind === "throttled") lifetime.noteThrottle(failure);
+    else if (++faults >= attemptsFor(failure)) throw failure;
     const pauseMs = Math.min(
       Math.max(backoffMs(failure, faults), failure.retryAfterMs ?? 0),
       lifetime.timeoutMs,
     );
     if (pauseMs === 0) continue;
     await lifetime.sleep(pauseMs).catch(() => {
-      throw stopped(options, call.name, throttle);
+      throw lifetime.stoppedError(call.name);
     });
   }
 }
@@ -64,19 +62,6 @@ export async function callWithRetries<T>(call: Call<T>, options: CallerOptions):
 /** The pacer spaces throttled calls, and an endpoint that is private should not cost a wait. */
 function backoffMs({ kind }: CallError, faults: number): number {
   return kind === "transient" ? Math.min(50 * 2 ** faults, 5000) * (0.5 + Math.random() / 2) : 0;
-}
-
-/** Throttling is the real cause of the timeouts that it brings. */
-function stopped(
-  { lifetime, pacer }: CallerOptions,
-  doing: string | undefined,
-  throttle: CallError | undefined,
-): CallError {
-  const error = lifetime.stoppedError(doing);
-  if (!throttle && !pacer.isThrottled) return error;
-  const answer = throttle ? ` ${throttle.message}` : "";
-  const message = `${error.message}, while calls were being throttled.${answer} Run again with a longer --timeout or a lower --concurrency.`;
-  return new CallError("stopped", error.service, message);
 }
 
 function attemptsFor(failure: CallError): number {

@@ -3,6 +3,8 @@ import { setTimeout as delay } from "node:timers/promises";
 import { CallError } from "./call-error.ts";
 
 const GRACE_MS = 3000;
+/** A throttle counts as a cause of a timeout that comes this soon after it. */
+const RECENT_MS = 10_000;
 
 /** The time that a run has: it ends at the deadline, or when the user interrupts. */
 export class Lifetime {
@@ -12,14 +14,28 @@ export class Lifetime {
   private readonly ending = new AbortController();
   private readonly deadline: NodeJS.Timeout;
   private reason = "";
+  private cause = "";
+  private throttle: { message: string; until: number } | undefined;
   private hasWritten = false;
   private graceEndsAt = Infinity;
 
   constructor(timeoutMs: number) {
     this.timeoutMs = timeoutMs;
     setMaxListeners(0, this.stopping.signal, this.ending.signal);
-    const seconds = Math.round(timeoutMs / 1000);
-    this.deadline = setTimeout(() => this.stop(`--timeout (${seconds}s) ran out`, 0), timeoutMs).unref();
+    this.deadline = setTimeout(() => this.expire(), timeoutMs).unref();
+  }
+
+  /** Stops as at the deadline. */
+  expire(): void {
+    const { throttle } = this;
+    if (!this.stopped && throttle && performance.now() < throttle.until) {
+      this.cause = `, while calls were being throttled. ${throttle.message} Give a longer --timeout or a lower --concurrency.`;
+    }
+    this.stop(`--timeout (${Math.round(this.timeoutMs / 1000)}s) ran out`, 0);
+  }
+
+  noteThrottle({ message, retryAfterMs = 0 }: CallError): void {
+    this.throttle = { message, until: performance.now() + retryAfterMs + RECENT_MS };
   }
 
   get stopped(): boolean {
@@ -62,7 +78,8 @@ export class Lifetime {
   }
 
   stoppedError(doing?: string): CallError {
-    return new CallError("stopped", "", doing ? `${this.reason} during ${doing}` : this.reason);
+    const during = doing ? ` during ${doing}` : "";
+    return new CallError("stopped", "", this.reason + during + this.cause);
   }
 
   async sleep(ms: number): Promise<void> {

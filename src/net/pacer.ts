@@ -6,7 +6,6 @@ const FIRST_RATE = 16;
 const SLOWEST_RATE = 0.5;
 const RATE_CUT = 0.8;
 const GROWTH_PER_SECOND = 0.12;
-const RECENT_MS = 10_000;
 
 /** Given back with the outcome of the call that it admitted. */
 export type Release = (throttled: boolean) => void;
@@ -39,11 +38,6 @@ export class Pacer {
       else this.waiting.push(resolve);
       this.startWaiting();
     });
-  }
-
-  /** Whether calls have lately been waiting because the service throttled them. */
-  get isThrottled(): boolean {
-    return this.rate !== undefined && performance.now() - this.lastCutAt < RECENT_MS;
   }
 
   /** Lets every waiting caller through, to find that the run has stopped. */

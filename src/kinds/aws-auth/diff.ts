@@ -12,13 +12,15 @@ import {
   refused,
   unchanged,
 } from "../../model/goal.ts";
-import type { Json } from "../../model/json.ts";
+import { type Json, stableJson } from "../../model/json.ts";
 import { claimFindings, toolOfObject } from "../../model/managers.ts";
 import { isOurs, keptFieldFindings, otherManager } from "../../model/ownership.ts";
 import type { Blocked, Field, Finding } from "../../model/plan.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { entryIndex } from "../access-entry/live.ts";
 import { clusterFact, laterMode } from "../cluster/live.ts";
+import { beingDeleted, deletionOf } from "../shared/deletion.ts";
+import { editAwsAuth } from "./edit.ts";
 import {
   type AwsAuthEdit,
   awsAuthFact,
@@ -40,14 +42,21 @@ export interface RowSpec {
 export function awsAuthGoal(
   subject: string,
   decide: (live: LiveAwsAuth, snapshot: Snapshot) => Decision,
+  removes?: true,
 ): Goal {
   return {
     address: addressOf("aws-auth", withoutRolePath(subject)),
     needs: [],
+    removes,
     describedBy: [awsAuthFact],
     decide(snapshot) {
       const live = snapshot.get(awsAuthFact);
-      return block(decide(live, snapshot), unparsable(live));
+      const decision = decide(live, snapshot);
+      const deletion = removes ? undefined : live.object && deletionOf(live.object);
+      return block(
+        decision,
+        unparsable(live) ?? beingDeleted("aws-auth", deletion) ?? immutable(live, decision),
+      );
     },
   };
 }
@@ -163,7 +172,7 @@ function rowFindings(address: Address, arn: string, live: LiveAwsAuth, snapshot:
 /** `subject` is a principal's ARN or an account. Duplicates go too, or an earlier one would come into force. */
 export function mappingRemovalGoal(subject: string, reason: string, options: ReconcileOptions): Goal {
   const key = rowKey(subject);
-  const goal = awsAuthGoal(subject, (live) => {
+  const decide = (live: LiveAwsAuth): Decision => {
     const row = effectiveRow(live, subject) ?? rowsOf(live, subject).at(-1);
     if (!row && !live.accounts.includes(subject)) return dropMark(live, key, options);
     if (options.prune && live.owners.get(key) !== options.owner) return unchanged("is not ours");
@@ -177,8 +186,8 @@ export function mappingRemovalGoal(subject: string, reason: string, options: Rec
           : { type: "account", account: subject, before: true },
       ],
     });
-  });
-  return { ...goal, removes: true };
+  };
+  return awsAuthGoal(subject, decide, true);
 }
 
 /** A mark that outlived its row would claim the next row that anybody writes for the principal. */
@@ -213,6 +222,18 @@ function claimedFromTool(
 
 function managerOf(live: LiveAwsAuth, key: string, options: ReconcileOptions): string | undefined {
   return otherManager(marksOf(live, key), options);
+}
+
+/** The annotation that holds the owners can still be written. */
+function immutable(live: LiveAwsAuth, { writes }: Decision): Blocked | undefined {
+  if (!live.object?.immutable || writes.length === 0) return undefined;
+  const edits = (writes as AwsAuthWrite[]).map(({ edit }) => edit);
+  if (stableJson(editAwsAuth(live, edits).data) === stableJson(live.object.data ?? {})) return undefined;
+  return {
+    code: "aws-auth-immutable",
+    message:
+      "aws-auth is immutable, so Kubernetes refuses any change to its rows. Use access entries, or replace it with a copy that lacks `immutable: true`; whoever has only a row is shut out while it is gone.",
+  };
 }
 
 export function unparsable({ faults }: LiveAwsAuth): Blocked | undefined {

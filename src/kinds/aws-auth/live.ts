@@ -12,6 +12,7 @@ export const EDIT_AWS_AUTH = "`kubectl -n kube-system edit configmap aws-auth`";
 
 export interface ConfigMap extends KubeObject {
   data?: StringMap;
+  immutable?: boolean;
 }
 
 export interface LiveRow extends Row {

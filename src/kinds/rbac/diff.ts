@@ -2,6 +2,7 @@ import { type Address, addressOf } from "../../model/address.ts";
 import type { RbacState } from "../../model/effect.ts";
 import { differingKeys, isEmpty, mapFields, setField } from "../../model/fields.ts";
 import {
+  block,
   decided,
   type Decision,
   type Goal,
@@ -13,6 +14,7 @@ import type { JsonObject } from "../../model/json.ts";
 import { claimFindings } from "../../model/managers.ts";
 import { claimMark, otherManager, OWNER_MARK, ownerMark } from "../../model/ownership.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import { awaitingDeletion, beingDeleted } from "../shared/deletion.ts";
 import { missingRules } from "./emr-rules.ts";
 import { EMR, type LiveRbac, rbacFact, rbacKey, type RbacKind, type RbacWrite } from "./live.ts";
 
@@ -34,7 +36,12 @@ export function rbacGoal(namespace: string, options: ReconcileOptions): Goal {
     address: rbacAddress(namespace),
     needs: [addressOf("namespace", namespace)],
     describedBy: [rbacFact],
-    decide: (snapshot) => diffRbac(namespace, partsIn(namespace, snapshot), options),
+    decide(snapshot) {
+      const parts = partsIn(namespace, snapshot);
+      const leaving = parts.find(({ live }) => live?.deletion);
+      const obstacle = leaving && beingDeleted(nameOf(leaving, namespace), leaving.live?.deletion);
+      return block(diffRbac(namespace, parts, options), obstacle);
+    },
   };
 }
 
@@ -50,10 +57,12 @@ export function rbacRemovalGoal(namespace: string, reason: string, options: Reco
       const going = parts
         .filter(({ live }) => live && (!options.prune || live.labels[OWNER_MARK] === options.owner))
         .reverse();
-      if (going.length === 0) return unchanged("does not exist");
-      return decided("delete", reason, {
+      const [first] = going;
+      if (!first) return unchanged("does not exist");
+      const undeleted = going.filter(({ live }) => !live?.deletion);
+      const removal = decided("delete", reason, {
         fields: going.flatMap(({ kind, live }) => setField(FIELD[kind], live?.items, undefined)),
-        writes: going.map(
+        writes: undeleted.map(
           ({ kind, live }): RbacWrite => ({
             op: "DeleteRbac",
             kind,
@@ -71,8 +80,14 @@ export function rbacRemovalGoal(namespace: string, reason: string, options: Reco
           },
         ],
       });
+      if (undeleted.length > 0) return removal;
+      return awaitingDeletion(removal, nameOf(first, namespace), first.live?.deletion);
     },
   };
+}
+
+function nameOf({ kind }: Part, namespace: string): string {
+  return `The ${kind} ${namespace}/${EMR}`;
 }
 
 function partsIn(namespace: string, snapshot: Snapshot): Part[] {

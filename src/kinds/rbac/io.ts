@@ -4,6 +4,7 @@ import { toolOfObject } from "../../model/managers.ts";
 import { OWNER_MARK } from "../../model/ownership.ts";
 import { type Reader, reader } from "../../observer/observer.ts";
 import type { Cloud, Handlers } from "../cloud.ts";
+import { deletionOf } from "../shared/deletion.ts";
 import {
   EMR,
   type LiveRbac,
@@ -79,5 +80,6 @@ function toRbac({ metadata, rules, subjects, roleRef }: RbacObject): LiveRbac {
     items: rules ?? subjects ?? [],
     roleRef: roleRef && `${roleRef.kind}/${roleRef.name}`,
     tool: toolOfObject(metadata),
+    deletion: deletionOf({ metadata }),
   };
 }

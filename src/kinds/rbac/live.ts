@@ -1,6 +1,7 @@
 import type { JsonObject, StringMap } from "../../model/json.ts";
 import type { Tool } from "../../model/managers.ts";
 import { defineFact, type Fact } from "../../model/snapshot.ts";
+import type { Deletion } from "../shared/deletion.ts";
 
 /** The name of the Role, of the RoleBinding and of the user that EMR on EKS needs in a namespace. */
 export const EMR = "emr-containers";
@@ -18,6 +19,7 @@ export interface LiveRbac {
   /** The `<kind>/<name>` to which a RoleBinding refers. */
   roleRef?: string;
   tool?: Tool;
+  deletion?: Deletion;
 }
 
 /** Keyed by `rbacKey`. */

@@ -16,6 +16,7 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import { associationFact } from "../association/live.ts";
 import { type ResolvedRole, resolveRole, roleField, roleRef } from "../role/resolve.ts";
 import { roleNeeds, type RoleSource } from "../role/spec.ts";
+import { beingDeleted } from "../shared/deletion.ts";
 import { bindingOf, type IrsaSpec, restartFindings } from "./binding.ts";
 import {
   annotatedRole,
@@ -72,7 +73,7 @@ function diffServiceAccount(
     const address = addressOf("service-account", spec.key);
     decision.findings.push(...restartFindings(address, spec.key, (pod) => !pod.leaving, snapshot));
   }
-  return block(decision, binding?.blocked);
+  return block(decision, beingDeleted(`The ServiceAccount ${spec.key}`, live?.deletion) ?? binding?.blocked);
 }
 
 /** EKS reads its annotations, the role's among them, only when a pod starts. */

@@ -4,6 +4,7 @@ import { toolOfObject } from "../../model/managers.ts";
 import { attemptOr } from "../../model/snapshot.ts";
 import { type Reader, reader } from "../../observer/observer.ts";
 import type { Cloud, Handlers } from "../cloud.ts";
+import { deletionOf } from "../shared/deletion.ts";
 import {
   type LiveServiceAccount,
   type ServiceAccountWrite,
@@ -71,5 +72,6 @@ function toAccount({ metadata }: KubeObject): LiveServiceAccount {
     annotations: metadata.annotations ?? {},
     resourceVersion: metadata.resourceVersion,
     tool: toolOfObject(metadata),
+    deletion: deletionOf({ metadata }),
   };
 }

@@ -3,6 +3,7 @@ import type { StringMap } from "../../model/json.ts";
 import type { Tool } from "../../model/managers.ts";
 import { OWNER_MARK } from "../../model/ownership.ts";
 import { defineFact, type Fact, mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import type { Deletion } from "../shared/deletion.ts";
 
 export const ROLE_ANNOTATION = "eks.amazonaws.com/role-arn";
 export const ROLE_FIELD: string = `annotations.${ROLE_ANNOTATION}`;
@@ -20,6 +21,7 @@ export interface LiveServiceAccount {
   resourceVersion?: string;
   /** The tool that writes it from a source of its own. */
   tool?: Tool;
+  deletion?: Deletion;
 }
 
 /** Keyed by `<namespace>/<name>`. */

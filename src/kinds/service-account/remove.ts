@@ -6,6 +6,7 @@ import { otherManager, OWNER_MARK } from "../../model/ownership.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { resolveRole } from "../role/resolve.ts";
 import type { RoleSource } from "../role/spec.ts";
+import { awaitingDeletion } from "../shared/deletion.ts";
 import {
   annotatedRole,
   EKSCTL,
@@ -51,12 +52,13 @@ function diffRemoval(
       key,
       resourceVersion: live.resourceVersion,
     };
-    return decided("delete", reason, {
+    const removal = decided("delete", reason, {
       fields: scalarField(ROLE_FIELD, annotatedRole(live), undefined),
       writes: [write],
       effects: [{ type: "annotation", key, before: annotatedRole(live) }],
       manager: otherManager(live.labels, options),
     });
+    return awaitingDeletion(removal, `The ServiceAccount ${key}`, live.deletion);
   }
   const declaredRole = declared?.role && resolveRole(declared.role, snapshot).arn;
   if (!marked && !samePrincipal(annotatedRole(live), declaredRole))

@@ -15,8 +15,11 @@ export const FIRM_BLOCKS = {
   "api-mode": "In mode `API`, an aws-auth row has no effect. Declare an access entry.",
   "association-overrides":
     "An association gives a ServiceAccount another role than its declared IRSA role. Declare the association, or remove it.",
+  "aws-auth-immutable":
+    "aws-auth has `immutable: true`, so no row can change. Replace it with a copy that lacks that field.",
   "aws-auth-unparsable":
     "A part of aws-auth cannot be parsed, so it is left alone. Repair it with `kubectl edit`.",
+  "being-deleted": "A Kubernetes object is being deleted. Run again once its finalizers have let it go.",
   "binding-differs": "EMR's RoleBinding refers to another role. Delete it and run again.",
   "cluster-not-active":
     "EKS will not change the mode in the cluster's present status. Leave the mode as it is.",

@@ -79,11 +79,22 @@ function checkPreconditions({ resource, name }: KubeRequest, current: KubeObject
   }
 }
 
+function hasFinalizers({ metadata: { finalizers } }: KubeObject): boolean {
+  return Array.isArray(finalizers) && finalizers.length > 0;
+}
+
 function replace(request: KubeRequest, current: KubeObject, body: Document): KubeObject {
   const next = checkedObject(request, body);
   checkPreconditions(request, current, next.metadata);
   if (canonical(next.roleRef) !== canonical(current.roleRef)) {
     throw invalid(request, request.name, "roleRef: Invalid value: cannot change roleRef");
+  }
+  if (current.immutable && canonical([next.data, next.immutable]) !== canonical([current.data, true])) {
+    throw invalid(request, request.name, "data: Forbidden: field is immutable when `immutable` is set");
+  }
+  if (current.metadata.deletionTimestamp && !hasFinalizers(next)) {
+    removeObject(request.cluster, request.resource, request.namespace, request.name);
+    return next;
   }
   return canonical(next) === canonical(current)
     ? current
@@ -137,6 +148,10 @@ export const KUBE_VERBS: Record<string, (request: KubeRequest) => Document> = {
   delete(request) {
     const current = existing(request);
     checkPreconditions(request, current, request.body.preconditions);
+    if (hasFinalizers(current)) {
+      const metadata = { deletionTimestamp: new Date().toISOString(), ...current.metadata };
+      return putObject(request.cluster, request.resource, { ...current, metadata });
+    }
     removeObject(request.cluster, request.resource, request.namespace, request.name);
     return current;
   },

@@ -83,7 +83,11 @@ export function kubernetesExchange(world: World, request: HttpRequest): Exchange
         message,
         reason: code,
       };
-      return jsonReply(status, { ...failure, details, code: status });
+      return jsonReply(
+        status,
+        { ...failure, details, code: status },
+        status === 429 ? { "retry-after": "1" } : {},
+      );
     },
   };
 }
