@@ -11,7 +11,7 @@ const UNTRUSTED = /CERT|UNABLE_TO_VERIFY/;
 const OUT_OF_DATE = /^CERT_(NOT_YET_VALID|HAS_EXPIRED)$/;
 const TAKEN = /^(AlreadyExistsException|TokenAlreadyExistsException)$/;
 const STACK_MOVED_ON =
-  /can ?not be (updated|deleted)|No updates are to be performed|_IN_PROGRESS|DELETE_COMPLETE/;
+  /can ?not be (updated|deleted)|No updates are to be performed|from current stack status|_IN_PROGRESS|DELETE_COMPLETE/;
 const CLUSTER_MOVED_ON = /Unsupported authentication mode update|not in Active State/i;
 const MODE_NOT_VISIBLE_YET = /authentication mode must be set/;
 const NOT_VISIBLE_YET = /role.*does not exist|trust policy|invalid principal/i;
