@@ -1,4 +1,5 @@
 import { auditFleet } from "./engine/audit-fleet.ts";
+import { doctorFleet } from "./engine/doctor/doctor.ts";
 import type { Host } from "./engine/host.ts";
 import { inspectFleet } from "./engine/inspect-fleet.ts";
 import { applyJob } from "./engine/jobs/apply.ts";
@@ -98,9 +99,19 @@ export function exportConfig(
   );
 }
 
+/** Whether an apply would work: the caller, the clock, the account, Kubernetes and the rights. It writes nothing. */
+export function doctor(
+  clusters: api.Config | api.ClusterName,
+  options: api.PlanOptions = {},
+): Promise<api.DoctorReport> {
+  return reportOf({ declaration: () => inputOfTarget(clusters), optionSet: "change", options }, (fleet) =>
+    doctorFleet(fleet, options),
+  );
+}
+
 /** False where the command would exit with 1: something is wrong in the input, blocked, unreadable or unfinished. */
 export function isComplete(
-  report: api.Report | api.AuditReport | api.ExplainReport | api.ExportReport,
+  report: api.Report | api.AuditReport | api.ExplainReport | api.ExportReport | api.DoctorReport,
 ): boolean {
   if (report.errors.length > 0) return false;
   if (report.clusters.every((cluster) => "changes" in cluster)) {

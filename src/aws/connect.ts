@@ -76,6 +76,18 @@ export class AwsConnector {
     return connection;
   }
 
+  /** For a part of the run that has a time limit of its own. Credentials are not asked for again. */
+  derive(changes: Pick<AwsSettings, "lifetime" | "trace">): AwsConnector {
+    const derived = new AwsConnector({ ...this.settings, ...changes });
+    derived.credentials = this.credentials;
+    return derived;
+  }
+
+  /** How far this machine's clock is ahead of AWS's, once AWS has answered. */
+  clockAheadMs(): number | undefined {
+    return this.handler.clockAheadMs();
+  }
+
   pacer(key: string): Pacer {
     let pacer = this.pacers.get(key);
     if (!pacer) {

@@ -17,6 +17,8 @@ export interface RequestHandler {
   handle(
     request: SignedRequest,
   ): Promise<{ response: { statusCode: number; headers: object; body: Uint8Array } }>;
+  /** How far this machine's clock was ahead of the time in the last answer. */
+  clockAheadMs(): number | undefined;
 }
 
 /**
@@ -43,8 +45,13 @@ export function carrySignal<Reply>(next: (passing: Passing) => Reply): (passing:
 export function createRequestHandler(network: NetworkSettings): RequestHandler {
   const agents = new Map<string, Promise<http.Agent>>();
   const { caBundle } = network;
+  let last: { date: string; at: number } | undefined;
 
   return {
+    clockAheadMs() {
+      const aheadMs = last ? last.at - Date.parse(last.date) : Number.NaN;
+      return Number.isNaN(aheadMs) ? undefined : aheadMs;
+    },
     async handle(request) {
       const origin = `${request.protocol}//${request.hostname}${request.port ? `:${request.port}` : ""}`;
       const agent =
@@ -58,6 +65,7 @@ export function createRequestHandler(network: NetworkSettings): RequestHandler {
         body,
         abortSignals.get(request),
       );
+      last = { date: reply.headers.date ?? "", at: Date.now() };
       return { response: { statusCode: reply.status, headers: reply.headers, body: reply.body } };
     },
   };

@@ -59,7 +59,7 @@ function sdkCall(client: SdkClient, service: string, command: Command, sourceNam
   return {
     name: `${service}:${operation}`,
     limitMs: operation === "GetAccountAuthorizationDetails" ? 90_000 : undefined,
-    reads: /^(Get|List|Describe|AssumeRole)/.test(operation),
+    reads: /^(Get|List|Describe|Simulate|AssumeRole)/.test(operation),
     urgent: SHARED_READS.test(operation),
     classify: (error) => classifyAwsError(error, service, operation, sourceName),
     send(signal) {

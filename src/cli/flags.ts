@@ -220,6 +220,16 @@ export function addReconcileFlags(command: Command): Command {
     .option("--override-existing-serviceaccounts", "the same as --force 'foreign:service-account/*'");
 }
 
+/** For a command that asks about a run: those of the run's flags that are described, parsed as the run parses them. */
+export function addRunFlags(command: Command, descriptions: Record<string, string>): Command {
+  const run = addConnectionFlags(addReconcileFlags(addChangeFlags(command.createCommand())));
+  for (const option of run.options) {
+    const description = descriptions[option.name()];
+    if (description) command.addOption(Object.assign(option, { description }).helpGroup("The run:"));
+  }
+  return command;
+}
+
 export function addExamples(command: Command, examples: string[], closing = ""): Command {
   const lines = examples.map((example) => `  idrecon ${example}`).join("\n");
   return command.addHelpText("after", `\nExamples:\n${lines}\n${closing && `\n${closing}\n`}`);

@@ -2,6 +2,7 @@ import { Command, CommanderError } from "commander";
 import { Failure, runErrorOf } from "../model/failure.ts";
 import type { RunError } from "../model/plan.ts";
 import { defineChangeCommands } from "./definitions/changes.ts";
+import { defineDoctor } from "./definitions/doctor.ts";
 import { defineInspections } from "./definitions/inspect.ts";
 import { defineMigrations } from "./definitions/migrations.ts";
 import { definePermissions } from "./definitions/permissions.ts";
@@ -31,6 +32,7 @@ export async function runProgram(args: string[]): Promise<number> {
   defineChangeCommands(program, bind);
   defineMigrations(program, bind);
   defineInspections(program, bind);
+  defineDoctor(program, bind);
   definePermissions(program, bind);
   defineTools(program, bind);
   const examples = [

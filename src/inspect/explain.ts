@@ -53,7 +53,7 @@ export function findingOf({ name, status, code, message, fix }: Link, address?: 
   if (code === undefined) return [];
   const severity = SEVERITIES[status];
   if (status !== "not-checked") return [{ code, severity, address, message, fix }];
-  return [{ code, severity, address, message: `${name}: not checked. ${message}`, fix: READ_AGAIN }];
+  return [{ code, severity, address, message: `${name}: not checked. ${message}`, fix: fix ?? READ_AGAIN }];
 }
 
 export function explain(target: Target, snapshot: Snapshot): Explanation {

@@ -24,6 +24,18 @@ const OTHER_CAUSES: [message: RegExp, kind: CallErrorKind, advice: string][] = [
 /** The server no longer has the state from which a listing's earlier pages came. */
 export class ExpiredListing extends CallError {}
 
+/** Kubernetes does not know the caller. */
+export class Unauthenticated extends CallError {}
+
+/** Kubernetes knows the caller, who may not do this. */
+export class Forbidden extends CallError {}
+
+const REFUSALS: Record<number, typeof CallError> = {
+  401: Unauthenticated,
+  403: Forbidden,
+  410: ExpiredListing,
+};
+
 /** A denial of a caller who was let in a moment ago. It is retried like any passing fault before it counts. */
 export class PassingRefusal extends CallError {
   readonly lasting: CallError;
@@ -41,7 +53,7 @@ export function refusal(name: string, reply: Reply, wasAdmitted: boolean): CallE
   const kind = otherKind ?? refusalKind(reply.status, status !== undefined);
   const accessAdvice = reply.status === 401 && wasAdmitted ? LOST_ACCESS : GRANT_ACCESS;
   const advice = otherAdvice ?? (kind === "denied" ? accessAdvice : "");
-  const Refusal = reply.status === 410 ? ExpiredListing : CallError;
+  const Refusal = (status && REFUSALS[reply.status]) ?? CallError;
   const error = new Refusal(kind, KUBERNETES, `${name} failed: ${reply.status} ${cause}. ${advice}`.trim());
   error.retryAfterMs = retryAfterMs(reply.headers["retry-after"]);
   return error;

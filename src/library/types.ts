@@ -1,3 +1,4 @@
+import type { DoctorReport as Checkups } from "../doctor/checks.ts";
 import type { Audit } from "../inspect/audit/audit.ts";
 import type { Explanation } from "../inspect/explain.ts";
 import type { Export } from "../inspect/export/export.ts";
@@ -28,6 +29,7 @@ export type RunError = Open<model.RunError>;
 export type AuditReport = Open<Inspection<Audit>>;
 export type ExplainReport = Open<Inspection<Explanation>>;
 export type ExportReport = Open<Inspection<Export>>;
+export type DoctorReport = Open<Checkups>;
 export type ProgressEvent = Open<ModelEvent>;
 
 declare const loaded: unique symbol;

@@ -7,6 +7,8 @@ export const COMMANDS = [
   "export",
   "audit",
   "explain",
+  "doctor",
+  "canary",
 ] as const;
 
 export type CommandName = (typeof COMMANDS)[number];

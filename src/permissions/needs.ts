@@ -1,3 +1,4 @@
+import { CANARY, wholeCanary } from "../doctor/canary-config.ts";
 import { PODS_SERVICE } from "../iam/trust.ts";
 import { entryWrites } from "../kinds/access-entry/permissions.ts";
 import { addonUpdates, agentWrites } from "../kinds/addon/permissions.ts";
@@ -51,7 +52,30 @@ export function needsOf(command: CommandName, run: PermissionsRun): Rights[] {
     case "audit":
     case "explain":
       return reading([...WORKLOADS, ...ACCESS]);
+    case "doctor":
+      return [doctorReads(run)];
+    case "canary":
+      return canaryRuns(run);
   }
+}
+
+/** The caller is not known here, so any role or user may be simulated. */
+function doctorReads({ arns }: PermissionsRun): Rights {
+  const roles = arns.iam("role/*");
+  return {
+    caller: [
+      ...allow("ReadCluster", ["eks:DescribeCluster"], [arns.cluster]),
+      ...allow("ReadRoles", ["iam:GetRole"], [roles]),
+      ...allow("SimulatePolicies", ["iam:SimulatePrincipalPolicy"], [roles, arns.iam("user/*")]),
+    ],
+  };
+}
+
+function canaryRuns(run: PermissionsRun): Rights[] {
+  const config = wholeCanary({ config: run.config, hasEntries: true });
+  return (["stack", "iam"] as const).flatMap((roles) =>
+    ofKinds({ ...run, config, roles, owner: CANARY }, ["read", "apply", "delete"]),
+  );
 }
 
 function ofKinds(run: PermissionsRun, parts: (keyof KindRights)[]): Rights[] {

@@ -36,8 +36,13 @@ function policiesOf(needs: Rights[], run: PermissionsRun): Omit<Permissions, "ku
   };
 }
 
-function permissionsOf(command: CommandName, options: PermissionsRun): Permissions {
-  const run = { ...options, prune: options.prune && (command === "plan" || command === "apply") };
+export function permissionsOf(config: ClusterConfig, command: CommandName, options: RunOptions): Permissions {
+  const run = {
+    ...options,
+    config,
+    arns: new ClusterArns(config),
+    prune: options.prune && (command === "plan" || command === "apply"),
+  };
   const needs = needsOf(command, run);
   const rules = new Map(needs.flatMap(({ rules = [] }) => rules.map((rule) => [stableJson(rule), rule])));
   const group = ["idrecon", ...when(run.owner !== "default", run.owner), command].join("-");
@@ -52,7 +57,7 @@ export function clusterPermissions(
 ): ClusterPermissions {
   const run = { ...options, config, arns: new ClusterArns(config) };
   const byCommand: ByCommand = Object.fromEntries(
-    commands.map((command) => [command, permissionsOf(command, run)]),
+    commands.map((command) => [command, permissionsOf(config, command, options)]),
   );
   return { name: config.name, region: config.region, ...byCommand, notes: notesOn(byCommand, run) };
 }

@@ -31,7 +31,7 @@ const SERVICES: Record<AwsService, Operations> = {
 };
 
 export function isAwsWrite(service: AwsService, operation: string): boolean {
-  return service !== "sts" && !/^(Get|List|Describe)/.test(operation);
+  return service !== "sts" && !/^(Get|List|Describe|Simulate)/.test(operation);
 }
 
 export function unsupported(what: string): ApiError {

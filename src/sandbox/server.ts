@@ -77,7 +77,8 @@ async function serve(parts: ServerParts, incoming: IncomingMessage, response: Se
   if (reply === "drop") response.destroy();
   if (typeof reply === "string") return;
   call.status = reply.status;
-  const headers = { "x-amzn-requestid": randomUUID(), "content-length": Buffer.byteLength(reply.body) };
+  const date = new Date(Date.now() + parts.world.settings.clockAheadMs).toUTCString();
+  const headers = { date, "x-amzn-requestid": randomUUID(), "content-length": Buffer.byteLength(reply.body) };
   response.writeHead(reply.status, { ...reply.headers, ...headers }).end(reply.body);
 }
 

@@ -1,17 +1,9 @@
 import { type Command, Option } from "commander";
 import { COMMANDS } from "../../permissions/commands.ts";
 import type { PermissionsFlags } from "../commands/permissions.ts";
-import {
-  addChangeFlags,
-  addClusterFlags,
-  addConnectionFlags,
-  addExamples,
-  addOutputFlags,
-  addReconcileFlags,
-  type Bind,
-} from "../flags.ts";
+import { addClusterFlags, addExamples, addOutputFlags, addRunFlags, type Bind } from "../flags.ts";
 
-/** The flags of a run that bear on what it needs, and how. They are parsed as the run parses them. */
+/** The flags of a run that bear on what it needs, and how. */
 const RUN_FLAGS: Record<string, string> = {
   prune: "add removal, for each section that the file has",
   claim: "takes no more than an update does",
@@ -33,11 +25,7 @@ export function definePermissions(program: Command, bind: Bind): void {
         .choices(COMMANDS)
         .default(["plan", "apply"], "plan apply"),
     );
-  const run = addConnectionFlags(addReconcileFlags(addChangeFlags(program.createCommand())));
-  for (const option of run.options) {
-    const description = RUN_FLAGS[option.name()];
-    if (description) permissions.addOption(Object.assign(option, { description }).helpGroup("The run:"));
-  }
+  addRunFlags(permissions, RUN_FLAGS);
   addExamples(
     permissions,
     [

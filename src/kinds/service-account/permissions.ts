@@ -33,11 +33,18 @@ export function dealsWithServiceAccounts(run: PermissionsRun): boolean {
   return dealsWith(run, "service-account", prunes || writtenServiceAccounts(config).length > 0);
 }
 
-/** The names of the ServiceAccounts that a run of the file writes, whatever their namespace. */
-export function writtenServiceAccounts({ serviceAccounts = [], associations = [] }: ClusterConfig): string[] {
-  const written = [
+/** The ServiceAccounts that a run of the file writes. */
+export function writtenAccounts({
+  serviceAccounts = [],
+  associations = [],
+}: ClusterConfig): { namespace: string; name: string }[] {
+  return [
     ...serviceAccounts.filter(({ roleOnly }) => !roleOnly),
     ...associations.filter(({ createServiceAccount }) => createServiceAccount),
   ];
-  return sortedSet(written.map(({ name }) => name));
+}
+
+/** Their names, whatever their namespace. */
+export function writtenServiceAccounts(config: ClusterConfig): string[] {
+  return sortedSet(writtenAccounts(config).map(({ name }) => name));
 }

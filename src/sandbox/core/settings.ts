@@ -8,6 +8,8 @@ export interface Settings {
   pageSize: number;
   /** How long a Kubernetes token lasts from its `X-Amz-Date`. */
   tokenLifetimeMs: number;
+  /** How far the time in answers is ahead of this machine's. */
+  clockAheadMs: number;
   /** How long EKS reads show an association or entry as it was before a create or update. */
   eksReadLagMs: number;
   /** How long EKS takes to see a new role or trust policy. */
@@ -58,6 +60,7 @@ export const DEFAULT_SETTINGS: Readonly<Settings> = {
   updateMs: 1000,
   pageSize: 1000,
   tokenLifetimeMs: 15 * 60_000,
+  clockAheadMs: 0,
   eksReadLagMs: 0,
   iamPropagationMs: 0,
   iamReadLagMs: 0,

@@ -5,7 +5,7 @@ import type { ApiRequest, Operations } from "../core/world.ts";
 import { awsPolicyDocument } from "./aws-policies.ts";
 import { checkPermissionsPolicy } from "./documents.ts";
 import { iamPage, underPath } from "./listing.ts";
-import { newIdentity, policyExists } from "./roles.ts";
+import { findPrincipal, newIdentity, policyExists } from "./roles.ts";
 
 /* IAM apart from roles: users, managed policies and OIDC providers. */
 
@@ -75,6 +75,31 @@ export const ACCOUNT_OPERATIONS: Operations = {
     checkPermissionsPolicy(document);
     world.state.policies.set(identity.arn, { ...identity, document });
     return { Policy: policyView(identity.arn, identity) };
+  },
+  /** No policy is evaluated: as in every call, all is allowed that no fault denies. */
+  SimulatePrincipalPolicy(request) {
+    const { world, params } = request;
+    const source = params.text("PolicySourceArn");
+    if (!source.includes(":iam::")) throw new ApiError(400, "InvalidInput", `Invalid Entity Arn: ${source}`);
+    if (findPrincipal(world, source)?.arn !== source)
+      throw noSuchEntity(`The entity ${source} cannot be found.`);
+    const resources = params.texts("ResourceArns") ?? ["*"];
+    return iamPage(
+      request,
+      "EvaluationResults",
+      () => params.texts("ActionNames") ?? [],
+      (action) => {
+        const decision = world.denies(action) ? "implicitDeny" : "allowed";
+        return {
+          EvalActionName: action,
+          EvalDecision: decision,
+          ResourceSpecificResults: resources.map((arn) => ({
+            EvalResourceName: arn,
+            EvalResourceDecision: decision,
+          })),
+        };
+      },
+    );
   },
   ListOpenIDConnectProviders: ({ world }) => ({
     OpenIDConnectProviderList: [...world.state.oidcProviders.keys()].map((Arn) => ({ Arn })),

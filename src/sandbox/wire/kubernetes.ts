@@ -1,10 +1,11 @@
 import { ApiError } from "../core/errors.ts";
 import { Params } from "../core/params.ts";
+import type { Cluster, Document } from "../core/state.ts";
 import { parseDocument } from "../core/values.ts";
 import type { World } from "../core/world.ts";
 import { clusterKey } from "../eks/common.ts";
 import { callerOf } from "../iam/sts.ts";
-import { accessOf, allows, type KubeAction } from "../kube/access.ts";
+import { type Access, accessOf, allows, type KubeAction } from "../kube/access.ts";
 import { badRequest, KUBE_VERBS } from "../kube/api.ts";
 import { RESOURCE_TYPES } from "../kube/store.ts";
 import { accessKeyInToken } from "../kube/token.ts";
@@ -30,6 +31,20 @@ function forbidden(username: string | undefined, { verb, resource, namespace }: 
   );
 }
 
+function isAllowed(world: World, cluster: Cluster, access: Access, action: KubeAction): boolean {
+  const { verb, resource, name } = action;
+  // RBAC counts a namespace as being inside itself.
+  const scoped = resource === "namespaces" ? { ...action, namespace: name } : action;
+  return !world.denies(`kubernetes:${verb}:${resource}`) && allows(cluster, access, scoped);
+}
+
+function reviewedAction(review: Document): KubeAction {
+  const asked = new Params(review, badRequest).child("spec")?.child("resourceAttributes");
+  if (!asked) throw badRequest("The idrecon sandbox reviews only resourceAttributes.");
+  const text = (field: string): string => asked.optionalText(field) ?? "";
+  return { verb: text("verb"), resource: text("resource"), namespace: text("namespace"), name: text("name") };
+}
+
 export function kubernetesExchange(world: World, request: HttpRequest): Exchange {
   const segments = (PATH.exec(request.path) ?? []).map((segment) => decodeSegment(segment ?? ""));
   const [, region = "", clusterName = "", core = "", group = "", namespace = "", resource = "", name = ""] =
@@ -41,13 +56,15 @@ export function kubernetesExchange(world: World, request: HttpRequest): Exchange
   const query = queryFields(request.query);
   const body = request.body ? parseDocument(request.body) : {};
   const permission = `kubernetes:${verb}:${resource}`;
+  const isReview =
+    verb === "create" && resource === "selfsubjectaccessreviews" && group === "authorization.k8s.io/v1";
 
   return {
     call: {
       service: "kubernetes",
       operation: `${verb} ${resource}`,
       action: permission,
-      isWrite: request.method !== "GET",
+      isWrite: request.method !== "GET" && !isReview,
       region,
       caller,
       accessKeyId: accessKeyId ?? "",
@@ -55,17 +72,20 @@ export function kubernetesExchange(world: World, request: HttpRequest): Exchange
     },
     run() {
       const handler = KUBE_VERBS[verb];
-      if (!handler || !isModelled(action, core || group)) {
+      if (!handler || !(isReview || isModelled(action, core || group))) {
         throw badRequest(`The idrecon sandbox does not model ${request.method} ${request.path}.`);
       }
       const cluster = world.state.clusters.get(clusterKey({ region, name: clusterName }));
       const access = cluster && caller ? accessOf(world, cluster, caller) : undefined;
       if (!cluster || !access || access.via === "none")
         throw new ApiError(401, "Unauthorized", "Unauthorized");
-      // RBAC counts a namespace as being inside itself.
-      const scoped = resource === "namespaces" ? { ...action, namespace: name } : action;
-      if (world.denies(permission) || !allows(cluster, access, scoped))
+      // Whoever gets in may ask about their own rights.
+      if (isReview ? world.denies(permission) : !isAllowed(world, cluster, access, action))
         throw forbidden(access.username, action);
+      if (isReview) {
+        const allowed = isAllowed(world, cluster, access, reviewedAction(body ?? {}));
+        return jsonReply(201, { ...body, status: { allowed } });
+      }
       if (verb === "patch" && !request.headers["content-type"]?.includes("merge-patch+json")) {
         throw new ApiError(415, "UnsupportedMediaType", "The idrecon sandbox accepts only merge patches.");
       }

@@ -1,0 +1,182 @@
+import {
+  CANARY,
+  CANARY_NAMESPACE,
+  canaryConfigs,
+  type CanaryPlace,
+  probeConfig,
+  wholeCanary,
+} from "../../doctor/canary-config.ts";
+import { namesakes } from "../../doctor/canary-namesakes.ts";
+import type { Answers, CanaryRun, CanaryStep } from "../../doctor/canary-report.ts";
+import { judgeStage, type Stage, STAGES } from "../../doctor/canary-stages.ts";
+import { failed, hasFault } from "../../doctor/checks.ts";
+import { broken, type Check, note, ok } from "../../inspect/link.ts";
+import { hasEntryApi } from "../../kinds/access-entry/live.ts";
+import { associationFact } from "../../kinds/association/live.ts";
+import { oidcProviderFact } from "../../kinds/oidc-provider/live.ts";
+import { when } from "../../kinds/shared/statement.ts";
+import type { StackWrite } from "../../kinds/stack/live.ts";
+import type { ClusterConfig } from "../../model/config.ts";
+import { asFailure, Failure } from "../../model/failure.ts";
+import type { Report } from "../../model/plan.ts";
+import { Lifetime } from "../../net/lifetime.ts";
+import type { Host } from "../host.ts";
+import { type ConnectionOptions, type OpenCloud, openCloud } from "../open-cloud.ts";
+import { CanaryRuns, type RoleForm } from "./canary-runs.ts";
+import { askAboutAssociations, askAboutStacks } from "./questions.ts";
+import { reachCluster, reachKubernetes } from "./reach.ts";
+
+/** The rest of `--timeout` is kept for cleaning up. */
+const SHARE_OF_TRIALS = 2 / 3;
+const FORMS: RoleForm[] = ["stack", "iam"];
+
+export interface CanaryHost {
+  approved: boolean;
+  onEvent: Host["onEvent"];
+  onStage: (name: string) => void;
+}
+
+/** Takes objects of its own through their whole life on one cluster. Without approval, it only checks that it could start. */
+export async function runCanary(
+  stated: ClusterConfig,
+  connection: ConnectionOptions,
+  host: CanaryHost,
+): Promise<CanaryRun> {
+  const reach = await reachCluster(stated, connection);
+  const steps: CanaryStep[] = [...reach.links, { name: "Kubernetes", ...(await reachKubernetes(reach)) }];
+  const result: CanaryRun = { region: stated.region, mode: reach.cluster?.mode, steps, answers: {} };
+  if (!reach.cloud || hasFault(steps)) return result;
+
+  const { place, checks } = await survey({ ...stated, expectAccount: reach.account }, reach.cloud);
+  steps.push(...checks.map((check) => ({ name: "names", ...check })));
+  if (!place || !host.approved) return result;
+
+  const lifetime = new Lifetime(connection.lifetime.timeoutMs * SHARE_OF_TRIALS);
+  connection.lifetime.onStop(() => lifetime.stop(connection.lifetime.stoppedError().message));
+  const trace = (line: string): void => {
+    result.answers.throttled ||= /^\S+ throttled /.test(line);
+    connection.trace?.(line);
+  };
+  const limited = { ...connection, lifetime, connector: connection.connector.derive({ lifetime, trace }) };
+  try {
+    await tryEachStage(place, limited, host, result);
+  } catch (error) {
+    steps.push({ name: "canary", ...failed(asFailure(error), "Report it, with the output of `-o json`.") });
+  }
+  lifetime.end();
+  host.onStage(STAGES.cleanUp.name);
+  steps.push(await cleanUp(place, new CanaryRuns(connection, host.onEvent)));
+  return result;
+}
+
+/** Gives a place only if the canary may start. What cannot be read could not be found again, and is not made. */
+async function survey(
+  config: ClusterConfig,
+  { observer }: OpenCloud,
+): Promise<{ place?: CanaryPlace; checks: Check[] }> {
+  const found = await observer
+    .settle((snapshot) => {
+      const place = {
+        config,
+        hasEntries: hasEntryApi(snapshot),
+        hasProvider: snapshot.get(oidcProviderFact) !== undefined,
+      };
+      return { place, taken: namesakes(wholeCanary(place), snapshot) };
+    })
+    .catch(asFailure);
+  if (found instanceof Failure) {
+    return { checks: [failed(found, "Give the caller what `idrecon permissions --for canary` prints.")] };
+  }
+  const { place, taken } = found;
+  if (taken.length > 0) {
+    const message = `These have names of the canary's, and lack the mark of the owner ${CANARY}. Nothing was written.`;
+    return { checks: [{ ...broken("foreign", message, "Rename or delete them."), details: taken }] };
+  }
+  const checks = [
+    ok(`Nobody else uses ${CANARY_NAMESPACE}/${CANARY}-*.`),
+    ...when(
+      !place.hasEntries,
+      note("not-tried", "No access entry is tried, as the mode CONFIG_MAP has none."),
+    ),
+    ...when(
+      !place.hasProvider,
+      note(
+        "not-tried",
+        "Neither IRSA nor a ServiceAccount's update is tried, as the cluster has no IAM OIDC provider.",
+      ),
+    ),
+  ];
+  return { place, checks };
+}
+
+/** Adds a step for each stage, up to the first that fails. */
+async function tryEachStage(
+  place: CanaryPlace,
+  connection: ConnectionOptions,
+  { onEvent, onStage }: CanaryHost,
+  { steps, answers }: CanaryRun,
+): Promise<void> {
+  const runs = new CanaryRuns(connection, onEvent);
+  const [created, updated] = [canaryConfigs(place, false), canaryConfigs(place, true)];
+  const passes = async (
+    stage: Stage,
+    start: (form: RoleForm) => Promise<Report>,
+    forms = FORMS,
+  ): Promise<boolean> => {
+    onStage(stage.name);
+    steps.push(judgeStage(stage, await allEnded(forms.map(start))));
+    return !hasFault(steps);
+  };
+  const hasLived =
+    (await passes(STAGES.clear, () => runs.delete(wholeCanary(place)), ["stack"])) &&
+    (await passes(STAGES.create, (form) => runs.apply(created[form], form))) &&
+    (await passes(STAGES.rerun, async (form) => (await runs.plan(created[form], form)).report)) &&
+    (await passes(STAGES.update, (form) => runs.apply(updated[form], form))) &&
+    (await passes(STAGES.rerunUpdate, async (form) => (await runs.plan(updated[form], form)).report));
+  if (!hasLived) return;
+  onStage("open questions");
+  Object.assign(answers, await ask(place.config, connection, runs));
+  if (!(await passes(STAGES.delete, (form) => runs.delete(updated[form])))) return;
+
+  onStage(STAGES.conflict.name);
+  const rivals: Report[] = [];
+  const raced = (form: RoleForm): Promise<Report> =>
+    runs.apply(created[form], form, async () => rivals.push(await runs.apply(created[form], form)));
+  const conflict = judgeStage(STAGES.conflict, await allEnded(FORMS.map(raced)));
+  const rival = judgeStage({ ...STAGES.create, name: conflict.name }, rivals);
+  steps.push(hasFault([rival]) ? rival : conflict);
+}
+
+/** Fails only once all have ended, so that the clean-up never races a write. */
+async function allEnded<T>(work: Promise<T>[]): Promise<T[]> {
+  await Promise.allSettled(work);
+  return Promise.all(work);
+}
+
+async function ask(config: ClusterConfig, connection: ConnectionOptions, runs: CanaryRuns): Promise<Answers> {
+  const cloud = await openCloud(config, { ...connection, cache: undefined });
+  const roleOf = async (name: string): Promise<string> =>
+    (await cloud.observer.read(associationFact, `${CANARY_NAMESPACE}/${CANARY}-${name}`))?.roleArn ?? "";
+  const [direct, ofStack, plan] = await Promise.all([
+    roleOf("direct"),
+    roleOf("stack"),
+    runs.plan(probeConfig(config), "stack"),
+  ]);
+  const writes = plan.clusters.flatMap((cluster) =>
+    cluster.plan.steps.flatMap(({ decision }) => decision.writes),
+  );
+  const creation = (writes as StackWrite[]).find((write) => write.op === "CreateStack");
+  const [ofAssociations, ofStacks] = await Promise.all([
+    askAboutAssociations(cloud, direct, ofStack),
+    creation && askAboutStacks(cloud, creation),
+  ]);
+  return { ...ofAssociations, ...ofStacks };
+}
+
+/** The second delete finds what a stale read hid from the first, and shows that nothing is left. */
+async function cleanUp(place: CanaryPlace, runs: CanaryRuns): Promise<CanaryStep> {
+  const whole = wholeCanary(place);
+  const first = await runs.delete(whole);
+  const step = judgeStage(STAGES.cleanUp, [await runs.delete(whole)]);
+  return hasFault([step]) ? step : { ...step, changes: judgeStage(STAGES.cleanUp, [first]).changes };
+}
