@@ -58,6 +58,7 @@ export interface ChangeFlags extends SessionFlags {
 
 export interface ApplyFlags extends ChangeFlags {
   prune?: boolean;
+  exclusive?: boolean;
   claim?: boolean;
   roles: "stack" | "iam";
   updateWellKnownPolicies?: boolean;
@@ -210,6 +211,7 @@ export function addReconcileFlags(command: Command): Command {
   return command
     .optionsGroup("Changes:")
     .option("--prune", "remove what has the mark of --owner and is no longer in the file")
+    .option("--exclusive", "let the prune take unmarked entries, rows and associations too")
     .option("--claim", "put the mark on declared objects that lack it")
     .addOption(
       new Option("--roles <form>", "make new roles in a stack, as eksctl does, or directly in IAM")

@@ -53,6 +53,7 @@ const CHANGE: Checks<ApplyOptions> = {
   force: z.array(text),
   owner: matching(OWNER),
   prune: z.boolean(),
+  exclusive: z.boolean(),
   claim: z.boolean(),
   roles: z.enum(["stack", "iam"]),
   updateWellKnownPolicies: z.boolean(),

@@ -108,6 +108,7 @@ export interface PlanOptions extends AuditOptions {
   force?: string[];
   owner?: string;
   prune?: boolean;
+  exclusive?: boolean;
   claim?: boolean;
   roles?: "stack" | "iam";
   updateWellKnownPolicies?: boolean;

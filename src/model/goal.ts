@@ -88,6 +88,10 @@ export interface ReconcileOptions {
   owner: string;
   claim: boolean;
   prune: boolean;
+  /** Set by `--exclusive`: whether a prune may take the object at an address though it has no mark. */
+  takesUnmarked?: (address: Address) => boolean;
+  /** The run fails on what is `unmanaged`, so that is looked for in both forms of each section. */
+  failsOnUnmanaged?: boolean;
   roles: "stack" | "iam";
   updateWellKnownPolicies: boolean;
 }

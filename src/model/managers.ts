@@ -2,7 +2,7 @@ import type { Address } from "./address.ts";
 import type { ReconcileOptions } from "./goal.ts";
 import type { StringMap } from "./json.ts";
 import type { KubeObject } from "./kube-object.ts";
-import { OWNER_MARK } from "./ownership.ts";
+import { otherManager, OWNER_MARK } from "./ownership.ts";
 import type { Finding } from "./plan.ts";
 
 /* Tools that write an object from a source of their own at each run, and so undo what anyone else changes. */
@@ -78,4 +78,10 @@ export function claimFindings(
       fix: `${HOW_TO_LET_GO[tool]}, or leave it to ${tool} with --exclude.`,
     },
   ];
+}
+
+/** Whether a prune may take an undeclared object with these tags. */
+export function mayPrune(address: Address, marks: StringMap, options: ReconcileOptions): boolean {
+  if (marks[OWNER_MARK] === options.owner) return true;
+  return !otherManager(marks, options) && !toolByTags(marks) && Boolean(options.takesUnmarked?.(address));
 }

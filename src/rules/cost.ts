@@ -9,7 +9,7 @@ interface Estimate {
 
 const RUN = 16;
 const FIELD_SIZE = 16;
-const LOOPS = ["all", "exists", "exists_one", "filter", "map"];
+export const LOOPS: string[] = ["all", "exists", "exists_one", "filter", "map"];
 
 export function operandsOf(node: ASTNode): ASTNode[] {
   if (node.op === "value" || node.op === "id") return [];

@@ -5,7 +5,7 @@ import { closest } from "../config/schema/unknown-keys.ts";
 import { messageOf } from "../model/failure.ts";
 import { RISKS } from "../model/plan.ts";
 import type { GrantView, Rule } from "../model/rules.ts";
-import { estimate, operandsOf } from "./cost.ts";
+import { estimate, LOOPS, operandsOf } from "./cost.ts";
 
 const MOST_CHARACTERS = 8192;
 const MOST_STEPS = 100_000;
@@ -52,11 +52,16 @@ const environment = new Environment({ limits: { maxAstNodes: 1000, maxDepth: 32 
     patternOf(pattern).matcher(text).find(),
   );
 
+/** The field that each loop's variable ranges over, if it is one. */
+type Variables = Map<string, string | undefined>;
+
 function nodesOf(node: ASTNode): ASTNode[] {
   return [node, ...operandsOf(node).flatMap(nodesOf)];
 }
 
-function fieldOf(node: ASTNode | undefined): string | undefined {
+/** The field that a node reads. `grant.risks.exists(r, …)` makes `r` stand for that field. */
+function fieldOf(node: ASTNode | undefined, variables?: Variables): string | undefined {
+  if (node?.op === "id") return variables?.get(node.args);
   return node?.op === "." && node.args[0].op === "id" && node.args[0].args === "grant"
     ? node.args[1]
     : undefined;
@@ -75,13 +80,15 @@ function checkWord(word: string, what: string, known: readonly string[]): void {
 }
 
 /** A misspelt risk or action has the right type, and would let everything pass. */
-function checkWords(node: ASTNode): void {
+function checkWords(node: ASTNode, outer: Variables): void {
   const field = fieldOf(node);
   if (field !== undefined) checkWord(field, "a field of grant", Object.keys(FIELDS));
 
   const operands = operandsOf(node);
   const literals = operands.flatMap(literalsOf);
-  const compared = ["==", "!=", "in"].includes(node.op) ? operands.map(fieldOf) : [];
+  const compared = ["==", "!=", "in"].includes(node.op)
+    ? operands.map((operand) => fieldOf(operand, outer))
+    : [];
   const method = node.op === "rcall" ? node.args[0] : undefined;
   for (const word of literals) {
     if (compared.includes("risks")) checkWord(word, "a risk", RISKS);
@@ -91,6 +98,11 @@ function checkWords(node: ASTNode): void {
   const [action] = method === "allows" ? literalsOf(operands[1]) : [];
   if (action !== undefined && !/^(?:[\w*?-]+:[\w*?-]+|[a-z]+|\*)$/.test(action))
     throw new Error(`${quote(action)} is neither an action such as "iam:PassRole" nor a verb such as "get".`);
+
+  const [range, variable] = operands;
+  const isLoop = method !== undefined && LOOPS.includes(method) && variable?.op === "id";
+  const inner = isLoop ? new Map(outer).set(variable.args, fieldOf(range)) : outer;
+  for (const operand of operands) checkWords(operand, inner);
 }
 
 /** The library's own message goes on to draw the expression. */
@@ -104,8 +116,8 @@ export function compile(expression: string): Rule["matches"] {
   if (expression.length > MOST_CHARACTERS)
     throw new Error(`It is over ${MOST_CHARACTERS} characters. Split it into several rules.`);
   const program = environment.parse(expression);
+  checkWords(program.ast, new Map());
   for (const node of nodesOf(program.ast)) {
-    checkWords(node);
     if (node.op === "rcall" && node.args[0] === "matches") node.args[0] = LINEAR_MATCHES;
   }
   const { type, error } = program.check();

@@ -1,9 +1,8 @@
-import { execFile } from "node:child_process";
 import { beforeEach, expect, test } from "vitest";
 import { parse } from "yaml";
 import { ACCOUNT, association, type Bed, roleArn, startBed } from "../support/index.ts";
-import { CLI_PATH, sandboxEnvironment } from "../support/run.ts";
 import { blocksOf, pipelineFiles } from "./examples.ts";
+import { runScript } from "./scripts.ts";
 
 let bed: Bed;
 
@@ -11,22 +10,6 @@ beforeEach(async () => {
   bed = await startBed();
   bed.write({ associations: [association("shop/orders")] }, "clusters/prod.yaml");
 });
-
-/** Runs a script as a CI runner does, and gives its exit code. */
-function runScript(script: string): Promise<number | string> {
-  const job = {
-    NODE: process.execPath,
-    CLI_PATH,
-    GITHUB_STEP_SUMMARY: "summary.md",
-    CLUSTER: "prod",
-    ACCOUNT,
-  };
-  const options = { cwd: bed.dir, env: sandboxEnvironment(bed.sandbox, bed.dir, { env: job }) };
-  const withCli = `idrecon() { "$NODE" "$CLI_PATH" "$@"; }\n${script}`;
-  return new Promise((resolve) => {
-    execFile("bash", ["-ec", withCli], options, (error) => resolve(error ? (error.code ?? "killed") : 0));
-  });
-}
 
 function githubScript(job: string): string {
   const { jobs } = parse(pipelineFiles().get(`.github/workflows/identity-${job}.yaml`)!);
@@ -42,14 +25,14 @@ test.each([
   { host: "GitHub", script: githubScript },
   { host: "GitLab", script: gitlabScript },
 ])("the $host jobs apply the reviewed plan and no other, and notice drift", async ({ script }) => {
-  expect(await runScript(script("plan"))).toBe(0);
-  expect(await runScript(script("apply"))).toBe(0);
+  expect(await runScript(bed, script("plan"))).toBe(0);
+  expect(await runScript(bed, script("apply"))).toBe(0);
   expect(bed.prod.association("shop/orders")).toBeDefined();
-  expect(await runScript(script("drift"))).toBe(0);
+  expect(await runScript(bed, script("drift"))).toBe(0);
 
   bed.write({ associations: [association("shop/orders"), association("shop/unseen")] }, "clusters/prod.yaml");
-  expect(await runScript(script("apply"))).toBe(1);
-  expect(await runScript(script("drift"))).toBe(2);
+  expect(await runScript(bed, script("apply"))).toBe(1);
+  expect(await runScript(bed, script("drift"))).toBe(2);
 });
 
 test("one file of a fleet plans as one role and applies as another", async () => {
@@ -59,7 +42,9 @@ test("one file of a fleet plans as one role and applies as another", async () =>
     `${header}iam: ${JSON.stringify({ podIdentityAssociations: [association("shop/orders")] })}`,
     "clusters/prod.yaml",
   );
-  expect(await runScript(blocksOf("docs/ci.md", "sh").find((block) => block.startsWith("STAGE="))!)).toBe(0);
+  expect(
+    await runScript(bed, blocksOf("docs/ci.md", "sh").find((block) => block.startsWith("STAGE="))!),
+  ).toBe(0);
   const callersOf = (operation: string) =>
     bed.sandbox.calls.filter((call) => call.operation === operation).map(({ caller }) => caller);
   expect(callersOf("DescribeCluster")[0]).toBe(roleArn("idrecon-plan"));

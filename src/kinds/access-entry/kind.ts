@@ -3,19 +3,23 @@ import { addressOf } from "../../model/address.ts";
 import { isServiceLinkedRole, principalKey } from "../../model/arn.ts";
 import type { ClusterConfig } from "../../model/config.ts";
 import type { Goal } from "../../model/goal.ts";
+import { mayPrune } from "../../model/managers.ts";
 import { isMigratedBy, OWNER_MARK, ownerMark } from "../../model/ownership.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import { whyKeptByEks } from "../cluster/kept-by-eks.ts";
 import { type Declaration, DECLARED, type Kind } from "../kind.ts";
 import { declaredRoleFinder, specsAmong } from "../role/sources.ts";
 import { roleAddress } from "../role/spec.ts";
 import {
   declaredKeys,
   type Found,
-  leftAlone,
   leftover,
   NOT_DECLARED,
   type ScanContext,
   sectionOfMigrated,
+  UNMANAGED,
+  type Unmanaged,
+  watches,
 } from "../shared/leftovers.ts";
 import { onlyIfMigrated } from "../shared/migrated.ts";
 import { clearingDeadStack } from "./dead-stack.ts";
@@ -28,10 +32,11 @@ import { entryRemovalGoal } from "./remove.ts";
 export const entryKind: Kind = {
   declare: entryGoals,
   remove: removalGoals,
-  leftovers: ({ config }) => [
+  leftovers: (file) => [
     {
       what: "access entries",
-      inFile: config.accessEntries !== undefined,
+      inFile: file.config.accessEntries !== undefined,
+      watched: watches("accessEntries", file),
       runs: "always",
       find: leftoverEntries,
       marks: (snapshot) =>
@@ -82,7 +87,7 @@ function leftoverEntries(context: ScanContext, snapshot: Snapshot): Found {
   const mapped = new Set(mappedPrincipals(config).map(principalKey));
   const unmanaged = entries.filter(
     ({ type, tags, principalArn }) =>
-      config.accessEntries &&
+      watches("accessEntries", context) &&
       type === STANDARD &&
       !(OWNER_MARK in tags) &&
       !isServiceLinkedRole(principalArn),
@@ -95,8 +100,25 @@ function leftoverEntries(context: ScanContext, snapshot: Snapshot): Found {
       const section = migrated ? sectionOfMigrated(config, "accessEntries", "mappings") : "accessEntries";
       return [leftover(entryRemovalGoal(principalArn, NOT_DECLARED, options), section, config)];
     }),
-    findings: unmanaged.map(({ principalArn }) =>
-      leftAlone(addressOf("access-entry", principalArn), "entry"),
-    ),
+    unmanaged: mapTogether(unmanaged, (entry) => unmanagedEntry(entry, mapped, context, snapshot)),
+  };
+}
+
+function unmanagedEntry(
+  { principalArn, tags }: Omit<LiveEntry, "policies">,
+  mapped: Set<string>,
+  { options }: ScanContext,
+  snapshot: Snapshot,
+): Unmanaged {
+  const address = addressOf("access-entry", principalArn);
+  const mayGo =
+    mayPrune(address, tags, options) &&
+    // A migration may have made it from that row.
+    !mapped.has(principalKey(principalArn)) &&
+    !whyKeptByEks(principalArn, snapshot);
+  return {
+    address,
+    what: "entry",
+    goal: mayGo ? entryRemovalGoal(principalArn, UNMANAGED, options) : undefined,
   };
 }

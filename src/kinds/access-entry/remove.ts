@@ -3,8 +3,9 @@ import { addressOf } from "../../model/address.ts";
 import { principalKey } from "../../model/arn.ts";
 import { scalarField } from "../../model/fields.ts";
 import { decided, type Decision, type Goal, type ReconcileOptions, unchanged } from "../../model/goal.ts";
+import { mayPrune } from "../../model/managers.ts";
 import { memoize } from "../../model/memoize.ts";
-import { otherManager, OWNER_MARK } from "../../model/ownership.ts";
+import { otherManager } from "../../model/ownership.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { type LiveStack, stackFact } from "../stack/live.ts";
@@ -41,7 +42,7 @@ function diffRemoval(
   const spellings = entryIndex(snapshot).get(principalKey(principalArn)) ?? [];
   const arn = spellings.includes(principalArn) ? principalArn : (spellings[0] ?? principalArn);
   const live = liveEntry(arn, snapshot);
-  if (options.prune && live?.tags[OWNER_MARK] !== options.owner) {
+  if (options.prune && !(live && mayPrune(addressOf("access-entry", principalArn), live.tags, options))) {
     return unchanged(live ? "is not ours" : "does not exist");
   }
 

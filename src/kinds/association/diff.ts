@@ -12,7 +12,7 @@ import {
   unchanged,
 } from "../../model/goal.ts";
 import type { JsonObject, StringMap } from "../../model/json.ts";
-import { claimFindings } from "../../model/managers.ts";
+import { claimFindings, mayPrune } from "../../model/managers.ts";
 import { claimMark, isOurs, keptFieldFindings, otherManager, OWNER_MARK } from "../../model/ownership.ts";
 import type { Blocked, Field } from "../../model/plan.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -67,7 +67,8 @@ export function associationRemovalGoal(key: WorkloadKey, reason: string, options
     decide(snapshot) {
       const live = snapshot.get(associationFact, key);
       if (!live) return unchanged("does not exist");
-      if (options.prune && live.tags[OWNER_MARK] !== options.owner) return unchanged("is not ours");
+      if (options.prune && !mayPrune(addressOf("pod-identity", key), live.tags, options))
+        return unchanged("is not ours");
       const write: AssociationWrite = { op: "DeleteAssociation", key, id: live.id };
       const fields = [...scalarField("roleARN", live.roleArn, undefined), ...extraFields(live, undefined)];
       const decision = decided("delete", reason, {

@@ -1,15 +1,21 @@
 import { addressOf, type WorkloadKey } from "../../model/address.ts";
+import { samePrincipal } from "../../model/arn.ts";
 import { AGENT } from "../../model/config-parts.ts";
 import { fixedGoal, type Goal, unchanged } from "../../model/goal.ts";
+import { mayPrune } from "../../model/managers.ts";
 import { isMigratedBy, OWNER_MARK } from "../../model/ownership.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { type Declaration, DECLARED, type Kind } from "../kind.ts";
+import { resolveRole } from "../role/resolve.ts";
 import {
   type Found,
   leftover,
   NOT_DECLARED,
   type ScanContext,
   sectionOfMigrated,
+  UNMANAGED,
+  type Unmanaged,
+  watches,
 } from "../shared/leftovers.ts";
 import { onlyIfMigrated } from "../shared/migrated.ts";
 import { associationGoal, associationRemovalGoal } from "./diff.ts";
@@ -27,10 +33,11 @@ export const associationKind: Kind = {
     ),
   ],
   remove: removalGoals,
-  leftovers: ({ config }) => [
+  leftovers: (file) => [
     {
       what: "associations",
-      inFile: config.associations !== undefined,
+      inFile: file.config.associations !== undefined,
+      watched: watches("associations", file),
       runs: "always",
       find: leftoverAssociations,
       marks: (snapshot) => liveAssociations(snapshot).map(({ tags }) => tags),
@@ -51,7 +58,8 @@ function removalGoals({ specs, options }: Declaration): Goal[] {
   ];
 }
 
-function leftoverAssociations({ config, specs, options }: ScanContext, snapshot: Snapshot): Found {
+function leftoverAssociations(context: ScanContext, snapshot: Snapshot): Found {
+  const { config, specs, options } = context;
   const keys = [...snapshot.get(associationIndexFact).keys()].filter(
     (key) => !specs.associations.has(key) && !specs.ownedByAddons.has(key),
   );
@@ -63,5 +71,33 @@ function leftoverAssociations({ config, specs, options }: ScanContext, snapshot:
     const section = migrated ? sectionOfMigrated(config, "associations", "serviceAccounts") : "associations";
     return [leftover(associationRemovalGoal(key, NOT_DECLARED, options), section, config)];
   });
-  return { leftovers: leftovers.flat() };
+  const watched = watches("associations", context) ? keys : [];
+  const unmanaged = mapTogether(watched, (key) => unmanagedAssociation(key, context, snapshot) ?? []);
+  return { leftovers: leftovers.flat(), unmanaged: unmanaged.flat() };
+}
+
+function unmanagedAssociation(
+  key: string,
+  { specs, options }: ScanContext,
+  snapshot: Snapshot,
+): Unmanaged | undefined {
+  const live = snapshot.get(associationFact, key);
+  if (!live || live.addon || OWNER_MARK in live.tags) return undefined;
+  // The file gives it this role in another form: as a migrated ServiceAccount, or through an add-on.
+  const declaredRoles = [
+    specs.irsaRoles.get(key),
+    ...specs.addons.flatMap(({ spec, irsaUsers }) => [
+      spec.associations?.find((item) => item.key === key)?.role,
+      irsaUsers?.includes(key) ? spec.irsaRole : undefined,
+    ]),
+  ];
+  if (declaredRoles.some((role) => role && samePrincipal(resolveRole(role, snapshot).arn, live.roleArn)))
+    return undefined;
+  const goal = associationRemovalGoal(key, UNMANAGED, options);
+  const mayGo = mayPrune(goal.address, live.tags, options);
+  return {
+    address: goal.address,
+    what: `association, to the role ${live.roleArn}`,
+    goal: mayGo ? goal : undefined,
+  };
 }

@@ -13,7 +13,7 @@ import {
   unchanged,
 } from "../../model/goal.ts";
 import { type Json, stableJson } from "../../model/json.ts";
-import { claimFindings, toolOfObject } from "../../model/managers.ts";
+import { claimFindings, mayPrune, toolOfObject } from "../../model/managers.ts";
 import { isOurs, keptFieldFindings, otherManager } from "../../model/ownership.ts";
 import type { Blocked, Field, Finding } from "../../model/plan.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
@@ -175,7 +175,8 @@ export function mappingRemovalGoal(subject: string, reason: string, options: Rec
   const decide = (live: LiveAwsAuth): Decision => {
     const row = effectiveRow(live, subject) ?? rowsOf(live, subject).at(-1);
     if (!row && !live.accounts.includes(subject)) return dropMark(live, key, options);
-    if (options.prune && live.owners.get(key) !== options.owner) return unchanged("is not ours");
+    if (options.prune && !mayPrune(goal.address, marksOf(live, key), options))
+      return unchanged("is not ours");
     return decided("delete", reason, {
       fields: row ? rowFields(row, undefined) : scalarField("account", subject, undefined),
       writes: [editWrite(live, { type: "remove", key })],

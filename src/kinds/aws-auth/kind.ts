@@ -1,18 +1,21 @@
-import { nodeTypeOf } from "../../model/access.ts";
-import { addressOf, keyOf, kindOf } from "../../model/address.ts";
+import { groupsBeyond, nodeTypeOf } from "../../model/access.ts";
+import { keyOf, kindOf } from "../../model/address.ts";
 import { principalKey, rowKey } from "../../model/arn.ts";
 import type { ClusterConfig, MappingConfig } from "../../model/config.ts";
-import type { Snapshot } from "../../model/snapshot.ts";
+import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import { whyKeptByEks } from "../cluster/kept-by-eks.ts";
 import { clusterFact, type LiveCluster } from "../cluster/live.ts";
 import { DECLARED, type Kind } from "../kind.ts";
 import { EMR, EMR_ROLE } from "../rbac/live.ts";
 import {
   declaredKeys,
   type Found,
-  leftAlone,
   leftover,
   NOT_DECLARED,
   type ScanContext,
+  UNMANAGED,
+  type Unmanaged,
+  watches,
 } from "../shared/leftovers.ts";
 import { accountGoal, mappingRemovalGoal, rowGoal, type RowSpec } from "./diff.ts";
 import { draftMappings } from "./export.ts";
@@ -28,10 +31,11 @@ export const awsAuthKind: Kind = {
     const subjects = [...declaredRows(config, cluster).map((row) => row.arn), ...declaredAccounts(config)];
     return subjects.map((subject) => mappingRemovalGoal(subject, DECLARED, options));
   },
-  leftovers: ({ config }) => [
+  leftovers: (file) => [
     {
       what: "aws-auth rows",
-      inFile: config.mappings !== undefined,
+      inFile: file.config.mappings !== undefined,
+      watched: watches("mappings", file) && file.cluster.mode !== "API",
       runs: "its section",
       find: leftoverMappings,
       marks(snapshot) {
@@ -76,9 +80,32 @@ function leftoverMappings(context: ScanContext, snapshot: Snapshot): Found {
     if (owner !== options.owner || declared.has(key) || !(subject || dropsMark)) return [];
     return [leftover(mappingRemovalGoal(subject ?? key, NOT_DECLARED, options), "mappings", config)];
   });
-  const counts = config.mappings && snapshot.get(clusterFact).mode !== "API";
-  const unmanaged = effectiveRows(awsAuth).filter(
-    (row) => counts && !nodeTypeOf(row) && !owners.has(rowKey(row.arn)) && !declared.has(rowKey(row.arn)),
-  );
-  return { leftovers, findings: unmanaged.map(({ arn }) => leftAlone(addressOf("aws-auth", arn), "row")) };
+  const counts = watches("mappings", context) && snapshot.get(clusterFact).mode !== "API";
+  return { leftovers, unmanaged: counts ? unmanagedMappings(declared, context, snapshot) : [] };
+}
+
+function unmanagedMappings(declared: Set<string>, context: ScanContext, snapshot: Snapshot): Unmanaged[] {
+  const { config, options } = context;
+  const awsAuth = snapshot.get(awsAuthFact);
+  // Where the file has only entries, a row that one of them hides is no way in.
+  const hidden = new Set(config.mappings ? [] : declaredKeys("access-entry", context).map(principalKey));
+  const isUnmanaged = (subject: string): boolean =>
+    !awsAuth.owners.has(rowKey(subject)) &&
+    !declared.has(rowKey(subject)) &&
+    !hidden.has(principalKey(subject));
+  const found = (subject: string, what: string, isKept: () => unknown): Unmanaged[] => {
+    if (!isUnmanaged(subject)) return [];
+    const goal = mappingRemovalGoal(subject, UNMANAGED, options);
+    return [{ address: goal.address, what, goal: options.takesUnmarked && !isKept() ? goal : undefined }];
+  };
+  const ofRows = mapTogether(effectiveRows(awsAuth), (row) => {
+    const type = nodeTypeOf(row);
+    if (type && groupsBeyond(type, row.groups).length === 0) return [];
+    return found(
+      row.arn,
+      "row",
+      () => row.groups.includes("system:nodes") || whyKeptByEks(row.arn, snapshot),
+    );
+  });
+  return [...ofRows.flat(), ...awsAuth.accounts.flatMap((account) => found(account, "account", () => false))];
 }

@@ -3,9 +3,11 @@ import { type Address, addressOf, splitWorkloadKey, type WorkloadKey } from "../
 import { samePrincipal } from "../../model/arn.ts";
 import type { RoleChoice } from "../../model/config.ts";
 import type { ReconcileOptions } from "../../model/goal.ts";
+import { mayPrune } from "../../model/managers.ts";
 import type { Blocked, Finding } from "../../model/plan.ts";
 import { shellCommand } from "../../model/shell.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
+import type { LiveAssociation } from "../association/live.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { lookUpNamedRole, missingRole, type ResolvedRole, resolveRole } from "../role/resolve.ts";
 import type { RoleSource } from "../role/spec.ts";
@@ -62,7 +64,7 @@ export function bindingOf(
       "The file gives it both an IRSA role and a pod identity association. New pods use the association.";
     const fix = "Keep one of the two once every pod has restarted.";
     findings.push({ code: "claimed-twice", severity: "warning", address, message, fix });
-  } else if (association) {
+  } else if (association && !(spec.prunesAssociation && isPruned(association, options))) {
     const whose = association.addon
       ? `The add-on ${association.addon}'s association`
       : "An association that the file does not declare";
@@ -70,6 +72,10 @@ export function bindingOf(
     return { role, findings, blocked: blocked ?? { code: "association-overrides", message } };
   }
   return { role, findings, blocked };
+}
+
+function isPruned({ key, tags, addon }: LiveAssociation, options: ReconcileOptions): boolean {
+  return !addon && mayPrune(addressOf("pod-identity", key), tags, options);
 }
 
 function trustFindings(key: WorkloadKey, source: RoleSource, snapshot: Snapshot): Finding[] {

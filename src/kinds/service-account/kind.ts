@@ -1,7 +1,9 @@
 import { addressOf } from "../../model/address.ts";
+import { samePrincipal } from "../../model/arn.ts";
 import { type Goal, type ReconcileOptions, unchanged } from "../../model/goal.ts";
 import { isMigratedBy, OWNER_MARK } from "../../model/ownership.ts";
-import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import { knownIrsaAccounts, liveAddons, mayBelongTo } from "../addon/live.ts";
 import { associationFact } from "../association/live.ts";
 import { DECLARED, type Kind } from "../kind.ts";
 import type { RoleSource } from "../role/spec.ts";
@@ -13,6 +15,8 @@ import {
   type Scan,
   type ScanContext,
   sectionOfMigrated,
+  type Unmanaged,
+  watches,
 } from "../shared/leftovers.ts";
 import { claims } from "../shared/workload-specs.ts";
 import { hasSupersededRole, serviceAccountGoal, removeSupersededRole } from "./diff.ts";
@@ -33,12 +37,14 @@ export const serviceAccountKind: Kind = {
     [...specs.accounts.values()].map(({ key, irsa }) =>
       serviceAccountRemovalGoal({ key, reason: DECLARED, declared: { role: irsa?.role } }, options),
     ),
-  leftovers({ config, specs, options }) {
+  leftovers(file) {
+    const { config, specs, options } = file;
     const prunesAssociations = options.prune && config.associations !== undefined;
     const inFile = config.serviceAccounts !== undefined || specs.accounts.size > 0 || prunesAssociations;
     const marks: Scan["marks"] = (now) =>
       [...now.get(serviceAccountIndexFact).values()].map(({ labels }) => labels);
-    return [{ what: "ServiceAccounts", inFile, runs: "its section", find: leftoverAccounts, marks }];
+    const watched = watches("serviceAccounts", file);
+    return [{ what: "ServiceAccounts", inFile, watched, runs: "its section", find: leftoverAccounts, marks }];
   },
   export: draftServiceAccounts,
   permissions: serviceAccountPermissions,
@@ -50,7 +56,34 @@ function leftoverAccounts(context: ScanContext, snapshot: Snapshot): Found {
     ({ key, labels }) =>
       labels[OWNER_MARK] === options.owner && !specs.accounts.has(key) && !specs.irsaRoles.has(key),
   );
-  return { leftovers: mapTogether(marked, (live) => leftoverAccount(live, context, snapshot) ?? []).flat() };
+  return {
+    leftovers: mapTogether(marked, (live) => leftoverAccount(live, context, snapshot) ?? []).flat(),
+    unmanaged: watches("serviceAccounts", context) ? unmanagedAccounts(context, snapshot) : [],
+  };
+}
+
+/** No prune takes these: a chart or a controller would put the annotation back. */
+function unmanagedAccounts({ specs }: ScanContext, snapshot: Snapshot): Unmanaged[] {
+  const annotated = [...snapshot.get(serviceAccountIndexFact).values()].filter(
+    (live) =>
+      annotatedRole(live) &&
+      !(OWNER_MARK in live.labels) &&
+      !specs.irsaRoles.has(live.key) &&
+      !specs.associations.has(live.key),
+  );
+  const addons = annotated.length > 0 ? attemptOr(() => liveAddons(snapshot), []) : [];
+  const isAddons = (live: LiveServiceAccount): boolean =>
+    addons.some((addon) => {
+      if (!samePrincipal(addon.irsaRoleArn, annotatedRole(live))) return false;
+      const known: string[] = attemptOr(() => knownIrsaAccounts(addon.name, addon, snapshot), []);
+      return known.length > 0 ? known.includes(live.key) : mayBelongTo(addon, live.key);
+    });
+  return annotated
+    .filter((live) => !isAddons(live))
+    .map((live) => ({
+      address: addressOf("service-account", live.key),
+      what: `ServiceAccount, annotated with the role ${annotatedRole(live)}`,
+    }));
 }
 
 function leftoverAccount(

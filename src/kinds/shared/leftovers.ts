@@ -2,11 +2,11 @@ import { type Address, keyOf, type KindName, kindOf } from "../../model/address.
 import type { ClusterConfig } from "../../model/config.ts";
 import type { Goal } from "../../model/goal.ts";
 import type { StringMap } from "../../model/json.ts";
-import type { Finding } from "../../model/plan.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Declaration, RunGoals } from "../kind.ts";
 
 export const NOT_DECLARED = "is no longer in the file";
+export const UNMANAGED = "is not in the file, and the prune is exclusive";
 
 export interface ScanContext extends Declaration {
   /** The goals of what the file declares. */
@@ -23,14 +23,24 @@ export interface Leftover {
   inFile: boolean;
 }
 
+/** An undeclared object with no mark. */
+export interface Unmanaged {
+  address: Address;
+  what: string;
+  /** The goal that removes it, if an exclusive prune may. */
+  goal?: Goal;
+}
+
 export interface Found {
   leftovers: Leftover[];
-  findings?: Finding[];
+  unmanaged?: Unmanaged[];
 }
 
 export interface Scan {
   what: string;
   inFile: boolean;
+  /** It reports unmanaged objects. */
+  watched?: boolean;
   /**
    * When its reads are made. "its section": if the file has the section, or in any prune, which reports what
    * it leaves behind. "pruning": only in a prune of that section.
@@ -62,9 +72,16 @@ export function sectionOfMigrated(
   return config[own] === undefined && config[earlier] !== undefined ? earlier : own;
 }
 
-export function leftAlone(address: Address, what: string): Finding {
-  const message = `The cluster has this ${what}, and the file does not. It is left alone, and its access remains.`;
-  return { code: "unmanaged", severity: "info", address, message };
+const OTHER_FORM = {
+  serviceAccounts: "associations",
+  associations: "serviceAccounts",
+  accessEntries: "mappings",
+  mappings: "accessEntries",
+} as const;
+
+/** Whether a section's unmanaged objects are reported. An intruder may use either form, so a drift check has both. */
+export function watches(section: keyof typeof OTHER_FORM, { config, options }: Declaration): boolean {
+  return Boolean(config[section] ?? (options.failsOnUnmanaged && config[OTHER_FORM[section]]));
 }
 
 /** The keys of the objects of one kind that the file declares. */

@@ -34,7 +34,8 @@ export const PLAN_FINDINGS = {
     "Whether a role can be assumed depends on a condition that only a real request shows, such as its network or organisation. Check that the pods meet it.",
   "unknown-owner":
     "Nothing has the mark of this owner, while other owners have marked objects. Check its spelling.",
-  unmanaged: "An access entry or an aws-auth row is not in the file and is not ours. None.",
+  unmanaged:
+    "An entry, a row, an association or an annotated ServiceAccount is not in the file and has no mark. Declare it, waive it, or prune with `--exclusive`.",
   "unstated-field-kept":
     "The file omits a field of an object that others made, so its value stays. State the field to manage it.",
 };

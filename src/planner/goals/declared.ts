@@ -31,7 +31,7 @@ export function declaredGoals(
     findings: [...config.findings, ...file.specs.findings, ...nodes.findings],
     survey(now) {
       const findings = agentFindings(file, now);
-      if (narrow && !options.prune) return { goals: [], findings };
+      if (narrow && !options.prune && !options.failsOnUnmanaged) return { goals: [], findings };
       const undeclared = scanUndeclared(file, goals, now);
       return {
         goals: withSuccessors(undeclared.goals, goals, file),

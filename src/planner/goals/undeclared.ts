@@ -1,6 +1,6 @@
 import type { Declaration } from "../../kinds/kind.ts";
 import { KINDS } from "../../kinds/kinds.ts";
-import type { Leftover, Scan, ScanContext } from "../../kinds/shared/leftovers.ts";
+import type { Leftover, Scan, ScanContext, Unmanaged } from "../../kinds/shared/leftovers.ts";
 import { type Goal, type GoalSet, joinGoalSets, type ReconcileOptions } from "../../model/goal.ts";
 import type { Finding } from "../../model/plan.ts";
 import { attempt, mapTogether, type Snapshot, Unreadable } from "../../model/snapshot.ts";
@@ -26,8 +26,8 @@ export function scanUndeclared(file: Declaration, goals: Goal[], snapshot: Snaps
   };
 }
 
-function shouldRun({ runs, inFile }: Scan, { prune }: ReconcileOptions): boolean {
-  return { always: true, "its section": inFile || prune, pruning: inFile && prune }[runs];
+function shouldRun({ runs, inFile, watched }: Scan, { prune }: ReconcileOptions): boolean {
+  return { always: true, "its section": inFile || watched || prune, pruning: inFile && prune }[runs];
 }
 
 function runScan(scan: Scan, context: ScanContext, snapshot: Snapshot): GoalSet {
@@ -36,11 +36,12 @@ function runScan(scan: Scan, context: ScanContext, snapshot: Snapshot): GoalSet 
   const found = attempt(() => scan.find(context, snapshot));
   if (found instanceof Unreadable) {
     const message = `Undeclared ${scan.what} were not looked for. ${found.message}`;
-    const finding: Finding = { code: "not-checked", severity: pruning ? "error" : "warning", message };
-    return { goals: [], findings: scan.inFile ? [finding] : [] };
+    const isNeeded = pruning || (scan.watched && options.failsOnUnmanaged);
+    const finding: Finding = { code: "not-checked", severity: isNeeded ? "error" : "warning", message };
+    return { goals: [], findings: scan.inFile || scan.watched ? [finding] : [] };
   }
   const repaired = new Set(goals.filter(({ incidental }) => incidental).map(subjectKey));
-  const servesNodes = ({ goal }: Leftover): boolean => repaired.has(subjectKey(goal));
+  const servesNodes = ({ goal }: { goal: Goal }): boolean => repaired.has(subjectKey(goal));
   const goes = (item: Leftover): boolean => options.prune && item.inFile && !servesNodes(item);
   const warning = (item: Leftover): Finding => ({
     ...staysBehind(item, options.owner),
@@ -48,10 +49,25 @@ function runScan(scan: Scan, context: ScanContext, snapshot: Snapshot): GoalSet 
       fix: "Declare it: a node group or a Fargate profile needs it, so no prune takes it.",
     }),
   });
+  const { unmanaged = [] } = found;
+  const isTaken = (item: Unmanaged): item is Required<Unmanaged> =>
+    pruning &&
+    item.goal !== undefined &&
+    !servesNodes({ goal: item.goal }) &&
+    Boolean(options.takesUnmarked?.(item.address));
+  const removed = [...found.leftovers.filter(goes), ...unmanaged.filter(isTaken)];
   return {
-    goals: found.leftovers.filter(goes).map(({ goal }) => ({ ...goal, incidental: true })),
-    findings: [...found.leftovers.filter((item) => !goes(item)).map(warning), ...(found.findings ?? [])],
+    goals: removed.map(({ goal }) => ({ ...goal, incidental: true })),
+    findings: [
+      ...found.leftovers.filter((item) => !goes(item)).map(warning),
+      ...unmanaged.filter((item) => !isTaken(item)).map(leftAlone),
+    ],
   };
+}
+
+function leftAlone({ address, what }: Unmanaged): Finding {
+  const message = `The cluster has this ${what}, and the file does not. It is left alone, and its access remains.`;
+  return { code: "unmanaged", severity: "info", address, message };
 }
 
 function staysBehind({ goal, section, inFile }: Leftover, owner: string): Finding {

@@ -1,0 +1,171 @@
+import { expect, test } from "vitest";
+import * as idrecon from "../../src/index.ts";
+import { podTrust } from "../../src/sandbox/index.ts";
+import { bind, EVERYTHING, rule } from "../access/rbac.ts";
+import {
+  accessEntry,
+  association,
+  awsPolicy,
+  grant,
+  irsa,
+  isWrite,
+  REGION,
+  S3_READ,
+  startBed,
+} from "../support/index.ts";
+import { apply, findings, load, NO_ADMIN, optionsFor, plan, refusals, rulesText } from "./support.ts";
+
+const ADMINISTRATOR = awsPolicy("AdministratorAccess");
+const NO_PASS_ROLE = { name: "no-pass-role", deny: "grant.allows('iam:PassRole')" };
+const AT_HOME = { name: "at-home", deny: "grant.namespace != 'shop'" };
+
+test("RBAC is judged by what it gives, and a refusal names the rule, the object and its line", async () => {
+  const bed = await startBed();
+  bind(bed, "ops", [EVERYTHING]);
+  bind(bed, "shop", [rule(["get"], ["secrets"])], "shop");
+  const [ops, shop] = ["ops", "shop"].map((name) => bed.scene.addRole(name));
+  const accessEntries = [
+    accessEntry(ops!, { kubernetesGroups: ["ops"] }),
+    accessEntry(shop!, { kubernetesGroups: ["shop", "later"] }),
+  ];
+  const secrets = { name: "secrets", warn: "grant.allows('get', 'secrets') && !grant.allows('delete')" };
+  const report = await apply(bed, { accessEntries }, rulesText([NO_ADMIN, AT_HOME, secrets]), {
+    force: ["*"],
+  });
+  expect(refusals(report)).toEqual({ [`access-entry/${ops}`]: "no-admin,at-home" });
+  expect(report.clusters[0]?.changes[0]?.blocked?.message).toMatch(
+    /^The rule no-admin denies access-entry\/\S+role\/ops \(team.yaml:8\): .* gains the ClusterRole ops .*\. Ask first\./,
+  );
+  expect(findings(report, "rule")).toEqual([`warning secrets access-entry/${shop}`]);
+  expect([ops, shop].map((arn) => Boolean(bed.prod.entry(arn!)))).toEqual([false, true]);
+});
+
+test("a prune that revives a row is judged in the file that has the section", async () => {
+  const bed = await startBed();
+  const arn = bed.scene.addRole("former");
+  bed.prod.setAwsAuth({ mapRoles: [{ rolearn: arn, username: "former", groups: ["system:masters"] }] });
+  bed.prod.addEntry(arn, { tags: { "idrecon/owner": "default" } });
+  const text = rulesText([{ ...NO_ADMIN, deny: `${NO_ADMIN.deny} && grant.file == 'team.yaml'` }]);
+  const config = await load({ "platform.yaml": {}, "./team.yaml": { accessEntries: [] } });
+  const report = await idrecon.plan(config, {
+    ...optionsFor(bed, text),
+    prune: true,
+    owner: "default",
+    force: ["*"],
+  });
+  expect(refusals(report)).toEqual({ [`access-entry/${arn}`]: "no-admin" });
+});
+
+test.each(["pod-identity/shop/api", "role/pod-identity/shop/api"])(
+  "a waiver on %s lifts that item alone",
+  async (address) => {
+    const bed = await startBed();
+    const associations = ["shop/api", "shop/web"].map((key) =>
+      association(key, { permissionPolicyARNs: [ADMINISTRATOR] }),
+    );
+    const waivers = [address, "addon/*"].map((glob) => ({
+      rule: "no-pass-role",
+      address: glob,
+      reason: "Agreed",
+    }));
+    const report = await apply(bed, { associations }, rulesText([NO_PASS_ROLE], waivers));
+    expect(refusals(report)).toEqual({
+      "pod-identity/shop/web": "no-pass-role",
+      "role/pod-identity/shop/web": "no-pass-role",
+    });
+    expect(bed.prod.association("shop/api")).toBeDefined();
+    expect(findings(report, "waived", "unused-waiver")).toEqual([
+      "info waived pod-identity/shop/api",
+      "info waived role/pod-identity/shop/api",
+      "info unused-waiver",
+    ]);
+  },
+);
+
+test("a role that is widened after the plan is judged before it is bound", { timeout: 20_000 }, async () => {
+  const bed = await startBed();
+  const roleARN = bed.scene.addRole("shared", { trust: [podTrust()], policyArns: [S3_READ] });
+  const config = await load({ "team.yaml": { associations: [association("shop/api", { roleARN })] } });
+  const options = optionsFor(bed, rulesText([NO_PASS_ROLE]));
+  const reviewed = await idrecon.plan(config, options);
+  expect(refusals(reviewed)).toEqual({});
+  const widen = () =>
+    void bed.scene.call("iam:AttachRolePolicy", { RoleName: "shared", PolicyArn: ADMINISTRATOR });
+  bed.faults.before("iam:GetPolicyVersion", widen);
+  expect(refusals(await idrecon.apply(config, reviewed, options))).toEqual({
+    "pod-identity/shop/api": "no-pass-role",
+  });
+  expect(bed.sandbox.calls.filter(isWrite)).toEqual([]);
+});
+
+test("an entry that takes the place of an admin's row gains nothing", async () => {
+  const bed = await startBed();
+  const arn = bed.scene.addRole("admin");
+  bed.prod.setAwsAuth({ mapRoles: [{ rolearn: arn, username: "admin", groups: ["system:masters"] }] });
+  const run = await bed.command(
+    "migrate access-entries",
+    {},
+    "--approve",
+    "--rules",
+    bed.write(rulesText([NO_ADMIN])),
+  );
+  expect(run.code, run.output).toBe(0);
+  expect(bed.prod.entry(arn)).toBeDefined();
+});
+
+test("a gain that cannot be read does not pass", async () => {
+  const bed = await startBed();
+  const arn = bed.scene.addRole("people");
+  bed.faults.deny("k8s:ListClusterRoleBindings");
+  const spec = { accessEntries: [accessEntry(arn, { kubernetesGroups: ["ops"] })] };
+  expect(refusals(await plan(bed, spec, rulesText([])))).toEqual({});
+  expect(refusals(await plan(bed, spec, rulesText([NO_ADMIN])))).toEqual({
+    [`access-entry/${arn}`]: "unreadable",
+  });
+});
+
+test("a rule with no answer on one cluster stops every cluster", async () => {
+  const bed = await startBed();
+  bed.scene.addCluster("dev");
+  const associations = [association("shop/api")];
+  const tagged = bed.write({ associations, metadata: { tags: { env: "live" } } });
+  const rules = bed.write(rulesText([{ name: "by-tag", deny: "grant.tags.env == 'frozen'" }]));
+  const run = await bed.apply({ name: "dev", associations }, "-f", tagged, "--rules", rules);
+  expect(run.json.errors).toMatchObject([{ code: "bad-rule", file: rules, line: 5 }]);
+  expect([run.code, run.written]).toEqual([1, []]);
+});
+
+test("audit asks the rules of the access that exists", async () => {
+  const bed = await startBed();
+  await apply(bed, { serviceAccounts: [irsa("shop/api", { roleName: "api" })] }, rulesText([]));
+  const Statement = [
+    { Effect: "Allow", Principal: { AWS: "arn:aws:iam::999999999999:root" }, Action: "sts:AssumeRole" },
+  ];
+  const mighty = bed.scene.addRole("mighty", {
+    trust: [...Statement, podTrust()],
+    policyArns: [ADMINISTRATOR],
+  });
+  bed.prod.addAssociation("shop/web", mighty);
+  const admin = bed.scene.addRole("admin");
+  await apply(
+    bed,
+    { accessEntries: [accessEntry(admin, { accessPolicies: [grant("ClusterAdmin")] })] },
+    rulesText([]),
+  );
+  const rules = [
+    NO_ADMIN,
+    { ...NO_PASS_ROLE, deny: `${NO_PASS_ROLE.deny} && grant.namespace != ''` },
+    { name: "outsiders", warn: "'999999999999' in grant.accounts" },
+  ];
+  const waivers = [{ rule: "no-admin", address: "*role/deployer", reason: "It runs the pipeline" }];
+  const report = await idrecon.audit(
+    { name: "prod", region: REGION },
+    optionsFor(bed, rulesText(rules, waivers)),
+  );
+  expect(findings(report, "rule", "not-checked", "unused-waiver")).toEqual([
+    `error no-admin access-entry/${admin}`,
+    "error no-pass-role pod-identity/shop/web",
+    `warning outsiders trust/${mighty}`,
+  ]);
+  expect(report.clusters[0]?.summary.error).toBe(2);
+});
