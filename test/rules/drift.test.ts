@@ -15,7 +15,7 @@ function intrude(bed: Bed): { byEntry: string; byRow: string } {
     mapRoles: [{ rolearn: byRow, username: "row", groups: ["system:masters"] }],
     mapAccounts: ["999999999999"],
   });
-  bed.prod.addAssociation("shop/stray", role);
+  bed.prod.addAssociation("shop/stray", { roleArn: role });
   bed.prod.addServiceAccount("shop/chart", { annotations: { "eks.amazonaws.com/role-arn": role } });
   return { byEntry, byRow };
 }
@@ -37,7 +37,7 @@ test("a drift check sees both forms of each section, and fails if it cannot look
   expect((await bed.plan(file, "--fail-on", "unmanged")).json.errors[0]?.message).toContain(
     "Did you mean unmanaged?",
   );
-  bed.faults.deny("k8s:ListServiceAccounts");
+  bed.faults.deny("kubernetes:list:serviceaccounts");
   expect((await bed.plan(file, ...flags)).code).toBe(1);
 });
 
@@ -87,7 +87,8 @@ test("a migrated ServiceAccount keeps its association, and an overriding one goe
   await apply(bed, { serviceAccounts }, RULES);
   const PolicyDocument = JSON.stringify({ Statement: [podTrust()] });
   bed.scene.call("iam:UpdateAssumeRolePolicy", { RoleName: "moved", PolicyDocument });
-  for (const key of ["shop/moved", "shop/taken"]) bed.prod.addAssociation(key, bed.scene.arn("role/moved"));
+  for (const key of ["shop/moved", "shop/taken"])
+    bed.prod.addAssociation(key, { roleArn: bed.scene.arn("role/moved") });
   const report = await apply(bed, { serviceAccounts, associations: [] }, RULES, EXCLUSIVE);
   expect(refusals(report)).toEqual({});
   expect(["moved", "taken"].map((name) => Boolean(bed.prod.association(`shop/${name}`)))).toEqual([

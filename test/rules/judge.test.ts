@@ -116,7 +116,7 @@ test("an entry that takes the place of an admin's row gains nothing", async () =
 test("a gain that cannot be read does not pass", async () => {
   const bed = await startBed();
   const arn = bed.scene.addRole("people");
-  bed.faults.deny("k8s:ListClusterRoleBindings");
+  bed.faults.deny("kubernetes:list:clusterrolebindings");
   const spec = { accessEntries: [accessEntry(arn, { kubernetesGroups: ["ops"] })] };
   expect(refusals(await plan(bed, spec, rulesText([])))).toEqual({});
   expect(refusals(await plan(bed, spec, rulesText([NO_ADMIN])))).toEqual({
@@ -145,7 +145,7 @@ test("audit asks the rules of the access that exists", async () => {
     trust: [...Statement, podTrust()],
     policyArns: [ADMINISTRATOR],
   });
-  bed.prod.addAssociation("shop/web", mighty);
+  bed.prod.addAssociation("shop/web", { roleArn: mighty });
   const admin = bed.scene.addRole("admin");
   await apply(
     bed,
