@@ -9,6 +9,7 @@ import {
   REGION,
   ROLE_ARN,
 } from "../engine/options.ts";
+import { SEVERITIES } from "../model/plan.ts";
 import { GUARDS } from "../planner/guards/force.ts";
 
 export type Format = "text" | "json" | "markdown" | "sarif";
@@ -180,10 +181,13 @@ export function addChangeFlags(command: Command): Command {
 
 export function addRuleFlags(command: Command, failsByDefault: string = "never"): Command {
   const byDefault = [failsByDefault];
-  const collectWords = (value: string, earlier: string[]): string[] => [
-    ...(earlier === byDefault ? [] : earlier),
-    ...value.split(",").map((word) => word.trim()),
-  ];
+  const collectWords = (value: string, earlier: string[]): string[] => {
+    // Codes add up, and of severities the last counts.
+    const isSeverity = (word: string): boolean => ["never", ...SEVERITIES].includes(word);
+    const kept =
+      earlier === byDefault ? [] : earlier.filter((word) => !isSeverity(word) || !isSeverity(value));
+    return [...kept, ...value.split(",").map((word) => word.trim())];
+  };
   return command
     .optionsGroup("Guardrails:")
     .option("--rules <path>", "a file or a folder of rules and waivers (repeats)", collect)

@@ -64,10 +64,10 @@ export function declaredAt(config: ClusterConfig, address: Address): Position | 
 }
 
 /** An object's declaration. Without one: its section, in each file that has it, or else the cluster's first document. */
-export function placesOf(config: ClusterConfig, address: Address): Position[] {
-  const declared = declaredAt(config, address);
+export function placesOf(config: ClusterConfig, address: Address | undefined): Position[] {
+  const declared = address && declaredAt(config, address);
   if (declared) return [declared];
-  const [section] = SECTIONS_OF[kindOf(holderOf(address))] ?? [];
+  const [section] = (address && SECTIONS_OF[kindOf(holderOf(address))]) ?? [];
   const places = (section && config.sections[section]) ?? [];
   return places.length > 0 || !hasFile(config) ? places : [config.at];
 }

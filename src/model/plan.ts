@@ -49,8 +49,8 @@ export interface Field {
 
 export interface Blocked {
   code: Code;
-  /** The user's rules that deny the change. */
-  rules?: string[];
+  /** The user's rules that deny the change, each with its part of the message. */
+  rules?: { name: string; message: string }[];
   message: string;
 }
 

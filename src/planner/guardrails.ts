@@ -86,7 +86,9 @@ export function stepRuling(
     if (!hasWork(decision) || !guardrails.rules.rules.some(({ effect }) => effect === "deny"))
       return decision;
     const { diff, unjudged } = proposedAccess([step], snapshot);
-    const changes = diff.changes.filter((change) => change.direction === "gains" && isGain(change));
+    const changes = diff.changes
+      .filter((change) => change.direction === "gains" && isGain(change))
+      .map((change) => ({ ...change, causes: [goal.address] }));
     const { blocks } = ruleOnPlan([step], { diff: { ...diff, changes }, unjudged }, guardrails, snapshot);
     const recheck = [...(decision.recheck ?? []), ...restsOn(changes)];
     return block({ ...decision, recheck }, blocks.get(goal.address));

@@ -2,7 +2,7 @@
 import type { Address } from "../model/address.ts";
 import type { ClusterConfig } from "../model/config.ts";
 import { groupBy } from "../model/group.ts";
-import { placesOf } from "../model/places.ts";
+import { holderOf, placesOf } from "../model/places.ts";
 import type { AccessNote, Change, Finding, Position, RunError, Severity } from "../model/plan.ts";
 import { someOf } from "../model/words.ts";
 import { needsCloseLook } from "./access-notes.ts";
@@ -40,9 +40,14 @@ export function remarksOf({ errors, clusters }: Remarked, configs: ClusterConfig
       const { name, region, account, findings, changes = [], access = [] } = cluster;
       const namesakes = configs.filter((config) => config.name === name && config.region === region);
       const config = namesakes.find((other) => account && accountOf(other) === account) ?? namesakes[0];
-      const remarks = [...changes.flatMap(ofChange), ...ofAccess(access), ...findings.map(ofFinding)];
+      const remarks = [
+        ...ofRules(changes),
+        ...changes.flatMap(ofChange),
+        ...ofAccess(access),
+        ...findings.map(ofFinding),
+      ];
       return remarks.map((remark) => ({
-        ...(config && placesOf(config, remark.address ?? "oidc-provider")[0]),
+        ...(config && placesOf(config, remark.address)[0]),
         ...remark,
         message: `${name}: ${remark.message}`,
         cluster: `${name} (${region})`,
@@ -56,13 +61,23 @@ function accountOf({ expectAccount, assumeRoleArn }: ClusterConfig): string | un
   return expectAccount ?? assumeRoleArn?.split(":")[4];
 }
 
+/** An item and its role are on one line, so a rule that denies both is told once. */
+function ofRules(changes: Change[]): Remark[] {
+  const remarks = changes.flatMap(({ address, blocked }) =>
+    (blocked?.rules ?? []).map(
+      ({ name, message }): Remark => ({ id: name, severity: "error", address: holderOf(address), message }),
+    ),
+  );
+  return [...groupBy(remarks, ({ id, address }) => `${id} ${address}`).values()].map(([first]) => first);
+}
+
 function ofChange({ address, blocked, result, error }: Change): Remark[] {
   if (!blocked) {
     const message = `${address} failed. ${error}`;
     return result === "failed" ? [{ id: "failed", severity: "error", address, message }] : [];
   }
   const { code, rules, message } = blocked;
-  if (rules) return rules.map((id) => ({ id, severity: "error", address, message }));
+  if (rules) return [];
   return [{ id: code, severity: "error", address, message: `${address} is blocked. ${message}` }];
 }
 

@@ -42,7 +42,11 @@ function reportSchema(): z.ZodType {
       .array(field)
       .describe('Lists are sets, null is unset, and { "ref": address } is an unknown ARN.'),
     blocked: z
-      .object({ code: z.string(), rules: z.array(z.string()).optional(), message: z.string() })
+      .object({
+        code: z.string(),
+        rules: z.array(z.object({ name: z.string(), message: z.string() })).optional(),
+        message: z.string(),
+      })
       .optional(),
     result: z.enum(["applied", "adopted", "failed", "skipped"]).optional(),
     error: z.string().optional(),

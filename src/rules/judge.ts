@@ -57,7 +57,7 @@ export function judgeGains(
 ): Judgement {
   const cluster = snapshot.get(clusterFact);
   const waived: Finding[] = [];
-  const objections = gainsToJudge(changes).flatMap((gain) => {
+  const objections = gainsToJudge(changes, snapshot).flatMap((gain) => {
     const own = { ...viewOf(gain, cluster), tags: config.tags };
     const views = gain.causes.flatMap((address) => {
       const files = placesFor(address).map(fileName);
@@ -108,8 +108,8 @@ export function breachFinding(breach: Breach, verb: "gains" | "has"): Finding {
 }
 
 export function refusalOf(denials: Breach[]): Blocked {
-  const message = denials.map((breach) => breachText(breach, "gains")).join(" ");
-  return { code: "rule", rules: denials.map(({ rule }) => rule.name), message };
+  const rules = denials.map((breach) => ({ name: breach.rule.name, message: breachText(breach, "gains") }));
+  return { code: "rule", rules, message: rules.map(({ message }) => message).join(" ") };
 }
 
 /** For a change whose gains rest on a read that failed: no rule can be said to let it pass. */

@@ -3,6 +3,7 @@ import { rulesOf } from "../access/kubernetes/grants.ts";
 import { allowsSome } from "../access/kubernetes/rules.ts";
 import { awsGrantAllows, awsGrantMayAllowSome } from "../access/workload/risks.ts";
 import { ANYONE } from "../access/workload/subjects.ts";
+import { whyKeptByEks } from "../kinds/cluster/kept-by-eks.ts";
 import type { LiveCluster } from "../kinds/cluster/live.ts";
 import { accessPolicy, MASTERS_GROUP } from "../model/access.ts";
 import { parseArn } from "../model/arn.ts";
@@ -12,6 +13,7 @@ import type { GrantChange, KubernetesGrant } from "../model/grant.ts";
 import { groupBy } from "../model/group.ts";
 import { sortedSet } from "../model/json.ts";
 import type { GrantView } from "../model/rules.ts";
+import { attemptOr, type Snapshot } from "../model/snapshot.ts";
 
 type OwnPart = Omit<GrantView, "address" | "file" | "tags">;
 
@@ -20,9 +22,15 @@ function givesNothing({ grant }: GrantChange): boolean {
   return grant.kind === "kubernetes" && ["sign-in", "identity"].includes(grant.source.type);
 }
 
+/** EKS itself lets in the role of a live node group or Fargate profile, and no file chooses that role. */
+function letsNodesJoin({ subject, grant }: GrantChange, snapshot: Snapshot): boolean {
+  const isNode = grant.kind === "kubernetes" && grant.source.type === "node";
+  return isNode && attemptOr(() => whyKeptByEks(subject, snapshot), undefined) !== undefined;
+}
+
 /** The gains that rules are asked about. A bare sign-in is among them only where it alone shows a risk. */
-export function gainsToJudge(changes: GrantChange[]): GrantChange[] {
-  const gains = changes.filter(({ direction }) => direction === "gains");
+export function gainsToJudge(changes: GrantChange[], snapshot: Snapshot): GrantChange[] {
+  const gains = changes.filter((change) => change.direction === "gains" && !letsNodesJoin(change, snapshot));
   return [...groupBy(gains, ({ subject }) => subject).values()].flatMap((ofSubject) => {
     const real = ofSubject.filter((gain) => !givesNothing(gain));
     return real.length > 0 ? real : ofSubject.filter(({ risks }) => risks.length > 0).slice(0, 1);

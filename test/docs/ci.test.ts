@@ -1,6 +1,6 @@
 import { beforeEach, expect, test } from "vitest";
 import { parse } from "yaml";
-import { ACCOUNT, association, type Bed, roleArn, startBed } from "../support/index.ts";
+import { association, type Bed, roleArn, startBed } from "../support/index.ts";
 import { blocksOf, pipelineFiles } from "./examples.ts";
 import { runScript } from "./scripts.ts";
 

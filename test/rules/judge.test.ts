@@ -169,3 +169,15 @@ test("audit asks the rules of the access that exists", async () => {
   ]);
   expect(report.clusters[0]?.summary.error).toBe(2);
 });
+
+test("a live node group may join whatever the rules say, and a role that only claims to be a node's may not", async () => {
+  const bed = await startBed();
+  const roles = [
+    bed.prod.addNodeGroup("nodes", { entry: false, row: false }),
+    bed.scene.addRole("not-nodes"),
+  ];
+  const accessEntries = roles.map((arn) => accessEntry(arn, { type: "EC2_LINUX" }));
+  const report = await plan(bed, { accessEntries }, rulesText([AT_HOME]));
+  expect(report.clusters[0]?.summary.create).toBe(2);
+  expect(refusals(report)).toEqual({ [`access-entry/${roles[1]}`]: "at-home" });
+});

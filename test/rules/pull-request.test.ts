@@ -58,3 +58,14 @@ test("a user's text stays text", () => {
     String.raw`{{0}} \[a\](b)`,
   );
 });
+
+test("rules can be validated with no config", async () => {
+  const bed = await startBed();
+  const waivers = [{ rule: "no-admin", address: "*", reason: "For a day", until: "2020-01-01" }];
+  const run = await bed.run(["validate", "--rules", bed.write(rulesText([NO_ADMIN], waivers))]);
+  expect([run.code, run.stdout, run.stderr]).toEqual([
+    0,
+    "Valid.\n",
+    expect.stringContaining("expired-waiver"),
+  ]);
+});

@@ -40,7 +40,7 @@ export function refusals({ clusters }: idrecon.Report): Record<string, string> {
   const changes = clusters.flatMap((cluster) => cluster.changes);
   return Object.fromEntries(
     changes.flatMap(({ address, blocked }) =>
-      blocked ? [[address, blocked.rules?.join() ?? blocked.code]] : [],
+      blocked ? [[address, blocked.rules?.map(({ name }) => name).join() ?? blocked.code]] : [],
     ),
   );
 }

@@ -1,5 +1,8 @@
+import type { Declaration } from "../../engine/fleet.ts";
+import { withRules } from "../../engine/rules.ts";
 import { countDeclared } from "../../model/config.ts";
 import type { ClusterReport, Report } from "../../model/plan.ts";
+import { renderFindingsText } from "../../report/findings.ts";
 import { renderValidationMarkdown, renderValidationText } from "../../report/validation.ts";
 import { summarize } from "../../report/summary.ts";
 import { withWaivers } from "../../rules/waivers.ts";
@@ -9,8 +12,19 @@ import { readConfigFiles } from "../input.ts";
 import { printJson, textOptions } from "../print.ts";
 import { annotate, sarifOf, withFailOn } from "../pull-request.ts";
 
+/** Rules may be kept apart from any config. */
+function readInput(flags: InputFlags): Promise<Declaration> {
+  if (flags.configFile || !flags.rules) return readConfigFiles(flags);
+  return withRules<Declaration>({ configs: [], declared: [], errors: [] }, flags.rules);
+}
+
 export async function validateCommand(flags: InputFlags & OutputFlags): Promise<number> {
-  const { configs, errors, rules } = await readConfigFiles(flags);
+  const { configs, errors, rules } = await readInput(flags);
+  if (configs.length === 0) {
+    // With no cluster to list them under, the warnings about waivers go beside the result.
+    const [{ findings = [] } = {}] = withWaivers([{ findings: [] }], rules, true);
+    process.stderr.write(renderFindingsText(findings, textOptions(flags, process.stderr)));
+  }
   const clusters = configs.map(
     (config): ClusterReport => ({
       name: config.name,

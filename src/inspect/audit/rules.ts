@@ -10,7 +10,7 @@ import { awsAuthFact } from "../../kinds/aws-auth/live.ts";
 import { clusterFact } from "../../kinds/cluster/live.ts";
 import { annotatedRole } from "../../kinds/service-account/live.ts";
 import { type Address, addressOf } from "../../model/address.ts";
-import { principalKey, samePrincipal } from "../../model/arn.ts";
+import { isServiceLinkedRole, principalKey, samePrincipal } from "../../model/arn.ts";
 import type { Effect } from "../../model/effect.ts";
 import { withFailures } from "../../model/failed-reads.ts";
 import type { GrantChange } from "../../model/grant.ts";
@@ -39,7 +39,7 @@ function heldByPrincipals(live: World): GrantChange[] {
   const world = withoutDeadEntries(live);
   const heldBy = (arn: string): GrantChange[] => {
     const access = accessOf(world, arn);
-    if (!access || access.via === "account") return [];
+    if (!access || access.via === "account" || isServiceLinkedRole(arn)) return [];
     const address = addressOf(access.via === "entry" ? "access-entry" : "aws-auth", arn);
     return kubernetesGrants(access, world).map((grant) => grantChange(arn, "gains", grant, [address], world));
   };

@@ -13,7 +13,7 @@ import {
 } from "../../model/goal.ts";
 import type { JsonObject, StringMap } from "../../model/json.ts";
 import { claimFindings, mayPrune } from "../../model/managers.ts";
-import { claimMark, isOurs, keptFieldFindings, otherManager, OWNER_MARK } from "../../model/ownership.ts";
+import { claimMark, isOurs, keptFieldFindings, otherManager } from "../../model/ownership.ts";
 import type { Blocked, Field } from "../../model/plan.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { roleFact } from "../iam/live.ts";
