@@ -228,7 +228,7 @@ export function addReconcileFlags(command: Command): Command {
 
 /** For a command that asks about a run: those of the run's flags that are described, parsed as the run parses them. */
 export function addRunFlags(command: Command, descriptions: Record<string, string>): Command {
-  const run = addConnectionFlags(addReconcileFlags(addChangeFlags(command.createCommand())));
+  const run = addConnectionFlags(addReconcileFlags(addRuleFlags(addChangeFlags(command.createCommand()))));
   for (const option of run.options) {
     const description = descriptions[option.name()];
     if (description) command.addOption(Object.assign(option, { description }).helpGroup("The run:"));

@@ -23,6 +23,7 @@ import { allow, when } from "../kinds/shared/statement.ts";
 import { CLUSTER_TAG } from "../kinds/stack/live.ts";
 import type { KindName } from "../model/address.ts";
 import type { ClusterConfig } from "../model/config.ts";
+import { failsOnUnmanaged } from "../model/fail-on.ts";
 import type { CommandName } from "./commands.ts";
 
 const WORKLOADS: KindName[] = ["oidc-provider", "role", "service-account", "pod-identity", "addon"];
@@ -34,10 +35,11 @@ export function needsOf(command: CommandName, run: PermissionsRun): Rights[] {
   const nodeReads = when(repairsNodes(run.config), accessReads(run));
   switch (command) {
     case "plan":
-      return [...ofKinds(run, ["read"]), ...nodeReads];
+      return [...ofKinds(run, ["read"]), ...nodeReads, ...driftReads(run)];
     case "apply":
       return [
         ...ofKinds(run, ["read", "apply"]),
+        ...driftReads(run),
         ...nodeReads,
         ...when(repairsNodes(run.config), ...nodeRepairs(run)),
       ];
@@ -81,6 +83,18 @@ function canaryRuns(run: PermissionsRun): Rights[] {
 function ofKinds(run: PermissionsRun, parts: (keyof KindRights)[]): Rights[] {
   const kinds = Object.values(KINDS).map((kind) => kind.permissions(run));
   return [commonReads(run), ...parts.flatMap((part) => kinds.flatMap((rights) => rights[part]))];
+}
+
+/** A run that fails on what is unmanaged looks at both forms of each section. */
+function driftReads(run: PermissionsRun): Rights[] {
+  if (!failsOnUnmanaged(run.failOn)) return [];
+  const {
+    associations,
+    accessEntries,
+    serviceAccounts = associations && [],
+    mappings = accessEntries && [],
+  } = run.config;
+  return ofKinds({ ...run, prune: false, config: { ...run.config, serviceAccounts, mappings } }, ["read"]);
 }
 
 /** Whether the roles of node groups and Fargate profiles may be given an entry or a row. */

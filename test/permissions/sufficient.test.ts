@@ -18,6 +18,7 @@ import {
   startBed,
   userArn,
 } from "../support/index.ts";
+import { NO_ADMIN, rulesText } from "../rules/support.ts";
 import { judge } from "./judge.ts";
 import { permissionsFor } from "./support.ts";
 
@@ -251,4 +252,19 @@ describe("the printed permissions allow", () => {
     await within("migrate-pod-identity", {}, { flags: ["--rollback"] });
     await within("migrate-access-entries", {}, { flags: ["--target-authentication-mode", "API"] });
   });
+});
+
+test("a drift check, and an exclusive prune under rules", async () => {
+  bed.prod.addEntry(roleArn("admins"));
+  bed.prod.addAssociation("shop/stray", { roleArn: roleArn("pods") });
+  bed.prod.addServiceAccount("shop/chart", { roleArn: roleArn("pods") });
+  const spec = {
+    associations: [],
+    accessEntries: [accessEntry(roleArn("developers"), { kubernetesGroups: ["dev"] })],
+  };
+  await within("plan", spec, { failOn: ["unmanaged"], flags: ["--fail-on", "unmanaged"], exit: 2 });
+  const rules = bed.write(
+    rulesText([NO_ADMIN], [{ rule: "unmanaged", address: "*/deployer", reason: "CI" }]),
+  );
+  await within("apply", spec, { prune: true, flags: ["--exclusive", "--rules", rules] });
 });

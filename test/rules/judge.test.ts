@@ -181,3 +181,43 @@ test("a live node group may join whatever the rules say, and a role that only cl
   expect(report.clusters[0]?.summary.create).toBe(2);
   expect(refusals(report)).toEqual({ [`access-entry/${roles[1]}`]: "at-home" });
 });
+
+test.each(["stack", "iam"] as const)(
+  "what the plan allows, each step allows, with roles made by %s",
+  async (roles) => {
+    const bed = await startBed();
+    bed.prod.addAddon("vpc-cni");
+    const document = { Statement: [{ Effect: "Allow", Action: "*", Resource: "*" }] };
+    const boundary = bed.scene.addPolicy("boundary", { document });
+    const spec = (policy: string, roleName: string) => ({
+      serviceAccounts: [irsa("shop/old", { attachPolicyARNs: [policy], permissionsBoundary: boundary })],
+      associations: [
+        association("shop/new", {
+          permissionPolicyARNs: [policy],
+          permissionsBoundaryARN: boundary,
+          roleName,
+        }),
+      ],
+      addons: [{ name: "vpc-cni", attachPolicyARNs: [policy], permissionsBoundary: boundary }],
+    });
+    const deny = `grant.boundary != '${boundary}' || !(grant.namespace in ['shop', 'kube-system']) || grant.file != 'team.yaml'`;
+    const text = rulesText([{ name: "bounded", deny }]);
+    for (const file of [spec(S3_READ, "first"), spec(awsPolicy("AmazonSQSFullAccess"), "second")]) {
+      const report = await apply(bed, file, text, { roles, force: ["replace:*"] });
+      expect(idrecon.isComplete(report), JSON.stringify(report.clusters[0]?.changes)).toBe(true);
+    }
+    // The same role by another way in is no gain.
+    const rules = bed.write(rulesText([{ name: "frozen", deny: "grant.namespace == 'shop'" }]));
+    const run = await bed.command(
+      "migrate pod-identity",
+      {},
+      "--approve",
+      "--include",
+      "shop/*",
+      "--rules",
+      rules,
+    );
+    expect(run.code, run.output).toBe(0);
+    expect(bed.prod.association("shop/old")).toBeDefined();
+  },
+);

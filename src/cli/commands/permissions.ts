@@ -33,7 +33,7 @@ export async function permissionsCommand(flags: PermissionsFlags): Promise<numbe
     const assumeRoleArn = config.assumeRoleArn ?? flags.assumeRoleArn;
     const expectAccount = config.expectAccount ?? flags.expectAccount;
     const owner = statedOwner(flags.owner, config) ?? "default";
-    const options = { prune, owner, roles, cfnRoleArn };
+    const options = { prune, owner, roles, cfnRoleArn, failOn: flags.failOn };
     const placed = { ...config, assumeRoleArn, expectAccount };
     return { config: placed, permissions: clusterPermissions(placed, flags.for, options) };
   });

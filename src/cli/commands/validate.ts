@@ -22,7 +22,7 @@ export async function validateCommand(flags: InputFlags & OutputFlags): Promise<
   const { configs, errors, rules } = await readInput(flags);
   if (configs.length === 0) {
     // With no cluster to list them under, the warnings about waivers go beside the result.
-    const [{ findings = [] } = {}] = withWaivers([{ findings: [] }], rules, true);
+    const findings = withWaivers([{ findings: [] }], rules, true).flatMap((none) => none.findings);
     process.stderr.write(renderFindingsText(findings, textOptions(flags, process.stderr)));
   }
   const clusters = configs.map(

@@ -6,6 +6,8 @@ import { addClusterFlags, addExamples, addOutputFlags, addRunFlags, type Bind } 
 /** The flags of a run that bear on what it needs, and how. */
 const RUN_FLAGS: Record<string, string> = {
   prune: "add removal, for each section that the file has",
+  exclusive: "takes no more than a prune does",
+  "fail-on": "add the reads that look for what is unmanaged",
   claim: "takes no more than an update does",
   owner: 'the owner whose marked roles may be written (default: the file\'s, or "default")',
   roles: "whether new roles are made in a stack or directly in IAM",

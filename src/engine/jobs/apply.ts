@@ -1,6 +1,6 @@
 import type { Address } from "../../model/address.ts";
 import type { ClusterConfig } from "../../model/config.ts";
-import { failsOn } from "../../model/fail-on.ts";
+import { failsOnUnmanaged } from "../../model/fail-on.ts";
 import { Failure } from "../../model/failure.ts";
 import type { ReconcileOptions } from "../../model/goal.ts";
 import { declaredGoals } from "../../planner/goals/declared.ts";
@@ -31,7 +31,7 @@ export function applyJob(
       ...defaults,
       prune,
       takesUnmarked: prune && options.exclusive ? isUnwaived : undefined,
-      failsOnUnmanaged: failsOn(options.failOn, { code: "unmanaged", severity: "info" }),
+      failsOnUnmanaged: failsOnUnmanaged(options.failOn),
       claim: options.claim ?? defaults.claim,
       roles: options.roles ?? defaults.roles,
       updateWellKnownPolicies: options.updateWellKnownPolicies ?? defaults.updateWellKnownPolicies,

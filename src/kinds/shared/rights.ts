@@ -7,6 +7,7 @@ import { allow, type Statement, when } from "./statement.ts";
 /** The flags of the run for which permissions are asked. */
 export interface RunOptions {
   prune: boolean;
+  failOn?: string[];
   owner: string;
   roles: "stack" | "iam";
   cfnRoleArn?: string;
