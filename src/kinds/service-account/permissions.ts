@@ -1,6 +1,7 @@
 import type { ClusterConfig } from "../../model/config.ts";
 import { sortedSet } from "../../model/json.ts";
 import {
+  addonReads,
   coreRule,
   dealsWith,
   type KindRights,
@@ -11,7 +12,8 @@ import {
 import { when } from "../shared/statement.ts";
 
 export function serviceAccountPermissions(run: PermissionsRun): KindRights {
-  const list = { rules: [coreRule(["get", "list"], "serviceaccounts")] };
+  // An annotated ServiceAccount that the file does not declare may be an add-on's.
+  const list = { caller: addonReads(run), rules: [coreRule(["get", "list"], "serviceaccounts")] };
   if (!dealsWithServiceAccounts(run))
     return { ...NO_RIGHTS, read: when(run.config.serviceAccounts !== undefined, list) };
   const names = writtenServiceAccounts(run.config);

@@ -138,8 +138,11 @@ export function providerReads({ arns }: PermissionsRun): Statement[] {
 
 /** For any kind that gives a workload a role. */
 export function workloadReads(run: PermissionsRun): Rights {
-  const addons = allow("ReadCluster", ["eks:ListAddons", "eks:DescribeAddon"], [run.arns.inCluster("addon")]);
-  return { caller: [...identityReads(run), ...addons, ...providerReads(run), ...policyReads(run)] };
+  return { caller: [...identityReads(run), ...addonReads(run), ...providerReads(run), ...policyReads(run)] };
+}
+
+export function addonReads({ arns }: PermissionsRun): Statement[] {
+  return allow("ReadCluster", ["eks:ListAddons", "eks:DescribeAddon"], [arns.inCluster("addon")]);
 }
 
 /** What a role gives is judged by its policies' documents, also for a role that the file only names. */
