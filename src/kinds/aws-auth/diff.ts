@@ -188,7 +188,8 @@ export function mappingRemovalGoal(subject: string, reason: string, options: Rec
       ],
     });
   };
-  return awsAuthGoal(subject, decide, true);
+  const goal = awsAuthGoal(subject, decide, true);
+  return goal;
 }
 
 /** A mark that outlived its row would claim the next row that anybody writes for the principal. */
