@@ -2,7 +2,7 @@ import type { ConfigEdit } from "../model/config-edit.ts";
 import { addEntries, removeMappings, setMode } from "./edit/access.ts";
 import { EditableFile, type Operation } from "./edit/editable-file.ts";
 import { addonIrsa, dropAssociations, setWithOidc, useIrsa } from "./edit/irsa.ts";
-import { addonPodIdentity, listAddons, usePodIdentity } from "./edit/pod-identity.ts";
+import { addonPodIdentity, listAddons, statePolicies, usePodIdentity } from "./edit/pod-identity.ts";
 import { replaceSections, type Section, sectionsOf } from "./edit/sections.ts";
 import { type ClusterName, type Target, targetsIn } from "./edit/target.ts";
 import { notEditable, withinLimits } from "./edit/values.ts";
@@ -25,8 +25,10 @@ function passesFor(edits: ConfigEdit[]): Pass[] {
   }
   return [
     ...pass("use-pod-identity", usePodIdentity),
+    ...pass("use-pod-identity", statePolicies),
     ...pass("list-addon", listAddons),
     ...pass("addon-pod-identity", addonPodIdentity),
+    ...pass("addon-pod-identity", statePolicies),
     ...pass("set-with-oidc", setWithOidc),
     ...pass("use-irsa", dropAssociations),
     ...pass("use-irsa", (target, _targets, ofType) => useIrsa(target, ofType)),

@@ -1,5 +1,6 @@
 import { type Address, addressOf, type WorkloadKey, workloadKey } from "../model/address.ts";
 import { nameInArn, parsePrincipal, samePrincipal } from "../model/arn.ts";
+import type { RoleChoice } from "../model/config.ts";
 import { mapTogether, type Snapshot } from "../model/snapshot.ts";
 import { judgeSubject, subjectOf, missingPodActions, namesSubject } from "../iam/trust.ts";
 import { podDenial, trustingPods } from "../iam/pod-trust.ts";
@@ -24,11 +25,15 @@ import {
   serviceAccountFact,
   serviceAccountIndexFact,
 } from "../kinds/service-account/live.ts";
+import { identityOfRoleStack, isMadeFor, stackHolding } from "../kinds/role/holder.ts";
+import { usesOidc } from "../kinds/role/spec.ts";
+import { clusterStacksFact } from "../kinds/stack/live.ts";
 import type { AgentSettings } from "../kinds/workload/agent.ts";
 import { fargateProfilesCovering } from "../kinds/workload/live.ts";
 import { isExcluded, isSelected, type Selection } from "../planner/selection.ts";
 import { isIrsaRoleOf } from "./irsa-marks.ts";
 import { podObstacle } from "./pod-checks.ts";
+import { strandedWorkloads } from "./stranded.ts";
 
 /** A ServiceAccount that uses IRSA, or that has begun to leave it. */
 export interface Candidate {
@@ -36,6 +41,8 @@ export interface Candidate {
   key: WorkloadKey;
   roleArn: string;
   addon?: string;
+  /** The file, or the role's stack, says that the role is its own. */
+  confirmed?: boolean;
   /** Why it cannot move, where that is known from how it was found. */
   obstacle?: string;
 }
@@ -59,8 +66,8 @@ export function isChosen(candidate: Candidate, selection: Selection): boolean {
 }
 
 /** `declared` holds the file's IRSA ServiceAccounts, which count even when nothing of IRSA is left on them. */
-export function findCandidates(declared: Set<string>, snapshot: Snapshot): Candidate[] {
-  for (const fact of [serviceAccountIndexFact, associationIndexFact, fargateProfilesFact])
+export function findCandidates(declared: Map<string, RoleChoice>, snapshot: Snapshot): Candidate[] {
+  for (const fact of [serviceAccountIndexFact, associationIndexFact, fargateProfilesFact, clusterStacksFact])
     snapshot.expect(fact);
   const addons = liveAddons(snapshot);
   const annotated = liveServiceAccounts(snapshot).filter((account) => annotatedRole(account));
@@ -74,16 +81,37 @@ export function findCandidates(declared: Set<string>, snapshot: Snapshot): Candi
     .filter(({ key }) => !taken.has(key))
     .map((account): Candidate => {
       const roleArn = annotatedRole(account)?.trim() ?? "";
-      return { key: account.key, roleArn, obstacle: addonConflict(account.key, roleArn, addons, snapshot) };
+      const stated = declared.get(account.key);
+      const confirmed = stated && "arn" in stated && samePrincipal(stated.arn, roleArn);
+      return {
+        key: account.key,
+        roleArn,
+        confirmed,
+        obstacle: addonConflict(account.key, roleArn, addons, snapshot),
+      };
     });
   for (const { key } of byAnnotation) taken.add(key);
 
   const byAssociation = mapTogether(liveAssociations(snapshot), ({ key, roleArn, addon }) => {
     const isNew = addon ? !ofAddons.some((other) => other.key === key) : !taken.has(key);
-    const begun = isNew && (declared.has(addon ?? key) || stillTrustsIrsa(key, roleArn, snapshot));
+    const begun =
+      isNew &&
+      (declared.has(addon ?? key) ||
+        hasIrsaStack({ key, roleArn, addon }, snapshot) ||
+        stillTrustsIrsa(key, roleArn, snapshot));
     return begun ? [{ key, roleArn, addon }] : [];
   });
-  return [...ofAddons, ...byAnnotation, ...byAssociation.flat()];
+  const stranded = strandedWorkloads(declared, snapshot).flatMap((user) =>
+    taken.has(user.key) ? [] : { ...user, confirmed: true },
+  );
+  return [...ofAddons, ...byAnnotation, ...byAssociation.flat(), ...stranded];
+}
+
+/** Such a stack's tags, and its entry in the file, may still be to mend. */
+function hasIrsaStack(candidate: Candidate, snapshot: Snapshot): boolean {
+  const stack = stackHolding(candidate.roleArn, snapshot);
+  const identity = stack && identityOfRoleStack(stack, snapshot);
+  return identity !== undefined && usesOidc(identity) && isMadeFor({ identity }, candidate);
 }
 
 /** Why a ServiceAccount that an add-on may have installed cannot get an association of its own. */
@@ -184,6 +212,6 @@ export function obstacleTo(
 }
 
 /** Whether more than an annotation says that the role is this ServiceAccount's. */
-function hasOwnershipEvidence({ key, roleArn, addon }: Candidate, snapshot: Snapshot): boolean {
-  return Boolean(addon) || isIrsaRoleOf(key, roleArn, snapshot);
+function hasOwnershipEvidence({ key, roleArn, addon, confirmed }: Candidate, snapshot: Snapshot): boolean {
+  return Boolean(addon ?? confirmed) || isIrsaRoleOf(key, roleArn, snapshot);
 }

@@ -1,9 +1,8 @@
 import { addonFact, knownIrsaAccounts } from "../kinds/addon/live.ts";
 import { associationFact } from "../kinds/association/live.ts";
 import { clusterFact } from "../kinds/cluster/live.ts";
-import { irsaFields, madeRole, type MadeRole } from "../kinds/role/export.ts";
-import { isMadeFor, originOf } from "../kinds/role/holder.ts";
-import { usesOidc } from "../kinds/role/spec.ts";
+import { irsaFields } from "../kinds/role/export.ts";
+import { ownIrsaRole, ownPolicies } from "../kinds/role/own-role.ts";
 import type { Fields } from "../kinds/shared/export-item.ts";
 import { serviceAccountFact } from "../kinds/service-account/live.ts";
 import { splitWorkloadKey, workloadKey } from "../model/address.ts";
@@ -21,7 +20,8 @@ export function podIdentityEdits(moving: Candidate[], snapshot: Snapshot): Confi
   const moved = mapTogether(moving, ({ key, roleArn, addon }): ConfigEdit[] => {
     const live = snapshot.get(associationFact, key);
     if (!live || !samePrincipal(live.roleArn, roleArn)) return [];
-    const account = { ...splitWorkloadKey(key), roleArn: live.roleArn };
+    const policies = asJson(ownPolicies({ key, roleArn, addon }, snapshot));
+    const account = { ...splitWorkloadKey(key), roleArn: live.roleArn, policies };
     if (addon) return [{ type: "addon-pod-identity", addon, ...account }];
     const madeElsewhere = snapshot.get(serviceAccountFact, key)?.tool !== undefined;
     return [{ type: "use-pod-identity", ...account, madeElsewhere }];
@@ -53,7 +53,7 @@ export function irsaEdits({ config, selection }: PodIdentityMigration, snapshot:
     );
     const user = { key: keys[0] ?? "", roleArn, addon };
     if (!chosen || !associations.every(({ role }) => isDeclaredRole(role, user, snapshot))) return [];
-    const made = ownRole(user, snapshot);
+    const made = ownIrsaRole(user, snapshot);
     const policies = asJson(made && irsaFields(made, snapshot.get(clusterFact)));
     return [{ type: "addon-irsa", addon, roleArn, policies }];
   });
@@ -65,14 +65,7 @@ export function irsaEdits({ config, selection }: PodIdentityMigration, snapshot:
 function isDeclaredRole(role: RoleChoice, user: Candidate, snapshot: Snapshot): boolean {
   if ("arn" in role) return samePrincipal(role.arn, user.roleArn);
   const isNamed = user.roleArn.toLowerCase().endsWith(`/${role.make.roleName?.toLowerCase()}`);
-  return isNamed || ownRole(user, snapshot) !== undefined;
-}
-
-/** Its role as `export` reads it, if that was made as its own IRSA role. */
-function ownRole(user: Candidate, snapshot: Snapshot): MadeRole | undefined {
-  const origin = originOf(user.roleArn, snapshot);
-  if (!origin || !usesOidc(origin.identity) || !isMadeFor(origin, user)) return undefined;
-  return madeRole({ ...origin, roleArn: user.roleArn }, snapshot);
+  return isNamed || ownIrsaRole(user, snapshot) !== undefined;
 }
 
 /** Drops the fields that are undefined. */

@@ -28,7 +28,7 @@ import {
   obstacleTo,
 } from "./candidates.ts";
 import { podIdentityEdits } from "./config-edits.ts";
-import { declaredIrsa } from "./declared.ts";
+import { declaredIrsa } from "../model/declared-roles.ts";
 import { marksOfIrsa } from "./irsa-marks.ts";
 import { staticKeyFindings } from "./pod-checks.ts";
 import { trustGoals, unlessIrsaIsNeeded } from "./role-trust.ts";
@@ -46,7 +46,7 @@ export interface PodIdentityMigration {
 /** The goals of `migrate pod-identity`: agent, trust, association, and only then the end of IRSA. */
 export function podIdentityMigration(migration: PodIdentityMigration, snapshot: Snapshot): GoalSet {
   const { config, selection } = migration;
-  const candidates = findCandidates(new Set(declaredIrsa(config).keys()), snapshot);
+  const candidates = findCandidates(declaredIrsa(config), snapshot);
   const agent = listedAgent(config);
   const judged = mapTogether(
     candidates.filter((candidate) => isChosen(candidate, selection)),
@@ -93,9 +93,10 @@ function skipped(candidate: Candidate): Finding {
 function goalsOfRole(
   users: Candidate[],
   staying: Candidate[],
-  { config, options, removeIrsa }: PodIdentityMigration,
+  migration: PodIdentityMigration,
   snapshot: Snapshot,
 ): Goal[] {
+  const { config, options, removeIrsa } = migration;
   const own = users.filter(({ addon }) => !addon);
   const ofAddons = groupBy(
     users.filter(({ addon }) => addon),
@@ -107,7 +108,7 @@ function goalsOfRole(
     keys: leaving.map(({ key }) => key),
     needs: [...removals.map(goalId), ...leaving.map(candidateAddress)],
   };
-  const trust = trustGoals(users, leaving.length > 0 ? removal : undefined, options, snapshot);
+  const trust = trustGoals(users, leaving.length > 0 ? removal : undefined, migration, snapshot);
   const associations = own.map(({ key, roleArn }) => {
     const entry = config.serviceAccounts?.find(({ namespace, name }) => workloadKey(namespace, name) === key);
     const spec = {

@@ -5,19 +5,21 @@ import { doubtText } from "../iam/wording.ts";
 import { clusterFact } from "../kinds/cluster/live.ts";
 import { roleFact } from "../kinds/iam/live.ts";
 import { ROLE_FACTS } from "../kinds/role/diff.ts";
-import { identityOfRoleStack, stackHolding } from "../kinds/role/holder.ts";
+import { identityOfRoleStack, isMadeFor, originOf, stackHolding } from "../kinds/role/holder.ts";
+import { migratedTags, type Retag } from "../kinds/role/migrated-tags.ts";
 import { eksctlStackName } from "../kinds/role/names.ts";
-import { roleAddress, type RoleIdentity } from "../kinds/role/spec.ts";
+import { roleAddress, type RoleIdentity, usesOidc } from "../kinds/role/spec.ts";
 import { diffTrust, type TrustEdit } from "../kinds/trust/diff.ts";
 import { mayNeedIrsa, podsFact, podsOf, workloadsOf } from "../kinds/workload/live.ts";
 import { type Address, addressOf, type GoalId, type WorkloadKey } from "../model/address.ts";
 import { nameInArn } from "../model/arn.ts";
 import { AGENT } from "../model/config-parts.ts";
-import { block, type Decision, type Goal, goalId, type ReconcileOptions } from "../model/goal.ts";
+import { block, type Decision, type Goal, goalId } from "../model/goal.ts";
 import type { JsonObject } from "../model/json.ts";
 import type { Blocked, Finding } from "../model/plan.ts";
 import { mapTogether, type Snapshot } from "../model/snapshot.ts";
 import type { Candidate } from "./candidates.ts";
+import type { PodIdentityMigration } from "./pod-identity.ts";
 import { unprovenFindings } from "./pod-checks.ts";
 
 export interface TrustGoals {
@@ -37,13 +39,18 @@ export interface TrustRemoval {
 export function trustGoals(
   users: Candidate[],
   removal: TrustRemoval | undefined,
-  options: ReconcileOptions,
+  { config, options, writeConfig }: PodIdentityMigration,
   snapshot: Snapshot,
 ): TrustGoals {
   const cluster = snapshot.get(clusterFact);
   const keys = users.map(({ key }) => key);
   const provider = cluster.providerArn ?? "";
   const target = trustTarget(users, snapshot);
+  const origin = originOf(target.roleArn, snapshot);
+  const owner =
+    origin?.stack && usesOidc(origin.identity) ? users.find((user) => isMadeFor(origin, user)) : undefined;
+  const retagging = (removesIrsa: boolean, now: Snapshot): Retag | undefined =>
+    owner && migratedTags(owner, { config, writeConfig, removesIrsa }, now);
 
   const withPods = (trust: JsonObject[]): JsonObject[] => trustingPods(trust, cluster, keys);
   const adding: Goal = {
@@ -52,7 +59,11 @@ export function trustGoals(
     needs: [addressOf("addon", AGENT)],
     describedBy: ROLE_FACTS,
     decide: (now) =>
-      diffTrust({ ...target, reason: "has to trust pod identity", edit: withPods }, options, now),
+      diffTrust(
+        { ...target, reason: "has to trust pod identity", edit: withPods, retag: retagging(false, now) },
+        options,
+        now,
+      ),
   };
   if (!removal) return { ready: goalId(adding), goals: [adding] };
 
@@ -64,7 +75,7 @@ export function trustGoals(
     describedBy: ROLE_FACTS,
     decide(now) {
       const decision = diffTrust(
-        { ...target, reason: "moves from IRSA to pod identity", edit },
+        { ...target, reason: "moves from IRSA to pod identity", edit, retag: retagging(true, now) },
         options,
         now,
       );

@@ -6,14 +6,22 @@ import { roleFact } from "../kinds/iam/live.ts";
 import { originOf } from "../kinds/role/holder.ts";
 import { usesOidc } from "../kinds/role/spec.ts";
 import { annotatedRole, AUDIENCE_ANNOTATION, serviceAccountFact } from "../kinds/service-account/live.ts";
+import { clusterStacksFact } from "../kinds/stack/live.ts";
 import type { WorkloadKey } from "../model/address.ts";
 import { nameInArn, samePrincipal } from "../model/arn.ts";
 import { MIGRATED_MARK } from "../model/ownership.ts";
-import type { Snapshot } from "../model/snapshot.ts";
+import { mapTogether, type Snapshot } from "../model/snapshot.ts";
 import type { Candidate } from "./candidates.ts";
+import { halfMigrated, isStranded } from "./stranded.ts";
 
-export function associated(snapshot: Snapshot): Candidate[] {
-  return liveAssociations(snapshot).map(({ key, roleArn, addon }) => ({ key, roleArn, addon }));
+/** Each association, and each workload whose migration stopped short of one. */
+export function rollbackCandidates(snapshot: Snapshot): Candidate[] {
+  snapshot.expect(clusterStacksFact);
+  const associated = liveAssociations(snapshot).map(({ key, roleArn, addon }) => ({ key, roleArn, addon }));
+  const begun = mapTogether(halfMigrated(snapshot), (user) =>
+    samePrincipal(irsaRoleOf(user, snapshot), user.roleArn) || isStranded(user, snapshot) ? [user] : [],
+  );
+  return [...associated, ...begun.flat()];
 }
 
 export function audienceOf(key: WorkloadKey, snapshot: Snapshot): string {

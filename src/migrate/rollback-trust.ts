@@ -4,7 +4,8 @@ import { clusterFact } from "../kinds/cluster/live.ts";
 import { oidcProviderFact } from "../kinds/oidc-provider/live.ts";
 import { ROLE_FACTS } from "../kinds/role/diff.ts";
 import { isMarkedStatement, markedStatement } from "../kinds/role/direct-record.ts";
-import { originOf, type RoleOrigin } from "../kinds/role/holder.ts";
+import { isMadeFor, originOf, type RoleOrigin } from "../kinds/role/holder.ts";
+import { restoredTags } from "../kinds/role/migrated-tags.ts";
 import { diffTrust } from "../kinds/trust/diff.ts";
 import type { WorkloadKey } from "../model/address.ts";
 import { block, type Goal, type ReconcileOptions } from "../model/goal.ts";
@@ -31,7 +32,9 @@ const NO_PROVIDER: Blocked = {
 export function irsaTrustGoal(users: Candidate[], options: ReconcileOptions, snapshot: Snapshot): Goal {
   const target = trustTarget(users, snapshot);
   const origin = originOf(target.roleArn, snapshot);
-  const provider = snapshot.get(clusterFact).providerArn ?? "";
+  const { name: cluster, providerArn: provider = "" } = snapshot.get(clusterFact);
+  const isOwn = origin && users.some((user) => isMadeFor(origin, user));
+  const retag = isOwn ? restoredTags(origin.identity, cluster) : undefined;
   const subjects = mapTogether(users, ({ key }) => ({ key, audience: audienceOf(key, snapshot) }));
   const edit = (trust: JsonObject[]): JsonObject[] => trustingIrsa(trust, provider, subjects, origin);
   return {
@@ -40,7 +43,7 @@ export function irsaTrustGoal(users: Candidate[], options: ReconcileOptions, sna
     describedBy: ROLE_FACTS,
     decide(now) {
       now.expect(oidcProviderFact);
-      const decision = diffTrust({ ...target, reason: "has to trust IRSA again", edit }, options, now);
+      const decision = diffTrust({ ...target, reason: "has to trust IRSA again", edit, retag }, options, now);
       return block(decision, now.get(oidcProviderFact) ? undefined : NO_PROVIDER);
     },
   };

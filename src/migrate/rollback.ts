@@ -15,9 +15,9 @@ import type { Finding } from "../model/plan.ts";
 import { mapTogether, type Snapshot } from "../model/snapshot.ts";
 import { type Candidate, candidateAddress, isChosen, nameOf } from "./candidates.ts";
 import { irsaEdits } from "./config-edits.ts";
-import { declaredAssociations, declaredIrsa } from "./declared.ts";
+import { declaredAssociations, declaredIrsa } from "../model/declared-roles.ts";
 import { noting, type PodIdentityMigration } from "./pod-identity.ts";
-import { associated, cameFromIrsa, obstacleToIrsa } from "./rollback-candidates.ts";
+import { cameFromIrsa, obstacleToIrsa, rollbackCandidates } from "./rollback-candidates.ts";
 import { irsaTrustGoal } from "./rollback-trust.ts";
 
 const REASON = "goes back to IRSA";
@@ -29,7 +29,7 @@ export function podIdentityRollback(migration: PodIdentityMigration, snapshot: S
   const declared = declaredIrsa(config);
   const isNamed = ({ key, addon }: Candidate): boolean =>
     selection.include.length > 0 || declared.has(addon ?? key);
-  const all = associated(snapshot);
+  const all = rollbackCandidates(snapshot);
   const judged = mapTogether(
     all.filter((candidate) => isChosen(candidate, selection)),
     (candidate) => ({
@@ -80,7 +80,7 @@ function skipped(candidate: Candidate): Finding {
 }
 
 function stillDeclared(moving: Candidate[], { config }: PodIdentityMigration): Finding[] {
-  const declared = new Set(declaredAssociations(config).map(({ key }) => key));
+  const declared = declaredAssociations(config);
   return moving
     .filter(({ key }) => declared.has(key))
     .map((candidate) => ({

@@ -1,19 +1,24 @@
 import type { AccessEntryConfig, AuthenticationMode } from "./config.ts";
 import type { JsonObject } from "./json.ts";
 
+export interface MovedAccount {
+  namespace: string;
+  name: string;
+  roleArn: string;
+  /** The role as an association's fields, where it was made for this ServiceAccount and they can say all that it has. */
+  policies?: JsonObject;
+}
+
 /** What a migration made true, in terms of the user's file. */
 export type ConfigEdit =
-  /** Moves the entry from `iam.serviceAccounts` if it is there, else adds one that names the role. */
-  | {
+  /** Moves the entry from `iam.serviceAccounts` if it is there, else adds one. */
+  | (MovedAccount & {
       type: "use-pod-identity";
-      namespace: string;
-      name: string;
-      roleArn: string;
       /** Helm or the like makes the ServiceAccount, so the file must not. */
       madeElsewhere?: boolean;
-    }
+    })
   /** Turns a listed add-on's IRSA fields into one association. */
-  | { type: "addon-pod-identity"; addon: string; namespace: string; name: string; roleArn: string }
+  | (MovedAccount & { type: "addon-pod-identity"; addon: string })
   /** Moves the entry back from `iam.podIdentityAssociations`. */
   | { type: "use-irsa"; namespace: string; name: string }
   /** Turns a listed add-on's associations into IRSA fields. `policies` describe a role that is its own. */

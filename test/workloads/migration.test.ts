@@ -176,7 +176,11 @@ it("puts back the trust that a later update by eksctl took away, which a plan wa
   const plan = await bed.plan({ serviceAccounts: [irsa("apps/api", { roleOnly: true })] });
   await expectMigrated(bed);
 
-  expect(plan.findings.map(({ code }) => code)).toEqual(["migrated", "trust-refuses-pods"]);
+  expect(plan.findings.map(({ code }) => code)).toEqual([
+    "migrated",
+    "stack-tags-outdated",
+    "trust-refuses-pods",
+  ]);
   expect(trustOf(roleOf(bed, "apps/api"))).toContainEqual(podTrust());
 });
 
@@ -230,11 +234,9 @@ it.each(FORMS)("is undone by neither the old file nor the new one (--roles %s)",
   });
   await bed.expectApplied(old(), "--roles", form);
   const { id } = roleOf(bed, "apps/api");
-  const tagsBefore = structuredClone(bed.scene.stacks().map(({ tags }) => tags));
 
   const run = await expectMigrated(bed, REMOVE);
   expect(run.written).toContain(form === "stack" ? "UpdateStack" : "UpdateAssumeRolePolicy");
-  expect(bed.scene.stacks().map(({ tags }) => tags)).toEqual(tagsBefore);
 
   const edited = await bed.expectApplied(old({ attachPolicyARNs: [SQS_FULL] }));
   expect(edited.actions).toEqual({ "role/irsa/apps/api": "update" });

@@ -1,7 +1,8 @@
-import type { ConfigEdit } from "../../model/config-edit.ts";
-import type { AddonConfig, ServiceAccountConfig } from "../../model/config.ts";
-import { type Entry, entryOf, type Node } from "../text/tree.ts";
-import type { Operation } from "./editable-file.ts";
+import { samePrincipal } from "../../model/arn.ts";
+import type { ConfigEdit, MovedAccount } from "../../model/config-edit.ts";
+import type { AddonConfig, AssociationConfig, ServiceAccountConfig } from "../../model/config.ts";
+import { type Entry, entryOf, type MapNode, type Node } from "../text/tree.ts";
+import type { Operation, Path } from "./editable-file.ts";
 import { flowEntry, type Item } from "./render.ts";
 import {
   ASSOCIATIONS,
@@ -21,6 +22,16 @@ type AddonPodIdentity = Extract<ConfigEdit, { type: "addon-pod-identity" }>;
 
 const ADDON_IRSA_FIELDS = [...Object.keys(POLICY_FIELDS), "wellKnownPolicies", "serviceAccountRoleARN"];
 
+/** eksctl empties a stack whose role the file names by ARN, so the ARN is the last resort. */
+function liveRoleFields({ policies, roleArn }: MovedAccount): Entry[] {
+  return entriesOf(policies ?? { roleARN: roleArn });
+}
+
+function namedRoleFields(entry: Node | undefined, arn: string, edit: MovedAccount | undefined): Entry[] {
+  if (!edit?.policies || !samePrincipal(arn, edit.roleArn)) return renamed(entry, EXISTING_ROLE_FIELDS);
+  return [...liveRoleFields(edit), ...renamed(entry, { tags: "tags" })];
+}
+
 function movedItem(
   { file, document, root }: Target,
   account: ServiceAccountConfig,
@@ -36,7 +47,9 @@ function movedItem(
     ...(namespace.length > 0 ? namespace : entriesOf({ namespace: account.namespace })),
     ...renamed(metadata, { name: "serviceAccountName" }),
     ...entriesOf({ createServiceAccount: account.roleOnly || edit?.madeElsewhere ? undefined : true }),
-    ...renamed(entry, "arn" in account.role ? EXISTING_ROLE_FIELDS : MADE_ROLE_FIELDS),
+    ...("arn" in account.role
+      ? namedRoleFields(entry, account.role.arn, edit)
+      : renamed(entry, MADE_ROLE_FIELDS)),
   ]);
   const item = file.carry(document, SERVICE_ACCOUNTS, [index], node);
   // An association has no field for these. They stay on the live ServiceAccount, and here as a note.
@@ -63,9 +76,8 @@ export function usePodIdentity(target: Target, targets: Target[], edits: UsePodI
     const listed = new Set(
       targets.flatMap(({ part }) => part.serviceAccounts?.filter(moves) ?? []).map(keyOf),
     );
-    for (const [key, { namespace, name, roleArn }] of wanted) {
-      if (!listed.has(key))
-        items.push({ node: nodeOf({ namespace, serviceAccountName: name, roleARN: roleArn }) });
+    for (const [key, edit] of wanted) {
+      if (!listed.has(key)) items.push({ node: associationNode(edit, liveRoleFields(edit)) });
     }
   }
 
@@ -76,11 +88,16 @@ export function usePodIdentity(target: Target, targets: Target[], edits: UsePodI
   return operations;
 }
 
-function addonRole({ irsaRole }: AddonConfig, entry: Node | undefined, roleArn: string): Entry[] {
-  if (irsaRole && "arn" in irsaRole) return renamed(entry, { serviceAccountRoleARN: "roleARN" });
-  // An add-on's association cannot have well-known policies.
-  if (!irsaRole || irsaRole.make.wellKnown.length > 0) return entriesOf({ roleARN: roleArn });
-  return renamed(entry, POLICY_FIELDS);
+function associationNode({ namespace, name }: MovedAccount, role: Entry[]): MapNode {
+  return mapOf([...entriesOf({ namespace, serviceAccountName: name }), ...role]);
+}
+
+/** The user's own text is kept where an association can say the same. An add-on's has no well-known policies. */
+function addonRole({ irsaRole }: AddonConfig, entry: Node | undefined, edit: MovedAccount): Entry[] {
+  if (irsaRole && "make" in irsaRole && irsaRole.make.wellKnown.length === 0)
+    return renamed(entry, POLICY_FIELDS);
+  const keepsArn = irsaRole && "arn" in irsaRole && !edit.policies;
+  return keepsArn ? renamed(entry, { serviceAccountRoleARN: "roleARN" }) : liveRoleFields(edit);
 }
 
 function addonOperations(
@@ -98,17 +115,10 @@ function addonOperations(
   const path = ["addons", index];
   const entry = nodeAt(target.root, path);
   const members = spelledIn(entry, ADDON_IRSA_FIELDS);
-  const association = ({ namespace, name }: AddonPodIdentity, role: Entry[]) =>
-    mapOf([...entriesOf({ namespace, serviceAccountName: name }), ...role]);
-  // The add-on had one role: the first association describes it, and the others name it.
+  // The add-on had one role, which associations with the same policies go on sharing.
   const content = [
-    target.file.carry(
-      target.document,
-      path,
-      members,
-      association(first, addonRole(addon, entry, first.roleArn)),
-    ),
-    ...others.map((edit) => ({ node: association(edit, entriesOf({ roleARN: edit.roleArn })) })),
+    target.file.carry(target.document, path, members, associationNode(first, addonRole(addon, entry, first))),
+    ...others.map((edit) => ({ node: associationNode(edit, liveRoleFields(edit)) })),
   ];
   return [
     { type: "remove", path, members, moving: true },
@@ -134,6 +144,30 @@ export function addonPodIdentity(target: Target, targets: Target[], edits: Addon
         )
       : [];
   });
+}
+
+/** Gives its policies to each association that names the role of its own stack by ARN. */
+export function statePolicies({ part, root }: Target, targets: Target[], edits: MovedAccount[]): Operation[] {
+  const byKey = new Map(edits.map((edit) => [keyOf(edit), edit]));
+  // While its IRSA entry is in the file, that one gives the policies.
+  for (const account of targets.flatMap((target) => target.part.serviceAccounts ?? []))
+    byKey.delete(keyOf(account));
+  const inList = (associations: AssociationConfig[] | undefined, list: Path): Operation[] =>
+    (associations ?? []).flatMap((association, index): Operation[] => {
+      const edit = byKey.get(keyOf(association));
+      const { role } = association;
+      if (!edit?.policies || !("arn" in role) || !samePrincipal(role.arn, edit.roleArn)) return [];
+      const path = [...list, index];
+      const members = spelledIn(nodeAt(root, path), ["roleARN", ...Object.keys(edit.policies)]);
+      return [
+        { type: "remove", path, members, moving: false },
+        { type: "put", path, content: mapOf(liveRoleFields(edit)) },
+      ];
+    });
+  const ofAddons = (part.addons ?? []).flatMap(({ associations }, index) =>
+    inList(associations, ["addons", index, "podIdentityAssociations"]),
+  );
+  return [...inList(part.associations, ASSOCIATIONS), ...ofAddons];
 }
 
 export function listAddons(target: Target, targets: Target[], edits: { addon: string }[]): Operation[] {

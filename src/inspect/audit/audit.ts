@@ -4,6 +4,7 @@ import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { tidyFindings } from "../../planner/changes.ts";
 import { clusterFact } from "../../kinds/cluster/live.ts";
 import type { Guardrails } from "../../rules/judge.ts";
+import { strandedWorkloads } from "../../migrate/stranded.ts";
 import { Gaps } from "../gaps.ts";
 import { NOT_CHECKED } from "../link.ts";
 import { expectListings, liveObjects } from "../live-objects.ts";
@@ -28,8 +29,9 @@ export function audit(snapshot: Snapshot, guardrails?: Guardrails): Audit {
   const gaps = new Gaps();
   const ofWorkloads = (): Partial<Audit> => {
     const live = liveObjects(gaps, snapshot);
-    const { workloads, findings } = auditWorkloads(live, gaps, snapshot);
-    return { workloads, findings: [...findings, ...auditStacks(live, gaps, snapshot)] };
+    const stranded = gaps.read("stacks", () => strandedWorkloads(new Map(), snapshot)) ?? [];
+    const { workloads, findings } = auditWorkloads(live, stranded, gaps, snapshot);
+    return { workloads, findings: [...findings, ...auditStacks(live, stranded, gaps, snapshot)] };
   };
   const [people, pods] = mapTogether<() => Partial<Audit>, Partial<Audit>>(
     [() => auditPrincipals(gaps, snapshot), ofWorkloads],

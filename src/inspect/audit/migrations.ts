@@ -45,7 +45,7 @@ export function auditMigrations(gaps: Gaps, snapshot: Snapshot): Migration[] {
 }
 
 function irsaUsers(snapshot: Snapshot): Forecast[] {
-  return mapTogether(findCandidates(new Set(), snapshot), (candidate): Forecast[] => {
+  return mapTogether(findCandidates(new Map(), snapshot), (candidate): Forecast[] => {
     const { key, addon } = candidate;
     if (key && snapshot.get(associationFact, key)) return [];
     const address = addon ? addressOf("addon", addon) : addressOf("pod-identity", key);

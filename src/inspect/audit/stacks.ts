@@ -1,5 +1,8 @@
 import { entryIndex } from "../../kinds/access-entry/live.ts";
+import { outdatedTagFindings } from "../../kinds/role/eksctl-hazards.ts";
+import { identityOfRoleStack } from "../../kinds/role/holder.ts";
 import { identityOfStack } from "../../kinds/role/names.ts";
+import type { RoleUser } from "../../kinds/role/own-role.ts";
 import { roleAddress } from "../../kinds/role/spec.ts";
 import { deleteStackAdvice } from "../../kinds/stack/clear.ts";
 import { type LiveStack, templateFact, templateKey } from "../../kinds/stack/live.ts";
@@ -17,9 +20,15 @@ const ROLE_STACK = /-(addon|podidentityrole)-/;
 const ENTRY_STACK = /-accessentry-\w+$/;
 
 /** Stacks for the cluster itself and its node groups are no part of identity. */
-export function auditStacks(live: LiveObjects, gaps: Gaps, snapshot: Snapshot): Finding[] {
-  const used = live.knowsAllUsers ? new Set(boundRoleArns(live).map(principalKey)) : undefined;
-  return gaps.each(
+export function auditStacks(
+  live: LiveObjects,
+  stranded: RoleUser[],
+  gaps: Gaps,
+  snapshot: Snapshot,
+): Finding[] {
+  const needed = [...boundRoleArns(live), ...stranded.map(({ roleArn }) => roleArn)];
+  const used = live.knowsAllUsers ? new Set(needed.map(principalKey)) : undefined;
+  const faults = gaps.each(
     "stacks",
     () =>
       live.stacks.filter(
@@ -28,11 +37,12 @@ export function auditStacks(live: LiveObjects, gaps: Gaps, snapshot: Snapshot): 
     (stack): Finding | undefined => {
       const fault =
         statusFault(stack) ?? (isBusy(stack.status) ? undefined : contentFault(stack, used, snapshot));
-      const identity = identityOfStack(stack);
+      const identity = identityOfRoleStack(stack, snapshot);
       const address = identity ? roleAddress(identity) : addressOf("stack", stack.name);
       return fault && { ...fault, severity: "warning", address };
     },
   );
+  return [...faults, ...(gaps.read("stacks", () => outdatedTagFindings(undefined, snapshot)) ?? [])];
 }
 
 type Fault = Pick<Finding, "code" | "message" | "fix">;

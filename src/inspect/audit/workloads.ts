@@ -4,6 +4,7 @@ import type { LiveAddon } from "../../kinds/addon/live.ts";
 import { associationFact } from "../../kinds/association/live.ts";
 import { clusterFact } from "../../kinds/cluster/live.ts";
 import { rolePoliciesFact } from "../../kinds/iam/live.ts";
+import type { RoleUser } from "../../kinds/role/own-role.ts";
 import { annotatedRole, serviceAccountFact } from "../../kinds/service-account/live.ts";
 import { type Address, addressOf, type WorkloadKey } from "../../model/address.ts";
 import { principalKey, samePrincipal } from "../../model/arn.ts";
@@ -73,6 +74,7 @@ const OF_THE_ROLE = ["wide-trust", "other-issuer"];
 
 export function auditWorkloads(
   live: LiveObjects,
+  stranded: RoleUser[],
   gaps: Gaps,
   snapshot: Snapshot,
 ): { workloads: WorkloadAccess[]; findings: Finding[] } {
@@ -88,6 +90,7 @@ export function auditWorkloads(
   const audited = mapTogether(
     [
       ...keys.map((key) => () => auditAccount(key, live.addons, gaps, snapshot)),
+      ...stranded.map((user) => () => auditStranded(user, gaps, snapshot)),
       ...unseen.map((addon) => () => auditAddon(addon, unbound, gaps, snapshot)),
     ],
     (audit) => audit(),
@@ -122,6 +125,16 @@ function auditAccount(key: WorkloadKey, addons: LiveAddon[], gaps: Gaps, snapsho
     targetRole: association?.targetRoleArn ? summaryOf(association.targetRoleArn, snapshot) : undefined,
   };
   return { access, findings };
+}
+
+function auditStranded({ key, roleArn }: RoleUser, gaps: Gaps, snapshot: Snapshot): Audited {
+  const access: WorkloadAccess = {
+    workload: key,
+    via: "pod-identity",
+    works: false,
+    role: summaryOf(roleArn, snapshot),
+  };
+  return { ...auditAccount(key, [], gaps, snapshot), access };
 }
 
 function auditAddon(addon: LiveAddon, unbound: WorkloadKey[], gaps: Gaps, snapshot: Snapshot): Audited {

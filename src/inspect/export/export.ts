@@ -74,7 +74,7 @@ function draftCluster(owner: string | undefined, selection: Selection, snapshot:
   const cluster = snapshot.get(clusterFact);
   const gaps = new Gaps();
   const live = liveObjects(gaps, snapshot);
-  const draft: Draft = { snapshot, cluster, live, holders: holdersOf(live, cluster), gaps, owner };
+  const draft: Draft = { snapshot, cluster, live, holders: holdersOf(live, snapshot), gaps, owner };
   const ofKinds = mapTogether(Object.values(KINDS), (kind) => kind.export(draft)).flat();
   const unused = unusedRoles(
     ofKinds.filter((each) => "forms" in each),

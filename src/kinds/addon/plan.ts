@@ -3,7 +3,7 @@ import { addressOf, workloadKey, type WorkloadKey } from "../../model/address.ts
 import { principalKey, samePrincipal } from "../../model/arn.ts";
 import type { AddonConfig, RoleChoice, RoleConfig } from "../../model/config.ts";
 import { type Decision, refused, unchanged, unreadable } from "../../model/goal.ts";
-import type { JsonObject } from "../../model/json.ts";
+import { type JsonObject, sortedSet, stableJson } from "../../model/json.ts";
 import { attempt, type Snapshot, Unreadable } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { currentArn } from "../role/resolve.ts";
@@ -113,7 +113,7 @@ function associationsOf(
   context: SourceContext,
 ): Association[] {
   const heirs = heirsAmong(
-    wanted.flatMap(({ key, choice }) => ("make" in choice ? key : [])),
+    wanted.flatMap(({ key, choice }) => ("make" in choice ? { key, role: choice.make } : [])),
     live,
   );
   return wanted.map(({ key, choice, earlierPolicies }) => ({
@@ -132,19 +132,24 @@ function associationsOf(
 
 /**
  * The ServiceAccounts whose new role may be the add-on's former IRSA role. A migration gives that one role to all
- * of them, but only the first can keep it.
+ * of them, but only the first can keep it, with those that ask for the same policies.
  */
-function heirsAmong(keys: WorkloadKey[], live: LiveAddon | undefined): WorkloadKey[] {
+function heirsAmong(
+  entries: { key: WorkloadKey; role: RoleConfig }[],
+  live: LiveAddon | undefined,
+): WorkloadKey[] {
   if (!live) return [];
   const liveRoles = new Map(
     live.associations.map(({ key, roleArn }) => [accountName(key), principalKey(roleArn)]),
   );
-  const heirs = new Map<string | undefined, WorkloadKey>();
-  for (const key of keys) {
+  const firstPolicies = new Map<string | undefined, string>();
+  return entries.flatMap(({ key, role }) => {
     const liveRole = liveRoles.get(accountName(key));
-    if (!heirs.has(liveRole) && (liveRole !== undefined || liveRoles.size === 0)) heirs.set(liveRole, key);
-  }
-  return [...heirs.values()];
+    if (liveRole === undefined && liveRoles.size > 0) return [];
+    const policies = stableJson({ ...role, policyArns: sortedSet(role.policyArns) });
+    if (!firstPolicies.has(liveRole)) firstPolicies.set(liveRole, policies);
+    return firstPolicies.get(liveRole) === policies ? key : [];
+  });
 }
 
 function defaultRole(

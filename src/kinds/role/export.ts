@@ -7,7 +7,7 @@ import type { WellKnownPolicy } from "../../model/config.ts";
 import { unlessEmpty } from "../../model/fields.ts";
 import { hasWildcard } from "../../model/glob.ts";
 import { dictionary, type JsonObject, type StringMap } from "../../model/json.ts";
-import type { Snapshot } from "../../model/snapshot.ts";
+import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { clusterFact, type LiveCluster } from "../cluster/live.ts";
 import { type LiveRole, roleFact, rolePoliciesFact } from "../iam/live.ts";
 import { chosen, type Draft, othersObject } from "../shared/export-draft.ts";
@@ -18,8 +18,9 @@ import { holdsRole } from "../stack/status.ts";
 import { contentOf, DEFAULT_POLICY_NAME, type Grants, grantsOfForm } from "./content.ts";
 import { declaredOn, DIRECT_PREFIX, isMarkedStatement } from "./direct-record.ts";
 import { earlierFormIn, holdsForm } from "./earlier-forms.ts";
+import { identityOfRoleStack } from "./holder.ts";
 import { templateRoleOf } from "./locate.ts";
-import { directRoleName, identityOfDirectRole, identityOfStack, inlinePolicyName } from "./names.ts";
+import { directRoleName, identityOfDirectRole, inlinePolicyName } from "./names.ts";
 import type { RoleIdentity } from "./spec.ts";
 
 /** What holds a role that eksctl or idrecon made. eksctl's migration can spoil the tags that give `identity`. */
@@ -41,11 +42,16 @@ export interface MadeRole {
 }
 
 /** By the `principalKey` of the role. */
-export function holdersOf({ stacks, roles }: LiveObjects, cluster: LiveCluster): Map<string, HeldRole> {
-  const inStacks = stacks.flatMap((stack): HeldRole[] => {
+export function holdersOf({ stacks, roles }: LiveObjects, snapshot: Snapshot): Map<string, HeldRole> {
+  const cluster = snapshot.get(clusterFact);
+  const inStacks = mapTogether(stacks, (stack): HeldRole[] => {
     const { roleArn, status, tags } = stack;
-    return roleArn && holdsRole(status) ? [{ roleArn, stack, tags, identity: identityOfStack(stack) }] : [];
-  });
+    if (!roleArn || !holdsRole(status)) return [];
+    // A template that cannot be read is reported when the role's policies are asked for.
+    return [
+      { roleArn, stack, tags, identity: attemptOr(() => identityOfRoleStack(stack, snapshot), undefined) },
+    ];
+  }).flat();
   const direct = roles.flatMap(({ arn, tags }): HeldRole[] => {
     const identity = identityOfDirectRole(tags, cluster);
     return identity ? [{ roleArn: arn, identity, tags }] : [];

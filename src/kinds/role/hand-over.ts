@@ -33,16 +33,18 @@ import { heldRoleArn, type Holder, locateRole, templateRoleOf } from "./locate.t
 import {
   directIdentityTags,
   identityOfDirectRole,
-  identityOfStack,
   keyTags,
+  POD_IDENTITY_TAG,
+  PURPOSE_MARK,
   stackIdentityTags,
 } from "./names.ts";
 import { worldAfter } from "./remove.ts";
 import type { SourceContext } from "./sources.ts";
 import { formerIdentity, mayInherit, roleAddress, type RoleIdentity, type RoleSpec } from "./spec.ts";
+import { identityOfRoleStack } from "./holder.ts";
 import { tagWrites } from "./tags.ts";
 import { wantedStatement } from "./trust-plan.ts";
-import { markedAmong, type MarkedRole, markedStacks, ROLE_SECTIONS } from "./undeclared.ts";
+import { markedAmong, type MarkedRole, markedStacks, sectionOf } from "./undeclared.ts";
 
 /** Gives each role that the run would prune to the first entry that states its name. */
 export function findPredecessors(
@@ -66,7 +68,7 @@ export function findPredecessors(
   for (const role of marked) {
     const address = roleAddress(role.identity);
     const [heir] = named.get(nameInArn(role.arn ?? "").toLowerCase()) ?? [];
-    const isPruned = config[ROLE_SECTIONS[role.identity.purpose]] !== undefined && !declared.has(address);
+    const isPruned = config[sectionOf(role, config)] !== undefined && !declared.has(address);
     if (heir && isPruned && (inheritors.get(address) ?? heir) === heir) heir.predecessor = role;
   }
 }
@@ -128,7 +130,7 @@ export function handOverGoal(
 function isTaggedFor(identity: RoleIdentity, holder: Holder, snapshot: Snapshot): boolean {
   const tagged =
     holder.type === "stack"
-      ? identityOfStack(holder.stack)
+      ? identityOfRoleStack(holder.stack, snapshot)
       : identityOfDirectRole(holder.role.tags, snapshot.get(clusterFact));
   return tagged !== undefined && roleAddress(tagged) === roleAddress(identity);
 }
@@ -146,7 +148,9 @@ function retag(
       ? { ...stackIdentityTags(cluster.name, identity), ...keyTags(identity.key) }
       : directIdentityTags(cluster, identity);
   const [live, wanted] = [holder.type === "stack" ? holder.stack.tags : role.tags, tagsOf(heir)];
-  const stale = Object.keys(tagsOf(former)).filter((key) => !(key in wanted));
+  const stale = [...Object.keys(tagsOf(former)), POD_IDENTITY_TAG, PURPOSE_MARK].filter(
+    (key) => key in live && !(key in wanted),
+  );
   const fields = mapFields("tags", live, wanted);
   if (holder.type === "direct") {
     const untag: IamWrite[] = stale.length > 0 ? [{ op: "UntagRole", role: role.name, keys: stale }] : [];

@@ -12,7 +12,7 @@ import { rolePermissions } from "./permissions.ts";
 import { roleRemovalGoal } from "./remove.ts";
 import { specsAmong } from "./sources.ts";
 import { formerIdentity, mayInherit, roleAddress } from "./spec.ts";
-import { markedDirectRoles, type MarkedRole, markedStacks, ROLE_SECTIONS } from "./undeclared.ts";
+import { markedDirectRoles, type MarkedRole, markedStacks, sectionOf } from "./undeclared.ts";
 
 export const roleKind: Kind = {
   // An add-on's roles are declared with the add-on.
@@ -76,7 +76,7 @@ function leftoverRoles(
     });
   const leftovers = mapTogether(marked, (role) => {
     const { identity, locate } = role;
-    const { addon = "", purpose } = identity;
+    const { addon = "" } = identity;
     const address = roleAddress(identity);
     if (declared.has(address) || blockedAddons.includes(addon.toLowerCase()) || isInherited(address))
       return [];
@@ -84,7 +84,7 @@ function leftoverRoles(
     const goal = heir
       ? handOverGoal(role, heir, run, options)
       : roleRemovalGoal({ address, reason: NOT_DECLARED, locate, file: config, run }, options);
-    return [leftover(goal, ROLE_SECTIONS[purpose], config)];
+    return [leftover(goal, sectionOf(role, config), config)];
   });
   return { leftovers: leftovers.flat() };
 }

@@ -7,8 +7,8 @@ import { type RoleIdentity, type RolePurpose, roleAddress } from "./spec.ts";
 
 /* Users' stacks and roles are found by these names and tags, so none of them may ever change. */
 
-const IRSA_TAG = "alpha.eksctl.io/iamserviceaccount-name";
-const POD_IDENTITY_TAG = "alpha.eksctl.io/podidentityassociation-name";
+export const IRSA_TAG = "alpha.eksctl.io/iamserviceaccount-name";
+export const POD_IDENTITY_TAG = "alpha.eksctl.io/podidentityassociation-name";
 const ADDON_TAG = "alpha.eksctl.io/addon-name";
 const ADDON_POD_IDENTITY_TAG = "alpha.eksctl.io/addon-podidentityassociation-name";
 
@@ -105,6 +105,7 @@ export function identityOfStack({ name, tags }: LiveStack): RoleIdentity | undef
   if (addon) return { purpose: addonKey ? "addon-pod-identity" : "addon-irsa", key: addonKey ?? "", addon };
   const longKey = keyInTags(tags);
   if (tags[IRSA_TAG]) return { purpose: "irsa", key: longKey ?? tags[IRSA_TAG] };
+  if (longKey && tags[PURPOSE_MARK] === "irsa") return { purpose: "irsa", key: longKey };
   // eksctl's migration puts this tag, with a garbled value, on IRSA stacks.
   // A stack that has passed to another entry keeps its name, and has our own tags too.
   const madeForPods =
@@ -113,7 +114,7 @@ export function identityOfStack({ name, tags }: LiveStack): RoleIdentity | undef
   return key && madeForPods ? { purpose: "pod-identity", key: longKey ?? key } : undefined;
 }
 
-/** Whether eksctl's migration overwrote the tags of an IRSA stack. */
+/** Whether a migration left an IRSA stack with the pod identity tag alone, whose value eksctl garbles. */
 export function hasSpoiledTags(stack: LiveStack): boolean {
   return POD_IDENTITY_TAG in stack.tags && identityOfStack(stack) === undefined;
 }
@@ -122,7 +123,7 @@ export function hasSpoiledTags(stack: LiveStack): boolean {
 export const LIMITED_MARK = "idrecon/limited-trust";
 
 const CLUSTER_MARK = "idrecon/cluster";
-const PURPOSE_MARK = "idrecon/purpose";
+export const PURPOSE_MARK = "idrecon/purpose";
 const ADDON_MARK = "idrecon/addon";
 const NAMESPACE_MARK = "idrecon/namespace";
 const NAME_MARK = "idrecon/name";

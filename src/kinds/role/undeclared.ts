@@ -1,42 +1,56 @@
+import type { ClusterConfig } from "../../model/config.ts";
 import type { ReconcileOptions } from "../../model/goal.ts";
 import { OWNER_MARK } from "../../model/ownership.ts";
-import type { Snapshot } from "../../model/snapshot.ts";
+import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { type LiveRole, roleFact, workloadRolesFact } from "../iam/live.ts";
 import { clusterOfStack, clusterStacksFact, stackFact } from "../stack/live.ts";
+import { identityOfRoleStack } from "./holder.ts";
 import type { Holder } from "./locate.ts";
-import { identityOfDirectRole, identityOfStack } from "./names.ts";
+import { identityOfDirectRole, POD_IDENTITY_TAG } from "./names.ts";
 import type { RoleIdentity } from "./spec.ts";
 
 export interface MarkedRole {
   identity: RoleIdentity;
   /** Undefined while its stack has made no role. */
   arn?: string;
+  /** Its stack has the pod identity tag. */
+  servesPods?: boolean;
   locate: (snapshot: Snapshot) => Holder | undefined;
 }
 
-/** The section of the file that declares a role, and so may prune it. */
-export const ROLE_SECTIONS = {
+const ROLE_SECTIONS = {
   irsa: "serviceAccounts",
   "pod-identity": "associations",
   "addon-irsa": "addons",
   "addon-pod-identity": "addons",
 } as const;
 
+/** The section of the file that declares a role, and so may prune it. A migrated one may be in either. */
+export function sectionOf(
+  { identity, servesPods }: MarkedRole,
+  config: ClusterConfig,
+): "serviceAccounts" | "associations" | "addons" {
+  const hasMoved = identity.purpose === "irsa" && servesPods && config.serviceAccounts === undefined;
+  return hasMoved ? "associations" : ROLE_SECTIONS[identity.purpose];
+}
+
 export function markedStacks(options: ReconcileOptions, snapshot: Snapshot): MarkedRole[] {
   const cluster = snapshot.get(clusterFact).name;
-  return snapshot.get(clusterStacksFact).flatMap((listed) => {
-    const identity = identityOfStack(listed);
-    if (!identity || listed.tags[OWNER_MARK] !== options.owner || clusterOfStack(listed) !== cluster)
-      return [];
+  const marked = snapshot
+    .get(clusterStacksFact)
+    .filter((listed) => listed.tags[OWNER_MARK] === options.owner && clusterOfStack(listed) === cluster);
+  return mapTogether(marked, (listed): MarkedRole[] => {
+    const identity = identityOfRoleStack(listed, snapshot);
+    if (!identity) return [];
     const locate = (now: Snapshot): Holder | undefined => {
       const stack = now.get(stackFact, listed.name);
       return stack?.id === listed.id && stack.tags[OWNER_MARK] === options.owner
         ? { type: "stack", stack }
         : undefined;
     };
-    return [{ identity, arn: listed.roleArn, locate }];
-  });
+    return [{ identity, arn: listed.roleArn, servesPods: POD_IDENTITY_TAG in listed.tags, locate }];
+  }).flat();
 }
 
 export function markedDirectRoles(options: ReconcileOptions, snapshot: Snapshot): MarkedRole[] {

@@ -1,6 +1,7 @@
 import { missingStatements, policyOf, sameStatements, statementsField } from "../../iam/canonical.ts";
 import type { Address } from "../../model/address.ts";
 import { nameInArn } from "../../model/arn.ts";
+import { scalarField } from "../../model/fields.ts";
 import {
   block,
   decided,
@@ -10,21 +11,22 @@ import {
   unchanged,
   type Write,
 } from "../../model/goal.ts";
-import type { JsonObject } from "../../model/json.ts";
+import { type JsonObject, sortedSet, type StringMap } from "../../model/json.ts";
 import { toolByTags, undoneFindings } from "../../model/managers.ts";
 import { otherManager } from "../../model/ownership.ts";
-import type { Finding } from "../../model/plan.ts";
+import type { Field, Finding } from "../../model/plan.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { type LiveRole, roleFact } from "../iam/live.ts";
 import type { IamWrite } from "../iam/ops.ts";
 import { carryTrustIn } from "../role/carry-trust.ts";
 import { quotaFindings } from "../role/checks.ts";
 import { templateRoleOf } from "../role/locate.ts";
+import type { Retag } from "../role/migrated-tags.ts";
 import { type TemplateRole, withTrust } from "../role/template.ts";
 import { holdingStackFact, type LiveStack, stackFact, type StackWrite } from "../stack/live.ts";
 import { holdsRole, settlingWrite, stuckStack } from "../stack/status.ts";
 
-/** A migration's change to whom a role trusts. Nothing else about the role is touched. */
+/** A migration's change to whom a role trusts. Its policies are not touched. */
 export interface TrustEdit {
   address: Address;
   roleArn: string;
@@ -33,6 +35,8 @@ export interface TrustEdit {
   reason: string;
   /** Gives its input back when there is nothing to do. */
   edit(trust: JsonObject[]): JsonObject[];
+  /** The tags that the stack gets in the same update. */
+  retag?: Retag;
 }
 
 export function diffTrust(spec: TrustEdit, options: ReconcileOptions, snapshot: Snapshot): Decision {
@@ -42,7 +46,8 @@ export function diffTrust(spec: TrustEdit, options: ReconcileOptions, snapshot: 
   const template = stack && holdsRole(stack.status) ? templateRoleOf(stack, snapshot) : undefined;
 
   const target = spec.edit(role.trust);
-  const fields = statementsField("trust", role.trust, target);
+  const tags = stack && template && spec.retag ? spec.retag(stack) : (stack?.tags ?? {});
+  const fields = [...statementsField("trust", role.trust, target), ...tagFields(stack?.tags ?? {}, tags)];
   // The role may have been edited by hand, which the stack's next update would undo.
   const templateLags = template && !sameStatements(spec.edit(template.trust), template.trust);
   const settling = stack && template && settlingWrite(stack);
@@ -50,7 +55,7 @@ export function diffTrust(spec: TrustEdit, options: ReconcileOptions, snapshot: 
 
   const direct: IamWrite = { op: "SetTrust", role: role.name, trust: target };
   const write: Write =
-    settling || (stack && template && stackUpdate(stack, template, role, target)) || direct;
+    settling || (stack && template && stackUpdate(stack, template, role, { trust: target, tags })) || direct;
   const decision = decided("update", spec.reason, {
     fields,
     writes: [write],
@@ -70,20 +75,29 @@ export function diffTrust(spec: TrustEdit, options: ReconcileOptions, snapshot: 
   return block(decision, stack && stuckStack(stack, snapshot));
 }
 
+function tagFields(live: StringMap, wanted: StringMap): Field[] {
+  const keys = sortedSet([...Object.keys(live), ...Object.keys(wanted)]);
+  return keys.flatMap((key) => scalarField(`tags.${key}`, live[key], wanted[key]));
+}
+
 function stackUpdate(
   stack: LiveStack,
   current: TemplateRole,
   role: LiveRole,
-  target: JsonObject[],
+  { trust: target, tags }: { trust: JsonObject[]; tags: StringMap },
 ): StackWrite | undefined {
-  if (sameStatements(current.trust, target)) return undefined;
+  if (sameStatements(current.trust, target)) {
+    // An update would not mend a role that has drifted from a right template.
+    if (!sameStatements(role.trust, target)) return undefined;
+    return { op: "UpdateStack", stack: stack.name, id: stack.id, template: current.template, tags };
+  }
   return (
     carryTrustIn(stack, current, role.trust, false) ?? {
       op: "UpdateStack",
       stack: stack.name,
       id: stack.id,
       template: withTrust(current.template, inOrderOf(current.trust, target)),
-      tags: stack.tags,
+      tags,
       dropsTrust: missingStatements(role.trust, target),
     }
   );

@@ -17,10 +17,14 @@ export const PLAN_FINDINGS = {
   "outside-policy": "A role has a policy that the file does not give it. Declare it, or prune.",
   "outside-trust": "A role has trust that the file does not give it. Remove it in IAM if it is not meant.",
   "over-default-quota": "A role passes a default quota of IAM. Have the quota raised.",
+  "own-stack-by-arn":
+    "An entry names its own stack's role by ARN, so eksctl would empty or delete the role. State its policies.",
   "restart-needed": "Running pods keep the credentials that they started with. Restart them.",
   "role-adopted": "A `roleName` that was made elsewhere is used as it is. Refer to it by ARN.",
   "row-shadowed": "A row has no effect, because its principal has an entry. Change the entry.",
   "shadows-row": "A new entry takes the place of an aws-auth row. Give the entry all that the row gave.",
+  "stack-tags-outdated":
+    "A migrated stack is still IRSA's to eksctl, which may delete it. Run `migrate pod-identity` again.",
   "standalone-association":
     "An add-on's ServiceAccount has its role through an association that the add-on does not own. Delete it to have the add-on own one.",
   "target-refuses-role":

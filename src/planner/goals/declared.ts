@@ -2,10 +2,11 @@ import { agentFindings } from "../../kinds/addon/agent.ts";
 import { clusterFact } from "../../kinds/cluster/live.ts";
 import type { Declaration } from "../../kinds/kind.ts";
 import { KINDS } from "../../kinds/kinds.ts";
+import { outdatedTagFindings, ownStackFindings } from "../../kinds/role/eksctl-hazards.ts";
 import { workloadSpecs } from "../../kinds/shared/workload-specs.ts";
 import type { ClusterConfig } from "../../model/config.ts";
 import type { GoalSet, ReconcileOptions } from "../../model/goal.ts";
-import type { Snapshot } from "../../model/snapshot.ts";
+import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { nodeAccess } from "./node-access.ts";
 import { withRepairs } from "./repairs.ts";
 import { withSuccessors } from "./successors.ts";
@@ -33,9 +34,13 @@ export function declaredGoals(
       const findings = agentFindings(file, now);
       if (narrow && !options.prune && !options.failsOnUnmanaged) return { goals: [], findings };
       const undeclared = scanUndeclared(file, goals, now);
+      // The scan has reported stacks and associations that cannot be listed.
+      const hazards = mapTogether([outdatedTagFindings, ownStackFindings], (find) =>
+        attemptOr(() => find(config, now), []),
+      );
       return {
         goals: withSuccessors(undeclared.goals, goals, file),
-        findings: [...findings, ...undeclared.findings],
+        findings: [...findings, ...undeclared.findings, ...hazards.flat()],
       };
     },
   };

@@ -1,0 +1,52 @@
+import { type WorkloadKey, workloadKey } from "./address.ts";
+import type { ClusterConfig, RoleChoice } from "./config.ts";
+
+export interface DeclaredAssociation {
+  key: WorkloadKey;
+  role: RoleChoice;
+  addon?: string;
+}
+
+/** The IRSA roles that a file gives, by ServiceAccount or by add-on. */
+export function declaredIrsa(config: ClusterConfig): Map<string, RoleChoice> {
+  return declaredIn(config).irsa;
+}
+
+export function declaredAssociations(config: ClusterConfig): Map<WorkloadKey, DeclaredAssociation> {
+  return declaredIn(config).associations;
+}
+
+interface Declared {
+  irsa: Map<string, RoleChoice>;
+  associations: Map<WorkloadKey, DeclaredAssociation>;
+}
+
+/** They are asked for once for each workload. */
+const known = new WeakMap<ClusterConfig, Declared>();
+
+function declaredIn(config: ClusterConfig): Declared {
+  const declared = known.get(config) ?? {
+    irsa: irsaRoles(config),
+    associations: new Map(associationsIn(config).map((item) => [item.key, item])),
+  };
+  known.set(config, declared);
+  return declared;
+}
+
+function irsaRoles({ serviceAccounts = [], addons = [] }: ClusterConfig): Map<string, RoleChoice> {
+  return new Map([
+    ...serviceAccounts.map(({ namespace, name, role }) => [workloadKey(namespace, name), role] as const),
+    ...addons.flatMap(({ name, irsaRole }) => (irsaRole ? [[name.toLowerCase(), irsaRole] as const] : [])),
+  ]);
+}
+
+function associationsIn({ associations, addons = [] }: ClusterConfig): DeclaredAssociation[] {
+  const lists = [{ name: undefined, associations }, ...addons];
+  return lists.flatMap(({ name: addon, associations: listed = [] }) =>
+    listed.map(({ namespace, name, role }) => ({
+      key: workloadKey(namespace, name),
+      role,
+      addon: addon?.toLowerCase(),
+    })),
+  );
+}
