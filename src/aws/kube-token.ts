@@ -1,19 +1,11 @@
 import type { STSClient } from "@aws-sdk/client-sts";
 import { isCallError } from "../net/call-error.ts";
+import { domainOfRegion } from "../model/arn.ts";
 import { queryString } from "./handler.ts";
 
 /** EKS accepts a token for 15 minutes. */
 const RENEW_AFTER_MS = 10 * 60_000;
 const CHECK_PAUSE_MS = 2000;
-
-const STS_DOMAINS: [regionPrefix: string, domain: string][] = [
-  ["cn-", "amazonaws.com.cn"],
-  ["us-iso-", "c2s.ic.gov"],
-  ["us-isob-", "sc2s.sgov.gov"],
-  ["us-isof-", "csp.hci.ic.gov"],
-  ["eu-isoe-", "cloud.adc-e.uk"],
-  ["eusc-", "amazonaws.eu"],
-];
 
 /** An EKS token is a presigned GetCallerIdentity request. Making one sends nothing. */
 export function createTokenSource(
@@ -51,8 +43,7 @@ interface Presigner {
 }
 
 async function presign(sts: STSClient, region: string, cluster: string): Promise<string> {
-  const domain = STS_DOMAINS.find(([prefix]) => region.startsWith(prefix))?.[1] ?? "amazonaws.com";
-  const hostname = `sts.${region}.${domain}`;
+  const hostname = `sts.${region}.${domainOfRegion(region)}`;
   const signer = (await sts.config.signer()) as unknown as Presigner;
   const request = {
     method: "GET",

@@ -19,6 +19,8 @@ export const WITH_SARIF: Format[] = ["text", "json", "markdown", "sarif"];
 export interface InputFlags {
   configFile?: string[];
   expandEnv?: boolean;
+  /** Not a flag: `delete` sets it. */
+  namesSuffice?: boolean;
   rules?: string[];
   failOn?: string[];
   cluster?: string;

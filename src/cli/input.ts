@@ -8,7 +8,7 @@ import type { InputFlags } from "./flags.ts";
 export async function readConfigFiles(flags: InputFlags): Promise<Input> {
   const { configFile: paths } = flags;
   if (!paths) throw new Failure("usage", "Name a ClusterConfig with -f FILE. See --help.");
-  const options = flags.expandEnv ? { env: process.env } : {};
+  const options = { env: flags.expandEnv ? process.env : undefined, namesSuffice: flags.namesSuffice };
   const sources = await readSources(paths, paths.includes("-") ? process.stdin : undefined);
   return withGuardrails(inputOf(sources, flags, options), flags);
 }

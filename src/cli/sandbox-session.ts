@@ -10,6 +10,7 @@ import {
   DEFAULT_ACCOUNT,
   type Document,
   MESSY_CLUSTER,
+  isBuiltInAddon,
   POD_IDENTITY_AGENT,
   podTrust,
   SandboxError,
@@ -70,18 +71,32 @@ function provideCluster(scene: Scene, config: ClusterConfig): ClusterScene {
   });
 }
 
+/** A whole version that the file's version means, as the sandbox cannot know which ones EKS has. */
+function offeredVersion(stated = ""): string | undefined {
+  const [, major, minor = 0, patch = 0, build = 1] =
+    /^v?(\d+)(?:\.(\d+))?(?:\.(\d+))?(?:-eksbuild\.(\d+))?$/.exec(stated) ?? [];
+  return major && `v${major}.${minor}.${patch}-eksbuild.${build}`;
+}
+
 /** Returns the workloads that the add-on's IRSA role serves. */
 function provideAddon(scene: Scene, cluster: ClusterScene, addon: AddonConfig): string[] {
   const name = addon.name.toLowerCase();
   const associations = addon.associations ?? [];
-  const version = /^v\d+\.\d+\.\d+-eksbuild\.\d+$/.test(addon.version ?? "") ? addon.version : undefined;
+  const version = offeredVersion(addon.version);
   if (!cluster.addon(name)) {
     const known = Object.keys(scene.offerAddon(name).serviceAccounts);
-    const needsAccount = known.length === 0 && associations.length === 0 && addon.irsaRole !== undefined;
+    const needsAccount =
+      !isBuiltInAddon(name) &&
+      known.length === 0 &&
+      associations.length === 0 &&
+      addon.irsaRole !== undefined;
     const serviceAccounts = needsAccount ? [name] : associations.map((association) => association.name);
     scene.offerAddon(name, { version, serviceAccounts, namespace: associations[0]?.namespace || undefined });
     if (name !== POD_IDENTITY_AGENT)
-      cluster.addAddon(name, { version, configurationValues: addon.configurationValues });
+      cluster.addAddon(name, {
+        version: version === addon.version ? version : undefined,
+        configurationValues: addon.configurationValues,
+      });
   }
   const { namespace, serviceAccounts } = scene.offerAddon(name);
   return Object.keys(serviceAccounts).map((account) => `${namespace}/${account}`);

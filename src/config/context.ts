@@ -2,14 +2,13 @@ import type { ConfigCode } from "../model/codes/index.ts";
 import type { Position } from "../model/plan.ts";
 import { expand, type TemplateSyntax } from "./placeholders.ts";
 import type { Problems } from "./problems.ts";
-import type { Environment } from "./source.ts";
+import type { LoadOptions } from "./source.ts";
 import type { Locate } from "./text/positions.ts";
 import { entryOf, type Node, type ScalarNode } from "./text/tree.ts";
 
-export interface SourceText {
+export interface SourceText extends LoadOptions {
   text: string;
   locate: Locate;
-  env?: Environment;
 }
 
 /** What reading one document needs: where each value came from, and somewhere to report to. */

@@ -4,6 +4,7 @@ import type { Context } from "./context.ts";
 import { readConfig } from "./schema/read.ts";
 import { toAccessEntry, toMapping } from "./sections/access.ts";
 import { toAddon } from "./sections/addons.ts";
+import { reportNotReconciled } from "./sections/not-reconciled.ts";
 import { namesIn, warnOfStrays } from "./sections/other-sections.ts";
 import { checkedTags } from "./sections/roles.ts";
 import { toAssociation, toServiceAccount } from "./sections/workloads.ts";
@@ -37,6 +38,7 @@ export function readDocument(root: MapNode, context: Context): Part {
     context,
   );
   warnOfStrays(root, context);
+  reportNotReconciled(root, context);
 
   function stated<Owner extends object, Key extends keyof Owner & string>(
     owner: Owner | undefined,

@@ -22,10 +22,10 @@ function noClusterConfig(name: string): RunError {
 }
 
 /** Each input as the user named it, a file or a folder, must hold at least one ClusterConfig. */
-function readAll(sources: Source[], { env }: LoadOptions): { readings: Reading[]; errors: RunError[] } {
+function readAll(sources: Source[], options: LoadOptions): { readings: Reading[]; errors: RunError[] } {
   const empty = new Set(sources.map(({ name, folder }) => folder ?? name));
   const readings = sources.flatMap((source) => {
-    const found = readSource(source, env);
+    const found = readSource(source, options);
     if (found.length > 0) empty.delete(source.folder ?? source.name);
     return found;
   });

@@ -32,9 +32,9 @@ export class Problems {
     if (this.#isNew(at, message)) this.errors.push({ code, message, ...at });
   }
 
-  warn(code: ConfigCode, at: Position, message: string): void {
+  warn(code: ConfigCode, at: Position, message: string, severity: "warning" | "info" = "warning"): void {
     if (!this.#isNew(at, message)) return;
-    this.findings.push({ code, severity: "warning", message: `${showPosition(at)}: ${message}`, ...at });
+    this.findings.push({ code, severity, message: `${showPosition(at)}: ${message}`, ...at });
   }
 
   #isNew(at: Position, message: string): boolean {

@@ -5,7 +5,7 @@ import { expand, inPlainText } from "./placeholders.ts";
 import { Problems, Refusal } from "./problems.ts";
 import { KIND } from "./schema/cluster-config.ts";
 import { closest } from "./schema/unknown-keys.ts";
-import type { Environment, Source } from "./source.ts";
+import type { Environment, LoadOptions, Source } from "./source.ts";
 import { reportSyntax } from "./syntax-errors.ts";
 import { decodeYaml } from "./text/encoding.ts";
 import { type ParsedDocument, parseSyntax, resolveDocuments } from "./text/parse.ts";
@@ -61,7 +61,8 @@ function readParsed(document: ParsedDocument, source: SourceText): Reading[] {
 }
 
 /** One reading for each ClusterConfig in the source. Documents of other kinds give none. */
-export function readSource(source: Source, env: Environment | undefined): Reading[] {
+export function readSource(source: Source, options: LoadOptions): Reading[] {
+  const { env } = options;
   const problems = new Problems();
   if (source.bytes.length > MAX_BYTES) {
     problems.error("too-large", { file: source.name, line: 1, column: 1 }, tooLargeMessage(source.name));
@@ -73,7 +74,7 @@ export function readSource(source: Source, env: Environment | undefined): Readin
     if (fault) throw new Refusal(fault.code, fault.offset, fault.message);
     if (source.folder !== undefined && !MENTIONS_CONFIG.test(text)) return [];
     const documents = resolveDocuments(text, parseSyntax(text, env !== undefined));
-    return documents.flatMap((document) => readParsed(document, { text, locate, env }));
+    return documents.flatMap((document) => readParsed(document, { text, locate, ...options }));
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     problems.error(error.code, locate(error.offset), error.message);

@@ -11,4 +11,6 @@ export type Environment = Record<string, string | undefined>;
 export interface LoadOptions {
   /** Present when variables are to be expanded. */
   env?: Environment;
+  /** The run only deletes, so an association needs no role. */
+  namesSuffice?: boolean;
 }

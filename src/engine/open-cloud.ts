@@ -46,7 +46,8 @@ export async function openCloud(
   }
 
   const observer = new Observer();
-  const token = (renew: boolean): Promise<string> => aws.kubeToken(name, renew);
+  const token = async (renew: boolean): Promise<string> =>
+    aws.kubeToken((await observer.read(clusterFact)).outpostClusterId ?? name, renew);
   const connect = async (): Promise<KubeConnection> =>
     kubeConnection(await observer.read(clusterFact), token, connection.kubeconfig);
   const pacer = connector.pacer(`${KUBERNETES} ${roleArn} ${region} ${name}`);
@@ -113,7 +114,7 @@ function authorityOf({ certificateAuthority }: LiveCluster): string | undefined 
   return certificateAuthority && Buffer.from(certificateAuthority, "base64").toString();
 }
 
-const EKS_ENDPOINT = /\.eks\.amazonaws\.com(\.cn)?$|\.api\.aws$/;
+const EKS_ENDPOINT = /\.eks\.amazonaws\.(com|com\.cn|eu)$|\.api\.aws$/;
 
 /** A tunnel hides which cluster is behind it, but another cluster's own endpoint is plain to see. */
 function requireSameCluster(kubeconfig: KubeconfigConnection, cluster: LiveCluster): void {

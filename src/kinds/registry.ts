@@ -18,6 +18,7 @@ import { managedPolicyReaders } from "./managed-policy/observe.ts";
 import { namespaceHandlers, namespaceReaders } from "./namespace/io.ts";
 import { neighbourReaders } from "./neighbour/observe.ts";
 import { providerHandlers, providerReaders } from "./oidc-provider/io.ts";
+import { otherAccessReaders } from "./other-access/observe.ts";
 import { rbacHandlers, rbacReaders } from "./rbac/io.ts";
 import { serviceAccountHandlers, serviceAccountReaders } from "./service-account/io.ts";
 import { stackReaders } from "./stack/observe.ts";
@@ -54,6 +55,7 @@ const SHARED_READERS = [
   workloadReaders,
   managedPolicyReaders,
   authorizationReaders,
+  otherAccessReaders,
 ];
 
 export function allReaders(cloud: Cloud): Reader[] {

@@ -7,8 +7,10 @@ import { exchange, type Reply } from "../net/exchange.ts";
 import type { KubeObject } from "../model/kube-object.ts";
 import { ExpiredListing, KUBERNETES, PassingRefusal, refusal } from "./refusals.ts";
 
-/** A private endpoint drops packets, so until it has answered once, the timeout is short. */
-const FIRST_CONTACT_MS = 5000;
+/** A private endpoint drops packets, so until it has answered once, there is little time to connect. */
+const FIRST_CONNECTION_MS = 5000;
+/** A server that has accepted the connection may still be slow, as it checks a new token with STS. */
+const FIRST_ANSWER_MS = 20_000;
 const AUTHENTICATION_LIMIT_MS = 90_000;
 const PAGE_SIZE = 500;
 const PAGED_ATTEMPTS = 3;
@@ -114,7 +116,7 @@ export class KubeClient {
     try {
       // An exec plugin's time is not the endpoint's.
       await this.authenticate(connection, false);
-      const limitMs = this.hasAnswered ? undefined : FIRST_CONTACT_MS;
+      const limitMs = this.hasAnswered ? undefined : FIRST_ANSWER_MS;
       return await callWithRetries({ name, send, classify, limitMs, reads: method === "GET" }, this.options);
     } catch (caught) {
       const error = caught instanceof PassingRefusal ? caught.lasting : caught;
@@ -166,7 +168,8 @@ export class KubeClient {
       headers,
       agent: await this.agent.agent,
     };
-    const reply = await exchange(origin, options, text, signal);
+    const connectMs = this.hasAnswered ? undefined : FIRST_CONNECTION_MS;
+    const reply = await exchange(origin, options, text, signal, connectMs);
     this.hasAnswered = true;
     return reply;
   }

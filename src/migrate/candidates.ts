@@ -155,11 +155,26 @@ function addonCandidates(addon: LiveAddon, annotated: LiveServiceAccount[], snap
     .map((account) => account.key);
   const keys = names.flatMap((account) => {
     const usual = workloadKey(namespace, account);
-    const found = carrying.includes(usual) ? usual : carrying.find((key) => accountName(key) === account);
-    return found ?? (carrying.length === 0 ? usual : []);
+    return (carrying.includes(usual) ? usual : carrying.find((key) => accountName(key) === account)) ?? [];
   });
+  if (carrying.length === 0) {
+    const usual = names.map((account) => workloadKey(namespace, account));
+    keys.push(
+      ...(usual.length === 1 ? usual : usual.filter((key) => hadRole(key, addon, roleArn, snapshot))),
+    );
+  }
   if (keys.length > 0) return keys.map((key) => ({ key, roleArn, addon: name }));
+  if (carrying.length === 0) {
+    const obstacle = `neither an annotation nor the role's trust shows which of its ServiceAccounts (${names.join(", ")}) has the role. Declare its podIdentityAssociations yourself`;
+    return [{ key: "", roleArn, addon: name, obstacle }];
+  }
   return [{ key: "", roleArn, addon: name, obstacle: `it supports that only for ${names.join(", ")}` }];
+}
+
+/** Whether a ServiceAccount with no annotation is known to have had the add-on's IRSA role. */
+function hadRole(key: WorkloadKey, addon: LiveAddon, roleArn: string, snapshot: Snapshot): boolean {
+  const moved = addon.associations.some((item) => item.key === key && samePrincipal(item.roleArn, roleArn));
+  return moved || stillTrustsIrsa(key, roleArn, snapshot);
 }
 
 /** Why a candidate has to stay with IRSA, if it has to. */

@@ -73,17 +73,23 @@ export function isServiceLinkedRole(text: string): boolean {
   return text.includes(":role/aws-service-role/") || text.includes(":role/AWSServiceRoleFor");
 }
 
-const PARTITIONS: [prefix: string, partition: string][] = [
-  ["us-gov-", "aws-us-gov"],
-  ["cn-", "aws-cn"],
-  ["us-iso-", "aws-iso"],
-  ["us-isob-", "aws-iso-b"],
-  ["eu-isoe-", "aws-iso-e"],
-  ["us-isof-", "aws-iso-f"],
+const PARTITIONS: [prefix: string, partition: string, domain: string][] = [
+  ["us-gov-", "aws-us-gov", "amazonaws.com"],
+  ["cn-", "aws-cn", "amazonaws.com.cn"],
+  ["eusc-", "aws-eusc", "amazonaws.eu"],
+  ["us-iso-", "aws-iso", "c2s.ic.gov"],
+  ["us-isob-", "aws-iso-b", "sc2s.sgov.gov"],
+  ["eu-isoe-", "aws-iso-e", "cloud.adc-e.uk"],
+  ["us-isof-", "aws-iso-f", "csp.hci.ic.gov"],
 ];
 
 export function partitionOfRegion(region: string): string {
   return PARTITIONS.find(([prefix]) => region.startsWith(prefix))?.[1] ?? "aws";
+}
+
+/** What the host names of a region's services end in. */
+export function domainOfRegion(region: string): string {
+  return PARTITIONS.find(([prefix]) => region.startsWith(prefix))?.[2] ?? "amazonaws.com";
 }
 
 /** Equal for the spellings of one principal in aws-auth, with a role's path or without. */

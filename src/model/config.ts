@@ -1,5 +1,5 @@
 import type { JsonObject, StringMap } from "./json.ts";
-import type { Declared, Finding, Position } from "./plan.ts";
+import type { Blocked, Declared, Finding, Position } from "./plan.ts";
 
 /*
  * A validated ClusterConfig, reduced to identity. An optional field is undefined when the file omits it
@@ -89,12 +89,22 @@ export type MappingConfig = { at: Position } & (
   | { type: "emr-containers"; namespace: string }
 );
 
+/** What the pod identity agent is installed with, besides its version and configuration. */
+export interface InstallOptions {
+  tags: StringMap;
+  resolveConflicts?: "NONE" | "OVERWRITE" | "PRESERVE";
+  namespace?: string;
+  /** What is wrong with them. It matters only if the agent has to be installed. */
+  fault?: Blocked;
+}
+
 export interface AddonConfig {
   at: Position;
   /** As typed: eksctl uses this spelling in stack names. */
   name: string;
   version?: string;
   configurationValues?: string;
+  agent?: InstallOptions;
   irsaRole?: RoleChoice;
   associations?: AssociationConfig[];
   useDefaultAssociations: boolean;

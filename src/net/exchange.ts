@@ -7,12 +7,16 @@ export interface Reply {
   body: Buffer;
 }
 
-/** One request and its whole reply, so that a time limit covers the body as well as the headers. */
+/**
+ * One request and its whole reply, so that a time limit covers the body as well as the headers. `connectMs`
+ * limits the time until the request has left, which includes a proxy's tunnel and the TLS handshake.
+ */
 export function exchange(
   origin: string,
   options: http.RequestOptions,
   body: string | Uint8Array | undefined,
   signal: AbortSignal | undefined,
+  connectMs?: number,
 ): Promise<Reply> {
   const transport = origin.startsWith("https:") ? https : http;
   return new Promise((resolve, reject) => {
@@ -28,6 +32,13 @@ export function exchange(
     });
     signal?.addEventListener("abort", () => request.destroy());
     request.on("error", reject);
+    if (connectMs !== undefined) {
+      const timer = setTimeout(() => {
+        reject(new Error(`no connection within ${connectMs / 1000} s`));
+        request.destroy();
+      }, connectMs).unref();
+      request.once("finish", () => clearTimeout(timer));
+    }
     request.end(body);
   });
 }

@@ -50,8 +50,9 @@ export function needsOf(command: CommandName, run: PermissionsRun): Rights[] {
     case "migrate-access-entries":
       return [...reading(ACCESS), modeWrites(run), ...nodeRepairs(run)];
     case "export":
-      return reading(Object.keys(KINDS) as KindName[]);
+      return [...reading(Object.keys(KINDS) as KindName[]), identityProviderReads(run)];
     case "audit":
+      return [...reading([...WORKLOADS, ...ACCESS]), identityProviderReads(run)];
     case "explain":
       return reading([...WORKLOADS, ...ACCESS]);
     case "doctor":
@@ -78,6 +79,11 @@ function canaryRuns(run: PermissionsRun): Rights[] {
   return (["stack", "iam"] as const).flatMap((roles) =>
     ofKinds({ ...run, config, roles, owner: CANARY }, ["read", "apply", "delete"]),
   );
+}
+
+function identityProviderReads({ arns }: PermissionsRun): Rights {
+  const actions = ["eks:ListIdentityProviderConfigs", "eks:DescribeIdentityProviderConfig"];
+  return { caller: allow("ReadCluster", actions, [arns.inCluster("identityproviderconfig")]) };
 }
 
 function ofKinds(run: PermissionsRun, parts: (keyof KindRights)[]): Rights[] {

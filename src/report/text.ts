@@ -110,7 +110,10 @@ function resultSections(cluster: ClusterReport, options: TextOptions): string[] 
   const unfinished = cluster.changes.filter(isUnfinished);
   const listed = (changes: Change[]): string =>
     changes.map((change) => headlineAndCause(change, paint)).join("\n");
-  const findings = cluster.findings.filter(({ severity }) => options.verbose || severity !== "info");
+  const findings = cluster.findings.filter(
+    // "No changes" must not seem to speak for what was not compared.
+    ({ severity, code }) => options.verbose || severity !== "info" || code === "not-reconciled",
+  );
   return [
     section("Failed", listed(unfinished.filter(({ result }) => result === "failed")), paint),
     section("Skipped", listed(unfinished.filter(({ result }) => result !== "failed")), paint),

@@ -14,7 +14,7 @@ import type { Call } from "./wire/exchange.ts";
 
 export { ApiError, SandboxError } from "./core/errors.ts";
 export type { Document } from "./core/state.ts";
-export { LEGACY_ADDON_VERSION, POD_IDENTITY_AGENT } from "./eks/catalogue.ts";
+export { isBuiltInAddon, LEGACY_ADDON_VERSION, POD_IDENTITY_AGENT } from "./eks/catalogue.ts";
 export type { CallMatch, Fault } from "./faults.ts";
 export { ROLE_ANNOTATION } from "./kube/store.ts";
 export type { ClusterScene } from "./scene/cluster.ts";

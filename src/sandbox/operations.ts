@@ -9,6 +9,7 @@ import { ASSOCIATION_OPERATIONS } from "./eks/associations.ts";
 import { CLUSTER_OPERATIONS } from "./eks/clusters.ts";
 import { COMPUTE_OPERATIONS } from "./eks/compute.ts";
 import { ENTRY_OPERATIONS } from "./eks/entry-api.ts";
+import { OTHER_ACCESS_OPERATIONS } from "./eks/other-access.ts";
 import { TAG_OPERATIONS } from "./eks/tags.ts";
 import { ACCOUNT_OPERATIONS } from "./iam/account-api.ts";
 import { ROLE_OPERATIONS } from "./iam/role-api.ts";
@@ -26,6 +27,7 @@ const SERVICES: Record<AwsService, Operations> = {
     ...ASSOCIATION_OPERATIONS,
     ...ENTRY_OPERATIONS,
     ...ADDON_OPERATIONS,
+    ...OTHER_ACCESS_OPERATIONS,
     ...TAG_OPERATIONS,
   },
 };

@@ -158,7 +158,7 @@ describe("accepted oddities", () => {
     ["key-case", association(`roleArn: "${ROLE}"`)],
     ["ignored-field", serviceAccount(`attachRoleARN: "${ROLE}", attachPolicyARNs: ["${POLICY}"]`)],
     ["ignored-field", addon("futureField: 1")],
-    ["misplaced-key", `${HEAD}nodeGroups: [{name: a, iam: {serviceAccounts: []}}]`],
+    ["misplaced-key", `${HEAD}nodeGroups: [{name: a, serviceAccounts: []}]`],
     ["placeholder", `${HEAD}managedNodeGroups: [{name: "\${TEAM}-nodes"}]`],
     ["short-form-function", statement('Resource: !Sub "arn:${AWS::Partition}:s3:::a"')],
     ["doubtful-value", statement("Resource: my-bucket")],

@@ -34,14 +34,14 @@ it.each([false, true])(
     const former = bed.scene.addRole("former", { trust: [bed.prod.irsaTrust(CNI)] });
     bed.prod.addAddon("vpc-cni", { ...kept, roleArn: former });
     bed.prod.addAddon("aws-efs-csi-driver", { roleArn: former });
-    for (const name of ["external-dns", "coredns"]) bed.prod.addAddon(name);
+    for (const name of ["external-dns", "partner-agent"]) bed.prod.addAddon(name);
 
     const run = await converge(bed, {
       withOIDC: true,
       addons: [
         { name: "vpc-cni", version: "latest", useDefaultPodIdentityAssociations: true },
         { name: "external-dns", wellKnownPolicies: { externalDNS: true } },
-        { name: "coredns", attachPolicyARNs: [S3_READ] },
+        { name: "partner-agent", attachPolicyARNs: [S3_READ] },
         { name: "aws-efs-csi-driver" },
       ],
     });
@@ -51,7 +51,7 @@ it.each([false, true])(
     expect(trustOf(roleOf(bed, "external-dns/external-dns"))).toEqual([
       bed.prod.irsaTrust("external-dns/external-dns"),
     ]);
-    expect(findingsAt(run, "trusts-every-service-account")).toEqual(["role/addon/coredns"]);
+    expect(findingsAt(run, "trusts-every-service-account")).toEqual(["role/addon/partner-agent"]);
     expect(bed.prod.addon("aws-efs-csi-driver")?.roleArn).toBe(former);
     expect(run.written).not.toContain("CreatePodIdentityAssociation");
   },

@@ -104,16 +104,12 @@ export const EKS_CASES: Cases<EntryWrite | AssociationWrite | AddonWrite | ModeW
   UpdateAddon: {
     write: {
       addon: "vpc-cni",
-      version: "v1",
-      configurationValues: "{}",
       associations: [{ key: "kube-system/aws-node", roleArn: roleArn("cni") }],
     },
     command: eks.UpdateAddonCommand,
     sends: {
       clusterName,
       addonName: "vpc-cni",
-      addonVersion: "v1",
-      configurationValues: "{}",
       podIdentityAssociations: [{ serviceAccount: "aws-node", roleArn: roleArn("cni") }],
       resolveConflicts: "PRESERVE",
       ...once,

@@ -4,5 +4,7 @@ import { carryOut } from "../reconcile.ts";
 import { withSession } from "../session.ts";
 
 export function deleteCommand(flags: ChangeFlags): Promise<number> {
-  return withSession(flags, "files", (session) => carryOut(session, flags, deleteJob(flags)));
+  return withSession({ ...flags, namesSuffice: true }, "files", (session) =>
+    carryOut(session, flags, deleteJob(flags)),
+  );
 }

@@ -36,7 +36,7 @@ export function sectionsOf(file: Source, env: Environment | undefined): Section[
   const parts = fault ? [file.bytes] : splitDocuments(text).map((part) => Buffer.from(part));
   const sections = parts.map((bytes) => {
     const source = { ...file, bytes };
-    return { source, clusters: readSource(source, env).map(({ name, region }) => ({ name, region })) };
+    return { source, clusters: readSource(source, { env }).map(({ name, region }) => ({ name, region })) };
   });
   known.set(file.bytes, { env, sections });
   return sections;

@@ -117,6 +117,8 @@ const mapping = z.strictObject({
   namespace: optional(namespace, "The namespace that serviceName may use."),
 });
 
+const forAgent = optional(z.unknown(), "Used only when idrecon installs the pod identity agent.");
+
 const addon = z.looseObject({
   name: text(rules.addonName).describe("The add-on's name."),
   version: optional(incidentalText, "Used only when idrecon installs the pod identity agent."),
@@ -125,7 +127,10 @@ const addon = z.looseObject({
   ...irsaPolicies,
   podIdentityAssociations: optional(z.array(association), "The add-on's associations; [] removes them all."),
   useDefaultPodIdentityAssociations: flag("Use the associations that EKS recommends."),
-  ...ignored("tags", "resolveConflicts", "namespaceConfig", "publishers", "types", "owners"),
+  tags: forAgent,
+  resolveConflicts: forAgent,
+  namespaceConfig: forAgent,
+  ...ignored("publishers", "types", "owners"),
 });
 
 const annotations = z.looseObject({

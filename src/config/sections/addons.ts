@@ -3,6 +3,7 @@ import type { AddonConfig, AssociationConfig, RoleChoice } from "../../model/con
 import type { Context } from "../context.ts";
 import { findPlaceholder, inPlainText, placeholderFault } from "../placeholders.ts";
 import type { WrittenAddon, WrittenAssociation } from "../schema/written.ts";
+import { installOptions } from "./agent.ts";
 import { irsaRoleToMake, keysSet, warnIgnored } from "./roles.ts";
 import { associationRole } from "./workloads.ts";
 
@@ -77,12 +78,14 @@ export function toAddon(entry: WrittenAddon, context: Context): AddonConfig {
     const message = `The add-on ${entry.name} has both ${first} and ${second}, but gets its role in one way only. Keep one.`;
     context.error("incompatible-fields", context.at(entry, second), message);
   }
-  if (entry.name.toLowerCase() === AGENT) checkAgent(entry, context);
+  const isAgent = entry.name.toLowerCase() === AGENT;
+  if (isAgent) checkAgent(entry, context);
   return {
     at: context.at(entry),
     name: entry.name,
     version: entry.version || undefined,
     configurationValues: entry.configurationValues || undefined,
+    agent: isAgent ? installOptions(context.nodeOf(entry), context) : undefined,
     irsaRole: irsaRole(entry, context),
     associations: entry.podIdentityAssociations && toAssociations(entry.podIdentityAssociations, context),
     useDefaultAssociations: entry.useDefaultPodIdentityAssociations ?? false,

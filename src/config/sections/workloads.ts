@@ -52,7 +52,7 @@ export function associationRole(entry: WrittenAssociation, context: Context): Ro
     );
     return { arn: entry.roleARN };
   }
-  if (!policyKey && !entry.permissionPolicy) {
+  if (!policyKey && !entry.permissionPolicy && !context.source.namesSuffice) {
     const message = `The association for ${entry.serviceAccountName} has no role. Give roleARN, permissionPolicyARNs, permissionPolicy or wellKnownPolicies.`;
     context.error("missing-role", context.at(entry), message);
   }

@@ -8,13 +8,14 @@ import { strandedWorkloads } from "../../migrate/stranded.ts";
 import { Gaps } from "../gaps.ts";
 import { NOT_CHECKED } from "../link.ts";
 import { expectListings, liveObjects } from "../live-objects.ts";
+import { type OtherAccess, otherAccess } from "../other-access.ts";
 import { auditMigrations, type Migration, migrationFindings } from "./migrations.ts";
 import { auditPrincipals, type PrincipalAccess } from "./principals.ts";
 import { auditRules } from "./rules.ts";
 import { auditStacks } from "./stacks.ts";
 import { auditWorkloads, type WorkloadAccess } from "./workloads.ts";
 
-export interface Audit {
+export interface Audit extends OtherAccess {
   authenticationMode: AuthenticationMode;
   principals: PrincipalAccess[];
   workloads: WorkloadAccess[];
@@ -31,7 +32,9 @@ export function audit(snapshot: Snapshot, guardrails?: Guardrails): Audit {
     const live = liveObjects(gaps, snapshot);
     const stranded = gaps.read("stacks", () => strandedWorkloads(new Map(), snapshot)) ?? [];
     const { workloads, findings } = auditWorkloads(live, stranded, gaps, snapshot);
-    return { workloads, findings: [...findings, ...auditStacks(live, stranded, gaps, snapshot)] };
+    const other = otherAccess(live.associations, gaps, snapshot);
+    findings.push(...other.findings, ...auditStacks(live, stranded, gaps, snapshot));
+    return { ...other, workloads, findings };
   };
   const [people, pods] = mapTogether<() => Partial<Audit>, Partial<Audit>>(
     [() => auditPrincipals(gaps, snapshot), ofWorkloads],
@@ -49,6 +52,8 @@ export function audit(snapshot: Snapshot, guardrails?: Guardrails): Audit {
     authenticationMode: snapshot.get(clusterFact).mode,
     principals: people?.principals ?? [],
     workloads: pods?.workloads ?? [],
+    identityProviders: pods?.identityProviders,
+    capabilities: pods?.capabilities,
     migrations,
     findings,
     summary: countFindings(findings),

@@ -19,6 +19,7 @@ import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { type Selection, selectsNothing } from "../../planner/selection.ts";
 import { Gaps } from "../gaps.ts";
 import { boundRoleArns, expectListings, liveObjects } from "../live-objects.ts";
+import { otherAccess } from "../other-access.ts";
 import { isPartial, selected } from "./select.ts";
 import { loadDraft, type Objection, planDraft, type Verdict } from "./verify.ts";
 import { commentLines, configLines } from "./yaml.ts";
@@ -49,6 +50,8 @@ interface Progress {
   items: Item[];
   leftOut: LeftOut[];
   gaps: Gaps;
+  /** Access that a file has no words for, or that idrecon does not reconcile. */
+  other: Finding[];
 }
 
 export async function exportCluster(
@@ -88,7 +91,9 @@ function draftCluster(owner: string | undefined, selection: Selection, snapshot:
     .filter((each) => "forms" in each)
     .sort((left, right) => compareText(keyOf(left), keyOf(right)));
   const leftOut = drafted.filter((each) => "kind" in each);
-  return withProviderRule({ cluster, items, leftOut, gaps, partial: isPartial(selection) });
+  const partial = isPartial(selection);
+  const other = partial ? [] : otherAccess(live.associations, gaps, snapshot).findings;
+  return withProviderRule({ cluster, items, leftOut, gaps, partial, other });
 }
 
 /** The stacks and made roles that nothing in the file accounts for. */
@@ -165,13 +170,14 @@ function finish(target: ClusterConfig, progress: Progress, warnings: Verdict["wa
     ...(progress.partial ? commentLines(PARTIAL) : []),
     ...configLines(target, items).map(({ text }) => text),
     ...leftOutLines(leftOut),
+    ...otherAccessLines(progress.other),
   ];
   return {
     complete: unread.length === 0,
     config: `${lines.join("\n")}\n`,
     exported: items.map(({ address }) => address).sort(compareText),
     leftOut,
-    findings: [...unread, ...leftOut.map(leftOutFinding)],
+    findings: [...unread, ...leftOut.map(leftOutFinding), ...progress.other],
   };
 }
 
@@ -211,6 +217,11 @@ function leftOutLines(leftOut: LeftOut[]): string[] {
     ]);
     return entries.length > 0 ? ["", ...commentLines(heading), ...entries] : [];
   });
+}
+
+function otherAccessLines(findings: Finding[]): string[] {
+  const lines = findings.flatMap(({ message }) => commentLines(message, "  "));
+  return lines.length > 0 ? ["", ...commentLines("Access that idrecon does not reconcile:"), ...lines] : [];
 }
 
 function leftOutFinding({ address, kind, reason }: LeftOut): Finding {

@@ -17,6 +17,7 @@ import { attemptOr, type Fact, type Snapshot } from "../../model/snapshot.ts";
 import { awsAuthFact, effectiveRow } from "../aws-auth/live.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { stackFact } from "../stack/live.ts";
+import { baselineFindings, unstatedBaseline } from "./capability.ts";
 import { missingPrincipal, NO_ENTRY_API, unknownPolicy } from "./checks.ts";
 import {
   accessPolicyArnsFact,
@@ -156,12 +157,15 @@ function replace(
 function update(spec: EntrySpec, live: LiveEntry, options: ReconcileOptions, snapshot: Snapshot): Decision {
   const { principalArn } = live;
   const kept = keptFrom(live, options);
-  const target = targetState(spec, principalArn, kept);
+  const stated = targetState(spec, principalArn, kept);
+  const baseline = unstatedBaseline(live, stated.policies, snapshot);
+  const target = { ...stated, policies: [...stated.policies, ...baseline] };
   const tags = differingKeys(live.tags, claimMark(options));
   const address = addressOf("access-entry", spec.principalArn);
   const findings = [
     ...keptFieldFindings(address, kept ? keptPaths(spec, kept) : []),
     ...claimFindings(address, live.tags, options),
+    ...baselineFindings(spec.principalArn, baseline, snapshot),
   ];
   const fields = [...entryFields(principalArn, live, target), ...mapFields("tags", live.tags, tags)];
   if (fields.length === 0) return unchanged("matches", findings);

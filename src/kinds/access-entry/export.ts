@@ -5,6 +5,7 @@ import { unlessEmpty } from "../../model/fields.ts";
 import { compareText, sortedSet } from "../../model/json.ts";
 import { OWNER_MARK } from "../../model/ownership.ts";
 import { whyKeptByEks } from "../cluster/kept-by-eks.ts";
+import { baselinePolicies } from "../other-access/live.ts";
 import { type Draft, othersObject, ownerRemarks } from "../shared/export-draft.ts";
 import { type Drafted, item, owned, undeclarable } from "../shared/export-item.ts";
 import { entryIndex, liveEntry, type LiveEntry, outlivedPrincipal, resolvePrincipal } from "./live.ts";
@@ -23,7 +24,7 @@ export function draftEntries(draft: Draft): Drafted[] {
 }
 
 function entryItem(entry: LiveEntry, { owner, snapshot }: Draft): Drafted {
-  const { principalArn, type, groups, policies, tags } = entry;
+  const { principalArn, type, groups, tags } = entry;
   const address = addressOf("access-entry", principalArn);
   const others = othersObject(address, tags, owner);
   if (others) return others;
@@ -36,6 +37,11 @@ function entryItem(entry: LiveEntry, { owner, snapshot }: Draft): Drafted {
   if (outlivedPrincipal(entry, resolvePrincipal(principalArn, snapshot).live)) {
     return undeclarable(address, "Its principal was recreated, and the entry is bound to the old one.");
   }
+
+  const baseline = baselinePolicies(principalArn, entry.policies, snapshot);
+  const policies = entry.policies.filter((policy) => !baseline.includes(policy));
+  if (baseline.length > 0 && policies.length + groups.length === 0 && !(OWNER_MARK in tags))
+    return owned(address, "EKS keeps the entry of a capability's role.");
 
   const accessPolicies = policies
     .toSorted((left, right) => compareText(left.policyArn, right.policyArn))

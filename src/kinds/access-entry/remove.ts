@@ -10,6 +10,7 @@ import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { type LiveStack, stackFact } from "../stack/live.ts";
 import { deletingWrite } from "../stack/status.ts";
+import { resetToBaseline } from "./capability.ts";
 import {
   entryFact,
   entryIndex,
@@ -54,6 +55,8 @@ function diffRemoval(
     const fields = scalarField("stack", stack.name, undefined);
     return decided("delete", "only its eksctl stack is left", { fields, writes: [deletingWrite(stack)] });
   }
+  const reset = resetToBaseline(live, reason, snapshot);
+  if (reset) return { ...reset, manager: otherManager(live.tags, options) };
   const { fields, writes } = deletionOf(live, snapshot);
   const emptyStack =
     options.prune || holdingStack(live, snapshot) ? undefined : attemptOr(eksctlStack, undefined);

@@ -1,7 +1,7 @@
 import { addressOf } from "../../model/address.ts";
 import { AGENT, listedAgent } from "../../model/config-parts.ts";
-import { scalarField } from "../../model/fields.ts";
-import { decided, type Goal, refused, unchanged } from "../../model/goal.ts";
+import { mapFields, scalarField } from "../../model/fields.ts";
+import { block, decided, type Goal, refused, unchanged } from "../../model/goal.ts";
 import type { StringMap } from "../../model/json.ts";
 import type { Finding } from "../../model/plan.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
@@ -10,15 +10,13 @@ import type { Declaration } from "../kind.ts";
 import { type AgentSettings, agentToInstall, hasNodeGroups, ownAgent } from "../workload/agent.ts";
 import { awaitAddon } from "./diff.ts";
 import { addonFact, type AddonWrite } from "./live.ts";
-
-/** EKS takes only a whole version; for `latest` or a prefix it is left to choose. */
-const WHOLE_VERSION = /^v\d+\.\d+\.\d+-eksbuild\.\d+$/;
+import { chooseVersion } from "./version.ts";
 
 /**
  * The one add-on that is installed, as associations do nothing without it. An installed one is left alone.
  * One that is not `listed` is installed only for nodes that no other agent serves.
  */
-export function agentGoal(listed: AgentSettings | undefined, tags: StringMap): Goal {
+export function agentGoal(listed: AgentSettings | undefined, marks: StringMap): Goal {
   return {
     address: addressOf("addon", AGENT),
     needs: [],
@@ -34,14 +32,19 @@ export function agentGoal(listed: AgentSettings | undefined, tags: StringMap): G
       const config = agentToInstall(listed, snapshot);
       if (!config) return unchanged(ownAgent(snapshot) ? "was installed by hand" : "is built into Auto Mode");
 
-      const version = WHOLE_VERSION.test(config.version ?? "") ? config.version : undefined;
+      const { version, findings = [], blocked } = chooseVersion(AGENT, config.version, snapshot);
       const { configurationValues } = config;
-      const write: AddonWrite = { op: "CreateAddon", addon: AGENT, version, configurationValues, tags };
+      const { tags = {}, resolveConflicts, namespace, fault } = config.agent ?? {};
+      const settings = { version, configurationValues, resolveConflicts, namespace };
+      const write: AddonWrite = { op: "CreateAddon", addon: AGENT, ...settings, tags: { ...tags, ...marks } };
       const fields = [
-        ...scalarField("version", undefined, version),
-        ...scalarField("configurationValues", undefined, configurationValues),
+        ...Object.entries(settings).flatMap(([path, value]) => scalarField(path, undefined, value)),
+        ...mapFields("tags", {}, tags),
       ];
-      return decided("create", "is not installed", { fields, writes: [write] });
+      return block(
+        decided("create", "is not installed", { fields, findings, writes: [write] }),
+        fault ?? blocked,
+      );
     },
   };
 }

@@ -115,14 +115,12 @@ export function changeIdentity(live: LiveAddon, target: AddonIdentity, reason: s
   const write: AddonWrite = {
     op: "UpdateAddon",
     addon: live.name,
-    version: live.version,
-    configurationValues: live.configurationValues,
     irsaRoleArn: target.irsaRole?.arn,
     associations: associationFields.length > 0 ? associations : undefined,
   };
   const rolesExist =
     associations.every(({ roleArn }) => roleArn) && (!target.irsaRole || target.irsaRole.arn);
-  // The write carries the version and the configuration, and must not put back older ones.
+  // The write carries the IRSA role and all the associations, and must not put back older ones.
   return decided("update", reason, {
     fields,
     writes: rolesExist ? [write] : [],

@@ -1,4 +1,5 @@
 import type { WorkloadKey } from "../../model/address.ts";
+import type { InstallOptions } from "../../model/config.ts";
 import { type StringMap, sortedSet } from "../../model/json.ts";
 import { defineFact, type Fact, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 
@@ -33,6 +34,9 @@ export const addonSupportFact: Fact<SupportedAccount[]> = defineFact("add-on's p
 
 /** Whether a version needs IAM permissions at all. Keyed by `<name> <version>`. */
 export const addonNeedsIamFact: Fact<boolean> = defineFact("add-on's need of IAM");
+
+/** The versions that EKS offers. Keyed by `<name> <Kubernetes version>`. */
+export const addonVersionsFact: Fact<string[]> = defineFact("add-on's versions");
 
 export function liveAddons(snapshot: Snapshot): LiveAddon[] {
   return mapTogether(snapshot.get(addonNamesFact), (name) => snapshot.get(addonFact, name)).filter(
@@ -85,12 +89,10 @@ export function mayBelongTo(live: LiveAddon, key: WorkloadKey): boolean {
 }
 
 export type AddonWrite = { addon: string } & (
-  | { op: "CreateAddon"; version?: string; configurationValues?: string; tags: StringMap }
-  /** An undefined role is dropped; undefined associations are kept. */
+  | ({ op: "CreateAddon"; version?: string; configurationValues?: string } & Omit<InstallOptions, "fault">)
+  /** An undefined role is dropped; undefined associations are kept, as are the version and configuration. */
   | {
       op: "UpdateAddon";
-      version: string;
-      configurationValues?: string;
       irsaRoleArn?: string;
       associations?: AddonAssociation[];
     }

@@ -1,4 +1,5 @@
 import {
+  type AddonVersionInfo,
   DescribeAddonCommand,
   DescribeAddonConfigurationCommand,
   DescribeAddonVersionsCommand,
@@ -17,6 +18,7 @@ import {
   addonNamesFact,
   addonNeedsIamFact,
   addonSupportFact,
+  addonVersionsFact,
   type LiveAddon,
 } from "./live.ts";
 
@@ -33,11 +35,13 @@ export function addonReaders(cloud: Cloud): Reader[] {
     ),
     reader(addonNeedsIamFact, async ({ key }) => {
       const [addonName, version] = key.split(" ");
-      const versions = await allPages(async (nextToken) => {
-        const page = await eks.send(new DescribeAddonVersionsCommand({ addonName, nextToken }));
-        return [page.addons?.flatMap((addon) => addon.addonVersions ?? []), page.nextToken];
-      });
+      const versions = await readVersions(cloud, addonName);
       return versions.find((item) => item.addonVersion === version)?.requiresIamPermissions ?? true;
+    }),
+    reader(addonVersionsFact, async ({ key }) => {
+      const [addonName, kubernetesVersion] = key.split(" ");
+      const versions = await readVersions(cloud, addonName, kubernetesVersion || undefined);
+      return versions.flatMap(({ addonVersion }) => addonVersion ?? []);
     }),
     reader(addonSupportFact, async ({ key }) => {
       const [addonName, addonVersion] = key.split(" ");
@@ -48,6 +52,19 @@ export function addonReaders(cloud: Cloud): Reader[] {
       }));
     }),
   ];
+}
+
+function readVersions(
+  { aws }: Cloud,
+  addonName?: string,
+  kubernetesVersion?: string,
+): Promise<AddonVersionInfo[]> {
+  return allPages(async (nextToken) => {
+    const page = await aws.eks.send(
+      new DescribeAddonVersionsCommand({ addonName, kubernetesVersion, nextToken }),
+    );
+    return [page.addons?.flatMap((addon) => addon.addonVersions ?? []), page.nextToken];
+  });
 }
 
 async function readAddon(cloud: Cloud, addonName: string): Promise<LiveAddon | undefined> {

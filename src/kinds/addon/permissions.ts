@@ -22,7 +22,11 @@ export function addonPermissions(run: PermissionsRun): KindRights {
   const agent = listedAgent(config) !== undefined;
   if (!dealsWith(run, "addon", inFile || agent)) return NO_RIGHTS;
   const install = when(agent, agentWrites(run));
-  if (!dealsWith(run, "addon", inFile)) return { read: [workloadReads(run)], apply: install, delete: [] };
+  if (!dealsWith(run, "addon", inFile)) {
+    const versioned = listedAgent(config)?.version !== undefined;
+    const versions = { caller: allow("ReadAccount", ["eks:DescribeAddonVersions"], ["*"]) };
+    return { read: [workloadReads(run), ...when(versioned, versions)], apply: install, delete: [] };
+  }
 
   const reads = {
     caller: allow("ReadAccount", ["eks:DescribeAddonConfiguration", "eks:DescribeAddonVersions"], ["*"]),

@@ -4,7 +4,8 @@ import { principalKey, samePrincipal } from "../../model/arn.ts";
 import type { AddonConfig, RoleChoice, RoleConfig } from "../../model/config.ts";
 import { type Decision, refused, unchanged, unreadable } from "../../model/goal.ts";
 import { type JsonObject, sortedSet, stableJson } from "../../model/json.ts";
-import { attempt, type Snapshot, Unreadable } from "../../model/snapshot.ts";
+import type { Finding } from "../../model/plan.ts";
+import { attempt, attemptOptional, type Snapshot, Unreadable } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { currentArn } from "../role/resolve.ts";
 import { roleSource, type SourceContext } from "../role/sources.ts";
@@ -15,6 +16,7 @@ import {
   addonNamespace,
   addonNeedsIamFact,
   knownIrsaAccounts,
+  listedAccounts,
   type LiveAddon,
   notInstalled,
   type SupportedAccount,
@@ -32,6 +34,7 @@ export interface AddonPlan {
   kept: Association[];
   /** The ServiceAccounts that get the IRSA role that the file gives it, as far as they are known. */
   irsaUsers?: WorkloadKey[];
+  findings?: Finding[];
 }
 
 export function addonPlan(addon: AddonConfig, context: SourceContext, snapshot: Snapshot): AddonPlan {
@@ -60,7 +63,8 @@ function planFromLive(addon: AddonConfig, context: SourceContext, snapshot: Snap
   if (spec.associations?.length) {
     return { ...plan, verdict: unsupported(spec.associations, live, snapshot) };
   }
-  if (spec.irsaRole || !(addon.useDefaultAssociations || context.config.autoApplyAssociations)) return plan;
+  if (spec.irsaRole) return { ...plan, ...unneededRole(spec.irsaRole, live, snapshot) };
+  if (!(addon.useDefaultAssociations || context.config.autoApplyAssociations)) return plan;
 
   const supported = supportedAccounts(live, snapshot);
   if (supported.length === 0) return { ...plan, verdict: withoutSupport(addon, live, snapshot) };
@@ -199,12 +203,35 @@ function withoutSupport(addon: AddonConfig, live: LiveAddon, snapshot: Snapshot)
   if (snapshot.get(addonNeedsIamFact, `${live.name} ${live.version}`)) {
     return refused("update", "addon-unsupported", `${noSupport(live)} Upgrade it, or give it an IRSA role.`);
   }
+  return needsNoIam(live, "useDefaultPodIdentityAssociations has no effect");
+}
+
+/** As in eksctl, an add-on that needs no IAM permissions gets no role. One that it has already stays in step. */
+function unneededRole(role: RoleSource, live: LiveAddon, snapshot: Snapshot): Partial<AddonPlan> {
+  if (listedAccounts(live.name).length > 0) return {};
+  const isNew =
+    "spec" in role ? !currentArn(role.spec, snapshot) : !samePrincipal(role.arn, live.irsaRoleArn);
+  if (!isNew) return {};
+  const needsIam = attemptOptional(() => snapshot.get(addonNeedsIamFact, `${live.name} ${live.version}`));
+  if (!(needsIam instanceof Unreadable))
+    return needsIam ? {} : { verdict: needsNoIam(live, "it is not given the role that the file states") };
+  const finding: Finding = {
+    code: "not-checked",
+    severity: "info",
+    address: addressOf("addon", live.name),
+    message: `Whether the add-on needs a role at all was not checked. ${needsIam.message}`,
+    fix: "Allow eks:DescribeAddonVersions.",
+  };
+  return { findings: [finding] };
+}
+
+function needsNoIam(live: LiveAddon, consequence: string): Decision {
   return unchanged("needs no IAM permissions", [
     {
       code: "ignored-field",
       severity: "warning",
       address: addressOf("addon", live.name),
-      message: "The add-on needs no IAM permissions, so useDefaultPodIdentityAssociations has no effect.",
+      message: `The add-on needs no IAM permissions, so ${consequence}.`,
       fix: "Remove the field.",
     },
   ]);

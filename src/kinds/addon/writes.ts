@@ -37,18 +37,25 @@ export function addonHandlers(cloud: Cloud): Handlers<AddonWrite> {
   }
 
   return {
-    async CreateAddon({ addon: addonName, version: addonVersion, configurationValues, tags }) {
-      const input = { clusterName, addonName, addonVersion, configurationValues, tags: unlessEmpty(tags) };
-      await eks.send(new CreateAddonCommand({ ...input, clientRequestToken: randomUUID() }));
+    async CreateAddon({ addon: addonName, version, configurationValues, tags, resolveConflicts, namespace }) {
+      const command = new CreateAddonCommand({
+        clusterName,
+        addonName,
+        addonVersion: version,
+        configurationValues,
+        tags: unlessEmpty(tags),
+        resolveConflicts,
+        namespaceConfig: namespace === undefined ? undefined : { namespace },
+        clientRequestToken: randomUUID(),
+      });
+      await eks.send(command);
       observer.forget(addonFact, addonName);
     },
 
-    async UpdateAddon({ addon, version, configurationValues, irsaRoleArn, associations }, say) {
+    async UpdateAddon({ addon, irsaRoleArn, associations }, say) {
       const command = new UpdateAddonCommand({
         clusterName,
         addonName: addon,
-        addonVersion: version,
-        configurationValues,
         serviceAccountRoleArn: irsaRoleArn,
         podIdentityAssociations: associations?.map(({ key, roleArn }) => ({
           serviceAccount: splitWorkloadKey(key).name,

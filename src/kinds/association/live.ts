@@ -17,6 +17,8 @@ export interface LiveAssociation extends AssociationSettings {
   tags: StringMap;
   /** The add-on that owns it. */
   addon?: string;
+  /** idrecon never sends it, so it stays as it is. */
+  workloadIdentityConfig?: { enabled?: boolean; templateArn?: string; providerArn?: string };
   /** Milliseconds since 1970. */
   modifiedAt: number;
 }

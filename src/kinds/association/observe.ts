@@ -89,6 +89,7 @@ function toAssociation(key: WorkloadKey, association: PodIdentityAssociation): L
     sessionPolicy: association.policy || undefined,
     tags: association.tags ?? {},
     addon: ownerArn ? (ownerArn.split("/")[2] ?? ownerArn) : undefined,
+    workloadIdentityConfig: association.workloadIdentityConfig,
     modifiedAt: (association.modifiedAt ?? association.createdAt)?.getTime() ?? 0,
   };
 }

@@ -9,6 +9,10 @@ export interface LiveCluster {
   account: string;
   region: string;
   status: string;
+  /** Of Kubernetes, such as `1.33`. */
+  version?: string;
+  /** A local cluster on an Outpost takes tokens that are signed for this, and not for its name. */
+  outpostClusterId?: string;
   mode: AuthenticationMode;
   /** The ARN that the cluster's OIDC provider has, or would have. Undefined if it has no issuer. */
   providerArn?: string;

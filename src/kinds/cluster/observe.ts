@@ -7,7 +7,7 @@ import {
 } from "@aws-sdk/client-eks";
 import { parseArn } from "../../model/arn.ts";
 import { Failure } from "../../model/failure.ts";
-import { orAbsent } from "../../net/call-error.ts";
+import { isCallError, orAbsent } from "../../net/call-error.ts";
 import { allPages } from "../../net/caller.ts";
 import { type Reader, reader } from "../../observer/observer.ts";
 import { type Cloud, EKS_PAGE } from "../cloud.ts";
@@ -19,6 +19,9 @@ import {
   type LiveCluster,
   nodeGroupsFact,
 } from "./live.ts";
+
+/** Where EKS has no Fargate it denies the call, but not in the words that IAM uses for a missing right. */
+const NO_FARGATE = /AccessDeniedException: (?!.*(not authorized to perform|explicit deny))/;
 
 export function clusterReaders(cloud: Cloud): Reader[] {
   return [
@@ -56,6 +59,8 @@ export async function describeCluster({
     account,
     region,
     status: cluster.status ?? "",
+    version: cluster.version,
+    outpostClusterId: cluster.outpostConfig && cluster.id,
     mode: cluster.accessConfig?.authenticationMode ?? "CONFIG_MAP",
     providerArn: issuer && `arn:${partition}:iam::${account}:oidc-provider/${issuer}`,
     endpoint: cluster.endpoint,
@@ -88,6 +93,9 @@ async function readFargateProfiles({ aws, clusterName }: Cloud): Promise<Compute
       new ListFargateProfilesCommand({ clusterName, nextToken, maxResults: EKS_PAGE }),
     );
     return [page.fargateProfileNames, page.nextToken];
+  }).catch((error: unknown) => {
+    if (isCallError(error, "denied") && NO_FARGATE.test(error.message)) return [];
+    throw error;
   });
   return describeEach(names, async (name) => {
     const command = new DescribeFargateProfileCommand({ clusterName, fargateProfileName: name });

@@ -1,6 +1,7 @@
 import { meaningOf, policyOf, statementsField, textList } from "../../iam/canonical.ts";
 import { resolveIntrinsics } from "../../iam/intrinsics.ts";
 import { WELL_KNOWN, WELL_KNOWN_FLAGS, type WellKnownForm } from "../../iam/well-known.ts";
+import { domainOfRegion } from "../../model/arn.ts";
 import type { RoleConfig } from "../../model/config.ts";
 import type { RoleContent } from "../../model/effect.ts";
 import { scalarField, setField } from "../../model/fields.ts";
@@ -42,7 +43,7 @@ export function pseudoParameters(cluster: LiveCluster, stackName: string): Strin
     "AWS::Region": cluster.region,
     "AWS::AccountId": cluster.account,
     "AWS::StackName": stackName,
-    "AWS::URLSuffix": cluster.partition === "aws-cn" ? "amazonaws.com.cn" : "amazonaws.com",
+    "AWS::URLSuffix": domainOfRegion(cluster.region),
   };
 }
 

@@ -173,6 +173,11 @@ export function accessReads(run: PermissionsRun): Rights {
       ...identityReads(run),
       ...allow("ReadCluster", ["eks:ListAssociatedAccessPolicies"], [run.arns.inCluster("access-entry")]),
       ...nodeGroupReads(run),
+      ...allow(
+        "ReadCluster",
+        ["eks:ListCapabilities", "eks:DescribeCapability"],
+        [run.arns.inCluster("capability")],
+      ),
       ...allow("ReadAccount", ["iam:ListUsers", "eks:ListAccessPolicies"], ["*"]),
       ...allow("ReadUsers", ["iam:GetUser"], [run.arns.iam("user/*")]),
     ],

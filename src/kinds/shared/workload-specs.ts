@@ -57,6 +57,7 @@ export function workloadSpecs(
     sources: [],
     findings: [],
   };
+  specs.findings.push(...specs.addons.flatMap(({ findings = [] }) => findings));
   const associated = new Map(config.associations?.map((item) => [workloadOf(item), item.role]));
   for (const account of config.serviceAccounts ?? []) {
     addServiceAccount(specs, account, associated.get(workloadOf(account)), config, options);

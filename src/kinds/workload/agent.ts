@@ -5,7 +5,7 @@ import { addonFact } from "../addon/live.ts";
 import { clusterFact, nodeGroupsFact } from "../cluster/live.ts";
 import { type LiveNode, type LivePod, nodeOf, nodesFact, podsFact } from "./live.ts";
 
-export type AgentSettings = Pick<AddonConfig, "version" | "configurationValues">;
+export type AgentSettings = Pick<AddonConfig, "version" | "configurationValues" | "agent">;
 
 /** `daemonsets.hybrid.create: true`, in JSON or in YAML. */
 const HYBRID_IS_ON = /hybrid\W+create\W+true/;

@@ -12,6 +12,7 @@ export const FIRM_BLOCKS = {
   "addon-owned": "An add-on owns the association. Declare it under that add-on.",
   "addon-unsupported":
     "The add-on's version has no pod identity, or no such ServiceAccount. Upgrade it, or give it an IRSA role.",
+  "addon-version": "EKS has no such version of the pod identity agent for this cluster. Give another.",
   "api-mode": "In mode `API`, an aws-auth row has no effect. Declare an access entry.",
   "association-overrides":
     "An association gives a ServiceAccount another role than its declared IRSA role. Declare the association, or remove it.",

@@ -42,6 +42,8 @@ export const FILE_WARNINGS = {
   "key-case": "A key is in the wrong letter case: idrecon reads it, eksctl drops its value.",
   "merged-scopes": "An access entry lists one access policy twice, and the scopes were joined.",
   "no-access-granted": "A standard access entry has neither an access policy nor a group.",
+  "not-reconciled":
+    "The file states identity providers or capabilities, which idrecon leaves alone; an info for the roles of nodes, Karpenter or the cluster.",
   "oidc-not-enabled": "The file has IRSA service accounts without `iam.withOIDC: true`.",
   "shared-role-name": "Two entries ask for a role of the same name.",
   "short-form-function":

@@ -32,7 +32,7 @@ function variablesOf(world: World, stack: Placement, template: Template, given: 
     ["AWS::Region", stack.region],
     ["AWS::StackId", stack.id],
     ["AWS::StackName", stack.name],
-    ["AWS::URLSuffix", world.state.partition === "aws-cn" ? "amazonaws.com.cn" : "amazonaws.com"],
+    ["AWS::URLSuffix", world.urlSuffix],
   ]);
   for (const [name, parameter] of Object.entries(template.parameters)) {
     const value = given[name] ?? propertiesOf(isDocument(parameter) ? parameter : {}).optionalText("Default");

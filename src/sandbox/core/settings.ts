@@ -24,6 +24,8 @@ export interface Settings {
   policiesPerRole: number;
   /** The quota of characters in a trust policy, which AWS raises on request. */
   trustPolicySize: number;
+  /** The region has Fargate. */
+  fargate: boolean;
   /** A role name that is taken fails the stack before any resource is made. */
   earlyValidation: boolean;
   /** A stack cannot delete a role that has policies from outside the stack. */
@@ -68,6 +70,7 @@ export const DEFAULT_SETTINGS: Readonly<Settings> = {
   stackThrottles: 0,
   policiesPerRole: 10,
   trustPolicySize: 2048,
+  fargate: true,
   earlyValidation: true,
   outsidePoliciesBlockDelete: false,
   replayReturnsDeleted: true,

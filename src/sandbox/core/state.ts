@@ -47,6 +47,7 @@ export interface Association {
   targetRoleArn?: string;
   policy?: string;
   disableSessionTags: boolean;
+  workloadIdentityConfig?: Document;
   ownerArn?: string;
   tags: Tags;
   createdAt: number;
@@ -81,6 +82,7 @@ export interface Addon {
   roleArn?: string;
   configurationValues?: string;
   associationIds: string[];
+  namespace?: string;
   tags: Tags;
   createdAt: number;
 }
@@ -97,8 +99,8 @@ export interface AddonOffer {
   namespace: string;
   /** Names of AWS managed policies, with any path, by ServiceAccount. */
   serviceAccounts: Record<string, string[]>;
-  /** The first is the default. */
-  versions: { version: string; podIdentity: boolean }[];
+  /** The first is the default. One that the cluster has outgrown can stay, but cannot be asked for. */
+  versions: { version: string; podIdentity: boolean; outgrown?: boolean }[];
 }
 
 export interface NodeGroup {
@@ -153,6 +155,11 @@ export interface Cluster {
   creatorArn?: string;
   /** A TLS server in front of the sandbox, which DescribeCluster then names as the endpoint. */
   front?: { origin: string; certificate: string };
+  /** The id of a local cluster on an Outpost, for which its tokens must be signed. */
+  outpostClusterId?: string;
+  /** As EKS describes them. */
+  capabilities?: Document[];
+  identityProviders?: Document[];
   tags: Tags;
   createdAt: number;
   /** By id. */

@@ -46,6 +46,11 @@ export class World {
     jobs.splice(jobs.findLastIndex((other) => other.dueAt <= job.dueAt) + 1, 0, job);
   }
 
+  get urlSuffix(): string {
+    const domains: Record<string, string> = { "aws-cn": "amazonaws.com.cn", "aws-eusc": "amazonaws.eu" };
+    return domains[this.state.partition] ?? "amazonaws.com";
+  }
+
   iamArn(resource: string): string {
     return `arn:${this.state.partition}:iam::${this.state.account}:${resource}`;
   }

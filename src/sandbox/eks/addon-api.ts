@@ -3,7 +3,7 @@ import type { Addon, AddonChange, Cluster, Document, Job } from "../core/state.t
 import type { ApiRequest, Operations, World } from "../core/world.ts";
 import { changeAddon, getOffer, getVersion, installAddon, ownedAssociations } from "./addons.ts";
 import { checkPodRole, checkSameAccount } from "./associations.ts";
-import { findOffer, offeredNames } from "./catalogue.ts";
+import { findOffer, isBuiltInAddon, offeredNames } from "./catalogue.ts";
 import { recordUpdate, updateAnswer } from "./clusters.ts";
 import { checkedTags, clusterKey, eksPage, namedCluster, once, seconds } from "./common.ts";
 
@@ -20,7 +20,7 @@ function answer(world: World, cluster: Cluster, addon: Addon): Document {
       serviceAccountRoleArn: addon.roleArn,
       configurationValues: addon.configurationValues,
       podIdentityAssociations: associations.length > 0 ? associations : undefined,
-      namespaceConfig: { namespace: getOffer(world, addon.name).namespace },
+      namespaceConfig: { namespace: addon.namespace ?? getOffer(world, addon.name).namespace },
       tags: addon.tags,
       createdAt: seconds(addon.createdAt),
     },
@@ -37,7 +37,9 @@ function named({ params }: ApiRequest, cluster: Cluster): Addon {
 function checkedChange({ world, params, needs }: ApiRequest, currentVersion?: string): AddonChange {
   const name = params.text("addonName");
   const offer = getOffer(world, name);
-  const { version, podIdentity } = getVersion(offer, params.optionalText("addonVersion") ?? currentVersion);
+  const asked = params.optionalText("addonVersion");
+  const { version, podIdentity, outgrown } = getVersion(offer, asked ?? currentVersion);
+  if (asked && outgrown) throw invalidParameter(`Addon version specified is not supported: ${asked}`);
   const roleArn = params.optionalText("serviceAccountRoleArn");
   const associations = params
     .children("podIdentityAssociations")
@@ -65,6 +67,7 @@ function create(request: ApiRequest): Document {
   const name = params.text("addonName");
   if (params.map("tags")) request.needs("eks:TagResource");
   const addon = installAddon(world, cluster, name, checkedChange(request), checkedTags(params.map("tags")));
+  addon.namespace = params.child("namespaceConfig")?.optionalText("namespace");
   addon.status = "CREATING";
   world.schedule({
     type: "addon",
@@ -124,17 +127,19 @@ function versionsView({ world, params }: ApiRequest, name: string): Document {
     owner: "aws",
     publisher: "eks",
     defaultNamespace: offer.namespace,
-    addonVersions: offer.versions.map(({ version }, index) => ({
-      addonVersion: version,
-      architecture: ["amd64", "arm64"],
-      compatibilities: [...new Set(clusterVersions)].map((clusterVersion) => ({
-        clusterVersion,
-        platformVersions: ["*"],
-        defaultVersion: index === 0,
+    addonVersions: offer.versions
+      .filter(({ outgrown }) => !(asked && outgrown))
+      .map(({ version }, index) => ({
+        addonVersion: version,
+        architecture: ["amd64", "arm64"],
+        compatibilities: [...new Set(clusterVersions)].map((clusterVersion) => ({
+          clusterVersion,
+          platformVersions: ["*"],
+          defaultVersion: index === 0,
+        })),
+        requiresConfiguration: false,
+        requiresIamPermissions: !isBuiltInAddon(name) || Object.keys(offer.serviceAccounts).length > 0,
       })),
-      requiresConfiguration: false,
-      requiresIamPermissions: Object.keys(offer.serviceAccounts).length > 0,
-    })),
   };
 }
 

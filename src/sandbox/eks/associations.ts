@@ -90,6 +90,7 @@ function answer(world: World, cluster: Cluster, association: Association): Docum
       policy,
       disableSessionTags,
       tags,
+      workloadIdentityConfig: association.workloadIdentityConfig,
       externalId: [cluster.region, world.state.account, cluster.name, namespace, serviceAccount].join("/"),
       createdAt: seconds(association.createdAt),
       modifiedAt: seconds(association.modifiedAt),

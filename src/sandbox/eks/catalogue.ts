@@ -45,6 +45,10 @@ export function findOffer(world: World, name: string): AddonOffer | undefined {
   return world.state.addonOffers.get(name) ?? BUILT_IN.get(name);
 }
 
+export function isBuiltInAddon(name: string): boolean {
+  return BUILT_IN.has(name);
+}
+
 export function offeredNames(world: World): string[] {
   return [...new Set([...BUILT_IN.keys(), ...world.state.addonOffers.keys()])];
 }

@@ -122,6 +122,8 @@ export const CLUSTER_OPERATIONS: Operations = {
         arn: cluster.arn,
         status: cluster.status,
         version: cluster.version,
+        id: cluster.outpostClusterId,
+        outpostConfig: cluster.outpostClusterId && { outpostArns: [] },
         platformVersion: "eks.1",
         createdAt: seconds(cluster.createdAt),
         endpoint: `${cluster.front?.origin ?? request.world.endpoint}/kubernetes/${clusterKey(cluster)}`,

@@ -1,4 +1,4 @@
-import { notFound } from "../core/errors.ts";
+import { ApiError, notFound } from "../core/errors.ts";
 import type { Cluster, Document } from "../core/state.ts";
 import type { Operations } from "../core/world.ts";
 import { eksPage, namedCluster, seconds } from "./common.ts";
@@ -26,8 +26,16 @@ export const COMPUTE_OPERATIONS: Operations = {
       },
     };
   },
-  ListFargateProfiles: (request) =>
-    eksPage(request, "fargateProfileNames", () => namedCluster(request).fargateProfiles.keys()),
+  ListFargateProfiles(request) {
+    const { settings, state } = request.world;
+    if (!settings.fargate)
+      throw new ApiError(
+        403,
+        "AccessDeniedException",
+        `Account ${state.account} is not authorized to use this service`,
+      );
+    return eksPage(request, "fargateProfileNames", () => namedCluster(request).fargateProfiles.keys());
+  },
   DescribeFargateProfile(request) {
     const cluster = namedCluster(request);
     const name = request.params.text("fargateProfileName");

@@ -29,7 +29,7 @@ export class Scene extends AccountScene {
     if (this.hasCluster(name, region))
       throw new Error(`The sandbox already has a cluster ${name} in ${region}.`);
     const arn = this.world.regionalArn("eks", region, `cluster/${name}`);
-    const domain = this.state.partition === "aws-cn" ? "amazonaws.com.cn" : "amazonaws.com";
+    const domain = this.world.urlSuffix;
     const cluster: Cluster = {
       name,
       region,

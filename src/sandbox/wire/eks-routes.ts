@@ -15,6 +15,10 @@ const PATHS: Record<string, Record<string, string>> = {
   [`${CLUSTER}/node-groups/{nodegroupName}`]: { GET: "DescribeNodegroup" },
   [`${CLUSTER}/fargate-profiles`]: { GET: "ListFargateProfiles" },
   [`${CLUSTER}/fargate-profiles/{fargateProfileName}`]: { GET: "DescribeFargateProfile" },
+  [`${CLUSTER}/capabilities`]: { GET: "ListCapabilities" },
+  [`${CLUSTER}/capabilities/{capabilityName}`]: { GET: "DescribeCapability" },
+  [`${CLUSTER}/identity-provider-configs`]: { GET: "ListIdentityProviderConfigs" },
+  [`${CLUSTER}/identity-provider-configs/describe`]: { POST: "DescribeIdentityProviderConfig" },
   [ASSOCIATIONS]: { GET: "ListPodIdentityAssociations", POST: "CreatePodIdentityAssociation" },
   [`${ASSOCIATIONS}/{associationId}`]: {
     GET: "DescribePodIdentityAssociation",

@@ -4,11 +4,11 @@ import type { Cluster, Document } from "../core/state.ts";
 import { parseDocument } from "../core/values.ts";
 import type { World } from "../core/world.ts";
 import { clusterKey } from "../eks/common.ts";
-import { callerOf } from "../iam/sts.ts";
+import { callerOf, DEFAULT_CREDENTIALS } from "../iam/sts.ts";
 import { type Access, accessOf, allows, type KubeAction } from "../kube/access.ts";
 import { badRequest, KUBE_VERBS } from "../kube/api.ts";
 import { RESOURCE_TYPES } from "../kube/store.ts";
-import { accessKeyInToken } from "../kube/token.ts";
+import { accessKeyInToken, isSignedFor } from "../kube/token.ts";
 import { decodeSegment, type Exchange, type HttpRequest, jsonReply, queryFields } from "./exchange.ts";
 
 const PATH =
@@ -78,6 +78,9 @@ export function kubernetesExchange(world: World, request: HttpRequest): Exchange
       const cluster = world.state.clusters.get(clusterKey({ region, name: clusterName }));
       const access = cluster && caller ? accessOf(world, cluster, caller) : undefined;
       if (!cluster || !access || access.via === "none")
+        throw new ApiError(401, "Unauthorized", "Unauthorized");
+      const { outpostClusterId: id } = cluster;
+      if (id && !isSignedFor(request.headers.authorization ?? "", id, DEFAULT_CREDENTIALS.secretAccessKey))
         throw new ApiError(401, "Unauthorized", "Unauthorized");
       // Whoever gets in may ask about their own rights.
       if (isReview ? world.denies(permission) : !isAllowed(world, cluster, access, action))
