@@ -207,7 +207,7 @@ describe("access that is not reconciled", () => {
     bed.prod.state.identityProviders = [
       { identityProviderConfigName: "staff", issuerUrl: "https://login.example.com" },
     ];
-    bed.prod.addAssociation(APP, bed.scene.addRole("app", { trust: [podTrust()] }));
+    bed.prod.addAssociation(APP, { roleArn: bed.scene.addRole("app", { trust: [podTrust()] }) });
     Object.assign(bed.prod.association(APP) ?? {}, { workloadIdentityConfig: { enabled: true } });
     const [audit, exported] = [await auditOf(bed), await exportOf(bed)];
     expect(audit).toMatchObject({
