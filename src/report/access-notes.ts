@@ -8,7 +8,12 @@ import { describeKubernetesGrants } from "./kubernetes-grants.ts";
 
 /** The Access section: by subject, the worst first. */
 export function accessNotes(diff: AccessDiff, changes: Change[]): AccessNote[] {
-  const notes = [...modeNotes(diff), ...changes.flatMap(replacementNote), ...grantNotes(diff)];
+  const notes = [
+    ...modeNotes(diff),
+    ...changes.flatMap(replacementNote),
+    ...grantNotes(diff),
+    ...moveNotes(diff, changes),
+  ];
   const bySubject = groupBy(
     notes.toSorted((left, right) => rank(left) - rank(right)),
     ({ subject }) => subject,
@@ -63,6 +68,26 @@ function describe(changes: GrantChange[], kept: Grant[]): { what: string; change
       changes: grants.flatMap((grant) => inAws.get(grant) ?? []),
     })),
   ];
+}
+
+const NEW_WAYS_IN: Partial<Record<ReturnType<typeof kindOf>, string>> = {
+  "access-entry": "an access entry, for the access that it already has",
+  "pod-identity": "an association, for the access that it already has",
+};
+
+/** Says of a migration that it changes nobody's rights, where silence would leave that in doubt. */
+function moveNotes(diff: AccessDiff, changes: Change[]): AccessNote[] {
+  const keeping = new Set(
+    diff.subjects.filter(({ after }) => after.length > 0).map(({ subject }) => subject),
+  );
+  for (const { subject } of diff.changes) keeping.delete(subject);
+  return changes.flatMap(({ address, action }): AccessNote[] => {
+    const what = NEW_WAYS_IN[kindOf(address)];
+    const subject = keyOf(address);
+    return what && action === "create" && keeping.has(subject)
+      ? [{ address, subject, direction: "gains", what, risks: [] }]
+      : [];
+  });
 }
 
 function modeNotes({ mode }: AccessDiff): AccessNote[] {

@@ -75,7 +75,7 @@ test("a prune that uncovers an admin's row is a gain, also while a guard blocks 
   `);
 });
 
-test("a migration that keeps everyone's rights shows only the switch", async () => {
+test("a migration that keeps everyone's rights says so", async () => {
   const bed = await startBed({ cluster: { mode: "CONFIG_MAP" } });
   bed.prod.addNodeGroup("workers");
   mapRole(bed, bed.scene.addRole("ops"), MASTERS);
@@ -83,6 +83,9 @@ test("a migration that keeps everyone's rights shows only the switch", async () 
   expect(notes(expectExit(await migrate(bed, ...TO_API), 0))).toEqual([
     "the cluster gains sign-in through access entries [one-way]",
     "the cluster loses sign-in through aws-auth [one-way]",
+    ...["dev", "ops", "prod-workers-nodes"].map(
+      (name) => `${name} gains an access entry, for the access that it already has`,
+    ),
   ]);
 });
 

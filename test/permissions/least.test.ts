@@ -40,7 +40,7 @@ test.each(["plan", "export", "audit", "explain"] as const)(
   },
 );
 
-test("associations with existing roles need no IAM write, no stack and no Kubernetes", () => {
+test("associations with existing roles need no IAM write, no stack and no Kubernetes write", () => {
   const permissions = permissionsFor(
     { associations: [association("a/b", { roleARN: roleArn("pods") })] },
     "apply",
@@ -51,7 +51,8 @@ test("associations with existing roles need no IAM write, no stack and no Kubern
     "eks:UpdatePodIdentityAssociation",
     "iam:PassRole",
   ]);
-  expect(permissions.kubernetes).toEqual([]);
+  const rules = permissions.kubernetes.flatMap((object) => object.rules ?? []);
+  expect(new Set(rules.flatMap(({ verbs }) => verbs))).toEqual(new Set(["get", "list"]));
 });
 
 test("only a prune may delete associations and ServiceAccounts", () => {

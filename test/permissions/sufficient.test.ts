@@ -202,13 +202,13 @@ describe("the printed permissions allow", () => {
     const cfnRoleArn = bed.scene.addRole("stacks", { trust: [serviceTrust("cloudformation.amazonaws.com")] });
     const spec = { associations: [association("data/spark")] };
     await within("apply", spec, { cfnRoleArn });
-    const { iam, cloudFormationRole } = permissionsFor(spec, "apply", { cfnRoleArn });
+    const { iam, kubernetes, cloudFormationRole } = permissionsFor(spec, "apply", { cfnRoleArn });
     expect(JSON.stringify(iam)).not.toMatch(/iam:(Create|Attach|Put|Update|Delete)/);
 
     // What the stack does is recorded only when it has no role, so that run is held to both policies.
     const both = {
       iam: { ...iam, Statement: [...iam.Statement, ...cloudFormationRole!.Statement] },
-      kubernetes: [],
+      kubernetes,
     };
     const { refused } = await judge(bed, both, () =>
       bed.expectApplied({ associations: [association("data/other")] }),

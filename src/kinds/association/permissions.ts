@@ -1,6 +1,7 @@
 import { PODS_SERVICE } from "../../iam/trust.ts";
 import { passedRoles } from "../role/permissions.ts";
 import {
+  coreRule,
   dealsWith,
   type KindRights,
   manages,
@@ -22,7 +23,11 @@ export function associationPermissions(run: PermissionsRun): KindRights {
     run,
   );
   return {
-    read: [workloadReads(run), { caller: nodeGroupReads(run) }],
+    // An association overrides the IRSA role of its ServiceAccount, which is a loss to show.
+    read: [
+      workloadReads(run),
+      { caller: nodeGroupReads(run), rules: [coreRule(["get", "list"], "serviceaccounts")] },
+    ],
     apply: [associationWrites(run, run.prune), { caller: passRoles("PassRolesToPods", roles, PODS_SERVICE) }],
     delete: [associationRemoval(run)],
   };
