@@ -1,5 +1,6 @@
 import { auditFleet } from "./engine/audit-fleet.ts";
 import { doctorFleet } from "./engine/doctor/doctor.ts";
+import { parseQuestion } from "./access/ask/question.ts";
 import type { Host } from "./engine/host.ts";
 import { inspectFleet } from "./engine/inspect-fleet.ts";
 import { applyJob } from "./engine/jobs/apply.ts";
@@ -8,7 +9,8 @@ import { run } from "./engine/run.ts";
 import { explain as explainTarget, parseTarget } from "./inspect/explain.ts";
 import { exportCluster } from "./inspect/export/export.ts";
 import { isComplete as hasNoGaps } from "./inspect/gaps.ts";
-import { checkText } from "./library/arguments.ts";
+import { askWhoCan } from "./inspect/who-can.ts";
+import { checkRequest, checkText } from "./library/arguments.ts";
 import { inputOfConfig, inputOfTarget, loadConfig } from "./library/config.ts";
 import { reportOf } from "./library/session.ts";
 import type * as api from "./library/types.ts";
@@ -73,19 +75,36 @@ export function audit(
   clusters: api.Config | api.ClusterName,
   options: api.AuditOptions = {},
 ): Promise<api.AuditReport> {
-  return reportOf({ declaration: () => inputOfTarget(clusters), optionSet: "audit", options }, auditFleet);
+  return reportOf({ declaration: () => inputOfTarget(clusters), optionSet: "audit", options }, (fleet) =>
+    auditFleet(fleet, options.security),
+  );
 }
 
 /** Each link from a ServiceAccount (`<namespace>/<name>`) to its role, or from a principal's ARN to the cluster. */
 export function explain(
   clusters: api.Config | api.ClusterName,
   subject: string,
-  options: api.RunOptions = {},
+  options: api.ExplainOptions = {},
 ): Promise<api.ExplainReport> {
-  return reportOf({ declaration: () => inputOfTarget(clusters), optionSet: "inspect", options }, (fleet) => {
+  return reportOf({ declaration: () => inputOfTarget(clusters), optionSet: "explain", options }, (fleet) => {
     checkText("subject", subject);
     const target = parseTarget(subject);
-    return inspectFleet(fleet, (settle) => settle((snapshot) => explainTarget(target, snapshot)));
+    const question = options.request && parseQuestion(options.request);
+    return inspectFleet(fleet, (settle) => settle((snapshot) => explainTarget(target, snapshot, question)));
+  });
+}
+
+/** Who may do one thing in Kubernetes or in AWS, each with its path. */
+export function whoCan(
+  clusters: api.Config | api.ClusterName,
+  request: api.AccessRequest,
+  options: api.WhoCanOptions = {},
+): Promise<api.WhoCanReport> {
+  return reportOf({ declaration: () => inputOfTarget(clusters), optionSet: "whoCan", options }, (fleet) => {
+    checkRequest(request);
+    const question = parseQuestion(request);
+    const { indirect = false } = options;
+    return inspectFleet(fleet, (settle) => settle((snapshot) => askWhoCan(question, indirect, snapshot)));
   });
 }
 
@@ -111,7 +130,13 @@ export function doctor(
 
 /** False where the command would exit with 1: something is wrong in the input, blocked, unreadable or unfinished. */
 export function isComplete(
-  report: api.Report | api.AuditReport | api.ExplainReport | api.ExportReport | api.DoctorReport,
+  report:
+    | api.Report
+    | api.AuditReport
+    | api.ExplainReport
+    | api.WhoCanReport
+    | api.ExportReport
+    | api.DoctorReport,
 ): boolean {
   if (report.errors.length > 0) return false;
   if (report.clusters.every((cluster) => "changes" in cluster)) {

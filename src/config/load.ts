@@ -81,7 +81,8 @@ export function loadConfigs(sources: Source[], options: LoadOptions = {}): Loade
     const found = problems.flatMap((each) => each.errors);
     errors.push(found);
     if (config && found.length === 0 && !inDoubt.has(config.name)) {
-      clusters.push({ ...config, findings: problems.flatMap((each) => each.findings) });
+      const findings = problems.flatMap((each) => each.findings);
+      clusters.push({ ...config, findings, namedActions: problems.flatMap((each) => each.actions) });
     }
   }
   return { clusters, errors: inFileOrder(errors.flat(), sources) };

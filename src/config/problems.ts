@@ -1,5 +1,6 @@
 import type { ConfigCode } from "../model/codes/index.ts";
 import { showPosition } from "../model/places.ts";
+import type { NamedAction } from "../model/config.ts";
 import type { Finding, Position, RunError } from "../model/plan.ts";
 
 export interface Fault {
@@ -22,6 +23,8 @@ export class Refusal extends Error {
 export class Problems {
   readonly errors: RunError[] = [];
   readonly findings: Finding[] = [];
+  /** The IAM actions that policies name, whose spelling is checked after loading. */
+  readonly actions: NamedAction[] = [];
   /** Counts repeats too, so that a caller can tell whether a step went wrong. */
   errorCount = 0;
   // An alias repeats its anchor's faults.

@@ -6,10 +6,11 @@ import type { Fleet } from "./fleet.ts";
 import { inspectFleet } from "./inspect-fleet.ts";
 
 /** Audits every cluster, under the fleet's rules and waivers. */
-export async function auditFleet(fleet: Fleet): Promise<Inspection<Audit>> {
+export async function auditFleet(fleet: Fleet, security: boolean = false): Promise<Inspection<Audit>> {
   const { rules } = fleet;
+  const securityAt = security ? Date.now() : undefined;
   const report = await inspectFleet(fleet, (settle, config) =>
-    settle((snapshot) => audit(snapshot, rules && { rules, config })),
+    settle((snapshot) => audit(snapshot, rules && { rules, config }, securityAt)),
   );
   const clusters = withWaivers(report.clusters, rules).map((cluster) => ({
     ...cluster,

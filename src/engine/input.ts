@@ -1,5 +1,6 @@
+import { withActionWarnings } from "../config/check-actions.ts";
 import { type LoadOptions, loadConfigs, type Source } from "../config/load.ts";
-import { emptyConfig } from "../model/config.ts";
+import { type ClusterConfig, emptyConfig } from "../model/config.ts";
 import { Failure } from "../model/failure.ts";
 import type { RunError } from "../model/plan.ts";
 import type { Declaration } from "./fleet.ts";
@@ -25,6 +26,14 @@ export function inputOf(
     throw new Failure("usage", `--cluster and --region match no cluster of the files, which hold ${held}.`);
   }
   return { configs, declared: loaded.clusters, errors, sources, options };
+}
+
+/** Adds the warnings that need data which most runs never load. */
+export async function withLateWarnings(input: Input): Promise<Input> {
+  const checked = new Map<ClusterConfig, ClusterConfig>();
+  for (const config of input.configs) checked.set(config, await withActionWarnings(config));
+  const declared = input.declared.map((config) => checked.get(config) ?? config);
+  return { ...input, configs: [...checked.values()], declared };
 }
 
 /** For a run that names its cluster and has no file. */

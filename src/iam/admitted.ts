@@ -1,4 +1,5 @@
 /* Whom a trust policy admits. */
+import { parseArn } from "../model/arn.ts";
 import { hasWildcard } from "../model/glob.ts";
 import { type JsonObject, sortedSet } from "../model/json.ts";
 import { parseOperator } from "./conditions.ts";
@@ -58,4 +59,36 @@ export function outsidersOf(trust: JsonObject[], providerArn: string | undefined
         .map((name) => ({ type, name, statement })),
     );
   });
+}
+
+const ACCOUNT_KEYS = ["aws:principalaccount", "aws:principalarn", "aws:sourceaccount", "aws:sourcearn"];
+
+function accountOf(name: string): string {
+  return parseArn(name)?.account ?? name;
+}
+
+/** Whether a condition lets in only callers of this account. */
+function keepsTo(account: string, statement: JsonObject): boolean {
+  return conditionsOf(statement).some(({ operator, key, values }) => {
+    const { name, negated, ifExists, set } = parseOperator(operator);
+    const isStrict = /^(String|Arn)/.test(name) && !negated && !ifExists && set !== "ForAllValues";
+    return (
+      isStrict &&
+      ACCOUNT_KEYS.includes(key.toLowerCase()) &&
+      values.every((value) => accountOf(value) === account)
+    );
+  });
+}
+
+/** The outsiders that are, or may be, of another account. */
+export function outsidersBeyond(
+  account: string,
+  trust: JsonObject[],
+  providerArn: string | undefined,
+): Outsider[] {
+  return outsidersOf(trust, providerArn).filter(({ type, name, statement }) =>
+    type === "anyone"
+      ? !keepsTo(account, statement)
+      : /^\d{12}$/.test(accountOf(name)) && accountOf(name) !== account,
+  );
 }

@@ -35,6 +35,8 @@ export interface Verdict {
   unjudged?: ConditionTest[];
   /** Where nothing allows the request: the failed tests of the Allow statements that fit it otherwise. */
   unmet?: UnmetTest[];
+  /** The request is about a pattern of resources, and the answer differs among them. */
+  partial?: boolean;
 }
 
 export interface UnmetTest extends ConditionTest {

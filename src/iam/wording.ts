@@ -1,14 +1,57 @@
+import type { JsonObject } from "../model/json.ts";
 import { someOf } from "../model/words.ts";
-import type { Verdict } from "./evaluate.ts";
-import type { ConditionTest } from "./statement.ts";
+import { textList } from "./canonical.ts";
+import type { Policy, Verdict } from "./evaluate.ts";
+import { type ConditionTest, conditionsOf } from "./statement.ts";
 import type { AssumeVerdict } from "./trust.ts";
 
 export function conditionText(tests: ConditionTest[]): string {
   return tests.map(({ operator, key, values }) => `${key} ${operator} ${someOf(values)}`).join("; ");
 }
 
+export function policyText({ type, name = "" }: Policy): string {
+  if (type === "session") return "the association's session policy";
+  if (type === "boundary") return `the permissions boundary ${name}`;
+  return name.startsWith("arn:") ? `the policy ${name}` : `the inline policy ${name}`;
+}
+
+/** A statement in one short line. */
+export function statementText(statement: JsonObject): string {
+  const part = (element: string): string =>
+    element in statement
+      ? someOf(textList(statement[element]), 3)
+      : `all but ${someOf(textList(statement[`Not${element}`]), 3)}`;
+  const [sid] = textList(statement.Sid);
+  const tests = conditionsOf(statement);
+  const condition = tests.length > 0 ? ` if ${conditionText(tests)}` : "";
+  return `${textList(statement.Effect).join("")} ${part("Action")} on ${part("Resource")}${condition}${sid ? ` (Sid ${sid})` : ""}`;
+}
+
+/** Why a role's policies refuse a request. */
+export function refusalOf(
+  { policy, statement, unmet = [] }: Verdict,
+  action: string,
+  resource: string = "*",
+): { message: string; fix: string } {
+  if (policy && statement)
+    return { message: `A Deny in ${policyText(policy)} matches:`, fix: "Narrow or remove that statement." };
+  const nearest =
+    unmet.length > 0 ? ` A statement would, but for its condition ${conditionText(unmet)}.` : "";
+  const needed = JSON.stringify({ Effect: "Allow", Action: action, Resource: resource });
+  if (!policy)
+    return {
+      message: `No policy of the role allows it.${nearest}`,
+      fix: `Add this statement to one: ${needed}`,
+    };
+  return {
+    message: `It is outside ${policyText(policy)}, which has to allow it too.${nearest}`,
+    fix: `Add this statement there: ${needed}`,
+  };
+}
+
 /** What an unknown verdict depends on, to follow "depends on". */
-export function doubtText({ policy, statement, unjudged = [] }: Verdict): string {
+export function doubtText({ policy, statement, unjudged = [], partial }: Verdict): string {
+  if (partial) return "the resource, as only some of those that match are allowed";
   if (unjudged.length > 0) {
     const whose = statement?.Effect === "Deny" ? "a Deny's" : "the";
     return `${whose} condition ${conditionText(unjudged)}`;

@@ -1,43 +1,26 @@
+import { doubtsAbout } from "../access/ask/doubts.ts";
+import type { Question } from "../access/ask/question.ts";
 import { type Address, addressOf } from "../model/address.ts";
-import { parseArn, parsePrincipal } from "../model/arn.ts";
-import { Failure } from "../model/failure.ts";
 import type { Finding, Severity } from "../model/plan.ts";
-import type { Snapshot } from "../model/snapshot.ts";
-import { READ_AGAIN } from "./gaps.ts";
-import type { Link, LinkStatus } from "./link.ts";
+import { mapTogether, type Snapshot } from "../model/snapshot.ts";
+import { requestLinks } from "./explain/request.ts";
+import { type Standing, standingOf } from "./explain/standing.ts";
+import { type Found, subjectsOfArn, subjectsOfName } from "./explain/subjects.ts";
+import type { Subject, Target } from "./explain/target.ts";
+import { POLICIES_NOT_READ, READ_AGAIN } from "./gaps.ts";
+import { type Link, type LinkStatus, walk } from "./link.ts";
 import { principalChain } from "./principal/chain.ts";
+import { checkServiceAccount } from "./workload/binding.ts";
 import { workloadChain } from "./workload/chain.ts";
 
-export interface Target {
-  kind: "service-account" | "principal";
-  /** `<namespace>/<name>`, or an ARN. */
-  name: string;
-}
+export { parseTarget } from "./explain/target.ts";
 
-export interface Explanation {
+export interface Explanation extends Standing {
   target: Target;
-  links: Link[];
+  question?: Question;
+  /** A link has a `subject` where the target led to others than itself. */
+  links: (Link & { subject?: string })[];
   findings: Finding[];
-}
-
-const WORKLOAD = /^(?:service-account\/|pod-identity\/)?([a-z0-9][-a-z0-9]*\/[a-z0-9][-a-z0-9.]*)$/;
-const SUBJECT = /^system:serviceaccount:([^:]+):([^:]+)$/;
-
-/** Also takes what people copy: an address from a plan, a token's subject, a session's ARN from an error. */
-export function parseTarget(text: string): Target {
-  const name = text
-    .trim()
-    .replace(SUBJECT, "$1/$2")
-    .replace(/^(?:access-entry|aws-auth)\/(?=arn:)/, "");
-  const workload = WORKLOAD.exec(name)?.[1];
-  if (workload) return { kind: "service-account", name: workload };
-  const arn = parseArn(name);
-  const isPrincipal = parsePrincipal(name) ?? (arn?.service === "iam" && arn.resource === "root");
-  if (isPrincipal && /^\d{12}$/.test(arn?.account ?? "")) return { kind: "principal", name };
-  throw new Failure(
-    "usage",
-    `Cannot explain ${JSON.stringify(text)}. Give a ServiceAccount as <namespace>/<name>, or the ARN of an IAM role, user or session.`,
-  );
 }
 
 const SEVERITIES: Record<LinkStatus, Severity> = {
@@ -56,9 +39,53 @@ export function findingOf({ name, status, code, message, fix }: Link, address?: 
   return [{ code, severity, address, message: `${name}: not checked. ${message}`, fix: fix ?? READ_AGAIN }];
 }
 
-export function explain(target: Target, snapshot: Snapshot): Explanation {
-  const { kind, name } = target;
-  const links = kind === "principal" ? principalChain(name, snapshot) : workloadChain(name, snapshot);
-  const address = kind === "principal" ? addressOf("access-entry", name) : addressOf("service-account", name);
-  return { target, links, findings: links.flatMap((link) => findingOf(link, address)) };
+function find(target: Target, question: Question | undefined, snapshot: Snapshot): Found {
+  if (target.kind === "name") return subjectsOfName(target.name, snapshot);
+  const mayBeWorkloads = target.kind === "principal" && question?.kind !== "kubernetes";
+  return mayBeWorkloads ? subjectsOfArn(target.name, snapshot) : { subjects: [target], links: [] };
+}
+
+/** The links to a role do not bear on a request to Kubernetes, nor those into the cluster on one to AWS. */
+function chainOf({ kind, name }: Subject, question: Question | undefined, snapshot: Snapshot): Link[] {
+  if (kind === "principal") {
+    const links = principalChain(name, snapshot);
+    return question?.kind === "aws" ? links.filter((link) => link.name === "Principal") : links;
+  }
+  if (question?.kind !== "kubernetes") return workloadChain(name, snapshot);
+  return walk([["ServiceAccount", () => checkServiceAccount(name, snapshot)]]);
+}
+
+function addressOfSubject({ kind, name }: Subject): Address {
+  return addressOf(kind === "principal" ? "access-entry" : kind, name);
+}
+
+export function explain(target: Target, snapshot: Snapshot, question?: Question): Explanation {
+  const { subjects, links: own } = find(target, question, snapshot);
+  const checklists = mapTogether(subjects, (subject) => ({
+    subject,
+    links: [
+      ...chainOf(subject, question, snapshot),
+      ...(question ? requestLinks(subject, question, snapshot) : []),
+    ],
+  }));
+  const isItself = subjects.length === 1 && subjects[0]?.name === target.name;
+  return {
+    target,
+    question,
+    ...standingOf(checklists, own, snapshot),
+    links: [
+      ...own,
+      ...checklists.flatMap(({ subject, links }) =>
+        isItself ? links : links.map((link) => ({ subject: subject.name, ...link })),
+      ),
+    ],
+    findings: [
+      ...own.flatMap((link) => findingOf(link)),
+      ...checklists.flatMap(({ subject, links }) =>
+        links.flatMap((link) => findingOf(link, addressOfSubject(subject))),
+      ),
+      ...(question ? doubtsAbout(question) : []),
+      ...(question?.kind === "aws" ? [POLICIES_NOT_READ] : []),
+    ],
+  };
 }

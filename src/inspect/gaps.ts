@@ -1,8 +1,29 @@
+import { withFailures } from "../model/failed-reads.ts";
 import type { Finding } from "../model/plan.ts";
-import { attempt, mapTogether, Unreadable } from "../model/snapshot.ts";
+import { attempt, mapTogether, type Snapshot, Unreadable } from "../model/snapshot.ts";
 import { NOT_CHECKED } from "./link.ts";
 
 export const READ_AGAIN = "Run again once that read works.";
+
+export const HIDDEN_CREATOR: Finding = {
+  code: "cluster-creator",
+  severity: "info",
+  address: "auth-mode",
+  message:
+    "Whoever created the cluster may be an admin too: in the mode CONFIG_MAP, EKS does not show that access.",
+  fix: "`idrecon migrate access-entries` turns it into an entry that can be seen and removed.",
+};
+
+/** Holds for every answer about AWS. */
+export const POLICIES_NOT_READ: Finding = {
+  code: "policies-not-read",
+  severity: "info",
+  message:
+    "Resource policies and the organisation's policies are not read: they can allow or deny more. Nor is a node's role, which pods may reach.",
+};
+
+/** Findings about a question are the same in every cluster, and are told once. */
+export const OF_THE_QUESTION: string[] = ["policies-not-read", "doubtful-question", "unknown-action"];
 
 /** Records what could not be read, so that a partial view is never shown as complete. */
 export class Gaps {
@@ -21,6 +42,13 @@ export class Gaps {
     if (!(value instanceof Unreadable)) return value;
     this.add(what, value.message);
     return undefined;
+  }
+
+  /** For code that does without what it cannot read. */
+  watch<T>(snapshot: Snapshot, compute: (watched: Snapshot) => T): T {
+    const [value, failures] = withFailures(snapshot, compute);
+    for (const { fact, error } of failures) this.add(fact.name, error.message);
+    return value;
   }
 
   /** One unreadable item does not hide the others. */

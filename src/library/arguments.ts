@@ -2,13 +2,16 @@ import * as z from "zod";
 import { ACCOUNT, MOST_CONCURRENCY, OWNER, REGION, ROLE_ARN, type TextRule } from "../engine/options.ts";
 import { Failure } from "../model/failure.ts";
 import type {
+  AccessRequest,
   ApplyOptions,
   AuditOptions,
   ClusterName,
   ConfigSource,
+  ExplainOptions,
   ExportOptions,
   LoadOptions,
   RunOptions,
+  WhoCanOptions,
 } from "./types.ts";
 
 /* A caller may have no compiler, and a misspelt `exclude` must not widen a run. */
@@ -39,14 +42,22 @@ const RUN: Checks<RunOptions> = {
   concurrency: z.int().min(1).max(MOST_CONCURRENCY),
 };
 
-const AUDIT: Checks<AuditOptions> = {
-  ...RUN,
-  rules: z.array(source).min(1, "Give a file, or leave it out."),
-};
+const rules = z.array(source).min(1, "Give a file, or leave it out.");
+const request = z.strictObject({
+  action: text,
+  resource: text.optional(),
+  name: text.optional(),
+  namespace: text.optional(),
+});
+
+const AUDIT: Checks<AuditOptions> = { ...RUN, rules, security: z.boolean() };
+const EXPLAIN: Checks<ExplainOptions> = { ...RUN, request };
+const WHO_CAN: Checks<WhoCanOptions> = { ...RUN, indirect: z.boolean() };
 
 // `plan` takes these too, so that one object can serve both calls.
 const CHANGE: Checks<ApplyOptions> = {
-  ...AUDIT,
+  ...RUN,
+  rules,
   maxDeletes: z.int().min(0),
   include: z.array(text).min(1, "Give a glob, or leave it out to select everything."),
   exclude: z.array(text),
@@ -73,9 +84,17 @@ const LOAD: Checks<LoadOptions> = {
   cluster: text,
   region: matching(REGION),
 };
-const OPTIONS = { load: LOAD, inspect: RUN, audit: AUDIT, change: CHANGE, export: EXPORT };
+const OPTIONS = {
+  load: LOAD,
+  inspect: RUN,
+  audit: AUDIT,
+  explain: EXPLAIN,
+  whoCan: WHO_CAN,
+  change: CHANGE,
+  export: EXPORT,
+};
 
-export type OptionSet = "load" | "inspect" | "audit" | "change" | "export";
+export type OptionSet = "load" | "inspect" | "audit" | "explain" | "whoCan" | "change" | "export";
 
 export function checkOptions(set: OptionSet, options: unknown): void {
   check("options", z.strictObject(OPTIONS[set]).partial(), options);
@@ -87,6 +106,10 @@ export function checkSources(sources: ConfigSource[]): void {
 
 export function checkClusterName(cluster: ClusterName): void {
   check("cluster", z.object({ name: text, region: matching(REGION) }), cluster);
+}
+
+export function checkRequest(asked: AccessRequest): void {
+  check("request", request, asked);
 }
 
 export function checkText(name: string, value: string): void {

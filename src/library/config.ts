@@ -1,4 +1,4 @@
-import { type Input, inputOf, inputWithoutFiles } from "../engine/input.ts";
+import { type Input, inputOf, inputWithoutFiles, withLateWarnings } from "../engine/input.ts";
 import { readSources, type Source } from "../engine/read-sources.ts";
 import { Failure, runErrorOf } from "../model/failure.ts";
 import { checkClusterName, checkOptions, checkSources } from "./arguments.ts";
@@ -30,7 +30,9 @@ async function readInput(sources: ConfigSource[], options: LoadOptions): Promise
   const [paths, texts] = pathsAndTexts(sources);
   const files = await readSources(paths);
   const env = options.expandEnv ? (options.env ?? processEnvironment()) : undefined;
-  return inputOf({ sources: [...files.sources, ...texts], errors: files.errors }, options, { env });
+  return withLateWarnings(
+    inputOf({ sources: [...files.sources, ...texts], errors: files.errors }, options, { env }),
+  );
 }
 
 export function pathsAndTexts(sources: ConfigSource[]): [string[], Source[]] {

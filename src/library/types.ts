@@ -1,8 +1,10 @@
 import type { DoctorReport as Checkups } from "../doctor/checks.ts";
+import type { Asked } from "../access/ask/question.ts";
 import type { Audit } from "../inspect/audit/audit.ts";
 import type { Explanation } from "../inspect/explain.ts";
 import type { Export } from "../inspect/export/export.ts";
 import type { Inspection } from "../inspect/report.ts";
+import type { WhoCan } from "../inspect/who-can.ts";
 import type { Json } from "../model/json.ts";
 import type * as model from "../model/plan.ts";
 import type { ProgressEvent as ModelEvent } from "../model/progress.ts";
@@ -28,6 +30,7 @@ export type Finding = Open<model.Finding>;
 export type RunError = Open<model.RunError>;
 export type AuditReport = Open<Inspection<Audit>>;
 export type ExplainReport = Open<Inspection<Explanation>>;
+export type WhoCanReport = Open<Inspection<WhoCan>>;
 export type ExportReport = Open<Inspection<Export>>;
 export type DoctorReport = Open<Checkups>;
 export type ProgressEvent = Open<ModelEvent>;
@@ -95,13 +98,30 @@ export interface RunOptions {
   concurrency?: number;
 }
 
-export interface AuditOptions extends RunOptions {
+interface RuleOptions extends RunOptions {
   /** Files of rules and waivers. */
   rules?: ConfigSource[];
 }
 
+export interface AuditOptions extends RuleOptions {
+  /** Adds the findings of `--security`. */
+  security?: boolean;
+}
+
+export type AccessRequest = Asked;
+
+export interface ExplainOptions extends RunOptions {
+  /** Ends the links with the verdict on this. */
+  request?: AccessRequest;
+}
+
+export interface WhoCanOptions extends RunOptions {
+  /** Adds whoever can run as, enter or impersonate an allowed ServiceAccount. */
+  indirect?: boolean;
+}
+
 /** Each means what the flag of that name means. */
-export interface PlanOptions extends AuditOptions {
+export interface PlanOptions extends RuleOptions {
   maxDeletes?: number;
   include?: string[];
   exclude?: string[];

@@ -120,6 +120,10 @@ export const SECTIONS = [
 ] as const;
 
 export type Section = (typeof SECTIONS)[number];
+export interface NamedAction {
+  action: string;
+  at: Position;
+}
 
 export interface ClusterConfig {
   /** Where the cluster's first document starts. */
@@ -147,6 +151,8 @@ export interface ClusterConfig {
   sections: Partial<Record<Section, Position[]>>;
   /** What the loader noticed and accepted. */
   findings: Finding[];
+  /** The IAM actions that its policies name. */
+  namedActions?: NamedAction[];
 }
 
 export function countDeclared(config: ClusterConfig): Declared {

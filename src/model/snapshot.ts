@@ -84,3 +84,8 @@ export function mapTogether<Item, T>(items: Iterable<Item>, read: (item: Item) =
   if (incomplete) throw UNOBSERVED;
   return results;
 }
+
+/** `mapTogether` for two reads of different types. */
+export function bothTogether<First, Second>(first: () => First, second: () => Second): [First, Second] {
+  return mapTogether([first, second], (read) => read()) as [First, Second];
+}

@@ -9,6 +9,7 @@ export const COMMANDS = [
   "explain",
   "doctor",
   "canary",
+  "who-can",
 ] as const;
 
 export type CommandName = (typeof COMMANDS)[number];

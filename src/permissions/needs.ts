@@ -54,6 +54,7 @@ export function needsOf(command: CommandName, run: PermissionsRun): Rights[] {
     case "audit":
       return [...reading([...WORKLOADS, ...ACCESS]), identityProviderReads(run)];
     case "explain":
+    case "who-can":
       return reading([...WORKLOADS, ...ACCESS]);
     case "doctor":
       return [doctorReads(run)];

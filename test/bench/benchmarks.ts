@@ -1,7 +1,16 @@
 import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { podTrust, type Sandbox, type Settings, startSandbox } from "../../src/sandbox/index.ts";
-import { accessEntry, association, clusterConfig, grant, irsa, roleArn } from "../support/config.ts";
+import {
+  accessEntry,
+  association,
+  clusterConfig,
+  grant,
+  irsa,
+  REGION,
+  roleArn,
+  S3_READ,
+} from "../support/config.ts";
 import { type Cost, idrecon, measure, median, middleOf, show } from "./measure.ts";
 import { hasTerraform, terraformCosts } from "./terraform.ts";
 
@@ -165,6 +174,53 @@ function fleet(folder: string): Promise<Figure[]> {
   return growth(folder, "30 clusters over one", 4, work(1), work(30));
 }
 
+/** 3,000 entries, 1,000 workloads and 5,000 bindings. */
+function addLargeCluster({ scene }: Sandbox): void {
+  const prod = scene.cluster("prod");
+  const namespace = (at: number) => `apps-${at % 250}`;
+  times(3000, (at) => {
+    const policies = [{ name: `AmazonEKS${at % 3 ? "View" : "Edit"}Policy`, namespaces: [namespace(at)] }];
+    return prod.addEntry(roleArn(`team-${at}`), { policies, groups: [`group-${at % 500}`] });
+  });
+  times(1000, (at) => {
+    const key = `${namespace(at)}/workload-${at}`;
+    prod.addServiceAccount(key);
+    const role = scene.addRole(`workload-${at}`, { trust: [podTrust()], policyArns: [S3_READ] });
+    return prod.addAssociation(key, { roleArn: role });
+  });
+  times(5000, (at) => {
+    const metadata = { namespace: namespace(at), name: `binding-${at}` };
+    const rules = [{ apiGroups: [""], resources: [at % 4 ? "secrets" : "pods"], verbs: ["get", "create"] }];
+    const account = { kind: "ServiceAccount", namespace: namespace(at), name: `workload-${at % 1000}` };
+    const subjects = [{ kind: "Group", name: `group-${at % 500}` }, account];
+    prod.putObject("roles", { metadata, rules });
+    return prod.putObject("rolebindings", {
+      metadata,
+      roleRef: { kind: "Role", name: metadata.name },
+      subjects,
+    });
+  });
+}
+
+function ask(folder: string): Promise<Figure[]> {
+  return withSandbox(3000, {}, async (sandbox) => {
+    addLargeCluster(sandbox);
+    const run = async (line: string) =>
+      show(line, await measure(sandbox, folder, idrecon(...line.split(" "), "-c", "prod", "-r", REGION)));
+    const audit = await run("audit --fail-on never");
+    const answers = [
+      await run("who-can get secrets -n apps-7"),
+      await run("who-can s3:GetObject"),
+      await run("who-can s3:GetObject --indirect"),
+    ];
+    const most = (unit: keyof Cost) => Math.max(...answers.map((cost) => cost[unit]));
+    return [
+      { what: "the slowest who-can over audit", value: most("seconds") / audit.seconds, atMost: 1 },
+      { what: "peak MiB of who-can", value: most("mebibytes"), atMost: 300 },
+    ];
+  });
+}
+
 function startup(folder: string): Promise<Figure[]> {
   return withSandbox(0, {}, async (sandbox) => {
     const seconds = async (label: string, argv: string[]) =>
@@ -179,4 +235,4 @@ function startup(folder: string): Promise<Figure[]> {
   });
 }
 
-export const BENCHMARKS = { terraform, throttled, stacks, scale, fleet, startup };
+export const BENCHMARKS = { terraform, throttled, stacks, scale, fleet, ask, startup };

@@ -79,6 +79,6 @@ it("a name from the cluster cannot drive the terminal or a CI runner", async () 
 });
 
 it("a target that is neither kind is refused before any call, in JSON too", async () => {
-  const run = await look(await startBed(), "prod", "explain", "web", "-o", "json");
+  const run = await look(await startBed(), "prod", "explain", "a/b/c", "-o", "json");
   expect([run.code, run.json.errors[0]?.code, run.calls]).toEqual([1, "usage", []]);
 });

@@ -151,7 +151,7 @@ describe("a target", () => {
     expect(parseTarget(text).name).toBe(name);
   });
 
-  it.each(["web", "a/b/c", "shop/", "Shop/Web", "arn:aws:s3:::bucket", "arn:aws:iam::12:role/x"])(
+  it.each(["", "a/b/c", "shop/", "Shop/Web", "arn:aws:s3:::bucket", "arn:aws:iam::12:role/x"])(
     "%s is refused",
     (text) => {
       expect(() => parseTarget(text)).toThrow("<namespace>/<name>");

@@ -12,13 +12,13 @@ interface Stage {
   sandbox: Sandbox;
 }
 
-const PROD = { name: "prod", region: REGION };
+export const PROD = { name: "prod", region: REGION };
 
-function optionsFor({ sandbox }: Stage): idrecon.RunOptions {
+export function optionsFor({ sandbox }: Stage): idrecon.RunOptions {
   return { env: { AWS_ENDPOINT_URL: sandbox.endpoint }, credentials: sandbox.credentials };
 }
 
-function onlyCluster<Cluster>({
+export function onlyCluster<Cluster>({
   errors,
   clusters: [cluster],
 }: {

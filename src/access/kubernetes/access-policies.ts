@@ -7,12 +7,12 @@ import { ALL_RULES } from "./rules.ts";
  * permissions" (December 2025). EKS has no API that gives the rules.
  */
 
-const READ = "get list watch";
+export const READ = "get list watch";
 const WRITE = "create update patch delete deletecollection";
-const CORE = "core";
+export const CORE = "core";
 
 /** Each argument is a list of words. */
-function rule(verbs: string, groups: string, resources: string): PolicyRule {
+export function rule(verbs: string, groups: string, resources: string): PolicyRule {
   const words = (text: string): string[] => text.trim().split(/\s+/);
   const apiGroups = words(groups).map((group) => (group === CORE ? "" : group));
   return { verbs: words(verbs), apiGroups, resources: words(resources) };

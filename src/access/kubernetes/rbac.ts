@@ -11,8 +11,9 @@ import { EMR } from "../../kinds/rbac/live.ts";
 import type { KubernetesGrant } from "../../model/grant.ts";
 import { groupBy } from "../../model/group.ts";
 import { sortedSet } from "../../model/json.ts";
+import { memoizeFor } from "../../model/memoize.ts";
 import type { PolicyRule, RbacBinding, RbacSubject } from "../../model/rbac.ts";
-import { attemptOptional, mapTogether, Unreadable } from "../../model/snapshot.ts";
+import { type attempt, attemptOptional, mapTogether, Unreadable } from "../../model/snapshot.ts";
 import type { World } from "../world.ts";
 import { ALL_RULES } from "./rules.ts";
 
@@ -39,7 +40,7 @@ function subjectKeyOf({ kind, name }: RbacSubject): string {
 }
 
 /** A ServiceAccount can be bound as such or by its username, so it is indexed by that. */
-function asBound({ kind, name }: RbacSubject): RbacSubject {
+export function asBound({ kind, name }: RbacSubject): RbacSubject {
   return kind === "ServiceAccount" ? { kind: "User", name: subjectOf(name) } : { kind, name };
 }
 
@@ -65,13 +66,27 @@ function usernamePattern(template: string): RegExp {
   return new RegExp(`^${literals.join("[\\w+=,.@-]{2,}")}$`);
 }
 
+const sortedKeys = memoizeFor((index: Map<string, RbacBinding[]>) => [...index.keys()].sort());
+
+/** By binary search, as every role's default username is a template. */
+function keysStartingWith(prefix: string, index: Map<string, RbacBinding[]>): string[] {
+  const keys = sortedKeys(index);
+  let start = 0;
+  let end = keys.length;
+  while (start < end) {
+    const middle = (start + end) >>> 1;
+    if ((keys[middle] ?? "") < prefix) start = middle + 1;
+    else end = middle;
+  }
+  while (keys[end]?.startsWith(prefix)) end++;
+  return keys.slice(start, end);
+}
+
 function subjectsOf({ username, groups }: Identity, index: Map<string, RbacBinding[]>): RbacSubject[] {
   const named = groups.map((name): RbacSubject => ({ kind: "Group", name }));
   if (!username.includes("{{")) return [...named, { kind: "User", name: username }];
   const prefix = subjectKeyOf({ kind: "User", name: username.slice(0, username.indexOf("{{")) });
-  const users = [...index.keys()]
-    .filter((key) => key.startsWith(prefix))
-    .map((key) => key.slice("User ".length));
+  const users = keysStartingWith(prefix, index).map((key) => key.slice("User ".length));
   const pattern = users.length > 0 ? usernamePattern(username) : undefined;
   return [
     ...named,
@@ -101,31 +116,47 @@ function plannedBindings(world: World): RbacBinding[] {
   }));
 }
 
+/** A binding, and the name under which it applies to an identity. */
+export interface Bound extends Pick<KubernetesGrant, "bySessionName"> {
+  binding: RbacBinding;
+  as: RbacSubject;
+}
+
+export function boundTo(identity: Identity, bindings: RbacBinding[]): Bound[] {
+  const index = indexOf(bindings);
+  return subjectsOf(identity, index).flatMap((as) => {
+    const bySessionName = (as.kind === "User" && as.name !== identity.username) || undefined;
+    return (index.get(subjectKeyOf(as)) ?? []).map((binding) => ({ binding, as, bySessionName }));
+  });
+}
+
+/** `tolerate` decides which failed reads of the role make the grant unknown, and which are thrown. */
+export function bindingGrant(
+  { binding, as, bySessionName }: Bound,
+  world: World,
+  tolerate: typeof attempt = attemptOptional,
+): KubernetesGrant {
+  const { name, namespace, role } = binding;
+  const rules = tolerate(() => rulesOfRole(binding, world));
+  return {
+    kind: "kubernetes",
+    source: { type: "binding", name, role, as },
+    namespace,
+    ...(rules instanceof Unreadable ? { unknown: rules.message } : { rules }),
+    ...(bySessionName && { bySessionName }),
+  };
+}
+
 function grantsAmong(
   bindings: RbacBinding[],
   identity: Identity,
   world: World,
   isPlanned = false,
 ): KubernetesGrant[] {
-  const index = indexOf(bindings);
   const isReplaced = ({ name, namespace }: RbacBinding): boolean =>
     !isPlanned && name === EMR && world.effectOn("rbac", namespace) !== undefined;
-  const matches = subjectsOf(identity, index).flatMap((as) =>
-    (index.get(subjectKeyOf(as)) ?? [])
-      .filter((binding) => !isReplaced(binding))
-      .map((binding) => ({ as, binding })),
-  );
-  return mapTogether(matches, ({ as, binding }): KubernetesGrant => {
-    const { name, namespace, role } = binding;
-    const rules = attemptOptional(() => rulesOfRole(binding, world));
-    return {
-      kind: "kubernetes",
-      source: { type: "binding", name, role, as },
-      namespace,
-      ...(rules instanceof Unreadable ? { unknown: rules.message } : { rules }),
-      ...(as.kind === "User" && as.name !== identity.username && { bySessionName: true }),
-    };
-  });
+  const matches = boundTo(identity, bindings).filter(({ binding }) => !isReplaced(binding));
+  return mapTogether(matches, (bound) => bindingGrant(bound, world));
 }
 
 /** Everything that is bound to an identity, in every namespace. */

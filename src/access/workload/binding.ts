@@ -1,4 +1,5 @@
 import { AUDIENCE } from "../../iam/trust.ts";
+import { addonFact } from "../../kinds/addon/live.ts";
 import { associationFact, stateOf } from "../../kinds/association/live.ts";
 import { annotatedRole, AUDIENCE_ANNOTATION, serviceAccountFact } from "../../kinds/service-account/live.ts";
 import { type Address, addressOf, type WorkloadKey } from "../../model/address.ts";
@@ -33,6 +34,14 @@ export function annotationBinding(key: WorkloadKey, world: World): Binding | und
   if (role === undefined) return undefined;
   const audience = attemptOr(account, undefined)?.annotations[AUDIENCE_ANNOTATION] || AUDIENCE;
   return { key, address: addressOf("service-account", key), via: "irsa", role, audience };
+}
+
+/** EKS keeps the annotation of an add-on's ServiceAccounts in step with the add-on's role. */
+export function addonBinding(key: string, addon: string, world: World): Binding | undefined {
+  const effect = world.effectOn("addon-role", addon);
+  const role = effect ? effect.after : world.snapshot.get(addonFact, addon)?.irsaRoleArn;
+  if (role === undefined) return undefined;
+  return { key, address: addressOf("addon", addon), via: "irsa", role, audience: AUDIENCE };
 }
 
 /** The binding that new pods get: an association wins over an annotation. */

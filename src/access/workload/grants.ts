@@ -3,9 +3,7 @@ import { statementsMayOverlap } from "../../iam/coverage.ts";
 import type { Policy } from "../../iam/evaluate.ts";
 import { hasIntrinsics } from "../../iam/intrinsics.ts";
 import { isDeny } from "../../iam/statement.ts";
-import { AUDIENCE } from "../../iam/trust.ts";
 import { doubtText } from "../../iam/wording.ts";
-import { addonFact } from "../../kinds/addon/live.ts";
 import { type Address, addressOf, splitWorkloadKey } from "../../model/address.ts";
 import { nameInArn } from "../../model/arn.ts";
 import type { AwsGrant, AwsLimit } from "../../model/aws-grant.ts";
@@ -14,7 +12,7 @@ import { type JsonObject, stableJson } from "../../model/json.ts";
 import { memoizeFor } from "../../model/memoize.ts";
 import { attempt, mapTogether, Unreadable } from "../../model/snapshot.ts";
 import type { World } from "../world.ts";
-import { annotationBinding, associationBinding, type Binding } from "./binding.ts";
+import { addonBinding, annotationBinding, associationBinding, type Binding } from "./binding.ts";
 import { isOpen, pathOf, podOf, sessionPoliciesOf, type WorkloadPath } from "./path.ts";
 import { lookUpRole, policiesOf, type RoleLookup, roleNamed } from "./role.ts";
 import {
@@ -97,12 +95,9 @@ function boundGrants(base: AwsGrant, world: World, changed: World): AwsGrant[] {
   });
 }
 
-/** EKS keeps the annotation of an add-on's ServiceAccounts in step with the add-on's role. */
-function addonBinding(key: string, addon: string, world: World): Binding | undefined {
-  const effect = world.effectOn("addon-role", addon);
-  const role = effect ? effect.after : world.snapshot.get(addonFact, addon)?.irsaRoleArn;
-  if (role === undefined) return undefined;
-  return { key, address: addressOf("addon", addon), via: "irsa", role, audience: AUDIENCE };
+/** What one binding gives in a world that no plan changes. */
+export function grantsOfBinding(binding: Binding, world: World): AwsGrant[] {
+  return bindingGrants({ kind: "aws", subject: binding.key, causes: [], limits: [] }, binding, world, world);
 }
 
 function bindingGrants(base: AwsGrant, binding: Binding, world: World, changed: World): AwsGrant[] {
@@ -123,7 +118,7 @@ function bindingGrants(base: AwsGrant, binding: Binding, world: World, changed: 
   });
 }
 
-function doubtAbout({ first, target }: WorkloadPath): string | undefined {
+export function doubtAbout({ first, target }: WorkloadPath): string | undefined {
   const doubt = [first.trust, target?.trust, target?.permission].find(
     (verdict) => verdict?.decision === "unknown",
   );

@@ -1,5 +1,6 @@
 import { evaluate, type Policy, type Request, strictest, truthOf, type Verdict } from "../../iam/evaluate.ts";
 import { callContext, type Pod, podIdentityRequests, targetRoleRequests } from "../../iam/requests.ts";
+import { evaluateOnPattern } from "../../iam/resource-pattern.ts";
 import { isAllow, principalsOf } from "../../iam/statement.ts";
 import { type AssumeVerdict, judgeEach, judgeSubject, judgeTrust, subjectOf } from "../../iam/trust.ts";
 import { clusterFact } from "../../kinds/cluster/live.ts";
@@ -118,16 +119,25 @@ export function workloadMay(
   resource: string | undefined,
   world: World,
 ): WorkloadAnswer {
+  const binding = attempt(() => bindingOf(key, world));
+  if (binding instanceof Unreadable) return { allowed: undefined, unreadable: binding };
+  return binding ? bindingMay(binding, action, resource, world) : { allowed: false };
+}
+
+export function bindingMay(
+  binding: Binding,
+  action: string,
+  resource: string | undefined,
+  world: World,
+): WorkloadAnswer {
   const answer = attempt((): WorkloadAnswer => {
-    const binding = bindingOf(key, world);
-    if (!binding) return { allowed: false };
     const path = pathOf(binding, world);
     const { role } = path.target ?? path.first;
     const open = isOpen(path);
     if (open === false || role.state !== "exists") return { allowed: open, path };
     const policies = [...policiesOf(role, world.snapshot), ...sessionPoliciesOf(binding)];
     const context = callContext(role, podOf(binding, world.snapshot));
-    const verdict = evaluate(policies, { action, resource, context });
+    const verdict = evaluateOnPattern(policies, { action, resource, context });
     const allowed = allTrue([open, truthOf(verdict)]);
     return { allowed, path, verdict };
   });

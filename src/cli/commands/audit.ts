@@ -7,10 +7,14 @@ import type { Finding } from "../../model/plan.ts";
 import type { SessionFlags } from "../flags.ts";
 import { showInspection } from "../inspection.ts";
 
-export function auditCommand(flags: SessionFlags): Promise<number> {
+export interface AuditFlags extends SessionFlags {
+  security?: boolean;
+}
+
+export function auditCommand(flags: AuditFlags): Promise<number> {
   const fails = (finding: Finding): boolean => failsOn(flags.failOn, finding);
   return showInspection<Audit>(flags, {
-    look: { atFleet: auditFleet },
+    look: { atFleet: (fleet) => auditFleet(fleet, flags.security) },
     text(report, screen) {
       // A note that fails the run has to be seen.
       const notes = report.clusters.flatMap(({ findings }) =>

@@ -1,3 +1,4 @@
+import { statementsOf } from "../../iam/canonical.ts";
 import { isJsonObject, type Json, type JsonObject } from "../../model/json.ts";
 import { type Fault, quote } from "../problems.ts";
 import { closest } from "../schema/unknown-keys.ts";
@@ -11,6 +12,7 @@ export interface PolicyFault extends Fault {
 const DOCUMENT_KEYS = ["Version", "Id", "Statement"];
 const STATEMENT_KEYS = ["Sid", "Effect", "Action", "NotAction", "Resource", "NotResource", "Condition"];
 const VERSIONS: Json[] = ["2012-10-17", "2008-10-17"];
+const ACTION_FORM = /^(?:\*|[\w*-]+:[\w*?-]+)$/;
 const MAX_INLINE_CHARACTERS = 10_240;
 
 /** A CloudFormation function, whose value is not known offline. */
@@ -70,6 +72,17 @@ function* elementFaults(
   }
 }
 
+/** Each well-formed action of a policy, with the statement and the key that name it. */
+export function actionsIn(policy: JsonObject): { action: string; owner: JsonObject; key: string }[] {
+  return statementsOf(policy).flatMap((owner) =>
+    ["Action", "NotAction"].flatMap((key) =>
+      listOf(owner[key]).flatMap((action) =>
+        typeof action === "string" && ACTION_FORM.test(action) ? { action, owner, key } : [],
+      ),
+    ),
+  );
+}
+
 function* statementFaults(statement: JsonObject): Generator<PolicyFault> {
   const unknown = unknownKeys(statement, STATEMENT_KEYS, "a statement of a permissions policy");
   yield* unknown;
@@ -83,7 +96,7 @@ function* statementFaults(statement: JsonObject): Generator<PolicyFault> {
       "The statement's Effect must be Allow or Deny. Write it in just that way.",
     );
   }
-  yield* elementFaults(statement, "Action", /^(?:\*|[\w*-]+:[\w*?-]+)$/, "s3:GetObject");
+  yield* elementFaults(statement, "Action", ACTION_FORM, "s3:GetObject");
   yield* elementFaults(statement, "Resource", /^(?:\*$|arn:|\$\{)/, "arn:aws:s3:::bucket/*");
   if (typeof Sid === "string" && /[^A-Za-z0-9]/.test(Sid)) {
     yield doubtful(

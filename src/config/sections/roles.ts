@@ -5,7 +5,7 @@ import type { Position } from "../../model/plan.ts";
 import type { Context } from "../context.ts";
 import { type Fault, quote } from "../problems.ts";
 import type { WrittenIrsaPolicies, WrittenPolicy, WrittenWellKnown } from "../schema/written.ts";
-import { policyFaults } from "./policy-document.ts";
+import { actionsIn, policyFaults } from "./policy-document.ts";
 
 const DEFAULT_MANAGED_POLICY_QUOTA = 10;
 
@@ -43,6 +43,8 @@ function checkedPolicy(written: WrittenPolicy | undefined, context: Context): Js
   const policy = written as JsonObject;
   for (const fault of policyFaults(policy))
     reportPolicyFault(fault, context.at(fault.owner, fault.key), context);
+  for (const { action, owner, key } of actionsIn(policy))
+    context.problems.actions.push({ action, at: context.at(owner, key) });
   return policy;
 }
 

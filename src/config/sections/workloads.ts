@@ -3,7 +3,7 @@ import { isJsonObject } from "../../model/json.ts";
 import type { Context } from "../context.ts";
 import { MAX_DEPTH } from "../limits.ts";
 import type { WrittenAssociation, WrittenServiceAccount } from "../schema/written.ts";
-import { policyFaults } from "./policy-document.ts";
+import { actionsIn, policyFaults } from "./policy-document.ts";
 import { checkedTags, irsaRoleToMake, keysSet, reportPolicyFault, roleToMake, warnIgnored } from "./roles.ts";
 
 function serviceAccountRole(entry: WrittenServiceAccount, context: Context): RoleChoice {
@@ -102,6 +102,7 @@ function checkSessionPolicy(entry: WrittenAssociation, context: Context): void {
     return;
   }
   for (const fault of policyFaults(policy)) reportPolicyFault(fault, at, context);
+  for (const { action } of actionsIn(policy)) context.problems.actions.push({ action, at });
 }
 
 export function toAssociation(entry: WrittenAssociation, context: Context): AssociationConfig {

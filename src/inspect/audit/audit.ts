@@ -1,3 +1,6 @@
+import { securityFindings } from "../../access/security/security.ts";
+import { liveWorld } from "../../access/world.ts";
+import { keyOf } from "../../model/address.ts";
 import type { AuthenticationMode } from "../../model/config.ts";
 import type { Finding, Severity } from "../../model/plan.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
@@ -25,7 +28,8 @@ export interface Audit extends OtherAccess {
   summary: Record<Severity | "notChecked", number>;
 }
 
-export function audit(snapshot: Snapshot, guardrails?: Guardrails): Audit {
+/** With `securityAt`, the present time, it adds the security findings. */
+export function audit(snapshot: Snapshot, guardrails?: Guardrails, securityAt?: number): Audit {
   expectListings(snapshot);
   const gaps = new Gaps();
   const ofWorkloads = (): Partial<Audit> => {
@@ -46,6 +50,7 @@ export function audit(snapshot: Snapshot, guardrails?: Guardrails): Audit {
     ...(pods?.findings ?? []),
     ...migrations.flatMap(migrationFindings),
     ...(guardrails ? auditRules(guardrails, gaps, snapshot) : []),
+    ...(securityAt ? auditSecurity(securityAt, pods?.findings ?? [], gaps, snapshot) : []),
     ...gaps.findings(),
   ]);
   return {
@@ -58,6 +63,14 @@ export function audit(snapshot: Snapshot, guardrails?: Guardrails): Audit {
     findings,
     summary: countFindings(findings),
   };
+}
+
+/** `known` are the workloads' own findings, which tell of some static keys already. */
+function auditSecurity(now: number, known: Finding[], gaps: Gaps, snapshot: Snapshot): Finding[] {
+  const identityOf = ({ code, address }: Finding): string => `${code} ${address && keyOf(address)}`;
+  const told = new Set(known.map(identityOf));
+  const findings = gaps.watch(snapshot, (watched) => securityFindings(liveWorld(watched), now));
+  return findings.filter((finding) => !told.has(identityOf(finding)));
 }
 
 export function countFindings(findings: Finding[]): Audit["summary"] {

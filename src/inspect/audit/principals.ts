@@ -21,7 +21,7 @@ import { compareText } from "../../model/json.ts";
 import type { Finding } from "../../model/plan.ts";
 import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { findingOf } from "../explain.ts";
-import type { Gaps } from "../gaps.ts";
+import { type Gaps, HIDDEN_CREATOR } from "../gaps.ts";
 import type { Check } from "../link.ts";
 import { managerOfEntry, ownerText, whyKeptByEks } from "../managers.ts";
 import { checkAccess, grantPhrases, presentArn, statedAccess } from "../principal/access.ts";
@@ -52,15 +52,6 @@ export interface PrincipalsAudit {
 }
 
 const PRINCIPALS = "principals' access";
-
-const HIDDEN_CREATOR: Finding = {
-  code: "cluster-creator",
-  severity: "info",
-  address: "auth-mode",
-  message:
-    "Whoever created the cluster may be an admin too: in the mode CONFIG_MAP, EKS does not show that access.",
-  fix: "`idrecon migrate access-entries` turns it into an entry that can be seen and removed.",
-};
 
 export function auditPrincipals(gaps: Gaps, snapshot: Snapshot): PrincipalsAudit {
   const { mode } = snapshot.get(clusterFact);

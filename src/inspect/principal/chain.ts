@@ -28,11 +28,13 @@ export function principalChain(given: string, snapshot: Snapshot): Link[] {
   ]);
 }
 
+export function isListed(arn: string, snapshot: Snapshot): boolean {
+  if (entriesOf(arn, snapshot).length > 0) return true;
+  return snapshot.get(clusterFact).mode !== "API" && matchingRows(arn, snapshot).length > 0;
+}
+
 /** A part of aws-auth that EKS ignores breaks nothing for a principal that has an entry or a row elsewhere. */
 function parseFaults(arn: string, snapshot: Snapshot): Check[] {
-  const unaffected = attemptOr(
-    () => entriesOf(arn, snapshot).length + matchingRows(arn, snapshot).length > 0,
-    false,
-  );
+  const unaffected = attemptOr(() => isListed(arn, snapshot), false);
   return checkParsable(snapshot).map((check) => (unaffected ? { ...check, status: "warning" } : check));
 }

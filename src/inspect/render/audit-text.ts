@@ -104,7 +104,7 @@ function migrationLines(migration: Migration, screen: Screen): string[] {
   ];
 }
 
-function findingLines({ severity, code, address, message, fix }: Finding, screen: Screen): string[] {
+export function findingLines({ severity, code, address, message, fix }: Finding, screen: Screen): string[] {
   const paint = painter(screen.colour);
   const label =
     code === NOT_CHECKED

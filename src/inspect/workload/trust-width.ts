@@ -2,12 +2,13 @@ import { admittedAccounts, outsidersOf } from "../../iam/admitted.ts";
 import { conditionsOf } from "../../iam/statement.ts";
 import { oidcProviderFact } from "../../kinds/oidc-provider/live.ts";
 import { AUDIENCE, issuerOf } from "../../iam/trust.ts";
+import { conditionText } from "../../iam/wording.ts";
 import { type JsonObject, sortedSet } from "../../model/json.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { someOf } from "../../model/words.ts";
 import { clusterFact } from "../../kinds/cluster/live.ts";
 import type { LiveRole } from "../../kinds/iam/live.ts";
-import { type Check, warning } from "../link.ts";
+import { type Check, note, warning } from "../link.ts";
 
 /** Who else may assume a workload's role: more than one ServiceAccount, or another issuer's tokens. */
 export function checkTrustWidth(role: LiveRole, snapshot: Snapshot): Check[] {
@@ -26,6 +27,15 @@ export function checkTrustWidth(role: LiveRole, snapshot: Snapshot): Check[] {
   if (audience) {
     const fix = `Give each ServiceAccount a role of its own, with a StringEquals condition on ${issuerOf(provider)}:sub.`;
     checks.push(warning("wide-trust", `The trust policy of ${role.arn} admits ${audience}.`, fix));
+  }
+  const conditions = outsiders.flatMap(({ type, statement }) =>
+    type === "anyone" ? conditionsOf(statement) : [],
+  );
+  if (!isOpen && conditions.length > 0) {
+    const message = `The trust policy of ${role.arn} admits anyone who meets the condition ${conditionText(conditions)}.`;
+    checks.push(
+      note("wide-trust", message, "Name the principals that should have the role, in place of `*`."),
+    );
   }
   const others = sortedSet(outsiders.filter(({ type }) => type === "Federated").map(({ name }) => name));
   if (others.length > 0) {

@@ -29,6 +29,8 @@ const BY_NAME = { ofAccount: true, ignoresCase: true };
 /* Roles and users are keyed by name, policies by ARN. */
 export const roleFact: Fact<LiveRole | undefined> = defineFact("role", BY_NAME);
 export const rolePoliciesFact: Fact<RolePolicies> = defineFact("role policies", BY_NAME);
+/** Milliseconds since 1970. IAM keeps a use for 400 days. */
+export const roleLastUsedFact: Fact<number | undefined> = defineFact("last use of a role", BY_NAME);
 export const instanceProfilesFact: Fact<string[]> = defineFact("instance profiles of a role", BY_NAME);
 export const userFact: Fact<LivePrincipal | undefined> = defineFact("user", BY_NAME);
 export const policyExistsFact: Fact<boolean> = defineFact("policy exists", OF_ACCOUNT);

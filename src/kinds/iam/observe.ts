@@ -32,6 +32,7 @@ import {
   policyExistsFact,
   type RolePolicies,
   roleFact,
+  roleLastUsedFact,
   rolePoliciesFact,
   ssoRolesFact,
   userFact,
@@ -39,7 +40,7 @@ import {
 } from "./live.ts";
 
 type Iam = Aws["iam"];
-type RoleDirectory = Directory<{ role: LiveRole; policies: RolePolicies }>;
+type RoleDirectory = Directory<{ role: LiveRole; policies: RolePolicies; lastUsedAt?: number }>;
 
 const MaxItems = 1000;
 const NO_POLICIES: RolePolicies = { managed: [], inline: {} };
@@ -62,6 +63,11 @@ export function iamReaders(cloud: Cloud): Reader[] {
     reader(rolePoliciesFact, async ({ key, again }) => {
       const found = await roles.find({ key: key.toLowerCase(), again }, 2);
       return (found ? found.item?.policies : await orAbsent(readPolicies(iam, key))) ?? NO_POLICIES;
+    }),
+    reader(roleLastUsedFact, async ({ key, again }) => {
+      const found = await roles.find({ key: key.toLowerCase(), again }, 1);
+      if (found) return found.item?.lastUsedAt;
+      return lastUseOf((await orAbsent(iam.send(new GetRoleCommand({ RoleName: key }))))?.Role);
     }),
     reader(userFact, async ({ key, again }) => {
       const found = await users.find({ key: key.toLowerCase(), again }, 1);
@@ -89,7 +95,8 @@ function roleDirectory(iam: Iam): RoleDirectory {
       );
       const managed = sortedSet((detail.AttachedManagedPolicies ?? []).map((item) => item.PolicyArn ?? ""));
       const role = toRole(detail);
-      return [role.name.toLowerCase(), { role, policies: { managed, inline: dictionary(inline) } }] as const;
+      const policies = { managed, inline: dictionary(inline) };
+      return [role.name.toLowerCase(), { role, policies, lastUsedAt: lastUseOf(detail) }] as const;
     });
     return [new Map(details), nextMarker(page)];
   }, ROLE_PAGE_COST);
@@ -167,6 +174,10 @@ export function toRole(role: Role | RoleDetail): LiveRole {
     boundary: role.PermissionsBoundary?.PermissionsBoundaryArn,
     tags: fromTagList(role.Tags),
   };
+}
+
+function lastUseOf(role: Role | RoleDetail | undefined): number | undefined {
+  return role?.RoleLastUsed?.LastUsedDate?.getTime();
 }
 
 function toUser(user: User): LivePrincipal {

@@ -46,6 +46,15 @@ export interface LiveNode {
   tainted: boolean;
 }
 
+/** A pod whose environment holds AWS keys. Their values are never kept. */
+export interface PodWithKeys {
+  account: WorkloadKey;
+  workload: string;
+  variables: string[];
+}
+
+export const podsWithKeysFact: Fact<PodWithKeys[]> = defineFact("pods of every namespace");
+
 /** Keyed by namespace. */
 export const podsFact: Fact<LivePod[]> = defineFact("pods");
 export const nodesFact: Fact<LiveNode[]> = defineFact("nodes");

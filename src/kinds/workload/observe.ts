@@ -1,8 +1,17 @@
+import { workloadKey } from "../../model/address.ts";
 import type { StringMap } from "../../model/json.ts";
 import type { KubeObject } from "../../model/kube-object.ts";
 import { type Reader, reader } from "../../observer/observer.ts";
 import type { Cloud } from "../cloud.ts";
-import { type LiveContainer, type LiveNode, type LivePod, nodesFact, podsFact } from "./live.ts";
+import {
+  type LiveContainer,
+  type LiveNode,
+  type LivePod,
+  nodesFact,
+  podsFact,
+  podsWithKeysFact,
+  type PodWithKeys,
+} from "./live.ts";
 
 interface Container {
   name: string;
@@ -38,6 +47,7 @@ export function workloadReaders({ kube }: Cloud): Reader[] {
       const pods = await kube.list(`/api/v1/namespaces/${encodeURIComponent(key)}/pods`, toPod);
       return pods.filter((pod) => pod !== undefined);
     }),
+    reader(podsWithKeysFact, async () => (await kube.list("/api/v1/pods", toPodWithKeys)).flat()),
     reader(nodesFact, () => kube.list("/api/v1/nodes", toNode)),
   ];
 }
@@ -77,6 +87,22 @@ function toContainer({ name, env = [] }: Container, skipped: string[]): LiveCont
     irsaRoleArn: variables.get("AWS_ROLE_ARN")?.value,
     isSkipped: skipped.includes(name),
   };
+}
+
+const KEY_VARIABLE = /^AWS_(ACCESS_KEY(_ID)?|SECRET_(ACCESS_)?KEY)$/;
+const KEY_ID = /\bAKIA[A-Z0-9]{16}\b/;
+
+/** Finished pods count too, as a Job's keys outlive it. */
+function toPodWithKeys({ metadata, spec = {} }: Pod): PodWithKeys[] {
+  const variables = [...(spec.containers ?? []), ...(spec.initContainers ?? [])]
+    .flatMap(({ env = [] }) => env)
+    .filter(
+      ({ name, value = "", valueFrom }) =>
+        (KEY_VARIABLE.test(name) && (value || valueFrom)) || KEY_ID.test(value),
+    )
+    .map(({ name }) => name);
+  const account = workloadKey(metadata.namespace ?? "", spec.serviceAccountName ?? "default");
+  return variables.length > 0 ? [{ account, workload: workloadOf(metadata), variables }] : [];
 }
 
 function workloadOf({ name, labels, ownerReferences: [owner] = [] }: KubeObject["metadata"]): string {

@@ -48,4 +48,5 @@ export const FILE_WARNINGS = {
   "shared-role-name": "Two entries ask for a role of the same name.",
   "short-form-function":
     "A tag such as `!Sub` was read as its CloudFormation function; eksctl drops the tag.",
+  "unknown-action": "An IAM action is misspelt, or newer than this release.",
 };

@@ -21,6 +21,7 @@ export interface Role extends Identity {
   maxSessionDuration: number;
   tags: Tags;
   instanceProfiles: string[];
+  lastUsedAt?: number;
 }
 
 export interface OidcProvider {

@@ -26,11 +26,16 @@ function boundaryView(role: Role): Document | undefined {
   return { PermissionsBoundaryType: "Policy", PermissionsBoundaryArn: role.boundary };
 }
 
+function lastUsedView({ lastUsedAt }: Role): Document {
+  return lastUsedAt === undefined ? {} : { LastUsedDate: new Date(lastUsedAt) };
+}
+
 function fullView(role: Role): Document {
   const tags = tagList(role.tags);
   return {
     ...listedView(role),
     PermissionsBoundary: boundaryView(role),
+    RoleLastUsed: lastUsedView(role),
     Tags: tags.length ? tags : undefined,
   };
 }
@@ -60,6 +65,7 @@ function detailView(world: World, role: Role): Document {
     })),
     AttachedManagedPolicies: role.attached.map(attachmentView),
     PermissionsBoundary: boundaryView(role),
+    RoleLastUsed: lastUsedView(role),
     Tags: tagList(role.tags),
   };
 }

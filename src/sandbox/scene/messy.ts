@@ -4,6 +4,7 @@ import { LEGACY_ADDON_VERSION } from "../eks/catalogue.ts";
 import type { ClusterScene } from "./cluster.ts";
 import { allowActions, podTrust } from "./documents.ts";
 import type { RoleSpec } from "./account.ts";
+import { addMessyRbac } from "./messy-rbac.ts";
 import type { Scene } from "./scene.ts";
 import type { PodSpec } from "./workloads.ts";
 
@@ -156,6 +157,27 @@ function addPeople(stage: Stage): void {
   });
 }
 
+/** What `audit --security` is there to find. */
+function addRisks(stage: Stage): void {
+  const { cluster, scene } = stage;
+  const vendor = `arn:${scene.state.partition}:iam::444455556666:root`;
+  const trust = [podTrust(), { Effect: "Allow", Principal: { AWS: vendor }, Action: "sts:AssumeRole" }];
+  const roleArn = addRole(stage, "runner", { trust, policyArns: managed(stage, "AdministratorAccess") });
+  cluster.addAssociation("build/default", { roleArn });
+  cluster.addServiceAccount("build/default");
+  const policyArns = managed(stage, "IAMFullAccess");
+  const automation = addRole(stage, "automation", { trust: [podTrust()], policyArns });
+  for (const workload of ["build/terraform", "crossplane-system/provider-aws"]) {
+    cluster.addAssociation(workload, { roleArn: automation });
+    deploy(stage, workload, HELM_LABELS);
+  }
+  const env = { AWS_ACCESS_KEY_ID: "example", AWS_SECRET_ACCESS_KEY: "example" };
+  cluster.addPod("legacy/uploader-6d4cf56db6-x7k2p", { deployment: "uploader", env });
+
+  const grafana = scene.role(`grafana${stage.suffix}`);
+  if (grafana) Object.assign(grafana, { createdAt: Date.UTC(2024, 0, 15), lastUsedAt: Date.UTC(2025, 2, 3) });
+}
+
 export function addMessyCluster(scene: Scene, region: string): ClusterScene {
   const cluster = scene.addCluster(MESSY_CLUSTER, { region, oidc: true });
   const copies = [...scene.state.clusters.values()].filter(({ name }) => name === MESSY_CLUSTER).length;
@@ -166,5 +188,7 @@ export function addMessyCluster(scene: Scene, region: string): ClusterScene {
   addOtherWorkloads(stage);
   addAddons(stage);
   addPeople(stage);
+  addMessyRbac(cluster);
+  addRisks(stage);
   return cluster;
 }

@@ -14,6 +14,7 @@ export interface PodSpec {
   /** The Deployment that owns it. */
   deployment?: string;
   compute?: "linux" | "windows" | "fargate";
+  env?: Tags;
   phase?: string;
   createdAt?: Date;
 }
@@ -74,7 +75,7 @@ function ownership(deployment: string | undefined): { labels: Tags; ownerReferen
 export function admitPod(cluster: Cluster, workload: string, spec: PodSpec): KubeObject {
   const { namespace, name } = splitKey(workload);
   const { serviceAccount = "default", compute = "linux", phase = "Running" } = spec;
-  const variables = Object.entries(injectedVariables(cluster, namespace, serviceAccount));
+  const variables = Object.entries({ ...spec.env, ...injectedVariables(cluster, namespace, serviceAccount) });
   const owner = ownership(spec.deployment);
   const labels = { ...owner.labels, ...spec.labels };
   return putObject(cluster, "pods", {

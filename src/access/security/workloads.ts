@@ -1,0 +1,111 @@
+/* Risks in what pods hold in AWS. */
+import { policyText, statementText } from "../../iam/wording.ts";
+import { addonFact } from "../../kinds/addon/live.ts";
+import { clusterFact } from "../../kinds/cluster/live.ts";
+import { serviceAccountFact } from "../../kinds/service-account/live.ts";
+import { podsWithKeysFact } from "../../kinds/workload/live.ts";
+import { addressOf, kindOf, splitWorkloadKey } from "../../model/address.ts";
+import { principalKey } from "../../model/arn.ts";
+import { groupBy } from "../../model/group.ts";
+import { sortedSet } from "../../model/json.ts";
+import type { Finding } from "../../model/plan.ts";
+import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import { someOf } from "../../model/words.ts";
+import { bindingSteps } from "../ask/aws.ts";
+import type { Binding } from "../workload/binding.ts";
+import { awsRisks, grantsOfBinding } from "../workload/grants.ts";
+import { rolesOf } from "../workload/live-bindings.ts";
+import { lookUpRole, policiesOf } from "../workload/role.ts";
+import type { World } from "../world.ts";
+import { pathText, risk } from "./finding.ts";
+
+const POWERS = [
+  {
+    risk: "aws-admin",
+    code: "aws-admin",
+    words: "can do anything in AWS",
+    fix: "Replace that policy with one for the actions that the pods use.",
+  },
+  {
+    risk: "escalation",
+    code: "aws-escalation",
+    words: "can escalate, by writing policies, trust, entries or associations, or by passing any role",
+    fix: "Remove those actions, limit them to named roles, or set a permissions boundary that leaves them out.",
+  },
+] as const;
+
+/** An admin is not also reported for escalation. */
+export function powerFindings(binding: Binding, world: World): Finding[] {
+  const judged = grantsOfBinding(binding, world).map((grant) => ({ grant, risks: awsRisks(grant, world) }));
+  const findings = POWERS.flatMap(({ risk: wanted, code, words, fix }) => {
+    const { policy: name, statement } = judged.find(({ risks }) => risks.includes(wanted))?.grant ?? {};
+    if (!statement) return [];
+    const policy = policyText({ type: "identity", name, statements: [] });
+    const path = pathText([...bindingSteps(binding), policy, statementText(statement)]);
+    return risk(code, binding.address, `${binding.key} ${words}: ${path}.`, fix);
+  });
+  return findings.slice(0, 1);
+}
+
+export function defaultAccountFindings(binding: Binding): Finding[] {
+  const { namespace, name } = splitWorkloadKey(binding.key);
+  if (name !== "default") return [];
+  const message = `Every pod of ${namespace} that names no ServiceAccount gets a role: ${pathText([binding.key, ...bindingSteps(binding)])}.`;
+  const fix = "Give the workload that needs it a ServiceAccount of its own, and move the role there.";
+  return [risk("default-service-account", binding.address, message, fix)];
+}
+
+/** One role can rightly serve many, if its policies go by the session's tags. */
+function tellsApart(bindings: Binding[], arn: string, world: World): boolean {
+  if (bindings.some((binding) => binding.via === "irsa" || binding.disableSessionTags)) return false;
+  const role = lookUpRole(arn, world);
+  const statements =
+    role.state === "exists" ? policiesOf(role, world.snapshot).flatMap((policy) => policy.statements) : [];
+  return statements.some((statement) => /aws:PrincipalTag\/kubernetes-/i.test(JSON.stringify(statement)));
+}
+
+/** Workloads are taken to be related if they are of one add-on, or else of one namespace. */
+export function sharedRoleFindings(bindings: Binding[], world: World): Finding[] {
+  const roleOf = (binding: Binding): string => rolesOf(binding).at(-1) ?? "";
+  const familyOf = ({ address, key }: Binding): string =>
+    kindOf(address) === "addon" ? address : splitWorkloadKey(key).namespace;
+  return mapTogether(groupBy(bindings, (binding) => principalKey(roleOf(binding))).values(), (sharing) => {
+    const arn = roleOf(sharing[0]);
+    if (new Set(sharing.map(familyOf)).size < 2 || attemptOr(() => tellsApart(sharing, arn, world), false))
+      return [];
+    const users = sharing.map((binding) => `${binding.key} (by ${bindingSteps(binding)[0]})`);
+    const message = `The role ${arn} is behind unrelated workloads, and each holds what the others need: ${someOf(users, 10)}.`;
+    return risk("role-shared-by-workloads", addressOf("trust", arn), message, "Give each a role of its own.");
+  }).flat();
+}
+
+const CNI = { addon: "vpc-cni", key: "kube-system/aws-node" };
+
+export function cniFindings(hasRole: (key: string) => boolean, snapshot: Snapshot): Finding[] {
+  if (hasRole(CNI.key)) return [];
+  const addon = snapshot.get(addonFact, CNI.addon);
+  if (!addon && !snapshot.get(serviceAccountFact, CNI.key)) return [];
+  const policy = snapshot.get(clusterFact).ipv6 ? "the CNI's IPv6 policy" : "AmazonEKS_CNI_Policy";
+  return [
+    risk(
+      "cni-on-node-role",
+      addon ? addressOf("addon", CNI.addon) : addressOf("service-account", CNI.key),
+      `${CNI.key} has no role of its own, so it uses the node's role, and any pod that reaches that role can change network interfaces.`,
+      `Give it a role with ${policy}, then detach that policy from the nodes' roles.`,
+    ),
+  ];
+}
+
+export function staticKeyFindings(snapshot: Snapshot): Finding[] {
+  const byAccount = groupBy(snapshot.get(podsWithKeysFact), ({ account }) => account);
+  return [...byAccount].map(([key, alike]) => {
+    const workloads = someOf(sortedSet(alike.map(({ workload }) => workload)));
+    const variables = someOf(sortedSet(alike.flatMap((pod) => pod.variables)));
+    return risk(
+      "static-keys",
+      addressOf("service-account", key),
+      `Pods of ${key} have static AWS keys, which the SDKs prefer to any role: ${pathText([workloads, `the environment's ${variables}`])}.`,
+      "Give the ServiceAccount a role, remove the variables, and deactivate the key.",
+    );
+  });
+}

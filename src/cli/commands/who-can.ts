@@ -1,0 +1,20 @@
+import { parseQuestion } from "../../access/ask/question.ts";
+import { renderWhoCanMarkdown, renderWhoCanText } from "../../inspect/render/who-can.ts";
+import { askWhoCan, type WhoCan } from "../../inspect/who-can.ts";
+import type { SessionFlags } from "../flags.ts";
+import { showInspection } from "../inspection.ts";
+
+export interface WhoCanFlags extends SessionFlags {
+  namespace?: string;
+  indirect?: boolean;
+}
+
+export function whoCanCommand(flags: WhoCanFlags, [action = "", resource, name]: string[]): Promise<number> {
+  const question = parseQuestion({ action, resource, name, namespace: flags.namespace });
+  return showInspection<WhoCan>(flags, {
+    look: (settle) => settle((snapshot) => askWhoCan(question, flags.indirect ?? false, snapshot)),
+    text: renderWhoCanText,
+    markdown: (report) => renderWhoCanMarkdown(report, flags.verbose ?? false),
+    objects: () => false,
+  });
+}
