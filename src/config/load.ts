@@ -2,6 +2,7 @@ import { parseArn } from "../model/arn.ts";
 import type { ClusterConfig } from "../model/config.ts";
 import { groupBy } from "../model/group.ts";
 import type { RunError } from "../model/plan.ts";
+import { emptyFileWarnings } from "./empty-files.ts";
 import { MAX_ERRORS } from "./limits.ts";
 import { mergeParts } from "./merge.ts";
 import { Problems } from "./problems.ts";
@@ -69,6 +70,7 @@ function inFileOrder(errors: RunError[], sources: Source[]): RunError[] {
 export function loadConfigs(sources: Source[], options: LoadOptions = {}): Loaded {
   const { readings, errors: inputErrors } = readAll(sources, options);
   const errors = [inputErrors];
+  const ofInput = emptyFileWarnings(sources);
   const clusters: ClusterConfig[] = [];
   // A document whose region is unreadable may belong to any cluster of its name.
   const inDoubt = new Set(readings.filter(({ region }) => region === undefined).map(({ name }) => name));
@@ -81,7 +83,7 @@ export function loadConfigs(sources: Source[], options: LoadOptions = {}): Loade
     const found = problems.flatMap((each) => each.errors);
     errors.push(found);
     if (config && found.length === 0 && !inDoubt.has(config.name)) {
-      const findings = problems.flatMap((each) => each.findings);
+      const findings = [...ofInput, ...problems.flatMap((each) => each.findings)];
       clusters.push({ ...config, findings, namedActions: problems.flatMap((each) => each.actions) });
     }
   }

@@ -1,4 +1,4 @@
-import type { GoalId } from "../model/address.ts";
+import type { Address, GoalId } from "../model/address.ts";
 import { block, type Decision, type GoalSet, type Goal, goalId } from "../model/goal.ts";
 import type { AccessDiff } from "../model/grant.ts";
 import type { Blocked, Finding } from "../model/plan.ts";
@@ -12,6 +12,7 @@ import type { Decided, LeftOut } from "../planner/order.ts";
 import { decideGoal, planSteps } from "../planner/plan-steps.ts";
 import { proposedAccess } from "../planner/proposed-access.ts";
 import { chosenGoals, isExcluded, isSelected, type Selection } from "../planner/selection.ts";
+import { unusedStacks } from "../planner/unused-stacks.ts";
 import type { Guardrails } from "../rules/judge.ts";
 
 export interface PlanRequest {
@@ -87,6 +88,8 @@ export async function planCluster(observer: Observer, request: PlanRequest): Pro
     return { goal, decision: hasWork(decision) ? block(decision, blocked) : decision };
   });
   const steps = await observer.settle((snapshot) => planSteps(judged, leftOut, force, snapshot));
+  const isDeclared = (address: Address): boolean => known.has(address) && !known.get(address)?.removes;
+  const unused = await observer.settle((snapshot) => unusedStacks(steps, isDeclared, snapshot));
 
   const shown = new Set(steps.map((step) => step.goal.address));
   const general = [...goalSet.findings, ...surveyed.findings].filter(
@@ -101,6 +104,7 @@ export async function planCluster(observer: Observer, request: PlanRequest): Pro
       ...access.findings,
       ...(ruling?.findings ?? []),
       ...steps.flatMap((step) => step.decision.findings),
+      ...unused,
       ...restartNotice(steps),
     ],
   };

@@ -48,6 +48,11 @@ export function workloadKey(namespace: string, name: string): WorkloadKey {
   return `${namespace}/${name}`;
 }
 
+/** False for a pattern, an ARN and any other subject. */
+export function isWorkloadKey(subject: string): boolean {
+  return /^[a-z0-9-]+\/[a-z0-9.-]+$/.test(subject);
+}
+
 export function splitWorkloadKey(key: WorkloadKey): { namespace: string; name: string } {
   const slash = key.indexOf("/");
   return { namespace: key.slice(0, Math.max(slash, 0)), name: key.slice(slash + 1) };

@@ -38,7 +38,10 @@ it("makes the provider, the namespace and the ServiceAccount with our mark, and 
     labels: { ...mark, team: "web" },
     annotations: { note: "x", "idrecon/origin": "created" },
   });
-  expect(bed.prod.serviceAccount("shop/jobs")?.metadata.annotations).toEqual({ "idrecon/origin": "created" });
+  expect(bed.prod.serviceAccount("shop/jobs")?.metadata.annotations).toEqual({
+    "idrecon/origin": "created",
+    "idrecon/role": "none",
+  });
   expect([bed.prod.serviceAccount("shop/bare"), bed.prod.object("namespaces", "charts")]).toEqual([
     undefined,
     undefined,

@@ -8,10 +8,11 @@ import { type FailedRead, recordFailures } from "../../model/failed-reads.ts";
 import type { AccessDiff, Grant, GrantChange, SubjectGrants } from "../../model/grant.ts";
 import { compareText } from "../../model/json.ts";
 import type { Risk } from "../../model/plan.ts";
-import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { kubernetesGrantsBeyond } from "../kubernetes/grants.ts";
 import { abilitiesOf, kubernetesRisks } from "../kubernetes/risks.ts";
 import { awsGrantsBeyond, awsRisks } from "../workload/grants.ts";
+import { podsHolding } from "../workload/running.ts";
 import { liveWorld, withEffects, type World } from "../world.ts";
 import { type Comparison, type Subject, touchedSubjects } from "./subjects.ts";
 
@@ -54,9 +55,10 @@ export function accessDiff(steps: Cause[], snapshot: Snapshot): AccessDiff & { u
   const unlisted = unjudged(reads.drain(), () => roleChanges.map(({ address }) => address));
 
   const compared = mapTogether(touched, (subject) => compare(subject, comparison, () => reads.drain()));
+  const changes = compared.flatMap((item) => item.changes);
   return {
     subjects: compared.map(({ held }) => held),
-    changes: compared.flatMap(({ changes }) => changes),
+    changes: mapTogether(changes, (change) => withRiskOfLoss(change, snapshot)),
     unjudged: [...unlisted, ...compared.flatMap((item) => item.unjudged)],
     ...(after.mode !== before.mode && { mode: { before: before.mode, after: after.mode } }),
   };
@@ -107,6 +109,14 @@ export function grantChange(
     risks: direction === "gains" ? risksOf(grant, subject, world) : [],
     abilities: grant.kind === "kubernetes" ? abilitiesOf(grant, world.mode) : [],
   };
+}
+
+/** The planner says when pods cannot be listed, as no grant rests on them. */
+function withRiskOfLoss(change: GrantChange, snapshot: Snapshot): GrantChange {
+  const { direction, grant } = change;
+  if (direction === "gains" || grant.kind !== "aws") return change;
+  const pods = attemptOr(() => podsHolding(grant, liveWorld(snapshot)), []);
+  return pods.length > 0 ? { ...change, risks: ["in-use"] } : change;
 }
 
 function risksOf(grant: Grant, subject: string, world: World): Risk[] {

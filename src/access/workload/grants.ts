@@ -4,7 +4,7 @@ import type { Policy } from "../../iam/evaluate.ts";
 import { hasIntrinsics } from "../../iam/intrinsics.ts";
 import { isDeny } from "../../iam/statement.ts";
 import { doubtText } from "../../iam/wording.ts";
-import { type Address, addressOf, splitWorkloadKey } from "../../model/address.ts";
+import { type Address, addressOf, isWorkloadKey, splitWorkloadKey } from "../../model/address.ts";
 import { nameInArn } from "../../model/arn.ts";
 import type { AwsGrant, AwsLimit } from "../../model/aws-grant.ts";
 import type { RoleRef } from "../../model/effect.ts";
@@ -27,8 +27,6 @@ import {
 export { awsGrantsBeyond } from "./compare.ts";
 export { awsGrantAllows, awsRisks } from "./risks.ts";
 export { awsSubjects } from "./subjects.ts";
-
-const WORKLOAD_KEY = /^[a-z0-9-]+\/[a-z0-9.-]+$/;
 
 /**
  * What a subject may do in AWS in `world`.
@@ -84,7 +82,7 @@ function boundGrants(base: AwsGrant, world: World, changed: World): AwsGrant[] {
       roleGrants({ ...base, causes }, lookUpRole(binding.role, world), [], world),
     );
   }
-  if (!WORKLOAD_KEY.test(subject)) return [];
+  if (!isWorkloadKey(subject)) return [];
 
   const [addon] = changedAddonsOf(changed)(subject);
   return orUnknown({ ...base, causes: [addressOf("service-account", subject)] }, () => {

@@ -1,5 +1,5 @@
 import type { Job } from "../../engine/job.ts";
-import { applyJob } from "../../engine/jobs/apply.ts";
+import { applyJob, whyPruneIsOff } from "../../engine/jobs/apply.ts";
 import { EXIT } from "../exit-codes.ts";
 import type { ApplyFlags } from "../flags.ts";
 import { carryOut, showPlan } from "../reconcile.ts";
@@ -18,7 +18,7 @@ export function applyCommand(flags: ApplyFlags): Promise<number> {
 
 function jobOf(flags: ApplyFlags, { fleet, progress }: Session): Job {
   const job = applyJob(flags, fleet);
-  if (flags.prune && fleet.errors.length > 0)
-    progress.log("--prune is off for this run, as the input has errors.");
+  const obstacle = flags.prune && whyPruneIsOff(fleet);
+  if (obstacle) progress.log(`--prune is off for this run, as ${obstacle}.`);
   return job;
 }

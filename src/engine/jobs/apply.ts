@@ -15,16 +15,20 @@ export interface ApplyOptions extends ChangeOptions, Partial<ReconcileOptions> {
   failOn?: string[];
 }
 
-/** Makes each cluster match its file. A prune is off if the input has errors. */
-export function applyJob(
-  options: ApplyOptions,
-  { errors, rules }: Pick<Declaration, "errors" | "rules">,
-): Job {
+/** What a broken or emptied file declares would look undeclared. */
+export function whyPruneIsOff({ errors, declared }: Omit<Declaration, "configs">): string | undefined {
+  if (errors.length > 0) return "the input has errors";
+  const hasEmptyFile = declared.some(({ findings }) => findings.some(({ code }) => code === "empty-file"));
+  return hasEmptyFile ? "a file is empty" : undefined;
+}
+
+/** Makes each cluster match its file. */
+export function applyJob(options: ApplyOptions, input: Omit<Declaration, "configs">): Job {
+  const { rules } = input;
   if (options.exclusive && !options.prune)
     throw new Failure("usage", "--exclusive widens a prune, so it needs --prune.");
   const isUnwaived = (address: Address): boolean => !rules || !findWaiver(rules, "unmanaged", address);
-  // What a broken document declares would look undeclared.
-  const prune = Boolean(options.prune) && errors.length === 0;
+  const prune = Boolean(options.prune) && !whyPruneIsOff(input);
   const wanted = (config: ClusterConfig): ReconcileOptions => {
     const defaults = optionsFor(config, options);
     return {

@@ -7,6 +7,7 @@ import {
   dealsWith,
   EKS_SERVICE,
   type KindRights,
+  LIST_PODS,
   NO_RIGHTS,
   passRoles,
   type PermissionsRun,
@@ -34,7 +35,7 @@ export function addonPermissions(run: PermissionsRun): KindRights {
   };
   // An add-on's associations are written with its caller's rights.
   return {
-    read: [workloadReads(run), reads],
+    read: [workloadReads(run), reads, LIST_PODS],
     apply: [associationWrites(run, true), addonWrites(run), ...install],
     delete: [associationRemoval(run), addonWrites(run)],
   };

@@ -4,6 +4,7 @@ import {
   coreRule,
   dealsWith,
   type KindRights,
+  LIST_PODS,
   manages,
   nodeGroupReads,
   passRoles,
@@ -27,6 +28,7 @@ export function associationPermissions(run: PermissionsRun): KindRights {
     read: [
       workloadReads(run),
       { caller: nodeGroupReads(run), rules: [coreRule(["get", "list"], "serviceaccounts")] },
+      LIST_PODS,
     ],
     apply: [associationWrites(run, run.prune), { caller: passRoles("PassRolesToPods", roles, PODS_SERVICE) }],
     delete: [associationRemoval(run)],

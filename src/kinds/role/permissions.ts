@@ -6,6 +6,7 @@ import {
   dealsWith,
   DELETE_STACK,
   type KindRights,
+  LIST_PODS,
   NO_RIGHTS,
   onAwsAuth,
   type PermissionsRun,
@@ -49,6 +50,7 @@ export function rolePermissions(run: PermissionsRun): KindRights {
     read: [
       workloadReads(run),
       { caller: reads },
+      LIST_PODS,
       ...when(prune || mayRename, neighbourReads(run)),
       ...when(prune, READ_ROWS),
     ],

@@ -23,9 +23,12 @@ import {
   EKSCTL,
   type LiveServiceAccount,
   MANAGED_BY,
+  NO_ROLE,
   ORIGIN_MARK,
   ROLE_ANNOTATION,
   ROLE_FIELD,
+  ROLE_MARK,
+  roleWeGave,
   serviceAccountFact,
   type ServiceAccountWrite,
 } from "./live.ts";
@@ -95,7 +98,7 @@ export function hasSupersededRole(
   options: ReconcileOptions,
   snapshot: Snapshot,
 ): boolean {
-  const annotated = annotatedRole(live);
+  const annotated = roleWeGave(live);
   if (!annotated || live.labels[OWNER_MARK] !== options.owner) return false;
   return !samePrincipal(annotated, resolveRole(associationRole, snapshot).arn);
 }
@@ -136,7 +139,12 @@ function create(
     key: spec.key,
     // eksctl finds its ServiceAccounts by this label.
     labels: { [MANAGED_BY]: EKSCTL, ...spec.labels, ...ownerMark(options) },
-    annotations: { ...ownAnnotations(spec), ...roleAnnotation(role), [ORIGIN_MARK]: "created" },
+    annotations: {
+      ...ownAnnotations(spec),
+      ...roleAnnotation(role),
+      [ORIGIN_MARK]: "created",
+      [ROLE_MARK]: role?.arn ?? NO_ROLE,
+    },
   };
   const fields = [
     ...(role ? roleField(ROLE_FIELD, undefined, role) : []),
@@ -173,6 +181,7 @@ function patch(
       ...annotations,
       ...(setsRole ? roleAnnotation(role) : {}),
       ...(marking && !(ORIGIN_MARK in live.annotations) ? { [ORIGIN_MARK]: "patched" } : {}),
+      ...(marking ? { [ROLE_MARK]: role?.arn ?? keptRole(spec, live) ?? NO_ROLE } : {}),
     },
   };
   const unmarked = live.labels[MANAGED_BY] !== EKSCTL && !(OWNER_MARK in live.labels);
@@ -192,6 +201,12 @@ function patch(
         ? [{ type: "annotation", key: spec.key, before: annotated, after: roleRef(role) }]
         : [],
   });
+}
+
+/** The annotation stays as found. It is the file's if the entry has migrated, and else only if it was ours before. */
+function keptRole({ irsa }: ServiceAccountSpec, live: LiveServiceAccount): string | undefined {
+  if (irsa && !irsa.claimedByAddon) return annotatedRole(live);
+  return OWNER_MARK in live.labels ? roleWeGave(live) : undefined;
 }
 
 /** STS wants the ARN exactly, so an annotation without the role's path is wrong. */

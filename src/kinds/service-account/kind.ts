@@ -24,6 +24,7 @@ import { draftServiceAccounts } from "./export.ts";
 import {
   annotatedRole,
   type LiveServiceAccount,
+  roleWeGave,
   serviceAccountFact,
   serviceAccountIndexFact,
 } from "./live.ts";
@@ -101,7 +102,7 @@ function leftoverAccount(
   }
   if (addon || specs.ownedByAddons.has(key)) return undefined;
   const goal = serviceAccountRemovalGoal({ key, reason: NOT_DECLARED }, options);
-  if (annotatedRole(live)) return leftover(goal, "serviceAccounts", config);
+  if (roleWeGave(live)) return leftover(goal, "serviceAccounts", config);
   const tags = snapshot.get(associationFact, key)?.tags;
   if (tags && isMigratedBy(tags, options))
     return leftover(goal, sectionOfMigrated(config, "associations", "serviceAccounts"), config);

@@ -1,4 +1,5 @@
 import type { WorkloadKey } from "../../model/address.ts";
+import { samePrincipal } from "../../model/arn.ts";
 import type { StringMap } from "../../model/json.ts";
 import type { Tool } from "../../model/managers.ts";
 import { OWNER_MARK } from "../../model/ownership.ts";
@@ -13,6 +14,10 @@ export const EKSCTL = "eksctl";
 
 /** An annotation: `created` if we made the ServiceAccount, `patched` if we only added to it. */
 export const ORIGIN_MARK = "idrecon/origin";
+
+/** An annotation: the role that our file gave it, or `none`. */
+export const ROLE_MARK = "idrecon/role";
+export const NO_ROLE = "none";
 
 export interface LiveServiceAccount {
   key: WorkloadKey;
@@ -33,6 +38,12 @@ export const serviceAccountIndexFact: Fact<Map<WorkloadKey, LiveServiceAccount>>
 
 export function annotatedRole(account: LiveServiceAccount | undefined): string | undefined {
   return account?.annotations[ROLE_ANNOTATION] || undefined;
+}
+
+/** The role of a marked ServiceAccount, unless others put it there. Earlier releases kept no record. */
+export function roleWeGave(account: LiveServiceAccount): string | undefined {
+  const [annotated, recorded] = [annotatedRole(account), account.annotations[ROLE_MARK]];
+  return recorded === undefined || samePrincipal(annotated, recorded) ? annotated : undefined;
 }
 
 /** The ServiceAccounts that name a role or carry an owner's mark. */

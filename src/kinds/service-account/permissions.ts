@@ -5,6 +5,7 @@ import {
   coreRule,
   dealsWith,
   type KindRights,
+  LIST_PODS,
   NO_RIGHTS,
   type PermissionsRun,
   workloadReads,
@@ -21,8 +22,7 @@ export function serviceAccountPermissions(run: PermissionsRun): KindRights {
     ? coreRule(["patch", "delete"], "serviceaccounts")
     : coreRule(["patch"], "serviceaccounts", names);
   return {
-    // Pods are listed to say which workloads need a restart.
-    read: [workloadReads(run), list, { rules: [coreRule(["list"], "pods")] }],
+    read: [workloadReads(run), list, LIST_PODS],
     // Kubernetes cannot limit `create` to names.
     apply: [{ rules: [...when(names.length > 0, coreRule(["create"], "serviceaccounts")), change] }],
     delete: [{ rules: [coreRule(["patch", "delete"], "serviceaccounts", names)] }],

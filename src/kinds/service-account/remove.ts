@@ -15,6 +15,8 @@ import {
   ORIGIN_MARK,
   ROLE_ANNOTATION,
   ROLE_FIELD,
+  ROLE_MARK,
+  roleWeGave,
   serviceAccountFact,
   type ServiceAccountWrite,
 } from "./live.ts";
@@ -61,9 +63,11 @@ function diffRemoval(
     return awaitingDeletion(removal, `The ServiceAccount ${key}`, live.deletion);
   }
   const declaredRole = declared?.role && resolveRole(declared.role, snapshot).arn;
-  if (!marked && !samePrincipal(annotatedRole(live), declaredRole))
-    return unchanged("was made by others, and stays");
-  return withoutRole(live, `${reason}; others made it, so it only loses what we added`, options);
+  const isOurRole =
+    (marked && roleWeGave(live) !== undefined) || samePrincipal(annotatedRole(live), declaredRole);
+  if (!marked && !isOurRole) return unchanged("was made by others, and stays");
+  const partly = `${reason}; others made it, so it only loses what we added`;
+  return stripped(live, isOurRole ? annotatedRole(live) : undefined, partly, options);
 }
 
 /** eksctl also puts its label on ServiceAccounts that it only patches. */
@@ -74,21 +78,34 @@ function madeByEksctl({ key, labels, annotations }: LiveServiceAccount): boolean
 
 /** Takes the role away. One that we only patched loses our marks with it. */
 export function withoutRole(live: LiveServiceAccount, reason: string, options: ReconcileOptions): Decision {
+  return stripped(live, annotatedRole(live), reason, options);
+}
+
+/** `role` is the annotation that goes, if one does. */
+function stripped(
+  live: LiveServiceAccount,
+  role: string | undefined,
+  reason: string,
+  options: ReconcileOptions,
+): Decision {
   const unmarking = live.labels[OWNER_MARK] === options.owner && live.annotations[ORIGIN_MARK] !== "created";
   const write: ServiceAccountWrite = {
     op: "PatchServiceAccount",
     key: live.key,
     resourceVersion: live.resourceVersion,
     labels: unmarking ? { [OWNER_MARK]: null } : {},
-    annotations: { [ROLE_ANNOTATION]: null, ...(unmarking ? { [ORIGIN_MARK]: null } : {}) },
+    annotations: {
+      ...(role ? { [ROLE_ANNOTATION]: null } : {}),
+      ...(unmarking ? { [ORIGIN_MARK]: null, [ROLE_MARK]: null } : {}),
+    },
   };
   return decided("update", reason, {
     fields: [
-      ...scalarField(ROLE_FIELD, annotatedRole(live), undefined),
+      ...scalarField(ROLE_FIELD, role, undefined),
       ...scalarField(`labels.${OWNER_MARK}`, unmarking ? options.owner : undefined, undefined),
     ],
     writes: [write],
-    effects: [{ type: "annotation", key: live.key, before: annotatedRole(live) }],
+    effects: role ? [{ type: "annotation", key: live.key, before: role }] : [],
     manager: otherManager(live.labels, options),
   });
 }

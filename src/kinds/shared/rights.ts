@@ -65,6 +65,9 @@ export function coreRule(verbs: string[], resource: string, resourceNames?: stri
   return { apiGroups: [""], resources: [resource], ...(resourceNames && { resourceNames }), verbs };
 }
 
+/** To say which running pods a change reaches. */
+export const LIST_PODS: Rights = { rules: [coreRule(["list"], "pods")] };
+
 export function passRoles(sid: string, roles: string[], service: string | string[]): Statement[] {
   return allow(sid, ["iam:PassRole"], roles, { "iam:PassedToService": service });
 }

@@ -8,6 +8,8 @@ export const PLAN_FINDINGS = {
     "A well-known policy has the form of an earlier eksctl. Pass `--update-well-known-policies`.",
   "managed-elsewhere":
     "Terraform, Helm or Argo CD manages an object that is claimed or migrated, and its next run may undo the change. Make the change there too, or have it let go.",
+  "in-use":
+    "Running pods lose access that they have now. Check that they no longer need it, or restart them.",
   migrated:
     "A ServiceAccount or add-on has moved to pod identity with its IRSA role, and stays so. Update the file.",
   "missing-agent":

@@ -60,7 +60,7 @@ export class FastLifetime extends Lifetime {
 function jobOf({ name, ...flags }: Command): Job {
   const options = { ...flags, owner: "default" };
   const jobs: Record<Command["name"], Job> = {
-    apply: applyJob(options, { errors: [] }),
+    apply: applyJob(options, { errors: [], declared: [] }),
     delete: deleteJob(options),
     "migrate pod-identity": podIdentityJob({ ...options, removeOidcProviderTrustRelationship: true }),
     "migrate access-entries": entriesJob({ ...options, targetAuthenticationMode: "API" }),
