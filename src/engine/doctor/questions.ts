@@ -89,8 +89,18 @@ export function askAboutAssociations(cloud: Cloud, roleArn: string, otherRoleArn
   };
   const create = async (input: typeof first): Promise<string | undefined> =>
     (await eks.send(new CreatePodIdentityAssociationCommand(input))).association?.associationId;
-  const remove = (associationId: string | undefined): Promise<unknown> =>
-    orAbsent(eks.send(new DeletePodIdentityAssociationCommand({ clusterName, associationId })));
+  const isListed = async (associationId: string | undefined): Promise<boolean> => {
+    const { associations = [] } = await eks.send(new ListPodIdentityAssociationsCommand(key));
+    return associations.some((item) => item.associationId === associationId);
+  };
+  const appears = (associationId: string | undefined): Promise<true> =>
+    poll(lifetime, async () => (await isListed(associationId)) || undefined);
+  // While a read still shows the association, the engine keeps its role.
+  const remove = async (associationId: string | undefined): Promise<void> => {
+    const named = { clusterName, associationId };
+    await orAbsent(eks.send(new DeletePodIdentityAssociationCommand(named)));
+    await poll(lifetime, async () => ((await isListed(associationId)) ? undefined : true));
+  };
 
   return answering(ABOUT_ASSOCIATIONS, async (answers) => {
     const associationId = await create(first);
@@ -107,12 +117,10 @@ export function askAboutAssociations(cloud: Cloud, roleArn: string, otherRoleArn
       return (await unlessRefused(eks.send(command)))?.association;
     };
     try {
-      const [listed, described] = await Promise.all([
-        eks.send(new ListPodIdentityAssociationsCommand(key)),
-        describe(),
-      ]);
-      answers["list-lags"] = !listed.associations?.some((item) => item.associationId === associationId);
+      const [listed, described] = await Promise.all([isListed(associationId), describe()]);
+      answers["list-lags"] = !listed;
       answers["describe-lags"] = !described;
+      if (!listed) await appears(associationId);
       if (!described) await poll(lifetime, describe);
 
       const reused = await unlessRefused(create({ ...first, roleArn: otherRoleArn }));
@@ -133,6 +141,8 @@ export function askAboutAssociations(cloud: Cloud, roleArn: string, otherRoleArn
 
     const replayed = await unlessRefused(create(first));
     answers["replay-returns-deleted"] = replayed === associationId;
-    if (replayed && replayed !== associationId) await remove(replayed);
+    if (!replayed || replayed === associationId) return;
+    await appears(replayed);
+    await remove(replayed);
   });
 }
