@@ -40,8 +40,8 @@ export interface AwsSettings {
   source?: ProvidedSource | { name: string; keys: Credentials | CredentialProvider };
   mfaCodeProvider?: MfaCodeProvider;
   endpointOf?: (service: Service) => Endpoint;
-  /** Stands in for every endpoint and credential that the environment names. */
-  sandbox?: { endpoint: string; credentials: Credentials };
+  /** Stands in for every endpoint and credential that the environment names. `endpoints`: of further accounts. */
+  sandbox?: { endpoint: string; credentials: Credentials; endpoints?: Map<string, string> };
   trace?: (line: string) => void;
 }
 
@@ -108,13 +108,13 @@ export class AwsConnector {
     const credentials = assumeRoleArn
       ? this.assume(region, source, assumeRoleArn)
       : (caller?.credentials ?? source);
-    const signer = new STSClient(this.clientConfig("sts", region, credentials));
+    const signer = new STSClient(this.clientConfig("sts", region, credentials, assumeRoleArn));
     const account = parseArn(assumeRoleArn ?? "")?.account ?? "the caller's";
     const sts = this.paced(signer, "sts", `${account} ${region}`);
     const identity = callerIdentity(sts).then((found) => caller?.pin(found) ?? found);
     // One provider for all, so that a role is assumed only once.
     const config = (service: Service): object =>
-      this.clientConfig(service, region, signer.config.credentials);
+      this.clientConfig(service, region, signer.config.credentials, assumeRoleArn);
     return {
       identity,
       eks: this.paced(new EKSClient(config("eks")), "eks", `${account} ${region}`),
@@ -151,7 +151,7 @@ export class AwsConnector {
     RoleArn: string,
   ): CredentialProvider {
     const sts = this.paced(
-      new STSClient(this.clientConfig("sts", region, source)),
+      new STSClient(this.clientConfig("sts", region, source, RoleArn)),
       "sts",
       `${region} source`,
     );
@@ -175,8 +175,10 @@ export class AwsConnector {
     service: Service,
     region: string,
     credentials: Credentials | CredentialProvider,
+    roleArn: string = "",
   ): object {
     const { sandbox, endpointOf } = this.settings;
+    const simulated = sandbox?.endpoints?.get(parseArn(roleArn)?.account ?? "") ?? sandbox?.endpoint;
     return {
       region,
       credentials,
@@ -189,7 +191,7 @@ export class AwsConnector {
       cacheMiddleware: true,
       logger: SILENT,
       customUserAgent: "idrecon",
-      ...(sandbox && { endpoint: sandbox.endpoint, useFipsEndpoint: false, useDualstackEndpoint: false }),
+      ...(sandbox && { endpoint: simulated, useFipsEndpoint: false, useDualstackEndpoint: false }),
       ...(endpointOf && { ...endpointOf(service), ignoreConfiguredEndpointUrls: true }),
     };
   }

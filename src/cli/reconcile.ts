@@ -5,6 +5,7 @@ import { run } from "../engine/run.ts";
 import type { Report } from "../model/plan.ts";
 import { verdictOf } from "../report/summary.ts";
 import { renderPlanText } from "../report/text.ts";
+import { wrapLines } from "../report/wrap.ts";
 import { EXIT } from "./exit-codes.ts";
 import type { ChangeFlags } from "./flags.ts";
 import { printReport, textOptions } from "./print.ts";
@@ -12,6 +13,7 @@ import { canAsk } from "./prompt.ts";
 import { annotate, withFailOn } from "./pull-request.ts";
 import { askForApproval, readSavedPlan } from "./review.ts";
 import type { Session } from "./session.ts";
+import { proseWidth } from "./streams.ts";
 
 interface Plan {
   report: Report;
@@ -95,7 +97,10 @@ class TerminalHost implements Host {
 
     this.printedPlan = pending && flags.output === "text";
     if (this.printedPlan) printReport(report, flags, "plan", this.session.fleet.configs);
-    else if (this.asked) process.stderr.write(renderPlanText(report, textOptions(flags, process.stderr)));
+    else if (this.asked) {
+      const text = renderPlanText(report, textOptions(flags, process.stderr));
+      process.stderr.write(wrapLines(text, proseWidth(process.stderr)));
+    }
     if (this.asked && !(await askForApproval(lifetime))) return "withheld";
     if (this.printedPlan) process.stdout.write("\n");
     return this.asked ? "as shown" : "in advance";

@@ -1,4 +1,11 @@
-import { type Principal, parseArn, parsePrincipal, partitionOfRegion } from "../model/arn.ts";
+import { CLUSTER_ADMIN_POLICY, MASTERS_GROUP } from "../model/access.ts";
+import {
+  parseArn,
+  parsePrincipal,
+  partitionOfRegion,
+  type Principal,
+  withoutRolePath,
+} from "../model/arn.ts";
 import { workloadRoles } from "../model/config-parts.ts";
 import type { AddonConfig, ClusterConfig, RoleChoice } from "../model/config.ts";
 import { Failure } from "../model/failure.ts";
@@ -19,6 +26,7 @@ import {
 } from "../sandbox/index.ts";
 
 export interface SandboxSession {
+  account: string;
   endpoint: string;
   credentials: Credentials;
   close(): Promise<void>;
@@ -44,7 +52,7 @@ function principalsOf(config: ClusterConfig): string[] {
   ];
 }
 
-/** The account that a file says it expects, or else the one that most ARNs name. */
+/** The account of a role that a file assumes, or the one that it expects, or else the one that most ARNs name. */
 function accountOf(configs: ClusterConfig[]): string {
   const arns = configs.flatMap((config) => [
     ...workloadRoles(config).flatMap((role) => ("arn" in role ? role.arn : policiesOf(role))),
@@ -56,7 +64,10 @@ function accountOf(configs: ClusterConfig[]): string {
     if (/^\d{12}$/.test(account)) votes.set(account, (votes.get(account) ?? 0) + 1);
   }
   const [commonest] = [...votes].sort(([, left], [, right]) => right - left);
-  return configs.find((config) => config.expectAccount)?.expectAccount ?? commonest?.[0] ?? DEFAULT_ACCOUNT;
+  const [stated] = configs.flatMap(
+    ({ assumeRoleArn = "", expectAccount }) => parseArn(assumeRoleArn)?.account ?? expectAccount ?? [],
+  );
+  return stated ?? commonest?.[0] ?? DEFAULT_ACCOUNT;
 }
 
 function provideCluster(scene: Scene, config: ClusterConfig): ClusterScene {
@@ -76,6 +87,25 @@ function offeredVersion(stated = ""): string | undefined {
   const [, major, minor = 0, patch = 0, build = 1] =
     /^v?(\d+)(?:\.(\d+))?(?:\.(\d+))?(?:-eksbuild\.(\d+))?$/.exec(stated) ?? [];
   return major && `v${major}.${minor}.${patch}-eksbuild.${build}`;
+}
+
+/** A role that is new to the sandbox becomes an admin of its clusters, those that were there before included. */
+function provideCallers(scene: Scene, configs: ClusterConfig[]): void {
+  const newcomers = configs.flatMap((config) => {
+    const role = parsePrincipal(config.assumeRoleArn ?? "");
+    return role?.account === scene.state.account && !scene.role(role.name) ? [{ config, role }] : [];
+  });
+  // An entry is bound to its principal's id, so the role comes first.
+  for (const { role } of newcomers) unlessRefused(() => providePrincipal(scene, role, []));
+  for (const { config } of newcomers) {
+    const cluster = provideCluster(scene, config);
+    const arn = config.assumeRoleArn ?? "";
+    if (cluster.access(arn).admin) continue;
+    const row = { rolearn: withoutRolePath(arn), username: "idrecon", groups: [MASTERS_GROUP] };
+    if (cluster.state.mode === "CONFIG_MAP")
+      cluster.setAwsAuth({ mapRoles: [...cluster.awsAuth().mapRoles, row] });
+    else unlessRefused(() => cluster.addEntry(arn, { policies: [CLUSTER_ADMIN_POLICY] }));
+  }
 }
 
 /** Returns the workloads that the add-on's IRSA role serves. */
@@ -182,11 +212,17 @@ function rethrow(error: unknown): never {
   throw error instanceof SandboxError ? new Failure(error.code, error.message) : error;
 }
 
+interface Opening {
+  port?: number;
+  /** The clusters to provide, once it is known which account a state file holds. */
+  select?: (account: string) => ClusterConfig[];
+}
+
 /** Starts a sandbox that has each file's cluster and whatever the files refer to without making it. */
 export async function openSandbox(
   configs: ClusterConfig[],
   stateFile: string | undefined,
-  port?: number,
+  { port, select }: Opening = {},
 ): Promise<SandboxSession> {
   const sandbox = await startSandbox({
     account: accountOf(configs),
@@ -200,11 +236,13 @@ export async function openSandbox(
   const close = () => sandbox.close().catch(rethrow);
   try {
     const references: References = { policies: new Set(), principals: new Map() };
-    for (const config of configs) provideClusterParts(sandbox.scene, config, references);
-    provideReferences(sandbox.scene, configs, references);
+    const provided = select?.(sandbox.account) ?? configs;
+    provideCallers(sandbox.scene, provided);
+    for (const config of provided) provideClusterParts(sandbox.scene, config, references);
+    provideReferences(sandbox.scene, provided, references);
   } catch (error) {
     await close();
     throw error;
   }
-  return { endpoint: sandbox.endpoint, credentials: sandbox.credentials, close };
+  return { account: sandbox.account, endpoint: sandbox.endpoint, credentials: sandbox.credentials, close };
 }

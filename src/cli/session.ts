@@ -12,7 +12,7 @@ import { readClusters, readConfigFiles } from "./input.ts";
 import { printErrors } from "./print.ts";
 import { createProgress, type Progress } from "./progress.ts";
 import { canAsk, readAnswer } from "./prompt.ts";
-import type { SandboxSession } from "./sandbox-session.ts";
+import type { SandboxAccounts } from "./sandbox-accounts.ts";
 import { wantsColour } from "./streams.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM"] as const;
@@ -88,15 +88,22 @@ function listenForSignals(lifetime: Lifetime, progress: Progress): () => number 
 }
 
 async function sandboxOf(
-  { sandbox }: SessionFlags,
+  { sandbox, assumeRoleArn, expectAccount }: SessionFlags,
   configs: ClusterConfig[],
   progress: Progress,
-): Promise<SandboxSession | undefined> {
+): Promise<SandboxAccounts | undefined> {
   if (sandbox === undefined) return undefined;
   const stateFile = sandbox === true || sandbox === "" ? undefined : sandbox;
-  const { openSandbox } = await import("./sandbox-session.ts");
-  const session = await openSandbox(configs, stateFile);
-  const kept = stateFile ? `Its state is kept in ${stateFile}.` : "Its state is lost when the command ends.";
+  const { openSandboxAccounts } = await import("./sandbox-accounts.ts");
+  const withFlags = configs.map((config) => ({
+    ...config,
+    assumeRoleArn: config.assumeRoleArn ?? assumeRoleArn,
+    expectAccount: config.expectAccount ?? expectAccount,
+  }));
+  const session = await openSandboxAccounts(withFlags, stateFile);
+  const kept = stateFile
+    ? `Its state is kept in ${session.stateFiles.join(", ")}.`
+    : "Its state is lost when the command ends.";
   progress.log(`Sandbox: this is a simulation on this machine, not AWS. ${kept}`);
   return session;
 }

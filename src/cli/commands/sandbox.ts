@@ -55,7 +55,7 @@ export async function sandboxCommand(flags: SandboxFlags, stateFile: string | un
     printErrors(errors, { output: "text" });
     return EXIT.failed;
   }
-  const session = await openSandbox(configs, stateFile, flags.port);
+  const session = await openSandbox(configs, stateFile, flags);
   const stopped = untilStopped();
   const notice = [
     `Sandbox at ${session.endpoint}. This is a simulation on this machine, not AWS.`,

@@ -1,4 +1,4 @@
-import { shellWord } from "../../model/shell.ts";
+import { shellCommand } from "../../model/shell.ts";
 import {
   entryIndex,
   hasEntryApi,
@@ -55,7 +55,7 @@ export function checkEntries(arn: string, snapshot: Snapshot): Check[] {
       return broken(
         "principal-recreated",
         `${principalArn} was recreated (${timeText(live.createdAt)}) after its access entry was made (${timeText(createdAt)}). The entry is bound to the old one, and lets nobody in.`,
-        `Delete the entry and create it again: declare it, and apply with \`--force ${shellWord(`replace:access-entry/${live.arn}`)}\`.`,
+        `Delete the entry and create it again: declare it, and apply with ${shellCommand("--force", `replace:access-entry/${live.arn}`)}.`,
       );
     }
     const spelling = principalArn === arn ? "" : ` for ${principalArn}`;

@@ -15,7 +15,7 @@ import { samePrincipal } from "../../model/arn.ts";
 import { CLOCK_MARGIN_MS } from "../../model/clock.ts";
 import { countOf } from "../../model/field-values.ts";
 import { matchesGlob } from "../../model/glob.ts";
-import { shellWord } from "../../model/shell.ts";
+import { shellCommand } from "../../model/shell.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { broken, type Check, note, ok, warning } from "../link.ts";
 import type { Binding } from "./binding.ts";
@@ -121,12 +121,14 @@ function checkCached(binding: Binding, pods: LivePod[], snapshot: Snapshot): Che
 }
 
 function restart(key: WorkloadKey, pods: LivePod[]): string {
-  const kubectl = `kubectl -n ${shellWord(splitWorkloadKey(key).namespace)}`;
+  const { namespace } = splitWorkloadKey(key);
   const rolls = (pod: LivePod): boolean => isRestartable(pod.workload);
-  const rolling = workloadsOf(pods.filter(rolls)).map(shellWord);
+  const rolling = workloadsOf(pods.filter(rolls));
   const others = pods.filter((pod) => !rolls(pod));
   return [
-    ...(rolling.length > 0 ? [`Run \`${kubectl} rollout restart ${rolling.join(" ")}\`.`] : []),
+    ...(rolling.length > 0
+      ? [`Run ${shellCommand("kubectl", "-n", namespace, "rollout", "restart", ...rolling)}.`]
+      : []),
     ...(others.length > 0 ? [`Delete and recreate ${podsText(others)}.`] : []),
   ].join(" ");
 }

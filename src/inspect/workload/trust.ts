@@ -1,7 +1,7 @@
 import { splitWorkloadKey } from "../../model/address.ts";
 import { hasWildcard } from "../../model/glob.ts";
 import { type JsonObject, sortedSet } from "../../model/json.ts";
-import { shellWord } from "../../model/shell.ts";
+import { shellCommand } from "../../model/shell.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { someOf } from "../../model/words.ts";
 import { judgeBinding, podOf } from "../../access/workload/path.ts";
@@ -172,7 +172,7 @@ export function checkProvider(roleArn: string, audience: string, snapshot: Snaps
     broken(
       "missing-audience",
       `The OIDC provider does not list the audience ${audience}.`,
-      `Run \`aws iam add-client-id-to-open-id-connect-provider --open-id-connect-provider-arn ${shellWord(arn)} --client-id ${shellWord(audience)}\`.`,
+      `Run ${shellCommand("aws", "iam", "add-client-id-to-open-id-connect-provider", "--open-id-connect-provider-arn", arn, "--client-id", audience)}.`,
     ),
   ];
 }

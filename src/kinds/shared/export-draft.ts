@@ -4,6 +4,7 @@ import type { Address } from "../../model/address.ts";
 import { unlessEmpty } from "../../model/fields.ts";
 import { compareText, type StringMap } from "../../model/json.ts";
 import { controllerOf, OWNER_MARK } from "../../model/ownership.ts";
+import { shellWord } from "../../model/shell.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { LiveCluster } from "../cluster/live.ts";
 import type { HeldRole } from "../role/export.ts";
@@ -46,5 +47,7 @@ export function othersObject(
 
 export function ownerRemarks(marks: StringMap, owner: string | undefined): string[] {
   const marked = marks[OWNER_MARK] ?? "default";
-  return owner !== undefined || marked === "default" ? [] : [`Changing it takes --owner ${marked}.`];
+  return owner !== undefined || marked === "default"
+    ? []
+    : [`Changing it takes --owner ${shellWord(marked)}.`];
 }
