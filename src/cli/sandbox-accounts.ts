@@ -22,7 +22,9 @@ export async function openSandboxAccounts(
   });
 
   const sessions = [home];
-  const close = async (): Promise<void> => void (await Promise.all(sessions.map((each) => each.close())));
+  const close = async (): Promise<void> => {
+    await Promise.all(sessions.map((each) => each.close()));
+  };
   const endpoints = new Map<string, string>();
   const stateFiles = stateFile === undefined ? [] : [stateFile];
   try {

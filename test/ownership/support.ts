@@ -43,5 +43,5 @@ export async function carryOut(bed: Bed, file: ConfigSpec, job: Job): Promise<Ou
 }
 
 export function apply(bed: Bed, file: ConfigSpec, options: ApplyOptions = {}): Promise<Outcome> {
-  return carryOut(bed, file, applyJob(options, { errors: [] }));
+  return carryOut(bed, file, applyJob(options, { errors: [], declared: [] }));
 }
