@@ -7,7 +7,7 @@ import {
 } from "../kinds/other-access/live.ts";
 import { addressOf } from "../model/address.ts";
 import type { Finding } from "../model/plan.ts";
-import { attemptOptional, type Fact, type Snapshot, Unreadable } from "../model/snapshot.ts";
+import { attempt, type Fact, type Snapshot, Unreadable } from "../model/snapshot.ts";
 import type { Gaps } from "./gaps.ts";
 
 /** Access that no file of idrecon's declares. A list that could not be read is undefined. */
@@ -20,8 +20,13 @@ export interface OtherAccess {
 export function otherAccess(associations: LiveAssociation[], gaps: Gaps, snapshot: Snapshot): OtherAccess {
   const findings: Finding[] = [];
   function list<Item>(fact: Fact<Item[]>, actions: string): Item[] | undefined {
-    const items = gaps.read(fact.name, () => attemptOptional(() => snapshot.get(fact)));
+    const items = attempt(() => snapshot.get(fact));
     if (!(items instanceof Unreadable)) return items;
+    // The policy that an earlier release printed does not allow these reads.
+    if (!items.denied) {
+      gaps.add(fact.name, items.message);
+      return undefined;
+    }
     const message = `The cluster's ${fact.name} were not checked. ${items.message}`;
     findings.push({ code: "other-access-not-read", severity: "info", message, fix: `Allow ${actions}.` });
     return undefined;
