@@ -231,6 +231,9 @@ describe("the printed permissions allow", () => {
     expect(audit.callsTo("GetPolicyVersion")).not.toEqual([]);
     await within("explain", spec, { flags: ["monitoring/loki"], exit: 2 });
     await within("explain", spec, { flags: [userArn("break-glass")] });
+    await within("explain", spec, { flags: ["break-glass"] });
+    await within("who-can", spec, { flags: ["s3:PutObject", "--indirect"] });
+    await within("audit", spec, { flags: ["--security"], exit: 2 });
   });
 
   test("exporting and auditing every kind", async () => {

@@ -115,7 +115,9 @@ function bareHolder({ kind, name }: RbacSubject, rbac: Rbac): Holder {
   const isUser = kind === "User";
   const grants = rbac.grantsOf({ username: isUser ? name : "", groups: isUser ? [] : [name] });
   const isShared = [EVERYONE, ...ANONYMOUS].includes(name) || name.startsWith("system:serviceaccounts");
-  const builtIn = OWN_NAME.test(name) && !isShared && name !== MASTERS_GROUP && grants.every(isOwnBinding);
+  const isOwn = OWN_NAME.test(name) && !isShared && name !== MASTERS_GROUP;
+  // EKS does not give the bindings of its own users one prefix.
+  const builtIn = isOwn && ((isUser && name.startsWith("eks:")) || grants.every(isOwnBinding));
   return { subject: name, kind: isUser ? "user" : "group", builtIn: builtIn || undefined, steps: [], grants };
 }
 
