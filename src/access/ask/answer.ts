@@ -33,6 +33,10 @@ export function isCertain({ doubt }: Path): boolean {
   return doubt === undefined;
 }
 
+function stepsWithDoubt({ via, doubt }: Path): string[] {
+  return doubt === undefined ? via : [...via, `but ${doubt}`];
+}
+
 /** A certain path beats a doubtful one, and then a direct one beats an indirect one. */
 export function answerOf({ paths, ...subject }: Allowed): Answer[] {
   const rank = (path: Path): number => (isCertain(path) ? 0 : 2) + (path.indirect ? 1 : 0);
@@ -45,7 +49,7 @@ export function answerOf({ paths, ...subject }: Allowed): Answer[] {
       verdict: isCertain(best) ? certainVerdict : "maybe",
       via: best.via,
       reason: best.doubt,
-      otherPaths: others.length > 0 ? others.map(({ via }) => via) : undefined,
+      otherPaths: others.length > 0 ? others.map(stepsWithDoubt) : undefined,
     },
   ];
 }

@@ -53,8 +53,10 @@ function tally(cluster: WhoCan, verbose: boolean): string {
     : `Incomplete: ${text.replace("Nobody", "nobody")} in what could be read.`;
 }
 
-function pathTexts({ via, otherPaths = [] }: Answer): string[] {
-  return [via, ...otherPaths].map((steps, at) => `${at > 0 ? "also " : ""}${steps.join(" → ")}`);
+function pathTexts({ via, otherPaths = [] }: Answer, escape = (step: string): string => step): string[] {
+  return [via, ...otherPaths].map(
+    (steps, at) => `${at > 0 ? "also " : ""}${steps.map((step) => escape(step)).join(" → ")}`,
+  );
 }
 
 function answerLines(answer: Answer, screen: Screen): string[] {
@@ -88,10 +90,7 @@ export function renderWhoCanText(report: Inspection<WhoCan>, screen: Screen): st
 
 function answerRow(answer: Answer): string[] {
   const { verdict, subject, kind, reason } = answer;
-  const parts = [
-    ...pathTexts(answer).map(markdownText),
-    ...(reason ? [`**But:** ${markdownText(reason)}`] : []),
-  ];
+  const parts = [...pathTexts(answer, markdownText), ...(reason ? [`**But:** ${markdownText(reason)}`] : [])];
   return [verdict, markdownCode(subject), kind, parts.join("<br>")];
 }
 
