@@ -95,6 +95,9 @@ test("CloudFormation's role is asked about what stacks do", async () => {
     expect.stringMatching(/^AWS rights: warning missing-right; iam:GetPolicyVersion/),
     expect.stringMatching(/^CloudFormation's rights: broken missing-right; iam:CreateRole/),
   ]);
+  expect(await faultsOn(bed, FILE, { cfnRoleArn: roleArn("absent") })).toContain(
+    "CloudFormation's rights: broken missing-principal",
+  );
 });
 
 test.each([

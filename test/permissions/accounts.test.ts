@@ -32,7 +32,10 @@ test.each([1, 10, 90])("the policies of %i clusters fit, and allow no more and n
     expect(JSON.stringify(policy).length).toBeLessThanOrEqual(6144);
     expect(new Set(policy.Statement.map(({ Sid }) => Sid)).size).toBe(policy.Statement.length);
   }
-  expect(merged.length).toBeLessThanOrEqual(Math.ceil(count / 2) + 1);
+  const size = (policies: IamPolicy[]): number => JSON.stringify(policies).length;
+  expect(size(merged)).toBeLessThan(size(own) * (count > 1 ? 0.75 : 1.05));
+  // First fit leaves at most one policy half empty.
+  expect(merged.filter((policy) => size([policy]) < 3000).length).toBeLessThanOrEqual(1);
 });
 
 test("a fleet gets policies for each account, and for CloudFormation's role", async () => {

@@ -2,13 +2,14 @@ import { awsRequests, awsRightsChecks } from "../../doctor/aws-rights.ts";
 import { typicalConfig } from "../../doctor/canary-config.ts";
 import { type Checkup, type DoctorReport, findingsOf, notChecked } from "../../doctor/checks.ts";
 import { kubeRights, kubeRightsChecks, writesToKubernetes } from "../../doctor/kubernetes-rights.ts";
-import { type Check, type Link, note, ok } from "../../inspect/link.ts";
+import { broken, type Check, type Link, note, ok } from "../../inspect/link.ts";
 import type { RunOptions } from "../../kinds/shared/rights.ts";
 import type { IamPolicy } from "../../kinds/shared/statement.ts";
 import { parsePrincipal, samePrincipal } from "../../model/arn.ts";
 import { type ClusterConfig, hasFile } from "../../model/config.ts";
 import { asFailure } from "../../model/failure.ts";
 import { statedOwner } from "../../model/ownership.ts";
+import { isCallError } from "../../net/call-error.ts";
 import { permissionsOf } from "../../permissions/permissions.ts";
 import type { Permissions } from "../../permissions/types.ts";
 import { type Fleet, onEachCluster } from "../fleet.ts";
@@ -97,6 +98,8 @@ async function checkAwsRights(
       PRINT_RIGHTS,
     );
   } catch (error) {
+    if (arn !== caller.callerArn && isCallError(error, "not-found"))
+      return [broken("missing-principal", `There is no ${arn} in IAM.`, "Correct --cfn-role-arn.")];
     const fix =
       "Allow iam:SimulatePrincipalPolicy (`idrecon permissions --for doctor`), or try `idrecon doctor --canary`.";
     return [notChecked(asFailure(error).message, fix)];

@@ -14,7 +14,6 @@ export const INSPECTION_FINDINGS = {
   "cni-on-node-role": "`aws-node` uses the node's role.",
   "container-without-role": "One container of a pod does not get the role.",
   "dead-stack": "A role's or an entry's stack failed, and eksctl takes it for finished work.",
-  "cluster-not-active": "The cluster is being made, updated or deleted, or has failed.",
   "identity-provider": "An OIDC identity provider lets its users sign in.",
   "default-service-account": "A `default` ServiceAccount has a role.",
   "doubtful-question": "The verb or the resource that was asked about may not be the one meant.",
