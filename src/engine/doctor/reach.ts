@@ -5,6 +5,7 @@ import { clusterFact, type LiveCluster } from "../../kinds/cluster/live.ts";
 import { Forbidden, Unauthenticated } from "../../kube/refusals.ts";
 import type { ClusterConfig } from "../../model/config.ts";
 import { asFailure, Failure } from "../../model/failure.ts";
+import { shellCommand } from "../../model/shell.ts";
 import { type ConnectionOptions, type OpenCloud, openCloud } from "../open-cloud.ts";
 
 /** How far a run gets towards a cluster. Each part is set only if those before it are. */
@@ -45,7 +46,7 @@ export async function reachCluster(config: ClusterConfig, connection: Connection
     const cluster = await cloud.observer.read(clusterFact);
     return { ...withCluster(clusterCheck(cluster)), caller, cloud, cluster };
   } catch (error) {
-    const fix = `See what \`aws eks describe-cluster --name ${config.name} --region ${config.region}\` says.`;
+    const fix = `See what ${shellCommand("aws", "eks", "describe-cluster", "--name", config.name, "--region", config.region)} says.`;
     return { ...withCluster(failed(asFailure(error), fix)), caller };
   }
 }

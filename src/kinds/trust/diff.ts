@@ -1,4 +1,4 @@
-import { missingStatements, policyOf, sameStatements, statementsField } from "../../iam/canonical.ts";
+import { missingStatements, sameStatements, statementsField } from "../../iam/canonical.ts";
 import type { Address } from "../../model/address.ts";
 import { nameInArn } from "../../model/arn.ts";
 import { scalarField } from "../../model/fields.ts";
@@ -61,11 +61,7 @@ export function diffTrust(spec: TrustEdit, options: ReconcileOptions, snapshot: 
     writes: [write],
     findings: [
       ...(stack ? [] : otherStackFindings(spec.address, role, snapshot)),
-      ...undoneFindings(
-        spec.address,
-        toolByTags(role.tags),
-        `set assume_role_policy to ${JSON.stringify(policyOf(target))}`,
-      ),
+      ...undoneFindings(spec.address, toolByTags(role.tags), changeInTerraform(role.trust, target)),
       ...(target.length > role.trust.length ? quotaFindings(spec.address, target) : []),
     ],
     manager: otherManager(role.tags, options),
@@ -108,6 +104,12 @@ function inOrderOf(declared: JsonObject[], target: JsonObject[]): JsonObject[] {
   const leading = missingStatements(target.slice(0, 1), declared);
   const staying = [...leading, ...missingStatements(declared, missingStatements(declared, target))];
   return [...staying, ...missingStatements(target, staying)];
+}
+
+/** The same for each stage of one edit, so that it is told once. */
+function changeInTerraform(live: JsonObject[], target: JsonObject[]): string {
+  const added = missingStatements(target, live).map((statement) => JSON.stringify(statement));
+  return `make the same change to assume_role_policy${added.length > 0 ? `, which gains ${added.join(", ")}` : ""}`;
 }
 
 function otherStackFindings(address: Address, role: LiveRole, snapshot: Snapshot): Finding[] {
