@@ -86,9 +86,10 @@ it("warns of the stack and the file that 0.1 left, and mends both", async () => 
   expect(faultsIn(await expectQuiet(bed, file))).toEqual([]);
 });
 
-it("writes an add-on's role as export does, for each ServiceAccount that shares it", async () => {
+it("writes an add-on's role as export does, there and back", async () => {
   const bed = await startBed(OIDC);
   const name = "aws-efs-csi-driver";
+  bed.scene.offerAddon(name, { serviceAccounts: ["efs-csi-node-sa"] });
   bed.prod.addAddon(name);
   const file = bed.write({
     withOIDC: true,
@@ -98,9 +99,13 @@ it("writes an add-on's role as export does, for each ServiceAccount that shares 
 
   await expectMigrated(bed, "-f", file, "--write-config");
 
+  expect(parse(bed.read(file)).addons[0].podIdentityAssociations).toHaveLength(2);
   expect(bed.read(file)).not.toContain("roleARN");
   expect((await exportOf(bed)).file.addons).toContainEqual(parse(bed.read(file)).addons[0]);
   await expectQuiet(bed, file);
+
+  await expectMigrated(bed, "-f", file, "--write-config", "--rollback");
+  expect(parse(bed.read(file)).addons[0]).toEqual({ name, wellKnownPolicies: { efsCSIController: true } });
 });
 
 it.each([false, true])("takes up a workload that eksctl stranded (back to IRSA: %s)", async (back) => {

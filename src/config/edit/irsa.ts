@@ -64,7 +64,11 @@ export function addonIrsa({ part, root }: Target, edits: AddonIrsa[]): Operation
     if (!edit || addon.irsaRole) return [];
     const path = ["addons", index];
     const entry = nodeAt(root, path);
-    const describing = addon.associations?.findIndex(({ role }) => "make" in role) ?? -1;
+    // IRSA has no field for a policy's name, but a well-known policy that was written out can be named again.
+    const describing =
+      addon.associations?.findIndex(
+        ({ role }) => "make" in role && !(role.make.policyName && edit.policies),
+      ) ?? -1;
     const association = nodeAt(root, [...path, "podIdentityAssociations", describing]);
     const fields: Entry[] = association
       ? renamed(association, reversed(POLICY_FIELDS))
