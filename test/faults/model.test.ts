@@ -1,34 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import type { Lifetime } from "../../src/net/lifetime.ts";
-import { isWrite, type Sandbox } from "../support/index.ts";
-import { type Attempt, type History, histories, type Mishap } from "./model/histories.ts";
+import type { Sandbox } from "../support/index.ts";
+import { arm, type Attempt, type History, histories, RUNS, SEED } from "./model/histories.ts";
 import { DRIFT, removeStrays } from "./model/drift.ts";
 import { expectBystanders, expectDeclared, expectNoLeftovers } from "./model/oracle.ts";
 import { fileOf, populate, type Wanted } from "./model/world.ts";
 import { type Command, FastLifetime, runEngine } from "./support/host.ts";
 import { inSandbox } from "./support/scenarios.ts";
-
-const RUNS = Number(process.env.IDRECON_MODEL_RUNS ?? 12);
-const SEED = Number(process.env.IDRECON_MODEL_SEED ?? 1);
-
-function arm({ faults }: Sandbox, { kind, nth }: Mishap, lifetime: Lifetime): void {
-  const crash = (): string => {
-    lifetime.stop("crashed", 0);
-    faults.before("*", () => "drop", { times: Number.POSITIVE_INFINITY });
-    return "drop";
-  };
-  const ways: Record<Mishap["kind"], () => void> = {
-    "lost reply": () => faults.dropReply(isWrite, { nth }),
-    "500": () => faults.fail("*", { code: "InternalFailure", nth: nth * 4, times: 2 }),
-    "500 after the work": () => faults.fail(isWrite, { code: "InternalFailure", nth, afterWrite: true }),
-    throttle: () => faults.fail("*", { code: "ThrottlingException", nth: nth * 4, times: 2 }),
-    "crash before": () => faults.before(isWrite, crash, { nth }),
-    "crash after": () => faults.after(isWrite, crash, { nth }),
-  };
-  ways[kind]();
-}
 
 function commandOf(wanted: Wanted, command: Attempt["command"], roles?: Attempt["roles"]): Command {
   const name = command === "delete" ? "delete" : "apply";

@@ -14,6 +14,7 @@ import { roleFact } from "../iam/live.ts";
 import { oidcProviderFact } from "../oidc-provider/live.ts";
 import { missingRole, type ResolvedRole, resolveRole, roleField, roleRef } from "../role/resolve.ts";
 import { roleNeeds, type RoleSource } from "../role/spec.ts";
+import { trustFindings } from "../service-account/binding.ts";
 import { serviceAccountFact, ROLE_FIELD } from "../service-account/live.ts";
 import { unannotatedAccounts } from "./annotations.ts";
 import {
@@ -163,6 +164,13 @@ function diffAddon(spec: AddonSpec, snapshot: Snapshot): Decision {
   const dropsRole = leavesIrsa(spec, live, snapshot);
   const findings = dropsRole ? [] : irsaFindings(spec, live, snapshot);
   let blocked: Blocked | undefined = spec.irsaRole && missingRole(spec.irsaRole, snapshot);
+  const refusals = irsaRefusals(spec, live, snapshot);
+  findings.push(...refusals);
+  if (refusals[0] && live.associations.length > 0)
+    blocked ??= {
+      code: "dependency",
+      message: `Its associations stay until IRSA works. ${refusals[0].message}`,
+    };
   const associations: AddonIdentity["associations"] = [];
   for (const { key, role: source } of spec.associations ?? []) {
     const role = resolveRole(source, snapshot);
@@ -212,6 +220,12 @@ function leavesIrsa(
   return knownIrsaAccounts(live.name, { ...live, associations: [] }, snapshot).every((key) =>
     served.includes(accountName(key)),
   );
+}
+
+function irsaRefusals({ irsaRole }: AddonSpec, live: LiveAddon, snapshot: Snapshot): Finding[] {
+  if (!irsaRole || "spec" in irsaRole) return [];
+  const keys: WorkloadKey[] = attemptOr(() => knownIrsaAccounts(live.name, live, snapshot), []);
+  return keys.flatMap((key) => trustFindings(addressOf("addon", live.name), key, irsaRole, snapshot));
 }
 
 function irsaFindings(spec: AddonSpec, live: LiveAddon, snapshot: Snapshot): Finding[] {

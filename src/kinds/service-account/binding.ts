@@ -11,7 +11,7 @@ import type { LiveAssociation } from "../association/live.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { lookUpNamedRole, missingRole, type ResolvedRole, resolveRole } from "../role/resolve.ts";
 import type { RoleSource } from "../role/spec.ts";
-import { isMigrated, lastingAssociation, migratedFinding } from "../role/trust-plan.ts";
+import { isMigrated, lastingAssociation, migratedFinding, wantedStatement } from "../role/trust-plan.ts";
 import { isRestartable, type LivePod, podsOf, workloadsOf } from "../workload/live.ts";
 
 export interface IrsaSpec {
@@ -58,7 +58,7 @@ export function bindingOf(
       : !spec.associatedRole && samePrincipal(association?.roleArn, role.arn);
   if (migrated) return { findings: spec.associatedRole ? [] : [migratedFinding(address)], blocked };
 
-  const findings = trustFindings(key, spec.role, snapshot);
+  const findings = trustFindings(address, key, spec.role, snapshot);
   if (spec.associatedRole) {
     const message =
       "The file gives it both an IRSA role and a pod identity association. New pods use the association.";
@@ -78,16 +78,29 @@ function isPruned({ key, tags, addon }: LiveAssociation, options: ReconcileOptio
   return !addon && mayPrune(addressOf("pod-identity", key), tags, options);
 }
 
-function trustFindings(key: WorkloadKey, source: RoleSource, snapshot: Snapshot): Finding[] {
-  const named = "arn" in source && !source.madeBy ? lookUpNamedRole(source, snapshot) : undefined;
-  const provider = snapshot.get(clusterFact).providerArn ?? "";
-  if (named?.state !== "exists" || admitsIrsa(named.role.trust, provider, key)) return [];
+/** Warns if a role that is named by its ARN will not admit a ServiceAccount once the run has made its changes. */
+export function trustFindings(
+  address: Address,
+  key: WorkloadKey,
+  source: RoleSource,
+  snapshot: Snapshot,
+): Finding[] {
+  if ("spec" in source) return [];
+  const named = lookUpNamedRole(source, snapshot);
+  if (named.state === "missing" || named.state === "elsewhere") return [];
+  const cluster = snapshot.get(clusterFact);
+  const provider = cluster.providerArn ?? "";
+  const trust = [
+    ...(named.state === "exists" ? named.role.trust : []),
+    ...(source.madeBy ? [wantedStatement(source.madeBy, cluster)] : []),
+  ];
+  if (admitsIrsa(trust, provider, key)) return [];
   return [
     {
       code: "trust-refuses-irsa",
       severity: "warning",
-      address: addressOf("service-account", key),
-      message: `The trust policy of ${named.role.arn} does not admit this ServiceAccount, so its pods cannot assume the role.`,
+      address,
+      message: `The trust policy of ${source.arn} does not admit the ServiceAccount ${key}, so its pods cannot assume the role.`,
       fix: `Let ${provider} call sts:AssumeRoleWithWebIdentity for the subject ${subjectOf(key)}.`,
     },
   ];

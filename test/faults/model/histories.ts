@@ -1,5 +1,6 @@
 import fc from "fast-check";
-import { S3_READ, SQS_FULL } from "../../support/index.ts";
+import type { Lifetime } from "../../../src/net/lifetime.ts";
+import { isWrite, S3_READ, type Sandbox, SQS_FULL } from "../../support/index.ts";
 import { SNS_FULL } from "../support/files.ts";
 import { DRIFT } from "./drift.ts";
 import { PRINCIPALS, type Wanted, WORKLOADS } from "./world.ts";
@@ -34,10 +35,31 @@ export interface History {
   answers: Record<string, boolean>;
 }
 
-const plain = { noNullPrototype: true };
-const maybe = <T>(value: fc.Arbitrary<T>) => fc.option(value, { nil: undefined, freq: 2 });
+export const RUNS: number = Number(process.env.IDRECON_MODEL_RUNS ?? 12);
+export const SEED: number = Number(process.env.IDRECON_MODEL_SEED ?? 1);
 
-function someOf<T>(keys: string[], value: fc.Arbitrary<T>): fc.Arbitrary<Partial<Record<string, T>>> {
+export function arm({ faults }: Sandbox, { kind, nth }: Mishap, lifetime: Lifetime): void {
+  const crash = (): string => {
+    lifetime.stop("crashed", 0);
+    faults.before("*", () => "drop", { times: Number.POSITIVE_INFINITY });
+    return "drop";
+  };
+  const ways: Record<Mishap["kind"], () => void> = {
+    "lost reply": () => faults.dropReply(isWrite, { nth }),
+    "500": () => faults.fail("*", { code: "InternalFailure", nth: nth * 4, times: 2 }),
+    "500 after the work": () => faults.fail(isWrite, { code: "InternalFailure", nth, afterWrite: true }),
+    throttle: () => faults.fail("*", { code: "ThrottlingException", nth: nth * 4, times: 2 }),
+    "crash before": () => faults.before(isWrite, crash, { nth }),
+    "crash after": () => faults.after(isWrite, crash, { nth }),
+  };
+  ways[kind]();
+}
+
+export const plain = { noNullPrototype: true };
+export const maybe = <T>(value: fc.Arbitrary<T>): fc.Arbitrary<T | undefined> =>
+  fc.option(value, { nil: undefined, freq: 2 });
+
+export function someOf<T>(keys: string[], value: fc.Arbitrary<T>): fc.Arbitrary<Partial<Record<string, T>>> {
   return fc.record(Object.fromEntries(keys.map((key) => [key, value])), { ...plain, requiredKeys: [] });
 }
 
@@ -77,7 +99,7 @@ const wanted: fc.Arbitrary<Wanted> = fc.record(
   plain,
 );
 
-const mishap: fc.Arbitrary<Mishap> = fc.record(
+export const mishap: fc.Arbitrary<Mishap> = fc.record(
   {
     kind: fc.oneof(
       {

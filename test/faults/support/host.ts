@@ -26,6 +26,10 @@ export interface Command {
   prune?: boolean;
   roles?: ReconcileOptions["roles"];
   force?: string[];
+  /** The migrations go all the way unless these say otherwise. */
+  removeOidcProviderTrustRelationship?: boolean;
+  targetAuthenticationMode?: "API" | "API_AND_CONFIG_MAP";
+  rollback?: boolean;
 }
 
 export interface EngineRun {
@@ -62,8 +66,8 @@ function jobOf({ name, ...flags }: Command): Job {
   const jobs: Record<Command["name"], Job> = {
     apply: applyJob(options, { errors: [], declared: [] }),
     delete: deleteJob(options),
-    "migrate pod-identity": podIdentityJob({ ...options, removeOidcProviderTrustRelationship: true }),
-    "migrate access-entries": entriesJob({ ...options, targetAuthenticationMode: "API" }),
+    "migrate pod-identity": podIdentityJob({ removeOidcProviderTrustRelationship: true, ...options }),
+    "migrate access-entries": entriesJob({ targetAuthenticationMode: "API", ...options }),
   };
   return jobs[name];
 }
