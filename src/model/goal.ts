@@ -24,7 +24,7 @@ export interface Decision {
   blocked?: Blocked;
   /** Goals that must be reached first, where only the live state shows which they are. */
   needs?: GoalId[];
-  /** The goals that take the place of a way in that it ends. It waits for them, and does not bring them along. */
+  /** The goals that take the place of what it ends, or let go of it. It waits for them, and does not bring them along. */
   successors?: GoalId[];
   /** Another manager of the object, for the `foreign` guard. */
   manager?: string;

@@ -5,7 +5,7 @@ import { ALWAYS, isWrite, type Sandbox } from "../support/index.ts";
 import { arm, RUNS, SEED } from "./model/histories.ts";
 import { CLUSTERS, type Files, populate, specOf } from "./moves/files.ts";
 import { COMMANDS, edited, histories, type History, type Turn } from "./moves/histories.ts";
-import { declaredGrants, leavingTheAddon, liveGrants, references } from "./moves/oracle.ts";
+import { declaredGrants, exceptions, liveGrants, references } from "./moves/oracle.ts";
 import { type Command, FastLifetime, runEngine } from "./support/host.ts";
 import { inSandbox } from "./support/scenarios.ts";
 
@@ -15,7 +15,7 @@ function commandOf(files: Files, { command, cluster, include, roles }: Turn): Co
 }
 
 /** Notes, on both sides of every write, which of the present grants are missing and which roles are gone in use. */
-function watch({ scene, faults }: Sandbox): { look(): void; lost: Set<string>; dangling: Set<string> } {
+function watch({ scene, faults }: Sandbox): { look: () => void; lost: Set<string>; dangling: Set<string> } {
   const [held, sound] = [liveGrants(scene), references(scene, true)];
   const [lost, dangling] = [new Set<string>(), new Set<string>()];
   const look = (): void => {
@@ -31,7 +31,7 @@ function watch({ scene, faults }: Sandbox): { look(): void; lost: Set<string>; d
 async function take(sandbox: Sandbox, files: Files, turn: Turn): Promise<void> {
   const { scene } = sandbox;
   const command = commandOf(files, turn);
-  const excused = leavingTheAddon(scene, files);
+  const excused = exceptions(scene, files);
   const { look, lost, dangling } = watch(sandbox);
   const lifetime = new FastLifetime(100);
   if (turn.mishap) arm(sandbox, turn.mishap, lifetime);
@@ -88,7 +88,7 @@ async function live(sandbox: Sandbox, { first, roles, turns }: History): Promise
 
 const HISTORIES = fc.sample(histories, { numRuns: RUNS, seed: SEED }).map((history, at) => ({ at, history }));
 
-it.each(HISTORIES)(
+it.concurrent.each(HISTORIES)(
   "takes from nobody what both ends give them: history $at",
   { timeout: 120_000 },
   ({ history }) => inSandbox(undefined, (sandbox) => live(sandbox, history)),

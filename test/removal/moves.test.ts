@@ -12,6 +12,7 @@ import {
   isWrite,
   roleArn,
   S3_READ,
+  SQS_FULL,
   startBed,
 } from "../support/index.ts";
 import { apply, prune, succeeds } from "./support.ts";
@@ -147,6 +148,18 @@ describe.each(["stack", "iam"] as const)("with --roles %s, a role that keeps its
     expect((await succeeds(apply(bed, after))).writes).toEqual([]);
     await succeeds(prune(bed, EMPTY));
     expect(bed.scene.role("web")).toBeUndefined();
+  });
+
+  it("changes for its heir only once its former user has moved to a new role", async () => {
+    const bed = await startWith(pod("apps/old"), roles);
+    const seen = new Set<string>();
+    bed.faults.after(isWrite, () => void seen.add(String(policiesOf(bed, "apps/old"))), ALWAYS);
+    const file = {
+      ...pod("apps/new", { permissionPolicyARNs: [SQS_FULL] }),
+      serviceAccounts: [irsa("apps/old")],
+    };
+    await succeeds(prune(bed, file, { roles }));
+    expect([[...seen], policiesOf(bed, "apps/new")]).toEqual([[S3_READ], [SQS_FULL]]);
   });
 
   it("stays with its former user while the new one is blocked", async () => {

@@ -100,6 +100,17 @@ it("deletes a role together with its row", async () => {
   expect(bed.scene.role("web")).toBeUndefined();
 });
 
+it("does not take a sharer along when a delete selects the role's own workload", async () => {
+  const bed = await startBed();
+  const file = {
+    associations: [association("apps/web", { roleName: "web" }), association("apps/api", { roleARN: WEB })],
+  };
+  await succeeds(apply(bed, file));
+  await runEngine(bed.sandbox, { name: "delete", file, include: ["apps/web"] });
+  expect(["apps/web", "apps/api"].map((key) => bed.prod.association(key)?.roleArn)).toEqual([undefined, WEB]);
+  expect(bed.scene.role("web")).toBeDefined();
+});
+
 it("looks at other clusters only when a role is about to go", async () => {
   const bed = await startWithRole();
   await succeeds(prune(bed, HOLDER));

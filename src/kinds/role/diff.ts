@@ -42,6 +42,8 @@ export function roleGoal(spec: RoleSpec, options: ReconcileOptions): Goal {
     decide(snapshot) {
       const location = locateRole(spec, snapshot);
       const decision = besideIdleStack(diffRole(spec, location, options, snapshot), spec, location);
+      const { leaving } = spec.predecessor ?? {};
+      if (leaving && decision.action !== "none") decision.successors = [leaving];
       const arn = currentArn(spec, snapshot);
       if (arn) decision.findings.push(...idleRoleFindings(spec, arn, location, options, snapshot));
       if (!arn || !isMigrated(spec, arn, options, snapshot)) {

@@ -6,7 +6,7 @@ import { roleUsers } from "../../access/role-users.ts";
 import { liveWorld, type World } from "../../access/world.ts";
 import { missingStatements } from "../../iam/canonical.ts";
 import { withoutSubjects } from "../../iam/trust.ts";
-import { addressOf } from "../../model/address.ts";
+import { type Address, addressOf } from "../../model/address.ts";
 import { nameInArn, samePrincipal } from "../../model/arn.ts";
 import { mapFields } from "../../model/fields.ts";
 import {
@@ -69,7 +69,13 @@ export function findPredecessors(
     const address = roleAddress(role.identity);
     const [heir] = named.get(nameInArn(role.arn ?? "").toLowerCase()) ?? [];
     const isPruned = config[sectionOf(role, config)] !== undefined && !declared.has(address);
-    if (heir && isPruned && (inheritors.get(address) ?? heir) === heir) heir.predecessor = role;
+    if (!heir || !isPruned || (inheritors.get(address) ?? heir) !== heir) continue;
+    // Two entries that swap named roles would wait for each other.
+    const isMoving = specs.some((spec) => spec.users.includes(role.identity.key) && !spec.config.roleName);
+    heir.predecessor = {
+      ...role,
+      leaving: isMoving && !heir.addon ? bindingAddress(role.identity) : undefined,
+    };
   }
 }
 
@@ -89,7 +95,7 @@ export function handOverGoal(
 ): Goal {
   const { identity } = former;
   const address = roleAddress(identity);
-  const user = addressOf(identity.purpose === "irsa" ? "service-account" : "pod-identity", identity.key);
+  const user = bindingAddress(identity);
   const reason = `is no longer in the file, and its role passes to ${roleAddress(heir)}`;
   return {
     address,
@@ -125,6 +131,11 @@ export function handOverGoal(
       return block(decision, trust.blocked);
     },
   };
+}
+
+function bindingAddress({ purpose, key, addon }: RoleIdentity): Address {
+  if (addon) return addressOf("addon", addon.toLowerCase());
+  return addressOf(purpose === "irsa" ? "service-account" : "pod-identity", key);
 }
 
 function isTaggedFor(identity: RoleIdentity, holder: Holder, snapshot: Snapshot): boolean {

@@ -2,7 +2,7 @@ import { namesRole, neighbourUses, neighbourUseText, outsideUses } from "../../a
 import { roleUsers } from "../../access/role-users.ts";
 import { liveWorld, withEffects, type World } from "../../access/world.ts";
 import { trustsPods } from "../../iam/trust.ts";
-import type { Address } from "../../model/address.ts";
+import { type Address, kindOf, workloadInAddress } from "../../model/address.ts";
 import type { ClusterConfig } from "../../model/config.ts";
 import { indexEffects } from "../../model/effect.ts";
 import { withFailures } from "../../model/failed-reads.ts";
@@ -87,6 +87,7 @@ function removeHeld(
 
   const live = role && liveContent(role, snapshot);
   const stack = holder.type === "stack" ? holder.stack : undefined;
+  const releases = users.map((user) => removal.run(user)?.address ?? user);
   const decision = decided("delete", removal.reason, {
     fields: [
       ...scalarField("stack", stack?.name, undefined),
@@ -98,12 +99,20 @@ function removeHeld(
         ? stackDeletion(holder.stack, role, snapshot)
         : deletionWrites(holder.role, snapshot),
     manager: otherManager(holder.type === "stack" ? holder.stack.tags : holder.role.tags, options),
-    needs: users.map((user) => removal.run(user)?.address ?? user),
+    needs: releases.filter((user) => isMadeFor(removal.address, user)),
+    // Selecting a role must not take away the access of others that share it.
+    successors: releases.filter((user) => !isMadeFor(removal.address, user)),
     findings: unread.filter(({ fact }) => fact === awsAuthFact).map(({ error }) => rowsNotChecked(error)),
     effects: role && [{ type: "role", name: role.name, before: live }],
     recheck: options.prune ? [stackFact, roleFact] : undefined,
   });
   return block(decision, stack && stuckStack(stack, snapshot));
+}
+
+function isMadeFor(role: Address, user: Address): boolean {
+  if (kindOf(user) === "addon") return `${role}/`.startsWith(`role/${user}/`);
+  const workload = workloadInAddress(role);
+  return workload !== undefined && workload === workloadInAddress(user);
 }
 
 const RELEASE_IT = "Remove that use, then run again.";

@@ -23,7 +23,10 @@ interface CommonSpec extends RoleIdentity {
   /** Another entry gets the stack name that eksctl would give both. Set by `relateSources`. */
   stackNameTaken?: boolean;
   /** The role of an entry that this run prunes, which has this one's `roleName`. Set by `findPredecessors`. */
-  predecessor?: MarkedRole;
+  predecessor?: MarkedRole & {
+    /** The binding of its former user, if that is moving to a new role and needs this one until then. */
+    leaving?: Address;
+  };
 }
 
 interface OidcSpec extends CommonSpec {

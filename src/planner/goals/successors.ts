@@ -39,7 +39,8 @@ export function withSuccessors(goals: Goal[], declared: Goal[], file: Declaratio
         const decision = goal.decide(snapshot, planning);
         if (!planning || decision.action === "none") return decision;
         successorsOf ??= successorFinder(declared, goals, file);
-        return { ...decision, successors: successorsOf(goal, decision, snapshot).map(goalId) };
+        const found = successorsOf(goal, decision, snapshot).map(goalId);
+        return { ...decision, successors: [...new Set([...(decision.successors ?? []), ...found])] };
       },
     };
   });
@@ -64,7 +65,7 @@ function successorFinder(
 
   /** The entries that are yet to get the role of a ServiceAccount that leaves the file, as in a rename. */
   function heirs({ key, role }: Ended, snapshot: Snapshot): Binder[] {
-    if (!role) return [];
+    if (!role || byWorkload.has(key)) return [];
     return (byRoleName.get(nameInArn(role).toLowerCase()) ?? []).filter(
       (binder) =>
         // Many unrelated workloads may name one existing role by its ARN.

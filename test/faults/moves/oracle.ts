@@ -2,12 +2,12 @@ import { ROLE_ANNOTATION, roleArn, type Scene } from "../../support/index.ts";
 import { pairsOf } from "../model/world.ts";
 import { assumedRole } from "../support/grants.ts";
 import {
-  ADDON_ACCOUNT,
   type ClusterName,
   CLUSTERS,
   type Files,
   isUnderAddon,
   PRINCIPALS,
+  ROLE_NAMES,
   WORKLOADS,
 } from "./files.ts";
 
@@ -59,13 +59,15 @@ export function references(scene: Scene, exists: boolean): string[] {
   });
 }
 
-/** A stated exception: an add-on's association has to be deleted before one under `iam` can be made. */
-export function leavingTheAddon(scene: Scene, files: Files): string[] {
-  return CLUSTERS.flatMap((name) => {
-    const wanted = files[name].workloads[ADDON_ACCOUNT];
-    const leaves = wanted?.via === "association" && !isUnderAddon(ADDON_ACCOUNT, wanted);
-    return leaves && scene.cluster(name).association(ADDON_ACCOUNT)?.ownerArn
-      ? `${name} ${ADDON_ACCOUNT} has`
-      : [];
-  });
+/** The subjects of the stated exceptions, each as the start of its grants. */
+export function exceptions(scene: Scene, files: Files): string[] {
+  return CLUSTERS.flatMap((name) =>
+    pairsOf(files[name].workloads).flatMap(([key, wanted]) => {
+      const association = scene.cluster(name).association(key);
+      const leavesAddon = association?.ownerArn && wanted.via === "association" && !isUnderAddon(key, wanted);
+      const mayBeRefused = "borrowed" in wanted.role && ROLE_NAMES.includes(wanted.role.borrowed);
+      const isReannotated = wanted.via === "irsa" && !association && mayBeRefused;
+      return leavesAddon || isReannotated ? `${name} ${key} has` : [];
+    }),
+  );
 }
