@@ -27,9 +27,9 @@ async function variablesOf(sandbox) {
   throw new Error("The sandbox did not start.");
 }
 
-/** Compiles the example of docs/library.md in a project that has the package and demo.yaml, and runs it. */
+/** Compiles the example of docs/reference/library.md in a project that has the package and demo.yaml, and runs it. */
 export async function checkLibrary(command, project, env) {
-  const [, example] = /^```ts\n(.*?)^```$/ms.exec(readFileSync("docs/library.md", "utf8"));
+  const [, example] = /^```ts\n(.*?)^```$/ms.exec(readFileSync("docs/reference/library.md", "utf8"));
   writeFileSync(join(project, "example.mts"), example + MISUSES);
   const node = (args, more) =>
     execFileSync(process.execPath, args, { cwd: project, env: { ...env, ...more }, encoding: "utf8" });

@@ -10,13 +10,13 @@ import { CALL_FAILURES, CHANGE_FAILURES, RUN_ERRORS } from "../../src/model/code
 const INTRODUCTION = `# Codes
 
 Every error, block and finding has a code. Codes are stable and messages are not, so match on the code.
-Text output shows it in brackets; [JSON](plan-format.md) has it in \`errors[].code\`, \`changes[].blocked.code\` and \`findings[].code\`.
+Text output shows it in brackets; [JSON](reference/plan-format.md) has it in \`errors[].code\`, \`changes[].blocked.code\` and \`findings[].code\`.
 The message names the object and the next step. Each code is listed once, where it is most often seen.`;
 
 export const SECTIONS = [
   {
     title: "Errors in a file",
-    note: "These come with the file, line and column, before any call. See [config-file.md](config-file.md).",
+    note: "These come with the file, line and column, before any call. See [config-file.md](reference/config-file.md).",
     codes: FILE_ERRORS,
   },
   { title: "Warnings about a file", codes: FILE_WARNINGS },
@@ -29,7 +29,7 @@ export const SECTIONS = [
   { title: "Failed changes", codes: CHANGE_FAILURES },
   {
     title: "Guards",
-    note: "A guard blocks a change until `--force` names it. The message has the exact flag. See [ownership.md](ownership.md).",
+    note: "A guard blocks a change until `--force` names it. The message has the exact flag. See [ownership.md](reference/ownership.md).",
     codes: GUARD_BLOCKS,
   },
   {
@@ -42,7 +42,7 @@ export const SECTIONS = [
   { title: "Findings of a migration", codes: MIGRATION_FINDINGS },
   {
     title: "Findings of the read-only commands",
-    note: "These commands also use codes from the tables above. See [inspect.md](inspect.md).",
+    note: "These commands also use codes from the tables above. See [inspect.md](reference/inspect.md).",
     codes: INSPECTION_FINDINGS,
   },
 ];
