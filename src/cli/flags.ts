@@ -23,7 +23,7 @@ export interface InputFlags {
   namesSuffice?: boolean;
   rules?: string[];
   failOn?: string[];
-  cluster?: string;
+  cluster?: string[];
   region?: string;
 }
 
@@ -118,7 +118,7 @@ export function addFileFlags(command: Command): Command {
 
 export function addClusterFlags(command: Command): Command {
   return addFileFlags(command)
-    .option("-c, --cluster <name>", "the cluster; with -f, only this one of the files' clusters")
+    .option("-c, --cluster <name>", "the cluster; with -f, a glob on the files' clusters (repeats)", collectGlobs)
     .option("-r, --region <region>", "its region", matching(...REGION));
 }
 

@@ -2,11 +2,11 @@ import type { ConfigCode } from "../model/codes/index.ts";
 import type { Position } from "../model/plan.ts";
 import { expand, type TemplateSyntax } from "./placeholders.ts";
 import type { Problems } from "./problems.ts";
-import type { LoadOptions } from "./source.ts";
+import type { LoadOptions, Variables } from "./source.ts";
 import type { Locate } from "./text/positions.ts";
 import { entryOf, type Node, type ScalarNode } from "./text/tree.ts";
 
-export interface SourceText extends LoadOptions {
+export interface SourceText extends LoadOptions, Variables {
   text: string;
   locate: Locate;
 }
@@ -51,7 +51,7 @@ export class Context {
     native: TemplateSyntax,
     escapeValue?: (value: string) => string,
   ): string | undefined {
-    const { text, faults } = expand(node.text, native, this.source.env, escapeValue);
+    const { text, faults } = expand(node.text, native, this.source, escapeValue);
     for (const { code, message, match } of faults.slice(0, 10)) {
       const within = this.source.text.slice(node.start, node.end).indexOf(match);
       this.error(code, this.source.locate(node.start + Math.max(within, 0)), message);

@@ -1,7 +1,7 @@
 import type { AuthenticationMode, ClusterConfig, Section } from "../model/config.ts";
 import type { Position } from "../model/plan.ts";
 import type { Context } from "./context.ts";
-import { readConfig } from "./schema/read.ts";
+import { type ReadConfig, readConfig } from "./schema/read.ts";
 import { toAccessEntry, toMapping } from "./sections/access.ts";
 import { toAddon } from "./sections/addons.ts";
 import { reportNotReconciled } from "./sections/not-reconciled.ts";
@@ -30,13 +30,22 @@ export interface Part extends Pick<ClusterConfig, "at" | Lists | "managedNodeGro
   withOidc?: Stated<boolean>;
   authenticationMode?: Stated<AuthenticationMode>;
   autoApplyAssociations?: Stated<boolean>;
+  /** Only with `keepsWritten`. */
+  written?: Written;
+}
+
+/** A document's identity fields, and the way from each back to its node. */
+export interface Written {
+  config: ReadConfig;
+  context: Context;
 }
 
 export function readDocument(root: MapNode, context: Context): Part {
-  const { metadata, iam, accessConfig, iamIdentityMappings, addons, addonsConfig } = readConfig(
-    root,
-    context,
-  );
+  return partOf(readConfig(root, context), root, context);
+}
+
+export function partOf(config: ReadConfig, root: MapNode, context: Context): Part {
+  const { metadata, iam, accessConfig, iamIdentityMappings, addons, addonsConfig } = config;
   warnOfStrays(root, context);
   reportNotReconciled(root, context);
 
@@ -51,6 +60,7 @@ export function readDocument(root: MapNode, context: Context): Part {
 
   return {
     at: context.at(root),
+    written: context.source.keepsWritten ? { config, context } : undefined,
     sections: {
       serviceAccounts: stated(iam, "serviceAccounts")?.at,
       associations: stated(iam, "podIdentityAssociations")?.at,

@@ -1,19 +1,25 @@
 import { parseArn } from "../model/arn.ts";
 import type { ClusterConfig } from "../model/config.ts";
 import { groupBy } from "../model/group.ts";
-import type { RunError } from "../model/plan.ts";
+import type { Finding, RunError } from "../model/plan.ts";
+import type { Part } from "./document.ts";
 import { emptyFileWarnings } from "./empty-files.ts";
 import { MAX_ERRORS } from "./limits.ts";
 import { mergeParts } from "./merge.ts";
 import { Problems } from "./problems.ts";
 import { type Reading, readSource } from "./read-source.ts";
 import { API_VERSION, KIND } from "./schema/cluster-config.ts";
+import { SharedDocuments } from "./shared/shared-documents.ts";
 import type { LoadOptions, Source } from "./source.ts";
 
 export type { LoadOptions, Source } from "./source.ts";
 
 export interface Loaded {
   clusters: ClusterConfig[];
+  /** The documents that each cluster is made of: its own, then the shared ones. */
+  parts: Map<ClusterConfig, Part[]>;
+  /** Warnings that are about no one cluster. */
+  findings: Finding[];
   errors: RunError[];
 }
 
@@ -22,7 +28,7 @@ function noClusterConfig(name: string): RunError {
   return { code: "no-cluster-config", message, file: name, line: 1, column: 1 };
 }
 
-/** Each input as the user named it, a file or a folder, must hold at least one ClusterConfig. */
+/** Each input as the user named it, a file or a folder, must hold a ClusterConfig or a SharedIdentity. */
 function readAll(sources: Source[], options: LoadOptions): { readings: Reading[]; errors: RunError[] } {
   const empty = new Set(sources.map(({ name, folder }) => folder ?? name));
   const readings = sources.flatMap((source) => {
@@ -30,6 +36,7 @@ function readAll(sources: Source[], options: LoadOptions): { readings: Reading[]
     if (found.length > 0) empty.delete(source.folder ?? source.name);
     return found;
   });
+  if (readings.every(({ shared }) => shared)) for (const { name, folder } of sources) empty.add(folder ?? name);
   return { readings, errors: Array.from(empty, noClusterConfig) };
 }
 
@@ -71,21 +78,37 @@ export function loadConfigs(sources: Source[], options: LoadOptions = {}): Loade
   const { readings, errors: inputErrors } = readAll(sources, options);
   const errors = [inputErrors];
   const ofInput = emptyFileWarnings(sources);
-  const clusters: ClusterConfig[] = [];
+  const shared = new SharedDocuments(readings.flatMap((reading) => reading.shared ?? []));
+  const loaded = new Map<ClusterConfig, Part[]>();
+  const named: ClusterConfig[] = [];
   // A document whose region is unreadable may belong to any cluster of its name.
   const inDoubt = new Set(readings.filter(({ region }) => region === undefined).map(({ name }) => name));
 
-  for (const group of byCluster(readings)) {
-    const ofMerge = new Problems();
+  for (const group of byCluster(readings.filter((reading) => !reading.shared))) {
+    const ofReadings = group.map((reading) => reading.problems);
+    errors.push(ofReadings.flatMap((each) => each.errors));
     const [first, ...others] = group.flatMap(({ part }) => part ?? []);
-    const config = first && mergeParts([first, ...others], ofMerge);
-    const problems = [...group.map((reading) => reading.problems), ofMerge];
-    const found = problems.flatMap((each) => each.errors);
-    errors.push(found);
-    if (config && found.length === 0 && !inDoubt.has(config.name)) {
-      const findings = [...ofInput, ...problems.flatMap((each) => each.findings)];
-      clusters.push({ ...config, findings, namedActions: problems.flatMap((each) => each.actions) });
-    }
+    if (!first) continue;
+    const parts: [Part, ...Part[]] = [first, ...others];
+    const ofMerge = new Problems();
+    const own = { config: mergeParts(parts, ofMerge), parts, problems: ofMerge };
+    errors.push(ofMerge.errors);
+    named.push(own.config);
+    if ([...ofReadings, ofMerge].some((each) => each.errorCount > 0) || inDoubt.has(own.config.name)) continue;
+
+    const joined = shared.join(own, parts);
+    if (joined.problems.errorCount > 0) continue;
+    const problems = [...ofReadings, joined.problems];
+    const findings = [...ofInput, ...problems.flatMap((each) => each.findings)];
+    const namedActions = problems.flatMap((each) => each.actions);
+    loaded.set({ ...joined.config, findings, namedActions }, joined.parts);
   }
-  return { clusters, errors: inFileOrder(errors.flat(), sources) };
+  const ofShared = shared.conclude(named);
+  const ofHeadings = readings.flatMap((reading) => (reading.shared ? reading.problems.findings : []));
+  return {
+    clusters: [...loaded.keys()],
+    parts: loaded,
+    findings: [...ofHeadings, ...ofShared.findings],
+    errors: inFileOrder([...errors, ofShared.errors].flat(), sources),
+  };
 }

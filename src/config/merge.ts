@@ -1,13 +1,5 @@
-import { workloadKey } from "../model/address.ts";
-import { principalKey } from "../model/arn.ts";
-import {
-  type AddonConfig,
-  type ClusterConfig,
-  type MappingConfig,
-  type RoleChoice,
-  SECTIONS,
-} from "../model/config.ts";
-import { isJsonObject, stableJson } from "../model/json.ts";
+import { type ConfigItem, hasIdentity, keyOfItem, nameOfItem, sameMeaning } from "../model/config-items.ts";
+import { type AddonConfig, type ClusterConfig, type RoleChoice, SECTIONS } from "../model/config.ts";
 import type { Position } from "../model/plan.ts";
 import type { Part, Stated } from "./document.ts";
 import { MAX_ENTRIES, TOO_MANY_ENTRIES } from "./limits.ts";
@@ -17,11 +9,8 @@ interface Placed {
   at: Position;
 }
 
-interface Kind<Item> {
+interface Kind {
   noun: string;
-  name: (item: Item) => string;
-  /** Equal for every spelling of one name. */
-  key?: (name: string) => string;
   /** eksctl takes an exact repeat within a document. */
   mayRepeat?: boolean;
 }
@@ -44,33 +33,24 @@ function agreed<Value>(
   return first.value;
 }
 
-/** A value with no positions in it, and its lists of names in order. */
-function meaningOf(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map((item) => stableJson(meaningOf(item))).sort();
-  if (!isJsonObject(value)) return value;
-  const fields = Object.entries(value).filter(([key, field]) => key !== "at" || !isJsonObject(field));
-  return Object.fromEntries(fields.map(([key, field]) => [key, key === "policy" ? field : meaningOf(field)]));
-}
-
-function joined<Item extends Placed>(
+function joined<Item extends ConfigItem>(
   lists: (Item[] | undefined)[],
-  kind: Kind<Item>,
+  kind: Kind,
   problems: Problems,
 ): Item[] | undefined {
   if (lists.every((list) => list === undefined)) return undefined;
   const byKey = new Map<string, { item: Item; document: number }>();
   for (const [document, list] of lists.entries()) {
     for (const item of list ?? []) {
-      const name = kind.name(item);
-      const key = kind.key?.(name) ?? name;
+      const key = keyOfItem(item);
       const first = byKey.get(key);
       if (!first) {
         byKey.set(key, { item, document });
         continue;
       }
-      const subject = `The ${kind.noun} ${name}`;
+      const subject = `The ${kind.noun} ${nameOfItem(item)}`;
       const places = `at ${showPosition(first.item.at)} and at ${showPosition(item.at)}`;
-      const isSame = stableJson(meaningOf(item)) === stableJson(meaningOf(first.item));
+      const isSame = sameMeaning(item, first.item);
       const twice = `${subject} is declared twice, ${places}. Keep one.`;
       if (isSame && (kind.mayRepeat || first.document !== document)) {
         if (first.document === document) problems.warn("duplicate-entry", item.at, twice);
@@ -81,24 +61,7 @@ function joined<Item extends Placed>(
   return Array.from(byKey.values(), ({ item }) => item);
 }
 
-function mappingName(mapping: MappingConfig): string {
-  if (mapping.type === "principal") return mapping.arn;
-  return mapping.type === "account" ? mapping.account : `${mapping.type} in ${mapping.namespace}`;
-}
-
-const workloadName = ({ namespace, name }: { namespace: string; name: string }) =>
-  workloadKey(namespace, name);
-
-const ADDON: Kind<AddonConfig> = {
-  noun: "add-on",
-  name: (addon) => addon.name,
-  key: (name) => name.toLowerCase(),
-  mayRepeat: true,
-};
-
-function hasIdentity({ irsaRole, associations, useDefaultAssociations }: AddonConfig): boolean {
-  return irsaRole !== undefined || associations !== undefined || useDefaultAssociations;
-}
+const ADDON: Kind = { noun: "add-on", mayRepeat: true };
 
 /** A cluster's own file may list an add-on whose identity another file gives. */
 function joinedAddons(parts: Part[], problems: Problems): AddonConfig[] | undefined {
@@ -171,18 +134,18 @@ export function mergeParts(parts: [Part, ...Part[]], problems: Problems): Cluste
       agreed("autoApplyPodIdentityAssociations", each("autoApplyAssociations"), problems) ?? false,
     serviceAccounts: joined(
       each("serviceAccounts"),
-      { noun: "service account", name: workloadName },
+      { noun: "service account" },
       problems,
     ),
-    associations: joined(each("associations"), { noun: "association for", name: workloadName }, problems),
+    associations: joined(each("associations"), { noun: "association for" }, problems),
     accessEntries: joined(
       each("accessEntries"),
-      { noun: "access entry for", name: (entry) => entry.principalArn, key: principalKey },
+      { noun: "access entry for" },
       problems,
     ),
     mappings: joined(
       each("mappings"),
-      { noun: "mapping for", name: mappingName, key: principalKey, mayRepeat: true },
+      { noun: "mapping for", mayRepeat: true },
       problems,
     ),
     addons: joinedAddons(parts, problems),

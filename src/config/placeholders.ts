@@ -1,5 +1,5 @@
 import { type Fault, quote } from "./problems.ts";
-import type { Environment } from "./source.ts";
+import type { ClusterVariables, Variables } from "./source.ts";
 
 /** Tells a field's own template syntax from a placeholder, given the match and the text after it. */
 export type TemplateSyntax = (match: string, after: string) => boolean;
@@ -21,6 +21,7 @@ const PLACEHOLDER = new RegExp(
   "g",
 );
 const VARIABLE = /^\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)(?::-(.*))?\})$/;
+const CLUSTER_VARIABLE = /^\$\{cluster\.(.*)\}$/;
 
 const AUTHENTICATOR_TEMPLATE =
   /^\{\{(?:AccountID|SessionName|SessionNameRaw|EC2PrivateDNSName|AccessKeyID)\}\}$/;
@@ -49,6 +50,7 @@ export const inAnyField: TemplateSyntax = (match, after) =>
 export function placeholderFault(match: string): Fault {
   let next = "Put the value in its place, or render the template first and pipe it to -f -.";
   if (VARIABLE.test(match)) next = "Put the value in its place, or set the variable and pass --expand-env.";
+  if (CLUSTER_VARIABLE.test(match)) next = "Only the identity sections of a SharedIdentity take a cluster's variables.";
   if (SUB_REFERENCE.test(match)) next = "CloudFormation fills it in only under Fn::Sub in a policy document.";
   return { code: "placeholder", message: `${quote(match)} is an unexpanded placeholder. ${next}` };
 }
@@ -61,16 +63,33 @@ export function findPlaceholder(text: string, native: TemplateSyntax): RegExpExe
   return undefined;
 }
 
+/** An empty value counts as none: it could drop a boundary, or widen a pattern, unnoticed. */
+function clusterValue(name: string, cluster: ClusterVariables): string | Fault {
+  const value = cluster.get(name);
+  if (value?.trim()) return value;
+  const variable = quote(`\${cluster.${name}}`);
+  const unset = (advice: string): Fault => ({
+    code: "unset-variable",
+    message: `${variable} has no value. ${advice}`,
+  });
+  if (name === "account") return unset("Give the ClusterConfig the annotation idrecon/account.");
+  if (name.startsWith("tags."))
+    return unset(`Give the ClusterConfig ${quote(name.slice("tags.".length))} under metadata.tags.`);
+  if (["name", "region", "partition"].includes(name)) return unset("The document selects no cluster.");
+  const message = `${variable} is not a variable. A cluster has name, region, partition, account and tags.KEY.`;
+  return { code: "placeholder", message };
+}
+
 export interface Expanded {
   text: string;
   faults: (Fault & { match: string })[];
 }
 
-/** Fills in variables, if there is an environment, and reports every placeholder that is left. */
+/** Fills in variables, where there are any, and reports every placeholder that is left. */
 export function expand(
   written: string,
   native: TemplateSyntax,
-  env: Environment | undefined,
+  { env, cluster }: Variables,
   escapeValue: (value: string) => string = (value) => value,
 ): Expanded {
   const faults: Expanded["faults"] = [];
@@ -80,6 +99,13 @@ export function expand(
     const end = offset + match.length;
     if (match === "$$") return env ? "$" : match;
     if (native(match, written.slice(end, end + 1))) return match;
+    const [, ofCluster] = CLUSTER_VARIABLE.exec(match) ?? [];
+    if (cluster && ofCluster !== undefined) {
+      const found = clusterValue(ofCluster, cluster);
+      if (typeof found === "string") return escapeValue(found);
+      faults.push({ ...found, match });
+      return match;
+    }
     const [, bare, braced, fallback] = VARIABLE.exec(match) ?? [];
     const name = bare ?? braced;
     if (!env || name === undefined) {

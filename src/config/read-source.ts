@@ -5,6 +5,7 @@ import { expand, inPlainText } from "./placeholders.ts";
 import { Problems, Refusal } from "./problems.ts";
 import { KIND } from "./schema/cluster-config.ts";
 import { closest } from "./schema/unknown-keys.ts";
+import { isSharedIdentity, readShared, type SharedDocument } from "./shared/document.ts";
 import type { Environment, LoadOptions, Source } from "./source.ts";
 import { reportSyntax } from "./syntax-errors.ts";
 import { decodeYaml } from "./text/encoding.ts";
@@ -12,16 +13,21 @@ import { type ParsedDocument, parseSyntax, resolveDocuments } from "./text/parse
 import { locator } from "./text/positions.ts";
 import { entryOf, type MapNode, type Node, textOf } from "./text/tree.ts";
 
-/** The outcome for one ClusterConfig, or for a whole source that could not be taken apart. */
+/** The outcome for one ClusterConfig or SharedIdentity, or for a whole source that could not be taken apart. */
 export interface Reading {
   name?: string;
   region?: string;
   part?: Part;
+  shared?: SharedDocument;
   problems: Problems;
 }
 
 const SECTIONS = ["iam", "accessConfig", "iamIdentityMappings", "addons"];
 const MENTIONS_CONFIG = /ClusterConfig|eksctl\.io\/v1/i;
+
+function mentionsShared(text: string): boolean {
+  return /SharedIdentity/i.test(text) || (/idrecon\/v1/i.test(text) && /^\W*clusters\W/m.test(text));
+}
 
 /** A document that is meant as a ClusterConfig must never be skipped for a slip in its heading. */
 export function isClusterConfig(root: Node | undefined): root is MapNode {
@@ -38,7 +44,7 @@ export function clusterOf(
   env: Environment | undefined,
 ): Pick<Reading, "name" | "region"> {
   const read = (key: string) => {
-    const { text, faults } = expand(textOf(entryOf(root, "metadata")?.value, key) ?? "", inPlainText, env);
+    const { text, faults } = expand(textOf(entryOf(root, "metadata")?.value, key) ?? "", inPlainText, { env });
     return faults.length === 0 && /^[\w-]+$/.test(text.trim()) ? text.trim() : undefined;
   };
   return { name: read("name"), region: read("region") };
@@ -50,17 +56,22 @@ function readParsed(document: ParsedDocument, source: SourceText): Reading[] {
   if (document.faults.length > 0) {
     const written = text.slice(document.start, document.end);
     const isAnotherKind = /^kind: *\w/m.test(written);
-    if (isAnotherKind && !MENTIONS_CONFIG.test(written)) return [];
+    const isConfig = MENTIONS_CONFIG.test(written);
+    if (isAnotherKind && !isConfig && !mentionsShared(written)) return [];
     reportSyntax(text, document, { locate, problems, expanding: env !== undefined });
+    if (!isConfig && mentionsShared(written)) return [{ problems }];
     const cluster = clusterOf(document.root, env);
     return [{ ...(cluster.name === undefined ? guessCluster(written) : cluster), problems }];
   }
-  if (!isClusterConfig(document.root)) return [];
-  const part = readDocument(document.root, new Context(source, problems));
+  const { root } = document;
+  if (root?.kind !== "map") return [];
+  if (isSharedIdentity(root)) return [{ shared: readShared(root, source, problems), problems }];
+  if (!isClusterConfig(root)) return [];
+  const part = readDocument(root, new Context(source, problems));
   return [{ name: part.name, region: part.region, part, problems }];
 }
 
-/** One reading for each ClusterConfig in the source. Documents of other kinds give none. */
+/** One reading for each ClusterConfig and SharedIdentity in the source. Documents of other kinds give none. */
 export function readSource(source: Source, options: LoadOptions): Reading[] {
   const { env } = options;
   const problems = new Problems();
@@ -72,7 +83,7 @@ export function readSource(source: Source, options: LoadOptions): Reading[] {
   const locate = locator(source.name, text);
   try {
     if (fault) throw new Refusal(fault.code, fault.offset, fault.message);
-    if (source.folder !== undefined && !MENTIONS_CONFIG.test(text)) return [];
+    if (source.folder !== undefined && !MENTIONS_CONFIG.test(text) && !mentionsShared(text)) return [];
     const documents = resolveDocuments(text, parseSyntax(text, env !== undefined));
     return documents.flatMap((document) => readParsed(document, { text, locate, ...options }));
   } catch (error) {

@@ -2,6 +2,7 @@ import { withActionWarnings } from "../config/check-actions.ts";
 import { type LoadOptions, loadConfigs, type Source } from "../config/load.ts";
 import { type ClusterConfig, emptyConfig } from "../model/config.ts";
 import { Failure } from "../model/failure.ts";
+import { hasWildcard, matchesGlob } from "../model/glob.ts";
 import type { RunError } from "../model/plan.ts";
 import type { Declaration } from "./fleet.ts";
 
@@ -13,18 +14,24 @@ export interface Input extends Declaration {
 /** Loads what has been read, and keeps the clusters that `cluster` and `region` pick. */
 export function inputOf(
   { sources, errors: unread }: { sources: Source[]; errors: RunError[] },
-  { cluster, region }: { cluster?: string; region?: string },
+  { cluster = [], region }: { cluster?: string | string[]; region?: string },
   options: LoadOptions,
 ): Input {
   const loaded = loadConfigs(sources, options);
   const errors = [...unread, ...loaded.errors];
-  const configs = loaded.clusters.filter(
-    (config) => config.name === (cluster ?? config.name) && config.region === (region ?? config.region),
+  const globs = [cluster].flat();
+  const inRegion = loaded.clusters.filter((config) => config.region === (region ?? config.region));
+  const configs = inRegion.filter(
+    ({ name }) => globs.length === 0 || globs.some((glob) => matchesGlob(glob, name)),
   );
-  if (configs.length === 0 && errors.length === 0) {
+  const idle = globs.find((glob) => !inRegion.some(({ name }) => matchesGlob(glob, name)));
+  if ((configs.length === 0 || idle !== undefined) && errors.length === 0) {
     const held = loaded.clusters.map((config) => `${config.name} (${config.region})`).join(", ");
-    throw new Failure("usage", `--cluster and --region match no cluster of the files, which hold ${held}.`);
+    const what = configs.length === 0 ? "--cluster and --region match" : `--cluster ${idle} matches`;
+    throw new Failure("usage", `${what} no cluster of the files, which hold ${held}.`);
   }
+  // These are about no one cluster, and are said once.
+  configs[0]?.findings.unshift(...loaded.findings);
   return { configs, declared: loaded.clusters, errors, sources, options };
 }
 
@@ -36,8 +43,10 @@ export async function withLateWarnings(input: Input): Promise<Input> {
   return { ...input, configs: [...checked.values()], declared };
 }
 
-/** For a run that names its cluster and has no file. */
-export function inputWithoutFiles(cluster: string, region: string): Input {
-  const configs = [emptyConfig(cluster, region)];
+/** For a run that names its clusters and has no file. */
+export function inputWithoutFiles(clusters: string[], region: string): Input {
+  const glob = clusters.find(hasWildcard);
+  if (glob) throw new Failure("usage", `--cluster ${glob} picks among the clusters of files. Add -f, or give a name.`);
+  const configs = [...new Set(clusters)].map((name) => emptyConfig(name, region));
   return { configs, declared: configs, errors: [], sources: [], options: {} };
 }

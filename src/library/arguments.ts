@@ -81,7 +81,7 @@ const EXPORT: Checks<ExportOptions> = {
 const LOAD: Checks<LoadOptions> = {
   expandEnv: z.boolean(),
   env: environment,
-  cluster: text,
+  cluster: z.union([text, z.array(text).min(1)], "Give a glob, or a list of them."),
   region: matching(REGION),
 };
 const OPTIONS = {

@@ -54,5 +54,5 @@ export function inputOfTarget(target: Config | ClusterName): Input {
   if (input) return input;
   const cluster = target as ClusterName;
   checkClusterName(cluster);
-  return inputWithoutFiles(cluster.name, cluster.region);
+  return inputWithoutFiles([cluster.name], cluster.region);
 }

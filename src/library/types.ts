@@ -61,8 +61,8 @@ export interface LoadOptions {
   expandEnv?: boolean;
   /** `process.env` by default. */
   env?: Environment;
-  /** Selects the clusters of this name. */
-  cluster?: string;
+  /** Selects the clusters whose name matches one of these globs. */
+  cluster?: string | string[];
   /** Selects the clusters in this region. */
   region?: string;
 }

@@ -125,6 +125,13 @@ export interface NamedAction {
   at: Position;
 }
 
+export interface Sharing {
+  /** The names of the run's SharedIdentity documents, whichever clusters they select. */
+  documents: string[];
+  /** The document that an item comes from, by the item's `at`. */
+  origins: Map<Position, string>;
+}
+
 export interface ClusterConfig {
   /** Where the cluster's first document starts. */
   at: Position;
@@ -149,6 +156,7 @@ export interface ClusterConfig {
   fargateProfiles: string[];
   /** Where each section starts, in each document that has it. */
   sections: Partial<Record<Section, Position[]>>;
+  sharing?: Sharing;
   /** What the loader noticed and accepted. */
   findings: Finding[];
   /** The IAM actions that its policies name. */

@@ -3,7 +3,8 @@ import type { ClusterConfig } from "./config.ts";
 import { Failure } from "./failure.ts";
 import type { ReconcileOptions } from "./goal.ts";
 import type { StringMap } from "./json.ts";
-import type { Finding } from "./plan.ts";
+import { declaredAt } from "./places.ts";
+import type { Finding, Position } from "./plan.ts";
 
 /** A tag in AWS, a label in Kubernetes. */
 export const OWNER_MARK = "idrecon/owner";
@@ -23,8 +24,21 @@ export function statedOwner(flag: string | undefined, config: ClusterConfig): st
   );
 }
 
-export function ownerMark(options: ReconcileOptions): StringMap {
-  return { [OWNER_MARK]: options.owner };
+/** Names the SharedIdentity that last declared an object of ours. */
+export const SHARED_MARK = "idrecon/shared";
+
+/** The options for the object that is declared `at` a place. */
+export function optionsAt(
+  { config, options }: { config: ClusterConfig; options: ReconcileOptions },
+  at: Position | Address,
+): ReconcileOptions {
+  if (!config.sharing) return options;
+  const place = typeof at === "string" ? declaredAt(config, at) : at;
+  return { ...options, sharedFrom: place && config.sharing.origins.get(place) };
+}
+
+export function ownerMark({ owner, sharedFrom }: ReconcileOptions): StringMap {
+  return { [OWNER_MARK]: owner, ...(sharedFrom && { [SHARED_MARK]: sharedFrom }) };
 }
 
 /** Names what a migration's object replaced. The object counts as declared while the file declares that form. */
@@ -33,17 +47,18 @@ export type EarlierForm = "irsa" | "aws-auth";
 
 /** The marks for what a migration makes in place of an object with `marks`. */
 export function inheritedMarks(from: EarlierForm, marks: StringMap | undefined): StringMap {
-  const owner = marks?.[OWNER_MARK];
-  return { [MIGRATED_MARK]: from, ...(owner !== undefined && { [OWNER_MARK]: owner }) };
+  const kept = Object.entries(marks ?? {}).filter(([key]) => key === OWNER_MARK || key === SHARED_MARK);
+  return { [MIGRATED_MARK]: from, ...Object.fromEntries(kept) };
 }
 
 export function isMigratedBy(marks: StringMap, { owner }: Pick<ReconcileOptions, "owner">): boolean {
   return marks[OWNER_MARK] === owner && MIGRATED_MARK in marks;
 }
 
-/** The mark that `--claim` adds to an existing object. */
-export function claimMark(options: ReconcileOptions): StringMap {
-  return options.claim ? ownerMark(options) : {};
+/** What an existing object's `marks` must include: after `--claim`, or once a SharedIdentity declares one of ours. */
+export function claimMark(marks: StringMap, options: ReconcileOptions): StringMap {
+  const isDue = options.claim || (options.sharedFrom !== undefined && isOurs(marks, options));
+  return isDue ? ownerMark(options) : {};
 }
 
 /** Whether an omitted field means its default. A claimed object is ours from this run on. */
@@ -62,6 +77,9 @@ export function controllerOf(marks: StringMap): string | undefined {
 export function otherManager(marks: StringMap, options: ReconcileOptions): string | undefined {
   const owner = marks[OWNER_MARK];
   if (owner !== undefined && owner !== options.owner) return `the idrecon owner "${owner}"`;
+  const shared = marks[SHARED_MARK];
+  if (shared && options.sharedInRun?.includes(shared) === false)
+    return `the owners of the SharedIdentity "${shared}" (which no -f of this run holds)`;
   return controllerOf(marks);
 }
 

@@ -171,15 +171,19 @@ const addonsConfig = z.strictObject({
   ...ignored("disableDefaultAddons"),
 });
 
-export const clusterConfig: z.ZodType<WrittenConfig> = z.looseObject({
-  apiVersion: z.enum([API_VERSION]).describe("The version of eksctl's format."),
-  kind: z.enum([KIND]).describe("The kind of document."),
-  metadata: metadata.describe("Which cluster this is."),
+export const identitySections: Record<string, z.ZodType> = {
   iam: optional(iam, "Identity for workloads."),
   accessConfig: optional(accessConfig, "Access to the cluster, by the EKS API."),
   iamIdentityMappings: optional(z.array(mapping), "Access to the cluster, by the aws-auth ConfigMap."),
   addons: optional(z.array(addon), "EKS add-ons; idrecon manages their identity only."),
   addonsConfig: optional(addonsConfig, "Settings for all add-ons."),
+};
+
+export const clusterConfig: z.ZodType<WrittenConfig> = z.looseObject({
+  apiVersion: z.enum([API_VERSION]).describe("The version of eksctl's format."),
+  kind: z.enum([KIND]).describe("The kind of document."),
+  metadata: metadata.describe("Which cluster this is."),
+  ...identitySections,
   ...ignored(
     "nodeGroups",
     "managedNodeGroups",

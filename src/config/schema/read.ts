@@ -66,7 +66,7 @@ function escapeForJson(value: string): string {
 function readText(schema: z.ZodType, node: Node, field: Field): string | undefined {
   const { native = inPlainText, keepsEmpty, json, incidental } = optionsOf(schema);
   if (incidental)
-    return node.kind === "scalar" ? expand(node.text, native, field.context.source.env).text : undefined;
+    return node.kind === "scalar" ? expand(node.text, native, field.context.source).text : undefined;
   if (node.kind !== "scalar") {
     const advice = json
       ? 'Write the JSON as a block of text, after "|".'

@@ -23,7 +23,7 @@ export function installOptions(addon: Node, context: Context): InstallOptions {
   function text(node: Node | undefined, what: string, rule: rules.Rule): string | undefined {
     if (!node || isNull(node)) return undefined;
     if (node.kind !== "scalar") return report({ code: "wrong-type", message: `${what} must be text.` }, node);
-    const expanded = expand(node.text, inPlainText, context.source.env);
+    const expanded = expand(node.text, inPlainText, context.source);
     const found = expanded.faults[0] ?? (expanded.text === "" ? undefined : rule(expanded.text));
     return found ? report({ code: found.code, message: found.message }, node) : expanded.text || undefined;
   }

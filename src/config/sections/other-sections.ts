@@ -14,7 +14,7 @@ export function namesIn(root: MapNode, section: string, context: Context): strin
   const list = entryOf(root, section)?.value;
   if (list?.kind !== "list") return [];
   return list.items.flatMap((item) => {
-    const { text, faults } = expand(textOf(item, "name") ?? "", inPlainText, context.source.env);
+    const { text, faults } = expand(textOf(item, "name") ?? "", inPlainText, context.source);
     const [fault] = faults;
     if (!fault) return text === "" ? [] : [text];
     context.warn(

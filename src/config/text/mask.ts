@@ -6,8 +6,11 @@
 const PUNCTUATION = "{}[],:#";
 const FIRST_MASK = 0xfdd0;
 
-export function maskVariables(text: string): string {
-  return text.replace(/\$\{[A-Za-z_]\w*(?::-[^{}\r\n"'\\$]*)?\}/g, (variable) =>
+export const ENVIRONMENT_VARIABLES: RegExp = /\$\{[A-Za-z_]\w*(?::-[^{}\r\n"'\\$]*)?\}/g;
+export const CLUSTER_VARIABLES: RegExp = /\$\{cluster\.[^{}\r\n"'\\$]*\}/g;
+
+export function maskVariables(text: string, variables: RegExp): string {
+  return text.replace(variables, (variable) =>
     variable.replace(/[{}[\],:#]/g, (mark) => String.fromCharCode(FIRST_MASK + PUNCTUATION.indexOf(mark))),
   );
 }

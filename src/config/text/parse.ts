@@ -3,7 +3,7 @@ import { MAX_DEPTH, refuseOversized, tooDeep } from "../limits.ts";
 import { Refusal } from "../problems.ts";
 import { type Expansion, TreeBuilder } from "./build-tree.ts";
 import { lenientLexer } from "./lenient-lexer.ts";
-import { maskVariables } from "./mask.ts";
+import { CLUSTER_VARIABLES, ENVIRONMENT_VARIABLES, maskVariables } from "./mask.ts";
 import type { Node } from "./tree.ts";
 
 export interface SyntaxFault {
@@ -49,8 +49,8 @@ function* tokens(text: string, lexer: Lexer, comments: number[]): Generator<CST.
 
 /** Swaps what the parser would misread for text of the same length. */
 function prepare(text: string, withVariables: boolean): string {
-  const lines = text.replace(/\r(?!\n)/g, "\n");
-  return withVariables ? maskVariables(lines) : lines;
+  const lines = maskVariables(text.replace(/\r(?!\n)/g, "\n"), CLUSTER_VARIABLES);
+  return withVariables ? maskVariables(lines, ENVIRONMENT_VARIABLES) : lines;
 }
 
 function isFault({ code, message }: YAMLError): boolean {

@@ -160,7 +160,7 @@ function update(spec: EntrySpec, live: LiveEntry, options: ReconcileOptions, sna
   const stated = targetState(spec, principalArn, kept);
   const baseline = unstatedBaseline(live, stated.policies, snapshot);
   const target = { ...stated, policies: [...stated.policies, ...baseline] };
-  const tags = differingKeys(live.tags, claimMark(options));
+  const tags = differingKeys(live.tags, claimMark(live.tags, options));
   const address = addressOf("access-entry", spec.principalArn);
   const findings = [
     ...keptFieldFindings(address, kept ? keptPaths(spec, kept) : []),

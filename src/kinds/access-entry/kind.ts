@@ -4,7 +4,7 @@ import { isServiceLinkedRole, principalKey } from "../../model/arn.ts";
 import type { ClusterConfig } from "../../model/config.ts";
 import type { Goal } from "../../model/goal.ts";
 import { mayPrune } from "../../model/managers.ts";
-import { isMigratedBy, OWNER_MARK, ownerMark } from "../../model/ownership.ts";
+import { isMigratedBy, optionsAt, OWNER_MARK, ownerMark } from "../../model/ownership.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { whyKeptByEks } from "../cluster/kept-by-eks.ts";
 import { type Declaration, DECLARED, type Kind } from "../kind.ts";
@@ -53,7 +53,8 @@ function entryGoals({ config, specs, options, cluster }: Declaration): Goal[] {
   return (config.accessEntries ?? []).map((entry) => {
     const role = declaredRoleAt(entry.principalArn);
     const madeBy = role && [roleAddress(role)];
-    const goal = entryGoal({ ...entry, marks: ownerMark(options), modePlanned, madeBy }, options);
+    const own = optionsAt({ config, options }, entry.at);
+    const goal = entryGoal({ ...entry, marks: ownerMark(own), modePlanned, madeBy }, own);
     return clearingDeadStack(goal, entry.principalArn);
   });
 }

@@ -1,7 +1,7 @@
 import { addressOf } from "../../model/address.ts";
 import { listedAgent } from "../../model/config-parts.ts";
 import { fixedGoal, type Goal, type ReconcileOptions, unchanged, UNREADABLE } from "../../model/goal.ts";
-import { ownerMark } from "../../model/ownership.ts";
+import { optionsAt, ownerMark } from "../../model/ownership.ts";
 import { DECLARED, type Kind, none } from "../kind.ts";
 import { roleGoal } from "../role/diff.ts";
 import { roleAddress } from "../role/spec.ts";
@@ -13,11 +13,11 @@ import { addonPermissions } from "./permissions.ts";
 import type { AddonPlan } from "./plan.ts";
 
 export const addonKind: Kind = {
-  declare({ config, specs, options }) {
-    const agent = listedAgent(config);
+  declare(file) {
+    const agent = listedAgent(file.config);
     return [
-      ...(agent ? [agentGoal(agent, ownerMark(options))] : []),
-      ...specs.addons.flatMap((plan) => addonGoals(plan, options)),
+      ...(agent ? [agentGoal(agent, ownerMark(optionsAt(file, agent.at)))] : []),
+      ...file.specs.addons.flatMap((plan) => addonGoals(plan, optionsAt(file, addressOf("addon", plan.spec.name)))),
     ];
   },
   remove: ({ specs }) => specs.addons.map(addonIdentityRemoval),

@@ -3,7 +3,7 @@ import { samePrincipal } from "../../model/arn.ts";
 import { AGENT } from "../../model/config-parts.ts";
 import { fixedGoal, type Goal, unchanged } from "../../model/goal.ts";
 import { mayPrune } from "../../model/managers.ts";
-import { isMigratedBy, OWNER_MARK } from "../../model/ownership.ts";
+import { isMigratedBy, optionsAt, OWNER_MARK } from "../../model/ownership.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { type Declaration, DECLARED, type Kind } from "../kind.ts";
 import { resolveRole } from "../role/resolve.ts";
@@ -24,11 +24,11 @@ import { associationFact, associationIndexFact, liveAssociations } from "./live.
 import { associationPermissions } from "./permissions.ts";
 
 export const associationKind: Kind = {
-  declare: ({ specs, options }) => [
-    ...[...specs.associations.values()].map((spec) =>
-      associationGoal(spec, options, [addressOf("addon", AGENT)]),
+  declare: (file) => [
+    ...[...file.specs.associations.values()].map((spec) =>
+      associationGoal(spec, optionsAt(file, addressOf("pod-identity", spec.key)), [addressOf("addon", AGENT)]),
     ),
-    ...[...specs.ownedByAddons].map(([key, addon]) =>
+    ...[...file.specs.ownedByAddons].map(([key, addon]) =>
       fixedGoal(addressOf("pod-identity", key), unchanged(`belongs to the add-on ${addon}`)),
     ),
   ],

@@ -14,7 +14,7 @@ import {
 } from "../../model/goal.ts";
 import { type Json, stableJson } from "../../model/json.ts";
 import { claimFindings, mayPrune, toolOfObject } from "../../model/managers.ts";
-import { isOurs, keptFieldFindings, otherManager } from "../../model/ownership.ts";
+import { claimMark, isOurs, keptFieldFindings, otherManager, SHARED_MARK } from "../../model/ownership.ts";
 import type { Blocked, Field, Finding } from "../../model/plan.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { entryIndex } from "../access-entry/live.ts";
@@ -78,12 +78,14 @@ export function accountGoal(
   const goal = awsAuthGoal(account, (live) => {
     const present = live.accounts.includes(account);
     const claiming = present && options.claim && live.owners.get(account) !== options.owner;
-    if (present && !claiming) return unchanged("matches");
-    return decided(present ? "update" : "create", present ? "is claimed" : "does not exist", {
+    const sharing = sharedField(live, account, options);
+    if (present && !claiming && sharing.length === 0) return unchanged("matches");
+    const reason = claiming ? "is claimed" : "differs from the file";
+    return decided(present ? "update" : "create", present ? reason : "does not exist", {
       fields: present
-        ? scalarField("owner", live.owners.get(account), options.owner)
+        ? [...scalarField("owner", live.owners.get(account), options.owner), ...sharing]
         : scalarField("account", undefined, account),
-      writes: [editWrite(live, { type: "put-account", key: account, owner: options.owner })],
+      writes: [editWrite(live, { type: "put-account", key: account, owner: options.owner, shared: options.sharedFrom })],
       findings: present ? claimedFromTool(addressOf("aws-auth", account), live, account, options) : [],
       manager: present ? managerOf(live, account, options) : undefined,
       effects: [{ type: "account", account, before: present || undefined, after: true }],
@@ -133,6 +135,7 @@ function diffRow(spec: RowSpec, live: LiveAwsAuth, options: ReconcileOptions, sn
   const fields = [
     ...rowFields(row, target),
     ...(row && owner ? scalarField("owner", live.owners.get(key), owner) : []),
+    ...(row ? sharedField(live, key, options) : []),
   ];
   const keptPaths = [
     ...(spec.username === undefined && kept?.username ? ["username"] : []),
@@ -147,10 +150,15 @@ function diffRow(spec: RowSpec, live: LiveAwsAuth, options: ReconcileOptions, sn
   return decided(row ? "update" : "create", row ? "differs from the file" : "does not exist", {
     fields,
     findings,
-    writes: [editWrite(live, { type: "put-row", key, row: target, owner })],
+    writes: [editWrite(live, { type: "put-row", key, row: target, owner, shared: kept ? undefined : options.sharedFrom })],
     manager: row && managerOf(live, key, options),
     effects: [{ type: "row", arn: target.arn, before: row, after: target }],
   });
+}
+
+function sharedField(live: LiveAwsAuth, key: string, options: ReconcileOptions): Field[] {
+  const wanted = claimMark(marksOf(live, key), options)[SHARED_MARK];
+  return wanted ? scalarField("shared", live.shared.get(key), wanted) : [];
 }
 
 function rowFindings(address: Address, arn: string, live: LiveAwsAuth, snapshot: Snapshot): Finding[] {

@@ -14,6 +14,7 @@ import {
 import type { Row } from "../../model/access.ts";
 import { rowKey } from "../../model/arn.ts";
 import { compareText, stableJson, type StringMap } from "../../model/json.ts";
+import { SHARED_MARK } from "../../model/ownership.ts";
 import {
   type AwsAuthEdit,
   canMatch,
@@ -36,6 +37,7 @@ export function editAwsAuth(live: LiveAwsAuth, edits: AwsAuthEdit[]): ConfigMap 
   const owners = new Map(
     [...live.owners].filter(([key]) => live.rows.has(key) || live.accounts.includes(key)),
   );
+  const shared = new Map([...live.shared].filter(([key]) => owners.has(key)));
   for (const edit of edits.toSorted((left, right) => compareText(left.key, right.key))) {
     if (edit.type === "put-row") putRow(lists, edit.key, edit.row);
     else if (edit.type === "put-account") putAccount(lists.mapAccounts, edit.key);
@@ -43,6 +45,8 @@ export function editAwsAuth(live: LiveAwsAuth, edits: AwsAuthEdit[]): ConfigMap 
 
     if (edit.type === "remove") owners.delete(edit.key);
     else if (edit.owner !== undefined) owners.set(edit.key, edit.owner);
+    if (edit.type === "remove") shared.delete(edit.key);
+    else if (edit.shared !== undefined) shared.set(edit.key, edit.shared);
   }
 
   const data: StringMap = { ...live.object?.data };
@@ -51,11 +55,11 @@ export function editAwsAuth(live: LiveAwsAuth, edits: AwsAuthEdit[]): ConfigMap 
     else if (list.changed) data[part] = render(list, data[part]);
   }
   const metadata = live.object?.metadata ?? { name: "aws-auth", namespace: "kube-system" };
-  const annotations: StringMap = {
-    ...metadata.annotations,
-    [OWNERS_MARK]: stableJson(Object.fromEntries(owners)),
-  };
-  if (owners.size === 0) delete annotations[OWNERS_MARK];
+  const annotations: StringMap = { ...metadata.annotations };
+  for (const [mark, record] of Object.entries({ [OWNERS_MARK]: owners, [SHARED_MARK]: shared })) {
+    if (record.size === 0) delete annotations[mark];
+    else annotations[mark] = stableJson(Object.fromEntries(record));
+  }
   return { ...live.object, metadata: { ...metadata, annotations }, data };
 }
 

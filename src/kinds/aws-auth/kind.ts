@@ -1,7 +1,9 @@
 import { groupsBeyond, nodeTypeOf } from "../../model/access.ts";
-import { keyOf, kindOf } from "../../model/address.ts";
+import { addressOf, keyOf, kindOf } from "../../model/address.ts";
 import { principalKey, rowKey } from "../../model/arn.ts";
 import type { ClusterConfig, MappingConfig } from "../../model/config.ts";
+import { optionsAt } from "../../model/ownership.ts";
+import type { Position } from "../../model/plan.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { whyKeptByEks } from "../cluster/kept-by-eks.ts";
 import { clusterFact, type LiveCluster } from "../cluster/live.ts";
@@ -24,8 +26,8 @@ import { awsAuthPermissions } from "./permissions.ts";
 
 export const awsAuthKind: Kind = {
   declare: ({ config, cluster, options }) => [
-    ...declaredRows(config, cluster).map((row) => rowGoal(row, config.authenticationMode, options)),
-    ...declaredAccounts(config).map((account) => accountGoal(account, config.authenticationMode, options)),
+    ...declaredRows(config, cluster).map((row) => rowGoal(row, config.authenticationMode, optionsAt({ config, options }, row.at))),
+    ...declaredAccounts(config).map((account) => accountGoal(account, config.authenticationMode, optionsAt({ config, options }, addressOf("aws-auth", account)))),
   ],
   remove({ config, cluster, options }) {
     const subjects = [...declaredRows(config, cluster).map((row) => row.arn), ...declaredAccounts(config)];
@@ -48,11 +50,13 @@ export const awsAuthKind: Kind = {
   permissions: awsAuthPermissions,
 };
 
+type DeclaredRow = RowSpec & { at: Position };
+
 /** Every EMR mapping shares one row. */
-function declaredRows(config: ClusterConfig, { partition, account }: LiveCluster): RowSpec[] {
+function declaredRows(config: ClusterConfig, { partition, account }: LiveCluster): DeclaredRow[] {
   const emrRole = `arn:${partition}:iam::${account}:role/${EMR_ROLE}`;
-  const rowOf = (item: MappingConfig): RowSpec[] => {
-    if (item.type === "emr-containers") return [{ arn: emrRole, username: EMR }];
+  const rowOf = (item: MappingConfig): DeclaredRow[] => {
+    if (item.type === "emr-containers") return [{ at: item.at, arn: emrRole, username: EMR }];
     return item.type === "principal" ? [item] : [];
   };
   const rows = (config.mappings ?? []).flatMap(rowOf);

@@ -2,7 +2,7 @@ import type { Row } from "../../model/access.ts";
 import { rowKey } from "../../model/arn.ts";
 import type { StringMap } from "../../model/json.ts";
 import type { KubeObject } from "../../model/kube-object.ts";
-import { OWNER_MARK } from "../../model/ownership.ts";
+import { OWNER_MARK, SHARED_MARK } from "../../model/ownership.ts";
 import { defineFact, type Fact } from "../../model/snapshot.ts";
 
 /** An annotation on the ConfigMap: a JSON object of owners by `rowKey` or account. */
@@ -29,6 +29,8 @@ export interface LiveAwsAuth {
   rows: Map<string, LiveRow[]>;
   accounts: string[];
   owners: Map<string, string>;
+  /** The SharedIdentity documents of those that have one, from an annotation of the same form. */
+  shared: Map<string, string>;
   /** Why parts of it cannot be parsed. EKS ignores such a part whole. */
   faults: string[];
   /** Keys such as `maproles`, which EKS does not read, with the rows under each. */
@@ -54,9 +56,9 @@ export function rowsOf(awsAuth: LiveAwsAuth, arn: string): LiveRow[] {
 }
 
 /** The owner's record of a row or an account, in the form of other objects' tags. */
-export function marksOf({ owners }: LiveAwsAuth, key: string): StringMap {
-  const owner = owners.get(key);
-  return owner === undefined ? {} : { [OWNER_MARK]: owner };
+export function marksOf({ owners, shared }: LiveAwsAuth, key: string): StringMap {
+  const [owner, document] = [owners.get(key), shared.get(key)];
+  return owner === undefined ? {} : { [OWNER_MARK]: owner, ...(document && { [SHARED_MARK]: document }) };
 }
 
 /** Of duplicates the last wins, and a role under mapRoles wins over the same under mapUsers. */
@@ -68,8 +70,8 @@ export function effectiveRows(awsAuth: LiveAwsAuth): Row[] {
   return [...awsAuth.rows.values()].flatMap((rows) => rows.findLast(canMatch) ?? []);
 }
 
-/** `key` is a `rowKey` or an account. An undefined `owner` leaves the record as it is. */
-export type AwsAuthEdit = { key: string; owner?: string } & (
+/** `key` is a `rowKey` or an account. An undefined `owner` or `shared` leaves that record as it is. */
+export type AwsAuthEdit = { key: string; owner?: string; shared?: string } & (
   | { type: "put-row"; row: Row }
   | { type: "put-account" }
   | { type: "remove" }

@@ -3,6 +3,7 @@ import { rowKey } from "../../model/arn.ts";
 import { messageOf } from "../../model/failure.ts";
 import { groupBy } from "../../model/group.ts";
 import { isJsonObject, type JsonObject, type StringMap } from "../../model/json.ts";
+import { SHARED_MARK } from "../../model/ownership.ts";
 import { type ConfigMap, listFor, type LiveAwsAuth, type LiveRow, OWNERS_MARK } from "./live.ts";
 
 /** The key that holds each list's ARN. */
@@ -32,6 +33,7 @@ export function parseAwsAuth(object: ConfigMap | undefined): LiveAwsAuth {
     rows,
     accounts,
     owners: parseOwners(object?.metadata.annotations?.[OWNERS_MARK]),
+    shared: parseOwners(object?.metadata.annotations?.[SHARED_MARK]),
     faults,
     misnamed: misnamedLists(object?.data ?? {}),
   };

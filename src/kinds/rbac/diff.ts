@@ -128,7 +128,7 @@ function diffRbac(namespace: string, parts: Part[], options: ReconcileOptions): 
   );
   for (const { kind, live } of parts) {
     const missing = missingItems(kind, live?.items ?? []);
-    const labels = live ? differingKeys(live.labels, claimMark(options)) : ownerMark(options);
+    const labels = live ? differingKeys(live.labels, claimMark(live.labels, options)) : ownerMark(options);
     if (missing.length === 0 && isEmpty(labels)) continue;
     const items = [...(live?.items ?? []), ...missing];
     const write: RbacWrite = live

@@ -1,4 +1,5 @@
 import { emrNamespaces } from "../../model/config-parts.ts";
+import { optionsAt } from "../../model/ownership.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { awsAuthFact, effectiveRows } from "../aws-auth/live.ts";
 import { DECLARED, type Kind, none } from "../kind.ts";
@@ -9,7 +10,7 @@ import { rbacPermissions } from "./permissions.ts";
 
 /** EMR's Role and RoleBinding in one namespace. They are exported with its row, by `aws-auth`. */
 export const rbacKind: Kind = {
-  declare: ({ config, options }) => emrNamespaces(config).map((namespace) => rbacGoal(namespace, options)),
+  declare: (file) => emrNamespaces(file.config).map((namespace) => rbacGoal(namespace, optionsAt(file, rbacAddress(namespace)))),
   remove: ({ config, options }) =>
     emrNamespaces(config).map((namespace) => rbacRemovalGoal(namespace, DECLARED, options)),
   leftovers: ({ config }) => [

@@ -80,7 +80,7 @@ export function diffDirectRole(
     { live, declared, wanted, outsideTrust: trust.outside },
     pruneOutside,
   );
-  const tags = { ...spelledAs(role.tags, spec.tags), ...claimMark(options) };
+  const tags = { ...spelledAs(role.tags, spec.tags), ...claimMark(role.tags, options) };
   const fields = [
     ...scalarField("roleName", role.name, renamed ? spec.config.roleName : role.name),
     ...contentFields(live, target, DIRECT_PREFIX),

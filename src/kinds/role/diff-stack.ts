@@ -99,7 +99,7 @@ export function diffStackRole(
   const target = templateDiffers ? plan.target : withLiveWhereUnknown(plan.target, live);
 
   const stated = stackTags(spec.tags);
-  const tags = { ...spelledAs(stack.tags, stated), ...claimMark(options) };
+  const tags = { ...spelledAs(stack.tags, stated), ...claimMark(stack.tags, options) };
   const stackOutdated = templateDiffers || !isEmpty(differingKeys(stack.tags, tags));
   const fields = [
     ...scalarField("roleName", name, renamed ? spec.config.roleName : name),

@@ -1,4 +1,5 @@
 import type { Address } from "../../model/address.ts";
+import { optionsAt } from "../../model/ownership.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { workloadRolesFact } from "../iam/live.ts";
 import { DECLARED, type Kind, none } from "../kind.ts";
@@ -16,10 +17,10 @@ import { markedDirectRoles, type MarkedRole, markedStacks, sectionOf } from "./u
 
 export const roleKind: Kind = {
   // An add-on's roles are declared with the add-on.
-  declare: ({ specs, options }) =>
-    specsAmong(specs.sources)
+  declare: (file) =>
+    specsAmong(file.specs.sources)
       .filter(({ addon }) => !addon)
-      .map((spec) => roleGoal(spec, options)),
+      .map((spec) => roleGoal(spec, optionsAt(file, roleAddress(spec)))),
   remove: ({ specs, options }, run) =>
     specsAmong(specs.sources).map((spec) =>
       roleRemovalGoal(

@@ -1,7 +1,7 @@
 import { addressOf } from "../../model/address.ts";
 import { samePrincipal } from "../../model/arn.ts";
 import { type Goal, type ReconcileOptions, unchanged } from "../../model/goal.ts";
-import { isMigratedBy, OWNER_MARK } from "../../model/ownership.ts";
+import { isMigratedBy, optionsAt, OWNER_MARK } from "../../model/ownership.ts";
 import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { knownIrsaAccounts, liveAddons, mayBelongTo } from "../addon/live.ts";
 import { associationFact } from "../association/live.ts";
@@ -32,8 +32,10 @@ import { serviceAccountPermissions } from "./permissions.ts";
 import { serviceAccountRemovalGoal } from "./remove.ts";
 
 export const serviceAccountKind: Kind = {
-  declare: ({ specs, options }) =>
-    [...specs.accounts.values()].map((spec) => serviceAccountGoal(spec, options)),
+  declare: (file) =>
+    [...file.specs.accounts.values()].map((spec) =>
+      serviceAccountGoal(spec, optionsAt(file, addressOf("service-account", spec.key))),
+    ),
   remove: ({ specs, options }) =>
     [...specs.accounts.values()].map(({ key, irsa }) =>
       serviceAccountRemovalGoal({ key, reason: DECLARED, declared: { role: irsa?.role } }, options),

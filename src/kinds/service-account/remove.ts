@@ -2,7 +2,7 @@ import { addressOf, type WorkloadKey } from "../../model/address.ts";
 import { samePrincipal } from "../../model/arn.ts";
 import { scalarField } from "../../model/fields.ts";
 import { decided, type Decision, type Goal, type ReconcileOptions, unchanged } from "../../model/goal.ts";
-import { otherManager, OWNER_MARK } from "../../model/ownership.ts";
+import { otherManager, OWNER_MARK, SHARED_MARK } from "../../model/ownership.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { resolveRole } from "../role/resolve.ts";
 import type { RoleSource } from "../role/spec.ts";
@@ -93,7 +93,7 @@ function stripped(
     op: "PatchServiceAccount",
     key: live.key,
     resourceVersion: live.resourceVersion,
-    labels: unmarking ? { [OWNER_MARK]: null } : {},
+    labels: unmarking ? { [OWNER_MARK]: null, ...(SHARED_MARK in live.labels && { [SHARED_MARK]: null }) } : {},
     annotations: {
       ...(role ? { [ROLE_ANNOTATION]: null } : {}),
       ...(unmarking ? { [ORIGIN_MARK]: null, [ROLE_MARK]: null } : {}),

@@ -7,7 +7,7 @@ import type {
   ServiceAccountConfig,
 } from "../../model/config.ts";
 import type { ReconcileOptions } from "../../model/goal.ts";
-import { OWNER_MARK, ownerMark } from "../../model/ownership.ts";
+import { optionsAt, OWNER_MARK, ownerMark } from "../../model/ownership.ts";
 import type { Finding } from "../../model/plan.ts";
 import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { accountName } from "../addon/diff.ts";
@@ -141,7 +141,7 @@ function addAssociation(
       mayInherit: !alsoIrsa,
     },
   );
-  const marks = { ...("spec" in role ? madeRoleTag(key) : {}), ...ownerMark(options) };
+  const marks = { ...("spec" in role ? madeRoleTag(key) : {}), ...ownerMark(optionsAt({ config, options }, association.at)) };
   const settings = { targetRoleArn, disableSessionTags, sessionPolicy };
   const leavesAddon = specs.addons.find((plan) => releases(plan, key))?.spec.name;
   specs.associations.set(key, { key, role, tags, marks, leavesAddon, ...settings });

@@ -31,7 +31,7 @@ export const FILE_ERRORS = {
   "too-many-entries": "A file or a cluster has more than 20,000 entries.",
   "too-many-errors": "Only the first 1,000 errors of a file are listed.",
   "unknown-key": "An identity section has a key that eksctl does not know.",
-  "unset-variable": "With `--expand-env`, a variable in an identity field has no value.",
+  "unset-variable": "With `--expand-env`, a variable in an identity field has no value; or a cluster lacks what a SharedIdentity asks of it.",
   "wrong-type": "A value is not of the kind that its field takes.",
   "yaml-syntax": "The input is not well-formed YAML or JSON.",
 };
@@ -46,6 +46,7 @@ export const FILE_WARNINGS = {
   "not-reconciled":
     "The file states identity providers or capabilities, which idrecon leaves alone; an info for the roles of nodes, Karpenter or the cluster.",
   "oidc-not-enabled": "The file has IRSA service accounts without `iam.withOIDC: true`.",
+  "selects-nothing": "A SharedIdentity's selector, or one of its names, matches no cluster of the run.",
   "shared-role-name": "Two entries ask for a role of the same name.",
   "short-form-function":
     "A tag such as `!Sub` was read as its CloudFormation function; eksctl drops the tag.",

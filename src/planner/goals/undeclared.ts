@@ -11,6 +11,7 @@ import { goalFinder, subjectKey } from "./repairs.ts";
 export function scanUndeclared(file: Declaration, goals: Goal[], snapshot: Snapshot): GoalSet {
   const context: ScanContext = {
     ...file,
+    options: { ...file.options, sharedInRun: file.config.sharing?.documents ?? [] },
     goals,
     run: (address) => find(address),
   };
