@@ -5,6 +5,7 @@ import type { Host } from "./engine/host.ts";
 import { inspectFleet } from "./engine/inspect-fleet.ts";
 import { applyJob } from "./engine/jobs/apply.ts";
 import { planFleet } from "./engine/plan-fleet.ts";
+import { renderClusters } from "./engine/render.ts";
 import { run } from "./engine/run.ts";
 import { explain as explainTarget, parseTarget } from "./inspect/explain.ts";
 import { exportCluster } from "./inspect/export/export.ts";
@@ -14,7 +15,7 @@ import { checkRequest, checkText } from "./library/arguments.ts";
 import { inputOfConfig, inputOfTarget, loadConfig } from "./library/config.ts";
 import { reportOf } from "./library/session.ts";
 import type * as api from "./library/types.ts";
-import { messageOf } from "./model/failure.ts";
+import { messageOf, runErrorOf } from "./model/failure.ts";
 import type { Finding, Report, RunError } from "./model/plan.ts";
 import { parseSavedPlan } from "./report/saved-plan.ts";
 import { verdictOf } from "./report/summary.ts";
@@ -29,6 +30,15 @@ export function load(
   options: api.LoadOptions = {},
 ): Promise<api.Config> {
   return loadConfig([sources].flat(), options);
+}
+
+/** Each cluster's plain ClusterConfig, with what SharedIdentity documents give it. */
+export async function render(config: api.Config): Promise<api.RenderReport> {
+  try {
+    return structuredClone(renderClusters(inputOfConfig(config)));
+  } catch (error) {
+    return { formatVersion: 1, errors: [runErrorOf(error)], clusters: [] };
+  }
 }
 
 /** What `apply` would do. It writes nothing. */

@@ -24,6 +24,7 @@ export interface InputFlags {
   rules?: string[];
   failOn?: string[];
   cluster?: string[];
+  since?: string;
   region?: string;
 }
 

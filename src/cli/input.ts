@@ -1,4 +1,4 @@
-import { type Input, inputOf, inputWithoutFiles, withLateWarnings } from "../engine/input.ts";
+import { type Input, inputOf, inputWithoutFiles, withLateWarnings, withSince } from "../engine/input.ts";
 import { readSources } from "../engine/read-sources.ts";
 import { withRules } from "../engine/rules.ts";
 import { Failure } from "../model/failure.ts";
@@ -10,7 +10,8 @@ export async function readConfigFiles(flags: InputFlags): Promise<Input> {
   if (!paths) throw new Failure("usage", "Name a ClusterConfig with -f FILE. See --help.");
   const options = { env: flags.expandEnv ? process.env : undefined, namesSuffice: flags.namesSuffice };
   const sources = await readSources(paths, paths.includes("-") ? process.stdin : undefined);
-  return withGuardrails(await withLateWarnings(inputOf(sources, flags, options)), flags);
+  const input = await withLateWarnings(inputOf(sources, flags, options));
+  return withGuardrails(await withSince(input, paths, flags.since, process.env), flags);
 }
 
 /** For a command that can do without a file. */

@@ -85,7 +85,7 @@ class TerminalHost implements Host {
     if (!flags.writeConfig) return;
     this.saveEdits = async (config, edits) => {
       const { writeConfig } = await import("./write-config.ts");
-      for (const name of await writeConfig(input, config, edits)) progress.log(`Updated ${name}.`);
+      await writeConfig(input, config, edits, (name) => progress.log(`Updated ${name}.`));
     };
   }
 

@@ -1,19 +1,23 @@
 import { editSources } from "../config/edit-targets.ts";
 import { MAX_BYTES } from "../config/limits.ts";
+import { ownEdits } from "../config/shared/edits.ts";
 import type { Source } from "../config/source.ts";
 import { readBytes } from "../files/read.ts";
 import { requireRegularFile, saveFile } from "../files/save.ts";
 import type { ClusterConfig } from "../model/config.ts";
 import type { ConfigEdit } from "../model/config-edit.ts";
 import { Failure, messageOf } from "../model/failure.ts";
+import { showPosition } from "../model/places.ts";
+import { someOf } from "../model/words.ts";
 import type { Input } from "../engine/input.ts";
 
-/** Makes one cluster's edits in the user's files, and gives the names of those that changed. */
+/** Makes one cluster's edits in the user's files, and tells the name of each that changed. */
 export async function writeConfig(
   input: Input,
   config: ClusterConfig,
   edits: ConfigEdit[],
-): Promise<string[]> {
+  onSaved: (name: string) => void,
+): Promise<void> {
   if (
     input.configs.some(
       (other) => other !== config && other.name === config.name && other.region === config.region,
@@ -24,7 +28,8 @@ export async function writeConfig(
       "The files hold this name and region in several accounts. Run again with this cluster's files alone.",
     );
   }
-  const edited = editSources(input.sources, config, edits, input.options);
+  const { own, outdated } = ownEdits(config, edits);
+  const edited = editSources(input.sources, config, own, input.options);
   for (const { name, bytes } of edited) {
     const source = input.sources.find((candidate) => candidate.name === name);
     if (!source) continue;
@@ -33,8 +38,13 @@ export async function writeConfig(
     });
     // The next cluster's edits start from these.
     source.bytes = bytes;
+    onSaved(name);
   }
-  return edited.map(({ name }) => name);
+  if (outdated.length === 0) return;
+  throw new Failure(
+    "config-not-editable",
+    `The migration changed what a SharedIdentity declares, at ${someOf(outdated.map(showPosition))}. It speaks for other clusters too, so it was left as it is. Edit it once they have all migrated.`,
+  );
 }
 
 async function replaceFile(source: Source, bytes: Uint8Array): Promise<void> {

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { clusterConfig } from "./schema/cluster-config.ts";
+import { sharedHeading } from "./schema/shared-identity.ts";
 
 /** A key with nothing under it is null in YAML, and counts as omitted. */
 function allowNullWhereOptional({ properties, required }: z.core.JSONSchema.BaseSchema): void {
@@ -22,11 +23,24 @@ function eachSchema(schema: unknown, visit: (schema: z.core.JSONSchema.BaseSchem
 }
 
 export function configJsonSchema(): object {
-  return editorSchema(clusterConfig, "eksctl ClusterConfig, as idrecon reads it");
+  const cluster = editorSchema(clusterConfig, "eksctl ClusterConfig or SharedIdentity, as idrecon reads them");
+  const shared = editorSchema(sharedHeading, "SharedIdentity");
+  // The two kinds have the same sections, and differ in their headings.
+  const { apiVersion, kind, metadata, ...sections } = cluster.properties ?? {};
+  const anyOf = [
+    { title: "ClusterConfig", type: "object", properties: { apiVersion, kind, metadata }, required: cluster.required },
+    { title: shared.title, type: "object", properties: shared.properties, required: shared.required },
+  ];
+  const heading = {
+    apiVersion: { type: "string", description: "The version of the format." },
+    kind: { type: "string", description: "The kind of document." },
+    metadata: { ...(metadata as object), required: ["name"] },
+  };
+  return { ...cluster, properties: { ...heading, ...sections }, anyOf };
 }
 
 /** A JSON Schema for editors. It knows keys and types; `validate` checks the rest. */
-export function editorSchema(document: z.ZodType, title: string): object {
+export function editorSchema(document: z.ZodType, title: string): z.core.JSONSchema.BaseSchema {
   const schema = z.toJSONSchema(document, { target: "draft-7" });
   eachSchema(schema, allowNullWhereOptional);
   return { ...schema, title };

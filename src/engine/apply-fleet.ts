@@ -9,6 +9,7 @@ import type { Host } from "./host.ts";
 import { openCloud } from "./open-cloud.ts";
 import type { FleetPlan } from "./plan-fleet.ts";
 import { reviewOf } from "./review.ts";
+import { skippedClusters } from "./since-report.ts";
 
 interface Terms {
   /** The plan that somebody has reviewed. Nothing beyond it may be written. */
@@ -18,11 +19,12 @@ interface Terms {
 }
 
 export async function applyFleet(
-  { connection, rules }: Fleet,
+  fleet: Fleet,
   plan: FleetPlan,
   host: Host,
   { reviewed, waited }: Terms,
 ): Promise<Report> {
+  const { connection, rules } = fleet;
   const turns = new Turns();
   const executor = new Executor(plan.graph, turns);
   if (waited) for (const { cloud } of plan.clusters) cloud.observer.forgetAll();
@@ -54,8 +56,9 @@ export async function applyFleet(
     formatVersion: 1,
     errors,
     clusters: withWaivers(
-      results.map(({ report }) => report),
+      [...results.map(({ report }) => report), ...skippedClusters(fleet, true)],
       rules,
     ),
+    since: plan.report.since,
   };
 }

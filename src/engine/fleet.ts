@@ -2,6 +2,7 @@ import type { ClusterConfig } from "../model/config.ts";
 import { asFailure } from "../model/failure.ts";
 import type { RunError } from "../model/plan.ts";
 import type { RuleSet } from "../model/rules.ts";
+import type { Difference, Edited } from "../planner/since/difference.ts";
 import type { ConnectionOptions } from "./open-cloud.ts";
 
 /** What the user's files say, and which of their clusters a run is for. */
@@ -12,6 +13,19 @@ export interface Declaration {
   declared: ClusterConfig[];
   errors: RunError[];
   rules?: RuleSet;
+  since?: Since;
+}
+
+/** How each selected cluster's declaration differs from a commit's. */
+export interface Since {
+  ref: string;
+  differences: Map<ClusterConfig, Difference>;
+}
+
+/** Undefined where the cluster is planned whole, or not at all. */
+export function editsSince({ since }: Pick<Declaration, "since">, config: ClusterConfig): Edited | undefined {
+  const difference = since?.differences.get(config);
+  return typeof difference === "object" ? difference : undefined;
 }
 
 /** The unit of every run. */

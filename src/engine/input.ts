@@ -1,5 +1,6 @@
 import { withActionWarnings } from "../config/check-actions.ts";
 import { type LoadOptions, loadConfigs, type Source } from "../config/load.ts";
+import type { Environment } from "../config/source.ts";
 import { type ClusterConfig, emptyConfig } from "../model/config.ts";
 import { Failure } from "../model/failure.ts";
 import { hasWildcard, matchesGlob } from "../model/glob.ts";
@@ -41,6 +42,13 @@ export async function withLateWarnings(input: Input): Promise<Input> {
   for (const config of input.configs) checked.set(config, await withActionWarnings(config));
   const declared = input.declared.map((config) => checked.get(config) ?? config);
   return { ...input, configs: [...checked.values()], declared };
+}
+
+/** With a `ref`, compares the files at `paths` with what they were in that commit. */
+export async function withSince(input: Input, paths: string[], ref: string | undefined, env: Environment): Promise<Input> {
+  if (ref === undefined || input.configs.length === 0) return input;
+  const { compareWithCommit } = await import("./since.ts");
+  return { ...input, since: await compareWithCommit(input, paths, ref, env) };
 }
 
 /** For a run that names its clusters and has no file. */

@@ -13,4 +13,5 @@ export type TextRule = [pattern: RegExp, advice: string];
 export const ROLE_ARN: TextRule = [/^arn:[\w-]+:iam::\d{12}:role\/.+$/, "Give a role's ARN."];
 export const REGION: TextRule = [/^[a-z]+(-[a-z]+)+-\d+$/, "Give one such as us-west-2."];
 export const ACCOUNT: TextRule = [/^\d{12}$/, "Give 12 digits."];
+export const GIT_REF: TextRule = [/^[^-\s][^\n]*$/, "Give a commit, a branch or a tag, such as origin/main."];
 export const OWNER: TextRule = [OWNER_NAME, OWNER_NAME_ADVICE];

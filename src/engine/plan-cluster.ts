@@ -75,7 +75,7 @@ export async function planCluster(observer: Observer, request: PlanRequest): Pro
   const successors = new Set(decided.flatMap(({ decision }) => decision.successors ?? []));
   const unselected = [...successors].filter((id) => !deciding.has(id));
   for (const id of unselected) {
-    leftOut.set(id, "--include leaves out");
+    leftOut.set(id, selection.include.length > 0 ? "--include leaves out" : "--since leaves out");
     decideWithNeeds(known.get(id));
   }
   decided.push(...(await Promise.all(unselected.flatMap((id) => deciding.get(id) ?? []))));

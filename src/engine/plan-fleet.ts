@@ -10,11 +10,12 @@ import { withWaivers } from "../rules/waivers.ts";
 import { selectsNothing } from "../planner/selection.ts";
 import { clusterReport } from "./cluster-report.ts";
 import { DeleteLimit } from "./delete-limit.ts";
-import { type Fleet, onEachCluster } from "./fleet.ts";
+import { editsSince, type Fleet, onEachCluster } from "./fleet.ts";
 import { type Job, selectionOf } from "./job.ts";
 import { judgeTogether } from "./judge-together.ts";
 import { type OpenCloud, openCloud } from "./open-cloud.ts";
 import { type ClusterPlan, type PlanRequest, planCluster } from "./plan-cluster.ts";
+import { isUntouched, sinceNote, skippedClusters } from "./since-report.ts";
 
 export interface ClusterDraft {
   /** The cluster's name, with its place if the run has another of that name. */
@@ -45,11 +46,12 @@ export async function planFleet(fleet: Fleet, job: Job): Promise<FleetPlan> {
   requireOwners(fleet, job);
   const force = (job.options.force ?? []).map(parseForce);
   const selection = job.selection ?? selectionOf(job.options);
-  const { results, errors } = await onEachCluster(fleet, async (config) => {
+  const touched = fleet.configs.filter((config) => !isUntouched(fleet, config));
+  const { results, errors } = await onEachCluster({ ...fleet, configs: touched }, async (config) => {
     const guardrails = fleet.rules && { rules: fleet.rules, config };
     const request = {
       goalSet: (snapshot: Snapshot) => job.goalSet(config, snapshot),
-      selection,
+      selection: { ...selection, only: editsSince(fleet, config)?.covers },
       force,
       guardrails,
     };
@@ -64,7 +66,7 @@ export async function planFleet(fleet: Fleet, job: Job): Promise<FleetPlan> {
   });
 
   const { include } = job.options;
-  if (include && errors.length === 0 && clusters.every(({ plan }) => plan.steps.length === 0)) {
+  if (include && !fleet.since && errors.length === 0 && clusters.every(({ plan }) => plan.steps.length === 0)) {
     const message = selectsNothing(include);
     if (!job.mayMatchNothing) errors.push({ code: "nothing-selected", message });
     else clusters[0]?.report.findings.push({ code: "nothing-selected", severity: "warning", message });
@@ -73,7 +75,7 @@ export async function planFleet(fleet: Fleet, job: Job): Promise<FleetPlan> {
   for (const { label, plan } of clusters) deletes.add(label, plan.steps);
   if (deletes.excess) errors.push(deletes.excess);
   const reports = withWaivers(
-    clusters.map(({ report }) => report),
+    [...clusters.map(({ report }) => report), ...skippedClusters(fleet, false)],
     fleet.rules,
   );
   return {
@@ -81,7 +83,7 @@ export async function planFleet(fleet: Fleet, job: Job): Promise<FleetPlan> {
     deletes,
     refused: errors.some(({ code }) => code === "bad-rule" || code === "too-many-deletes"),
     graph,
-    report: { formatVersion: 1, errors, clusters: reports },
+    report: { formatVersion: 1, errors, clusters: reports, since: sinceNote(fleet) },
     pending: clusters.some(({ plan }) => plan.steps.some(({ decision }) => hasWork(decision))),
   };
 }

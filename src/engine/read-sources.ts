@@ -14,7 +14,7 @@ export type { Source } from "../config/source.ts";
 /** The name of the source that `-` gives. */
 export const STANDARD_INPUT = "<stdin>";
 
-const CONFIG_FILE = /\.(?:ya?ml|json)$/i;
+export const CONFIG_FILE: RegExp = /\.(?:ya?ml|json)$/i;
 
 function failure(code: ConfigCode, message: string): Failure {
   return new Failure(code, message);

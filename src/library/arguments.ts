@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { ACCOUNT, MOST_CONCURRENCY, OWNER, REGION, ROLE_ARN, type TextRule } from "../engine/options.ts";
+import { ACCOUNT, GIT_REF, MOST_CONCURRENCY, OWNER, REGION, ROLE_ARN, type TextRule } from "../engine/options.ts";
 import { Failure } from "../model/failure.ts";
 import type {
   AccessRequest,
@@ -81,6 +81,7 @@ const EXPORT: Checks<ExportOptions> = {
 const LOAD: Checks<LoadOptions> = {
   expandEnv: z.boolean(),
   env: environment,
+  since: matching(GIT_REF),
   cluster: z.union([text, z.array(text).min(1)], "Give a glob, or a list of them."),
   region: matching(REGION),
 };

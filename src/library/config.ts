@@ -1,4 +1,4 @@
-import { type Input, inputOf, inputWithoutFiles, withLateWarnings } from "../engine/input.ts";
+import { type Input, inputOf, inputWithoutFiles, withLateWarnings, withSince } from "../engine/input.ts";
 import { readSources, type Source } from "../engine/read-sources.ts";
 import { Failure, runErrorOf } from "../model/failure.ts";
 import { checkClusterName, checkOptions, checkSources } from "./arguments.ts";
@@ -30,9 +30,10 @@ async function readInput(sources: ConfigSource[], options: LoadOptions): Promise
   const [paths, texts] = pathsAndTexts(sources);
   const files = await readSources(paths);
   const env = options.expandEnv ? (options.env ?? processEnvironment()) : undefined;
-  return withLateWarnings(
-    inputOf({ sources: [...files.sources, ...texts], errors: files.errors }, options, { env }),
-  );
+  if (options.since !== undefined && texts.length > 0)
+    throw new Failure("usage", "options.since: It compares files in Git, so give paths and no text.");
+  const input = inputOf({ sources: [...files.sources, ...texts], errors: files.errors }, options, { env });
+  return withSince(await withLateWarnings(input), paths, options.since, options.env ?? processEnvironment());
 }
 
 export function pathsAndTexts(sources: ConfigSource[]): [string[], Source[]] {

@@ -1,5 +1,6 @@
 import type { DoctorReport as Checkups } from "../doctor/checks.ts";
 import type { Asked } from "../access/ask/question.ts";
+import type { RenderReport as Rendered } from "../engine/render.ts";
 import type { Audit } from "../inspect/audit/audit.ts";
 import type { Explanation } from "../inspect/explain.ts";
 import type { Export } from "../inspect/export/export.ts";
@@ -32,6 +33,7 @@ export type AuditReport = Open<Inspection<Audit>>;
 export type ExplainReport = Open<Inspection<Explanation>>;
 export type WhoCanReport = Open<Inspection<WhoCan>>;
 export type ExportReport = Open<Inspection<Export>>;
+export type RenderReport = Open<Rendered>;
 export type DoctorReport = Open<Checkups>;
 export type ProgressEvent = Open<ModelEvent>;
 
@@ -63,6 +65,8 @@ export interface LoadOptions {
   env?: Environment;
   /** Selects the clusters whose name matches one of these globs. */
   cluster?: string | string[];
+  /** A Git ref. `plan` and `apply` take only the objects whose declaration differs from that commit's. */
+  since?: string;
   /** Selects the clusters in this region. */
   region?: string;
 }

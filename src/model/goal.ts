@@ -92,6 +92,8 @@ export interface ReconcileOptions {
   takesUnmarked?: (address: Address) => boolean;
   /** The run fails on what is `unmanaged`, so that is looked for in both forms of each section. */
   failsOnUnmanaged?: boolean;
+  /** Set by `--since`: whether the declaration of the object at an address has changed. */
+  isEdited?: (address: Address) => boolean;
   /** For one object's goal: the SharedIdentity that declares it. */
   sharedFrom?: string;
   /** For what is no longer declared: the run's SharedIdentity documents. Another's objects are not the run's to take. */

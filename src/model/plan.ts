@@ -103,6 +103,8 @@ export interface ClusterReport {
   name: string;
   region: string;
   account?: string;
+  /** `--since` found its declaration unchanged, so nothing of it was read. */
+  skipped?: true;
   declared: Declared;
   access: AccessNote[];
   /** What `access` is drawn from, for `--plan`. A plan saved by 0.1 has none. */
@@ -117,4 +119,6 @@ export interface Report {
   formatVersion: 1;
   errors: RunError[];
   clusters: ClusterReport[];
+  /** Set by `--since`. */
+  since?: { ref: string; message: string };
 }

@@ -6,6 +6,8 @@ import type { Goal } from "../model/goal.ts";
 export interface Selection {
   include: string[];
   exclude: string[];
+  /** From `--since`. */
+  only?: (address: Address) => boolean;
 }
 
 function matchesAny(globs: string[], address: Address): boolean {
@@ -23,9 +25,10 @@ export function isExcluded({ exclude }: Selection, address: Address): boolean {
 
 /** Whether any of the names of one thing is included, and its first name not excluded. */
 export function isSelected(selection: Selection, address: Address, aliases: Address[] = []): boolean {
-  const { include } = selection;
-  const included = include.length === 0 || [address, ...aliases].some((name) => matchesAny(include, name));
-  return included && !isExcluded(selection, address);
+  const { include, only } = selection;
+  const names = [address, ...aliases];
+  const included = include.length === 0 || names.some((name) => matchesAny(include, name));
+  return included && (!only || names.some(only)) && !isExcluded(selection, address);
 }
 
 /** A namespace is made only for the sake of what goes in it, unless it is asked for by name. */

@@ -9,7 +9,7 @@ import {
   valueText,
 } from "../model/field-values.ts";
 import { isJsonObject, type Json } from "../model/json.ts";
-import { OWNER_MARK, SHARED_MARK } from "../model/ownership.ts";
+import { OWNER_MARK } from "../model/ownership.ts";
 import type { Action, Change, Field } from "../model/plan.ts";
 import { type Clause, clausesOf, clauseText, isStatement } from "./statements.ts";
 
@@ -104,7 +104,7 @@ function fieldLines(field: Field): DetailLine[] {
 }
 
 /** Tags and labels end so; a row's mark is the field `owner`. */
-const isMark = ({ path }: Field): boolean => ["owner", "shared"].includes(path) || [OWNER_MARK, SHARED_MARK].some((mark) => path.endsWith(`.${mark}`));
+const isMark = ({ path }: Field): boolean => path === "owner" || path.endsWith(`.${OWNER_MARK}`);
 
 /** Nothing but the owner's mark changes, which the headline says in full. */
 export function changesOnlyMark({ action, fields, blocked }: Change): boolean {

@@ -87,6 +87,6 @@ export function renderMarkdown(report: Report): string {
       listSection("Clusters", RANK.vital, counts),
     ],
   };
-  const opening = `## idrecon ${applied ? "result" : "plan"}\n\n**${title}** ${detail}`;
+  const opening = `## idrecon ${applied ? "result" : "plan"}\n\n**${title}** ${markdownText(detail)}`;
   return fitMarkdown(opening, [overview, ...report.clusters.map(clusterChapter)], CUT_NOTE, COMMENT_LIMIT);
 }

@@ -84,6 +84,7 @@ function reportSchema(): z.ZodType {
     name: z.string(),
     region: z.string(),
     account: z.string().optional(),
+    skipped: z.literal(true).optional().describe("--since found it untouched, and nothing of it was read."),
     declared: z.object({
       serviceAccounts: count,
       podIdentityAssociations: count,
@@ -106,6 +107,7 @@ function reportSchema(): z.ZodType {
       formatVersion: z.literal(FORMAT_VERSION),
       errors: z.array(error).describe("Faults in the input, and faults that end a whole cluster's run."),
       clusters: z.array(cluster),
+      since: z.object({ ref: z.string(), message: z.string() }).optional().describe("Set by --since."),
     })
     .meta({ title: "idrecon plan", description: "What plan, apply, delete and migrate print with -o json." });
 }

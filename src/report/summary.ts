@@ -75,6 +75,7 @@ function countErrorFindings(clusters: ClusterReport[]): number {
 
 /** One cluster's counts, without the zeros. */
 export function clusterCounts(cluster: ClusterReport, applied: boolean): string {
+  if (cluster.skipped) return "untouched, so not read";
   const { always, ifAny } = tallies(cluster.changes, applied);
   const errors = countErrorFindings([cluster]);
   const counts: Tally[] = [...always, ...ifAny, [errors, errors === 1 ? "error" : "errors"]];
@@ -89,12 +90,18 @@ export interface Verdict {
 }
 
 export function verdictOf(report: Report, applied: boolean): Verdict {
+  const verdict = verdictOfChanges(report, applied);
+  return report.since ? { ...verdict, detail: `${verdict.detail} ${report.since.message}` } : verdict;
+}
+
+function verdictOfChanges(report: Report, applied: boolean): Verdict {
   const changes = report.clusters.flatMap((cluster) => cluster.changes);
   const errors = report.errors.length + countErrorFindings(report.clusters);
   if (errors > 0 && changes.length === 0) {
     return { complete: false, title: "No plan was made:", detail: `${countOf(errors, "error")}.` };
   }
-  const scope = report.clusters.length > 1 ? ` across ${report.clusters.length} clusters` : "";
+  const read = report.clusters.filter(({ skipped }) => !skipped).length;
+  const scope = read > 1 ? ` across ${read} clusters` : "";
   if (errors === 0 && !changes.some(isPending)) {
     return {
       complete: true,

@@ -144,7 +144,7 @@ function render(report: Report, options: TextOptions, applied: boolean): string 
     ...clusters,
     renderErrorsText(report.errors, options).trimEnd(),
     section("Clusters", fleetText(report.clusters, applied), paint),
-    `${paint(["bold", complete ? "green" : "red"], title)} ${detail}`,
+    `${paint(["bold", complete ? "green" : "red"], title)} ${terminalText(detail)}`,
   ]);
   return `${text}\n`;
 }

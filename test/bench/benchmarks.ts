@@ -1,4 +1,5 @@
-import { writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { podTrust, type Sandbox, type Settings, startSandbox } from "../../src/sandbox/index.ts";
 import {
@@ -174,6 +175,34 @@ function fleet(folder: string): Promise<Figure[]> {
   return growth(folder, "30 clusters over one", 4, work(1), work(30));
 }
 
+function since(folder: string): Promise<Figure[]> {
+  return withSandbox(100, {}, async (sandbox) => {
+    const repository = join(folder, "fleet");
+    const git = (line: string) => execFileSync("git", line.split(" "), { cwd: repository });
+    const write = (name: string, text: string) => writeFileSync(join(repository, `${name}.yaml`), text);
+    const run = async (label: string, ...args: string[]) =>
+      show(label, await measure(sandbox, folder, idrecon(...args, "-f", "fleet")));
+    mkdirSync(repository);
+    for (const name of times(30, (at) => `cluster-${at}`)) {
+      sandbox.scene.addCluster(name);
+      write(name, pairs(100, "shared", name));
+    }
+    await run("30 of 100 + 100, first apply", "apply", "--approve");
+    git("init -q");
+    git("add .");
+    git("-c user.name=ci -c user.email=ci@example.com -c commit.gpgsign=false commit -qm Start");
+    write("cluster-7", pairs(100, "shared", "cluster-7").replace("EKSViewPolicy", "EKSEditPolicy"));
+
+    for (const service of ["eks", "iam", "cloudformation", "sts"] as const) sandbox.faults.throttle(service, 20);
+    const edited = await run("one edited entry, --since", "plan", "--since", "HEAD");
+    const whole = await run("one edited entry, the whole fleet", "plan");
+    return [
+      { what: "calls with --since", value: edited.calls, atMost: 25 },
+      { what: "times faster than the whole fleet", value: whole.seconds / edited.seconds, atLeast: 50 },
+    ];
+  });
+}
+
 /** 3,000 entries, 1,000 workloads and 5,000 bindings. */
 function addLargeCluster({ scene }: Sandbox): void {
   const prod = scene.cluster("prod");
@@ -235,4 +264,4 @@ function startup(folder: string): Promise<Figure[]> {
   });
 }
 
-export const BENCHMARKS = { terraform, throttled, stacks, scale, fleet, ask, startup };
+export const BENCHMARKS = { terraform, throttled, stacks, scale, fleet, since, ask, startup };

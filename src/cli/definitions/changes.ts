@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { GIT_REF } from "../../engine/options.ts";
 import {
   type ApplyFlags,
   addApprovalFlags,
@@ -14,6 +15,7 @@ import {
   type ChangeFlags,
   type Format,
   type InputFlags,
+  matching,
   type OutputFlags,
   WITH_SARIF,
 } from "../flags.ts";
@@ -21,6 +23,14 @@ import {
 /** The flags of every command that plans, in the order in which its help lists them. */
 export function planningCommand(command: Command, formats?: Format[]): Command {
   return addConnectionFlags(addOutputFlags(addRuleFlags(addChangeFlags(addClusterFlags(command))), formats));
+}
+
+function addSinceFlag(command: Command): Command {
+  return command.option(
+    "--since <git-ref>",
+    "only objects whose declaration differs from that commit's; drift is not looked for",
+    matching(...GIT_REF),
+  );
 }
 
 export function defineChangeCommands(program: Command, bind: Bind): void {
@@ -33,13 +43,22 @@ export function defineChangeCommands(program: Command, bind: Bind): void {
     (await import("../commands/validate.ts")).validateCommand(flags),
   );
 
+  const render = program.command("render").description("print each cluster's file with its shared identity in it");
+  addExamples(addOutputFlags(addClusterFlags(render), ["text", "json"]), [
+    "render -f fleet/ --cluster prod-eu",
+  ]);
+  bind<InputFlags & OutputFlags>(render, async (flags) =>
+    (await import("../commands/render.ts")).renderCommand(flags),
+  );
+
   const plan = program.command("plan").description("show what apply would do");
-  addReconcileFlags(planningCommand(plan, WITH_SARIF))
+  addSinceFlag(addReconcileFlags(planningCommand(plan, WITH_SARIF)))
     .optionsGroup("Output:")
     .option("--detailed-exitcode", "exit with 2 if there are changes");
   addExamples(plan, [
     "plan -f cluster.yaml",
     "plan -f clusters/ -o markdown > comment.md",
+    "plan -f clusters/ --since origin/main",
     "plan -f cluster.yaml -o json > plan.json",
     "plan -f cluster.yaml --include 'payments/*' --detailed-exitcode",
   ]);
@@ -47,7 +66,7 @@ export function defineChangeCommands(program: Command, bind: Bind): void {
 
   const apply = program.command("apply").description("make the cluster match the file");
   addExamples(
-    addApprovalFlags(addReconcileFlags(planningCommand(apply))),
+    addApprovalFlags(addSinceFlag(addReconcileFlags(planningCommand(apply)))),
     [
       "apply -f cluster.yaml --approve",
       "apply -f cluster.yaml --approve --plan plan.json",

@@ -24,15 +24,13 @@ const heading = {
   apiVersion: z.enum(["idrecon/v1"]).describe("The version of idrecon's format."),
   kind: z.enum([SHARED_KIND]).describe("The kind of document."),
   metadata: standsAlone({
-    name: text(rules.owner).describe("The document's name, with which its objects are marked."),
+    name: text(rules.documentName).describe("The document's name, with which its objects are marked."),
   }).describe("Which document this is."),
   clusters: standsAlone({
     names: optional(z.array(text()), "Globs, one of which the cluster's name must match."),
     tags: optional(z.record(text(), text()), "Globs that the ClusterConfig's metadata.tags must all match."),
   }).describe("The clusters that get this identity."),
 };
-
-export const sharedIdentity: z.ZodType = z.looseObject({ ...heading, ...identitySections });
 
 /* The heading is read once, and the sections once for each cluster. */
 export const sharedHeading: z.ZodObject = z.strictObject(heading);

@@ -6,7 +6,7 @@ import type { ReconcileOptions } from "../../model/goal.ts";
 import { declaredGoals } from "../../planner/goals/declared.ts";
 import { expectDeclared } from "../../planner/goals/expected.ts";
 import { findWaiver } from "../../rules/waivers.ts";
-import type { Declaration } from "../fleet.ts";
+import { type Declaration, editsSince } from "../fleet.ts";
 import { type ChangeOptions, type Job, optionsFor } from "../job.ts";
 
 export interface ApplyOptions extends ChangeOptions, Partial<ReconcileOptions> {
@@ -47,7 +47,7 @@ export function applyJob(options: ApplyOptions, input: Omit<Declaration, "config
     options: { ...options, force: [...force, ...override] },
     needsOwner: options.prune,
     mayMatchNothing: prune,
-    expect: (include ?? exclude) ? undefined : expectDeclared,
-    goalSet: (config, snapshot) => declaredGoals(config, wanted(config), include !== undefined, snapshot),
+    expect: (include ?? exclude ?? input.since) ? undefined : expectDeclared,
+    goalSet: (config, snapshot) => declaredGoals(config, wanted(config), editsSince(input, config) ?? include !== undefined, snapshot),
   };
 }

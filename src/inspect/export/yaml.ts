@@ -1,5 +1,4 @@
-import { Document, Scalar, visit } from "yaml";
-import { looksTyped } from "../../config/edit/values.ts";
+import { yamlLines } from "../../config/yaml-lines.ts";
 import { API_VERSION, KIND } from "../../config/schema/cluster-config.ts";
 import type { Fields, Item, Section } from "../../kinds/shared/export-item.ts";
 import type { ClusterConfig } from "../../model/config.ts";
@@ -10,12 +9,6 @@ import { wrap } from "../../report/wrap.ts";
 
 const COMMENT_WIDTH = 98;
 const ITEM_INDENT = 4;
-
-/** Needs no quotes in YAML 1.1 or 1.2, unless it looks like a boolean or null. */
-const PLAIN = /^[A-Za-z](?:[\w./@+=:*-]*[\w./@+=*-])?$/;
-
-/** What a terminal or a YAML 1.1 parser would act on, and the yaml package leaves as it is. */
-const UNPRINTABLE = /(?!\n)[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\uFFFE\uFFFF]|(?<=#)#/gu;
 
 /** The key above each section, in the order in which they are written. */
 const PARENTS: Record<Section, string | undefined> = {
@@ -32,20 +25,6 @@ const PARENTS: Record<Section, string | undefined> = {
 export interface Line {
   text: string;
   item?: Item;
-}
-
-function yamlLines(value: unknown): string[] {
-  const document = new Document(value, { aliasDuplicateObjects: false });
-  visit(document, {
-    Scalar(_key, node) {
-      if (typeof node.value !== "string") return;
-      node.type = PLAIN.test(node.value) && !looksTyped(node.value) ? Scalar.PLAIN : Scalar.QUOTE_DOUBLE;
-    },
-  });
-  const text = document.toString({ lineWidth: 0, doubleQuotedAsJSON: true });
-  const escaped = (character: string): string =>
-    `\\U${character.codePointAt(0)?.toString(16).padStart(8, "0")}`;
-  return text.trimEnd().replace(UNPRINTABLE, escaped).split("\n");
 }
 
 export function commentLines(text: string, indent: string = "", margin: number = 0): string[] {

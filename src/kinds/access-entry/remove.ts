@@ -40,7 +40,8 @@ function diffRemoval(
   snapshot: Snapshot,
 ): Decision {
   // The principal may be gone, so its path comes from the entries and not from IAM.
-  const spellings = entryIndex(snapshot).get(principalKey(principalArn)) ?? [];
+  const isExact = options.isEdited && liveEntry(principalArn, snapshot);
+  const spellings = isExact ? [] : (entryIndex(snapshot).get(principalKey(principalArn)) ?? []);
   const arn = spellings.includes(principalArn) ? principalArn : (spellings[0] ?? principalArn);
   const live = liveEntry(arn, snapshot);
   if (options.prune && !(live && mayPrune(addressOf("access-entry", principalArn), live.tags, options))) {

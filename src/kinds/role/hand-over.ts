@@ -52,7 +52,8 @@ export function findPredecessors(
   { config, options }: SourceContext,
   snapshot: Snapshot,
 ): void {
-  const named = groupBy(specs, (spec) => spec.config.roleName?.toLowerCase());
+  const heirs = specs.filter((spec) => options.isEdited?.(roleAddress(spec)) ?? true);
+  const named = groupBy(heirs, (spec) => spec.config.roleName?.toLowerCase());
   const names = [...named.keys()].filter((name) => name !== undefined);
   if (names.length === 0) return;
   // What cannot be read here blocks the entry and the prune.

@@ -25,6 +25,7 @@ export const FILE_ERRORS = {
   "not-text": "The input is not UTF-8 or UTF-16 text.",
   placeholder: "A template placeholder was not expanded.",
   "reserved-name": "A group, username, tag or label uses a reserved prefix.",
+  "since-unavailable": "`--since` cannot read the files at its ref: Git, the repository or the commit is missing.",
   "too-deep": "Values are nested more than 64 levels deep.",
   "too-large":
     "An input is over 16 MiB, or has more than a million lines, a million values or 20,000 documents.",

@@ -4,22 +4,29 @@ import type { Declaration } from "../../kinds/kind.ts";
 import { KINDS } from "../../kinds/kinds.ts";
 import { outdatedTagFindings, ownStackFindings } from "../../kinds/role/eksctl-hazards.ts";
 import { workloadSpecs } from "../../kinds/shared/workload-specs.ts";
+import { itemsIn } from "../../model/config-items.ts";
 import type { ClusterConfig } from "../../model/config.ts";
 import type { GoalSet, ReconcileOptions } from "../../model/goal.ts";
 import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import { listedByKey } from "../since/by-key.ts";
+import type { Edited } from "../since/difference.ts";
 import { nodeAccess } from "./node-access.ts";
 import { withRepairs } from "./repairs.ts";
 import { withSuccessors } from "./successors.ts";
 import { scanUndeclared } from "./undeclared.ts";
 
-/** The goals of `plan` and `apply`. With `narrow`, only a prune looks beyond what the file declares. */
+/**
+ * The goals of `plan` and `apply`. With `narrow`, only a prune looks beyond what the file declares. Where it is
+ * the edits since a commit, only what the file declared then is looked for.
+ */
 export function declaredGoals(
   config: ClusterConfig,
   options: ReconcileOptions,
-  narrow: boolean,
+  narrow: boolean | Edited,
   snapshot: Snapshot,
 ): GoalSet {
-  const file = declarationOf(config, options, snapshot);
+  const edited = typeof narrow === "object" ? narrow : undefined;
+  const file = declarationOf(config, { ...options, isEdited: edited?.covers }, snapshot);
   const { "auth-mode": mode, ...objects } = KINDS;
   const nodes = nodeAccess(config, options, snapshot);
   const goals = withRepairs(
@@ -32,6 +39,14 @@ export function declaredGoals(
     findings: [...config.findings, ...file.specs.findings, ...nodes.findings],
     survey(now) {
       const findings = agentFindings(file, now);
+      if (edited) {
+        const { before } = edited;
+        if (itemsIn(before).length === 0) return { goals: [], findings };
+        const removed = scanUndeclared(file, goals, listedByKey(before, options, now));
+        // The few objects that were looked up say nothing of the cluster's owners.
+        const found = removed.findings.filter(({ code }) => code !== "unknown-owner");
+        return { goals: withSuccessors(removed.goals, goals, file), findings: [...findings, ...found] };
+      }
       if (narrow && !options.prune && !options.failsOnUnmanaged) return { goals: [], findings };
       const undeclared = scanUndeclared(file, goals, now);
       // The scan has reported stacks and associations that cannot be listed.

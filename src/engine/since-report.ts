@@ -1,0 +1,38 @@
+import { type ClusterConfig, countDeclared } from "../model/config.ts";
+import { countOf } from "../model/field-values.ts";
+import type { ClusterReport, Report } from "../model/plan.ts";
+import { summarize } from "../report/summary.ts";
+import type { Declaration } from "./fleet.ts";
+
+export function isUntouched({ since }: Declaration, config: ClusterConfig): boolean {
+  return since?.differences.get(config) === "none";
+}
+
+/** The clusters that `--since` leaves out, with their files' warnings. */
+export function skippedClusters(fleet: Declaration, applied: boolean): ClusterReport[] {
+  return fleet.configs
+    .filter((config) => isUntouched(fleet, config))
+    .map((config) => ({
+      name: config.name,
+      region: config.region,
+      skipped: true,
+      declared: countDeclared(config),
+      access: [],
+      changes: [],
+      findings: config.findings,
+      summary: summarize([], applied),
+    }));
+}
+
+/** So that "No changes" is not taken to speak for the clusters. */
+export function sinceNote({ since }: Declaration): Report["since"] {
+  if (!since) return undefined;
+  const count = (wanted: string): number => [...since.differences.values()].filter((each) => each === wanted).length;
+  const [skipped, whole] = [count("none"), count("whole")];
+  const sentences = [
+    `Only what differs from ${since.ref} was planned, so this run did not look for drift.`,
+    skipped > 0 && `${countOf(skipped, "untouched cluster")} skipped.`,
+    whole > 0 && `${countOf(whole, "cluster")} planned whole, for being new, having new annotations, or errors in that commit.`,
+  ];
+  return { ref: since.ref, message: sentences.filter(Boolean).join(" ") };
+}
