@@ -22,7 +22,7 @@ function everyKind(bed: Bed, name: string): ConfigSpec {
   };
 }
 
-const changesOf = (run: Run) => run.report.clusters.flatMap(({ changes }) => changes);
+const changesOf = (run: Run) => run.json.clusters.flatMap(({ changes }) => changes);
 
 test.each(["stack", "iam"])("with --roles %s, only a run that has the shared document prunes its objects", async (roles) => {
   const bed = await startBed();
@@ -67,8 +67,10 @@ test.each(["stack", "iam"])("with --roles %s, --since plans what a whole run wou
   expect(since.actions).toEqual(whole.actions);
   expect(Object.keys(since.actions)).toHaveLength(9);
   expect(changesOf(since).filter(({ address }) => address.includes("kept"))).toEqual([]);
-  expect(since.report.clusters.map(({ name, skipped }) => [name, skipped])).toEqual([["prod", undefined], ["lab", true]]);
-  expect(JSON.stringify(since.calls)).not.toContain('"lab"');
+  expect(since.json.clusters.map(({ name, skipped }) => [name, skipped])).toEqual([["prod", undefined], ["lab", true]]);
+  // A role goes only once no cluster of the region uses it.
+  const onLab = since.calls.filter((call) => JSON.stringify(call).includes('"lab"'));
+  expect(onLab.map(({ operation }) => operation).filter((name) => /AccessEntr/.test(name))).toEqual([]);
 });
 
 test("--since refuses, before any call, where there is nothing to compare with", async () => {
@@ -77,7 +79,7 @@ test("--since refuses, before any call, where there is nothing to compare with",
   const outside = await bed.plan(file, "--since", "HEAD");
   commit(bed);
   const missing = await bed.plan(file, "--since", "HEAD~1");
-  expect([outside, missing].map(({ code, calls, report }) => [code, calls, report.errors[0]?.code])).toEqual(Array(2).fill([1, [], "since-unavailable"]));
+  expect([outside, missing].map(({ code, calls, json }) => [code, calls, json.errors[0]?.code])).toEqual(Array(2).fill([1, [], "since-unavailable"]));
   expect(missing.stdout).toContain("shallow clone");
 });
 

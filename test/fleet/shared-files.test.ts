@@ -68,7 +68,7 @@ const BASE = sharedIdentity("base", inGroup("a"));
 it.each([
   ["a misspelt kind", BASE.replace("SharedIdentity", "SharedIdentiy"), "invalid-value"],
   ["no kind", BASE.replace(/kind.*\n/, ""), "missing-field"],
-  ["broken YAML", `${BASE}  - [\n`, "yaml-syntax"],
+  ["broken YAML", `${BASE}iam: "\n`, "yaml-syntax"],
   ["no selector", BASE.replace(/clusters:\n.*\n.*\n/, ""), "missing-field"],
   ["a selector that lost its names", BASE.replace('    - "*"\n', ""), "missing-field"],
   ["an unknown variable", sharedIdentity("base", inGroup("${cluster.nmae}"), { names: ["none"] }), "placeholder"],
