@@ -119,7 +119,11 @@ export function addFileFlags(command: Command): Command {
 
 export function addClusterFlags(command: Command): Command {
   return addFileFlags(command)
-    .option("-c, --cluster <name>", "the cluster; with -f, a glob on the files' clusters (repeats)", collectGlobs)
+    .option(
+      "-c, --cluster <name>",
+      "the cluster; with -f, a glob on the files' clusters (repeats)",
+      collectGlobs,
+    )
     .option("-r, --region <region>", "its region", matching(...REGION));
 }
 

@@ -23,12 +23,20 @@ function eachSchema(schema: unknown, visit: (schema: z.core.JSONSchema.BaseSchem
 }
 
 export function configJsonSchema(): object {
-  const cluster = editorSchema(clusterConfig, "eksctl ClusterConfig or SharedIdentity, as idrecon reads them");
+  const cluster = editorSchema(
+    clusterConfig,
+    "eksctl ClusterConfig or SharedIdentity, as idrecon reads them",
+  );
   const shared = editorSchema(sharedHeading, "SharedIdentity");
   // The two kinds have the same sections, and differ in their headings.
   const { apiVersion, kind, metadata, ...sections } = cluster.properties ?? {};
   const anyOf = [
-    { title: "ClusterConfig", type: "object", properties: { apiVersion, kind, metadata }, required: cluster.required },
+    {
+      title: "ClusterConfig",
+      type: "object",
+      properties: { apiVersion, kind, metadata },
+      required: cluster.required,
+    },
     { title: shared.title, type: "object", properties: shared.properties, required: shared.required },
   ];
   const heading = {

@@ -36,7 +36,8 @@ function readAll(sources: Source[], options: LoadOptions): { readings: Reading[]
     if (found.length > 0) empty.delete(source.folder ?? source.name);
     return found;
   });
-  if (readings.every(({ shared }) => shared)) for (const { name, folder } of sources) empty.add(folder ?? name);
+  if (readings.every(({ shared }) => shared))
+    for (const { name, folder } of sources) empty.add(folder ?? name);
   return { readings, errors: Array.from(empty, noClusterConfig) };
 }
 
@@ -94,7 +95,8 @@ export function loadConfigs(sources: Source[], options: LoadOptions = {}): Loade
     const own = { config: mergeParts(parts, ofMerge), parts, problems: ofMerge };
     errors.push(ofMerge.errors);
     named.push(own.config);
-    if ([...ofReadings, ofMerge].some((each) => each.errorCount > 0) || inDoubt.has(own.config.name)) continue;
+    if ([...ofReadings, ofMerge].some((each) => each.errorCount > 0) || inDoubt.has(own.config.name))
+      continue;
 
     const joined = shared.join(own, parts);
     if (joined.problems.errorCount > 0) continue;

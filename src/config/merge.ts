@@ -132,22 +132,10 @@ export function mergeParts(parts: [Part, ...Part[]], problems: Problems): Cluste
     authenticationMode: agreed("authenticationMode", each("authenticationMode"), problems),
     autoApplyAssociations:
       agreed("autoApplyPodIdentityAssociations", each("autoApplyAssociations"), problems) ?? false,
-    serviceAccounts: joined(
-      each("serviceAccounts"),
-      { noun: "service account" },
-      problems,
-    ),
+    serviceAccounts: joined(each("serviceAccounts"), { noun: "service account" }, problems),
     associations: joined(each("associations"), { noun: "association for" }, problems),
-    accessEntries: joined(
-      each("accessEntries"),
-      { noun: "access entry for" },
-      problems,
-    ),
-    mappings: joined(
-      each("mappings"),
-      { noun: "mapping for", mayRepeat: true },
-      problems,
-    ),
+    accessEntries: joined(each("accessEntries"), { noun: "access entry for" }, problems),
+    mappings: joined(each("mappings"), { noun: "mapping for", mayRepeat: true }, problems),
     addons: joinedAddons(parts, problems),
     managedNodeGroups: [...new Set(each("managedNodeGroups").flat())],
     fargateProfiles: [...new Set(each("fargateProfiles").flat())],

@@ -50,7 +50,8 @@ export const inAnyField: TemplateSyntax = (match, after) =>
 export function placeholderFault(match: string): Fault {
   let next = "Put the value in its place, or render the template first and pipe it to -f -.";
   if (VARIABLE.test(match)) next = "Put the value in its place, or set the variable and pass --expand-env.";
-  if (CLUSTER_VARIABLE.test(match)) next = "Only the identity sections of a SharedIdentity take a cluster's variables.";
+  if (CLUSTER_VARIABLE.test(match))
+    next = "Only the identity sections of a SharedIdentity take a cluster's variables.";
   if (SUB_REFERENCE.test(match)) next = "CloudFormation fills it in only under Fn::Sub in a policy document.";
   return { code: "placeholder", message: `${quote(match)} is an unexpanded placeholder. ${next}` };
 }

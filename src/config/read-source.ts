@@ -44,7 +44,9 @@ export function clusterOf(
   env: Environment | undefined,
 ): Pick<Reading, "name" | "region"> {
   const read = (key: string) => {
-    const { text, faults } = expand(textOf(entryOf(root, "metadata")?.value, key) ?? "", inPlainText, { env });
+    const { text, faults } = expand(textOf(entryOf(root, "metadata")?.value, key) ?? "", inPlainText, {
+      env,
+    });
     return faults.length === 0 && /^[\w-]+$/.test(text.trim()) ? text.trim() : undefined;
   };
   return { name: read("name"), region: read("region") };

@@ -72,7 +72,10 @@ function fieldsOf(part: Part, { config, context }: Written, counted: Set<string>
   const others = unreadEntries(config, context).filter(
     ([key, node]) => EKSCTL_KEYS.includes(key) || !(/^(?:x-|[.$])/.test(key) || holdsAnchor(node)),
   );
-  return dictionary([...Object.entries(fields), ...others.map(([key, node]) => [key, asWritten(node, {})] as const)]);
+  return dictionary([
+    ...Object.entries(fields),
+    ...others.map(([key, node]) => [key, asWritten(node, {})] as const),
+  ]);
 }
 
 function holdsAnchor(node: Node): boolean {
@@ -85,7 +88,9 @@ function completed(value: unknown, context: Context, dropped: Set<unknown>): unk
   if (Array.isArray(value))
     return value.filter((item) => !dropped.has(item)).map((item) => completed(item, context, dropped));
   if (!isFields(value)) return value;
-  const read = Object.entries(value).map(([key, field]) => [key, completed(field, context, dropped)] as const);
+  const read = Object.entries(value).map(
+    ([key, field]) => [key, completed(field, context, dropped)] as const,
+  );
   const unread = unreadEntries(value, context).map(
     ([key, node]) => [key, asWritten(node, context.source)] as const,
   );
@@ -97,7 +102,10 @@ function unreadEntries(value: object, context: Context): [string, Node][] {
   const read = new Set(Object.keys(value).map((key) => key.toLowerCase()));
   const isEmpty = (field: Node): boolean => isNull(field) || (field.kind === "scalar" && field.text === "");
   return (node.kind === "map" ? node.entries : [])
-    .map(({ key, value: field }): [string, Node] => [expand(key.text, inPlainText, context.source).text, field])
+    .map(({ key, value: field }): [string, Node] => [
+      expand(key.text, inPlainText, context.source).text,
+      field,
+    ])
     .filter(([key, field]) => !read.has(key.toLowerCase()) && !isEmpty(field));
 }
 
@@ -107,5 +115,7 @@ function asWritten(node: Node, variables: Variables): unknown {
   if (node.kind === "map")
     return dictionary(node.entries.map(({ key, value }) => [textIn(key), asWritten(value, variables)]));
   if (isNull(node)) return null;
-  return node.plain && looksTyped(node.text) && /^[-+.\w]+$/.test(node.text) ? new Unquoted(node.text) : textIn(node);
+  return node.plain && looksTyped(node.text) && /^[-+.\w]+$/.test(node.text)
+    ? new Unquoted(node.text)
+    : textIn(node);
 }

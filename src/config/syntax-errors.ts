@@ -52,7 +52,9 @@ export function reportSyntax(
   { locate, problems, expanding }: { locate: Locate; problems: Problems; expanding: boolean },
 ): void {
   const native: TemplateSyntax = (match, after) =>
-    inAnyField(match, after) || match.startsWith("${cluster.") || (expanding && /^\$(?:\w|\{\w+[:}])/.test(match));
+    inAnyField(match, after) ||
+    match.startsWith("${cluster.") ||
+    (expanding && /^\$(?:\w|\{\w+[:}])/.test(match));
   const faultLines = document.faults.map(({ offset }) => locate(offset).line);
   let explained = false;
 

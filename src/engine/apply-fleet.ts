@@ -55,10 +55,7 @@ export async function applyFleet(
   return {
     formatVersion: 1,
     errors,
-    clusters: withWaivers(
-      [...results.map(({ report }) => report), ...skippedClusters(fleet, true)],
-      rules,
-    ),
+    clusters: withWaivers([...results.map(({ report }) => report), ...skippedClusters(fleet, true)], rules),
     since: plan.report.since,
   };
 }

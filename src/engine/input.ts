@@ -45,7 +45,12 @@ export async function withLateWarnings(input: Input): Promise<Input> {
 }
 
 /** With a `ref`, compares the files at `paths` with what they were in that commit. */
-export async function withSince(input: Input, paths: string[], ref: string | undefined, env: Environment): Promise<Input> {
+export async function withSince(
+  input: Input,
+  paths: string[],
+  ref: string | undefined,
+  env: Environment,
+): Promise<Input> {
   if (ref === undefined || input.configs.length === 0) return input;
   const { compareWithCommit } = await import("./since.ts");
   return { ...input, since: await compareWithCommit(input, paths, ref, env) };
@@ -54,7 +59,11 @@ export async function withSince(input: Input, paths: string[], ref: string | und
 /** For a run that names its clusters and has no file. */
 export function inputWithoutFiles(clusters: string[], region: string): Input {
   const glob = clusters.find(hasWildcard);
-  if (glob) throw new Failure("usage", `--cluster ${glob} picks among the clusters of files. Add -f, or give a name.`);
+  if (glob)
+    throw new Failure(
+      "usage",
+      `--cluster ${glob} picks among the clusters of files. Add -f, or give a name.`,
+    );
   const configs = [...new Set(clusters)].map((name) => emptyConfig(name, region));
   return { configs, declared: configs, errors: [], sources: [], options: {} };
 }

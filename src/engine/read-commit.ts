@@ -11,9 +11,17 @@ const MOST_OUTPUT = 2 ** 30;
 type Git = (args: string[], input?: string) => Promise<Buffer>;
 
 /** The files and folders at `paths` as a commit has them, without those that it lacks. `current` is what they hold now. */
-export async function readCommit(paths: string[], ref: string, current: Source[], env: Environment): Promise<Source[]> {
+export async function readCommit(
+  paths: string[],
+  ref: string,
+  current: Source[],
+  env: Environment,
+): Promise<Source[]> {
   if (paths.includes("-"))
-    throw new Failure("usage", "--since compares files in Git, so it cannot take standard input. Name the files.");
+    throw new Failure(
+      "usage",
+      "--since compares files in Git, so it cannot take standard input. Name the files.",
+    );
   const sources: Source[] = [];
   // In turn, so that a thousand paths do not start a thousand processes.
   for (const path of new Set(paths)) sources.push(...(await readPath(path, ref, current, env)));
@@ -41,14 +49,20 @@ async function readPath(path: string, ref: string, current: Source[], env: Envir
   }
   names = [...new Set(names)].sort();
   if (names.some((name) => `${prefix}${name}`.includes("\n")))
-    throw new Failure("since-unavailable", `--since cannot compare ${path}, as a file's name has a line break. Rename it.`);
+    throw new Failure(
+      "since-unavailable",
+      `--since cannot compare ${path}, as a file's name has a line break. Rename it.`,
+    );
   const objects = names.map((name) => `${commit}:${prefix}${name}\n`).join("");
   const contents = splitBatch(await git(["cat-file", "--batch", "--follow-symlinks"], objects));
   return names.flatMap((inFolder, index) => {
     const name = folder === undefined ? path : join(folder, inFolder);
     const { type, bytes } = contents[index] ?? {};
     if (type === "symlink")
-      throw new Failure("since-unavailable", `--since cannot compare ${name}, a link that leaves the repository. Name its target with -f.`);
+      throw new Failure(
+        "since-unavailable",
+        `--since cannot compare ${name}, a link that leaves the repository. Name its target with -f.`,
+      );
     return type === "blob" && bytes ? [{ name, bytes, folder }] : [];
   });
 }
@@ -57,7 +71,12 @@ function gitIn(cwd: string, env: Environment): Git {
   // A hook sets these for its own folder, and the files' folder may be another.
   const { GIT_DIR: _dir, GIT_WORK_TREE: _tree, ...rest } = env;
   return async (args, input = "") => {
-    const running = promisify(execFile)("git", args, { cwd, env: rest, encoding: "buffer", maxBuffer: MOST_OUTPUT });
+    const running = promisify(execFile)("git", args, {
+      cwd,
+      env: rest,
+      encoding: "buffer",
+      maxBuffer: MOST_OUTPUT,
+    });
     // If Git ends before it has read this, its own error says why.
     running.child.stdin?.on("error", () => {}).end(input);
     return (await running).stdout;
@@ -68,8 +87,12 @@ function gitIn(cwd: string, env: Environment): Git {
 async function locate(git: Git, path: string, ref: string): Promise<{ commit: string; prefix: string }> {
   const prefix = await git(["rev-parse", "--show-prefix"]).catch((error: unknown) => {
     const { code, stderr } = error as { code?: unknown; stderr?: Buffer };
-    const cause = code === "ENOENT" ? "git is not on the PATH" : stderr?.toString().trim() || messageOf(error);
-    throw new Failure("since-unavailable", `--since needs ${path} to be in a Git repository, and Git to read it: ${cause}`);
+    const cause =
+      code === "ENOENT" ? "git is not on the PATH" : stderr?.toString().trim() || messageOf(error);
+    throw new Failure(
+      "since-unavailable",
+      `--since needs ${path} to be in a Git repository, and Git to read it: ${cause}`,
+    );
   });
   const commit = await git(["rev-parse", "--verify", "--quiet", `${ref}^{commit}`]).catch(() => {
     throw new Failure(

@@ -27,12 +27,14 @@ export function skippedClusters(fleet: Declaration, applied: boolean): ClusterRe
 /** So that "No changes" is not taken to speak for the clusters. */
 export function sinceNote({ since }: Declaration): Report["since"] {
   if (!since) return undefined;
-  const count = (wanted: string): number => [...since.differences.values()].filter((each) => each === wanted).length;
+  const count = (wanted: string): number =>
+    [...since.differences.values()].filter((each) => each === wanted).length;
   const [skipped, whole] = [count("none"), count("whole")];
   const sentences = [
     `Only what differs from ${since.ref} was planned, so this run did not look for drift.`,
     skipped > 0 && `${countOf(skipped, "untouched cluster")} skipped.`,
-    whole > 0 && `${countOf(whole, "cluster")} planned whole, for being new, having new annotations, or errors in that commit.`,
+    whole > 0 &&
+      `${countOf(whole, "cluster")} planned whole, for being new, having new annotations, or errors in that commit.`,
   ];
   return { ref: since.ref, message: sentences.filter(Boolean).join(" ") };
 }

@@ -8,10 +8,16 @@ import type { Input } from "./input.ts";
 import { readCommit } from "./read-commit.ts";
 
 /** Where the earlier declaration is unknown, so is what has left it, and the cluster is planned whole. */
-export async function compareWithCommit(input: Input, paths: string[], ref: string, env: Environment): Promise<Since> {
+export async function compareWithCommit(
+  input: Input,
+  paths: string[],
+  ref: string,
+  env: Environment,
+): Promise<Since> {
   const earlier = loadConfigs(await readCommit(paths, ref, input.sources, env), input.options);
   const isKnown = earlier.errors.every(({ code }) => code === "no-cluster-config");
-  const placeOf = (config: ClusterConfig): string => `${config.name} ${config.region} ${statedAccount(config)}`;
+  const placeOf = (config: ClusterConfig): string =>
+    `${config.name} ${config.region} ${statedAccount(config)}`;
   const before = new Map((isKnown ? earlier.clusters : []).map((config) => [placeOf(config), config]));
   const differences = input.configs.map((config) => {
     const former = before.get(placeOf(config));

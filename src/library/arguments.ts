@@ -1,5 +1,13 @@
 import * as z from "zod";
-import { ACCOUNT, GIT_REF, MOST_CONCURRENCY, OWNER, REGION, ROLE_ARN, type TextRule } from "../engine/options.ts";
+import {
+  ACCOUNT,
+  GIT_REF,
+  MOST_CONCURRENCY,
+  OWNER,
+  REGION,
+  ROLE_ARN,
+  type TextRule,
+} from "../engine/options.ts";
 import { Failure } from "../model/failure.ts";
 import type {
   AccessRequest,

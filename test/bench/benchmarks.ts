@@ -193,7 +193,8 @@ function since(folder: string): Promise<Figure[]> {
     git("-c user.name=ci -c user.email=ci@example.com -c commit.gpgsign=false commit -qm Start");
     write("cluster-7", pairs(100, "shared", "cluster-7").replace("EKSViewPolicy", "EKSEditPolicy"));
 
-    for (const service of ["eks", "iam", "cloudformation", "sts"] as const) sandbox.faults.throttle(service, 20);
+    for (const service of ["eks", "iam", "cloudformation", "sts"] as const)
+      sandbox.faults.throttle(service, 20);
     const edited = await run("one edited entry, --since", "plan", "--since", "HEAD");
     const whole = await run("one edited entry, the whole fleet", "plan");
     return [

@@ -12,8 +12,11 @@ import { accessEntry, clusterConfig, irsa, roleArn } from "../support/config.ts"
 import { sharedIdentity, stream } from "./support.ts";
 
 const FLEET = readFileSync("fixtures/fleet/fleet.yaml", "utf8");
-const inGroup = (group: string) => ({ accessEntries: [accessEntry(roleArn("people"), { kubernetesGroups: [group] })] });
-const inputFor = (text: string, cluster?: string[]) => inputOf({ sources: [source(text)], errors: [] }, { cluster }, {});
+const inGroup = (group: string) => ({
+  accessEntries: [accessEntry(roleArn("people"), { kubernetesGroups: [group] })],
+});
+const inputFor = (text: string, cluster?: string[]) =>
+  inputOf({ sources: [source(text)], errors: [] }, { cluster }, {});
 const rendered = (text: string) => renderClusters(inputFor(text)).clusters.map(({ config }) => config);
 const thirty = Array.from({ length: 30 }, (_, at) => clusterConfig({ name: `c${at}` }));
 
@@ -23,7 +26,9 @@ it("fills in a selected cluster's variables, and keeps the sections that only ek
     metadata: { name: "prod-eu", version: "1.30" },
     managedNodeGroups: [{ name: "workers", desiredCapacity: 3, spot: true }],
     accessConfig: {
-      accessEntries: [{ principalARN: "arn:aws:iam::012345670123:role/oncall", kubernetesGroups: ["oncall-eu-west-1"] }],
+      accessEntries: [
+        { principalARN: "arn:aws:iam::012345670123:role/oncall", kubernetesGroups: ["oncall-eu-west-1"] },
+      ],
     },
   });
   expect(live).toContain("arn:aws:s3:::logs-prod-eu/*");
@@ -36,7 +41,10 @@ it("renders a file that means what its source means", () => {
 });
 
 it.each(["a: b", "- x", "true", "007"])("keeps the tag %j as text", (value) => {
-  const text = stream(sharedIdentity("base", inGroup("${cluster.tags.team}")), clusterConfig({ metadata: { tags: { team: value } } }));
+  const text = stream(
+    sharedIdentity("base", inGroup("${cluster.tags.team}")),
+    clusterConfig({ metadata: { tags: { team: value } } }),
+  );
   expect(parse(rendered(text).join("")).accessConfig.accessEntries[0].kubernetesGroups).toEqual([value]);
 });
 
@@ -46,7 +54,10 @@ it("lets a cluster's own item and setting settle what two shared documents dispu
     sharedIdentity("b", { ...inGroup("b"), mode: "API_AND_CONFIG_MAP" }),
   ];
   expect(errorsOf(stream(...shared, ...thirty)).map(({ code }) => code)).toEqual(["conflict", "conflict"]);
-  const own = { accessEntries: [accessEntry(roleArn("path/People"), { kubernetesUsername: "me" })], mode: "API" };
+  const own = {
+    accessEntries: [accessEntry(roleArn("path/People"), { kubernetesUsername: "me" })],
+    mode: "API",
+  };
   expect(parse(rendered(stream(...shared, clusterConfig(own))).join("")).accessConfig).toEqual({
     authenticationMode: "API",
     accessEntries: own.accessEntries,
@@ -59,7 +70,9 @@ it("reports a fault once, at the shared line, and leaves out only the clusters t
   const { clusters, errors } = loadConfigs([source(text)]);
   expect(clusters.map(({ name }) => name)).toEqual(["prod"]);
   const line = base.split("\n").findIndex((each) => each.includes("tags.team")) + 1;
-  expect(errors).toMatchObject([{ code: "unset-variable", line, message: expect.stringMatching(/c0, .* and 25 more/) }]);
+  expect(errors).toMatchObject([
+    { code: "unset-variable", line, message: expect.stringMatching(/c0, .* and 25 more/) },
+  ]);
   expect(renderClusters(inputFor(text)).clusters).toEqual([]);
 });
 
@@ -71,7 +84,11 @@ it.each([
   ["broken YAML", `${BASE}iam: "\n`, "yaml-syntax"],
   ["no selector", BASE.replace(/clusters:\n.*\n.*\n/, ""), "missing-field"],
   ["a selector that lost its names", BASE.replace('    - "*"\n', ""), "missing-field"],
-  ["an unknown variable", sharedIdentity("base", inGroup("${cluster.nmae}"), { names: ["none"] }), "placeholder"],
+  [
+    "an unknown variable",
+    sharedIdentity("base", inGroup("${cluster.nmae}"), { names: ["none"] }),
+    "placeholder",
+  ],
   ["a name that is taken", stream(BASE, BASE), "conflict"],
 ])("does not pass over a shared file in a folder with %s", (_what, text, code) => {
   const sources = [source(text, "base.yaml"), source(HEAD)].map((file) => ({ ...file, folder: "." }));
@@ -79,22 +96,39 @@ it.each([
 });
 
 it("warns once of a selector that matches nothing", () => {
-  const { configs } = inputFor(stream(sharedIdentity("base", inGroup("${cluster.name}"), { tags: { env: "x" } }), ...thirty), ["c2*"]);
+  const { configs } = inputFor(
+    stream(sharedIdentity("base", inGroup("${cluster.name}"), { tags: { env: "x" } }), ...thirty),
+    ["c2*"],
+  );
   expect(configs.flatMap(({ findings }) => findings.map(({ code }) => code))).toEqual(["selects-nothing"]);
 });
 
 it("picks clusters by several globs, and refuses one that matches none", () => {
-  expect(inputFor(stream(...thirty), ["c?9", "c3"]).configs.map(({ name }) => name)).toEqual(["c3", "c19", "c29"]);
+  expect(inputFor(stream(...thirty), ["c?9", "c3"]).configs.map(({ name }) => name)).toEqual([
+    "c3",
+    "c19",
+    "c29",
+  ]);
   expect(() => inputFor(stream(...thirty), ["c3", "d*"])).toThrow("--cluster d* matches no cluster");
 });
 
 it("keeps a migration's edits away from shared items", () => {
-  const config = configOf(stream(sharedIdentity("base", { serviceAccounts: [irsa("a/shared")] }), clusterConfig()));
-  const edits = ["shared", "own"].map((name) => ({ type: "use-pod-identity" as const, namespace: "a", name, roleArn: roleArn(name) }));
+  const config = configOf(
+    stream(sharedIdentity("base", { serviceAccounts: [irsa("a/shared")] }), clusterConfig()),
+  );
+  const edits = ["shared", "own"].map((name) => ({
+    type: "use-pod-identity" as const,
+    namespace: "a",
+    name,
+    roleArn: roleArn(name),
+  }));
   expect(ownEdits(config, edits)).toEqual({ own: [edits[1]], outdated: [config.serviceAccounts?.[0]?.at] });
 });
 
 it("is covered by the schema", () => {
-  const accepts = (text: string) => z.fromJSONSchema(configJsonSchema() as never).safeParse(parse(text)).success;
-  expect([BASE, BASE.replace("clusters:", "cluster:"), BASE.replace("names:", "name:")].map(accepts)).toEqual([true, false, false]);
+  const accepts = (text: string) =>
+    z.fromJSONSchema(configJsonSchema() as never).safeParse(parse(text)).success;
+  expect([BASE, BASE.replace("clusters:", "cluster:"), BASE.replace("names:", "name:")].map(accepts)).toEqual(
+    [true, false, false],
+  );
 });

@@ -3,7 +3,13 @@ import { type ConfigSpec, clusterConfig, type Fields } from "../support/config.t
 
 export function sharedIdentity(name: string, spec: ConfigSpec, clusters: Fields = { names: ["*"] }): string {
   const sections = parse(clusterConfig(spec)) as Fields;
-  return stringify({ ...sections, apiVersion: "idrecon/v1", kind: "SharedIdentity", metadata: { name }, clusters });
+  return stringify({
+    ...sections,
+    apiVersion: "idrecon/v1",
+    kind: "SharedIdentity",
+    metadata: { name },
+    clusters,
+  });
 }
 
 export function stream(...documents: string[]): string {

@@ -43,7 +43,9 @@ export function defineChangeCommands(program: Command, bind: Bind): void {
     (await import("../commands/validate.ts")).validateCommand(flags),
   );
 
-  const render = program.command("render").description("print each cluster's file with its shared identity in it");
+  const render = program
+    .command("render")
+    .description("print each cluster's file with its shared identity in it");
   addExamples(addOutputFlags(addClusterFlags(render), ["text", "json"]), [
     "render -f fleet/ --cluster prod-eu",
   ]);

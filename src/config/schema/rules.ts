@@ -97,7 +97,12 @@ export const policyName: Rule = matching(
 
 export const owner: Rule = matching("invalid-name", OWNER_NAME, "an owner's name", OWNER_NAME_ADVICE);
 
-export const documentName: Rule = matching("invalid-name", OWNER_NAME, "a document's name", OWNER_NAME_ADVICE);
+export const documentName: Rule = matching(
+  "invalid-name",
+  OWNER_NAME,
+  "a document's name",
+  OWNER_NAME_ADVICE,
+);
 
 export const account: Rule = matching("invalid-account", /^\d{12}$/, "an account id", "Give all 12 digits.");
 

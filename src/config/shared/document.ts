@@ -39,7 +39,11 @@ export function isSharedIdentity(root: MapNode): boolean {
 }
 
 /** Undefined if the heading has an error, as nobody can then say whom the document is for. */
-export function readShared(root: MapNode, source: SourceText, problems: Problems): SharedDocument | undefined {
+export function readShared(
+  root: MapNode,
+  source: SourceText,
+  problems: Problems,
+): SharedDocument | undefined {
   const context = new Context(source, problems);
   const isHeading = ({ key }: MapNode["entries"][number]): boolean =>
     /^(?:apiVersion|kind|metadata|clusters)$/i.test(key.text);

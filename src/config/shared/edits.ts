@@ -24,12 +24,16 @@ function additionOf(edit: ConfigEdit): [ItemList, string] | undefined {
  * A SharedIdentity speaks for other clusters too, so it is never edited. Gives the edits that are the cluster's
  * own, and the shared items that the others would have changed.
  */
-export function ownEdits(config: ClusterConfig, edits: ConfigEdit[]): { own: ConfigEdit[]; outdated: Position[] } {
+export function ownEdits(
+  config: ClusterConfig,
+  edits: ConfigEdit[],
+): { own: ConfigEdit[]; outdated: Position[] } {
   const origins = config.sharing?.origins;
   if (!origins) return { own: edits, outdated: [] };
   const sharedAt = (item: [ItemList, string] | undefined): Position | undefined => {
     const items: ConfigItem[] = (item && config[item[0]]) ?? [];
-    return items.find((each) => origins.has(each.at) && keyOfItem(each) === principalKey(item?.[1] ?? ""))?.at;
+    return items.find((each) => origins.has(each.at) && keyOfItem(each) === principalKey(item?.[1] ?? ""))
+      ?.at;
   };
   return {
     // An item of the cluster's own would replace the shared one.

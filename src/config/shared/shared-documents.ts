@@ -76,7 +76,9 @@ export class SharedDocuments {
     return [...groupBy(this.#failures, ({ fault }) => fault).values()].flatMap((failures) => {
       const clusters = failures.map(({ cluster }) => cluster);
       const whom = `${clusters.length > 1 ? "clusters" : "cluster"} ${someOf(clusters)}`;
-      return failures.slice(0, 1).map(({ error }) => ({ ...error, message: `For the ${whom}: ${error.message}` }));
+      return failures
+        .slice(0, 1)
+        .map(({ error }) => ({ ...error, message: `For the ${whom}: ${error.message}` }));
     });
   }
 }

@@ -48,6 +48,7 @@ export function applyJob(options: ApplyOptions, input: Omit<Declaration, "config
     needsOwner: options.prune,
     mayMatchNothing: prune,
     expect: (include ?? exclude ?? input.since) ? undefined : expectDeclared,
-    goalSet: (config, snapshot) => declaredGoals(config, wanted(config), editsSince(input, config) ?? include !== undefined, snapshot),
+    goalSet: (config, snapshot) =>
+      declaredGoals(config, wanted(config), editsSince(input, config) ?? include !== undefined, snapshot),
   };
 }

@@ -17,7 +17,9 @@ export const addonKind: Kind = {
     const agent = listedAgent(file.config);
     return [
       ...(agent ? [agentGoal(agent, ownerMark(optionsAt(file, agent.at)))] : []),
-      ...file.specs.addons.flatMap((plan) => addonGoals(plan, optionsAt(file, addressOf("addon", plan.spec.name)))),
+      ...file.specs.addons.flatMap((plan) =>
+        addonGoals(plan, optionsAt(file, addressOf("addon", plan.spec.name))),
+      ),
     ];
   },
   remove: ({ specs }) => specs.addons.map(addonIdentityRemoval),

@@ -133,7 +133,10 @@ function update(
   options: ReconcileOptions,
 ): Decision {
   const settingFields = [...roleField("roleARN", live.roleArn, role), ...extraFields(live, extras)];
-  const tags = differingKeys(live.tags, { ...spec.tags, ...(live.addon ? {} : claimMark(live.tags, options)) });
+  const tags = differingKeys(live.tags, {
+    ...spec.tags,
+    ...(live.addon ? {} : claimMark(live.tags, options)),
+  });
   if (settingFields.length === 0 && isEmpty(tags)) return unchanged("matches");
 
   const writes: AssociationWrite[] = [];

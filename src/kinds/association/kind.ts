@@ -26,7 +26,9 @@ import { associationPermissions } from "./permissions.ts";
 export const associationKind: Kind = {
   declare: (file) => [
     ...[...file.specs.associations.values()].map((spec) =>
-      associationGoal(spec, optionsAt(file, addressOf("pod-identity", spec.key)), [addressOf("addon", AGENT)]),
+      associationGoal(spec, optionsAt(file, addressOf("pod-identity", spec.key)), [
+        addressOf("addon", AGENT),
+      ]),
     ),
     ...[...file.specs.ownedByAddons].map(([key, addon]) =>
       fixedGoal(addressOf("pod-identity", key), unchanged(`belongs to the add-on ${addon}`)),

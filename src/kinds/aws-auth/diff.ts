@@ -85,7 +85,14 @@ export function accountGoal(
       fields: present
         ? [...scalarField("owner", live.owners.get(account), options.owner), ...sharing]
         : scalarField("account", undefined, account),
-      writes: [editWrite(live, { type: "put-account", key: account, owner: options.owner, shared: options.sharedFrom })],
+      writes: [
+        editWrite(live, {
+          type: "put-account",
+          key: account,
+          owner: options.owner,
+          shared: options.sharedFrom,
+        }),
+      ],
       findings: present ? claimedFromTool(addressOf("aws-auth", account), live, account, options) : [],
       manager: present ? managerOf(live, account, options) : undefined,
       effects: [{ type: "account", account, before: present || undefined, after: true }],
@@ -150,7 +157,15 @@ function diffRow(spec: RowSpec, live: LiveAwsAuth, options: ReconcileOptions, sn
   return decided(row ? "update" : "create", row ? "differs from the file" : "does not exist", {
     fields,
     findings,
-    writes: [editWrite(live, { type: "put-row", key, row: target, owner, shared: kept ? undefined : options.sharedFrom })],
+    writes: [
+      editWrite(live, {
+        type: "put-row",
+        key,
+        row: target,
+        owner,
+        shared: kept ? undefined : options.sharedFrom,
+      }),
+    ],
     manager: row && managerOf(live, key, options),
     effects: [{ type: "row", arn: target.arn, before: row, after: target }],
   });

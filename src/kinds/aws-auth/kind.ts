@@ -26,8 +26,16 @@ import { awsAuthPermissions } from "./permissions.ts";
 
 export const awsAuthKind: Kind = {
   declare: ({ config, cluster, options }) => [
-    ...declaredRows(config, cluster).map((row) => rowGoal(row, config.authenticationMode, optionsAt({ config, options }, row.at))),
-    ...declaredAccounts(config).map((account) => accountGoal(account, config.authenticationMode, optionsAt({ config, options }, addressOf("aws-auth", account)))),
+    ...declaredRows(config, cluster).map((row) =>
+      rowGoal(row, config.authenticationMode, optionsAt({ config, options }, row.at)),
+    ),
+    ...declaredAccounts(config).map((account) =>
+      accountGoal(
+        account,
+        config.authenticationMode,
+        optionsAt({ config, options }, addressOf("aws-auth", account)),
+      ),
+    ),
   ],
   remove({ config, cluster, options }) {
     const subjects = [...declaredRows(config, cluster).map((row) => row.arn), ...declaredAccounts(config)];

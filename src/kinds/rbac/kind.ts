@@ -10,7 +10,10 @@ import { rbacPermissions } from "./permissions.ts";
 
 /** EMR's Role and RoleBinding in one namespace. They are exported with its row, by `aws-auth`. */
 export const rbacKind: Kind = {
-  declare: (file) => emrNamespaces(file.config).map((namespace) => rbacGoal(namespace, optionsAt(file, rbacAddress(namespace)))),
+  declare: (file) =>
+    emrNamespaces(file.config).map((namespace) =>
+      rbacGoal(namespace, optionsAt(file, rbacAddress(namespace))),
+    ),
   remove: ({ config, options }) =>
     emrNamespaces(config).map((namespace) => rbacRemovalGoal(namespace, DECLARED, options)),
   leftovers: ({ config }) => [

@@ -167,7 +167,10 @@ function patch(
   const annotated = annotatedRole(live);
   const roleFields = role ? annotationField(annotated, role) : [];
   const setsRole = roleFields.length > 0;
-  const labels = differingKeys(live.labels, { ...comparedLabels(spec, live), ...claimMark(live.labels, options) });
+  const labels = differingKeys(live.labels, {
+    ...comparedLabels(spec, live),
+    ...claimMark(live.labels, options),
+  });
   const annotations = differingKeys(live.annotations, ownAnnotations(spec));
   if (!setsRole && isEmpty(labels) && isEmpty(annotations)) return unchanged("matches");
 

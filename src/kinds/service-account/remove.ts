@@ -93,7 +93,9 @@ function stripped(
     op: "PatchServiceAccount",
     key: live.key,
     resourceVersion: live.resourceVersion,
-    labels: unmarking ? { [OWNER_MARK]: null, ...(SHARED_MARK in live.labels && { [SHARED_MARK]: null }) } : {},
+    labels: unmarking
+      ? { [OWNER_MARK]: null, ...(SHARED_MARK in live.labels && { [SHARED_MARK]: null }) }
+      : {},
     annotations: {
       ...(role ? { [ROLE_ANNOTATION]: null } : {}),
       ...(unmarking ? { [ORIGIN_MARK]: null, [ROLE_MARK]: null } : {}),

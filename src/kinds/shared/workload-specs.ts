@@ -141,7 +141,10 @@ function addAssociation(
       mayInherit: !alsoIrsa,
     },
   );
-  const marks = { ...("spec" in role ? madeRoleTag(key) : {}), ...ownerMark(optionsAt({ config, options }, association.at)) };
+  const marks = {
+    ...("spec" in role ? madeRoleTag(key) : {}),
+    ...ownerMark(optionsAt({ config, options }, association.at)),
+  };
   const settings = { targetRoleArn, disableSessionTags, sessionPolicy };
   const leavesAddon = specs.addons.find((plan) => releases(plan, key))?.spec.name;
   specs.associations.set(key, { key, role, tags, marks, leavesAddon, ...settings });

@@ -25,14 +25,16 @@ export const FILE_ERRORS = {
   "not-text": "The input is not UTF-8 or UTF-16 text.",
   placeholder: "A template placeholder was not expanded.",
   "reserved-name": "A group, username, tag or label uses a reserved prefix.",
-  "since-unavailable": "`--since` cannot read the files at its ref: Git, the repository or the commit is missing.",
+  "since-unavailable":
+    "`--since` cannot read the files at its ref: Git, the repository or the commit is missing.",
   "too-deep": "Values are nested more than 64 levels deep.",
   "too-large":
     "An input is over 16 MiB, or has more than a million lines, a million values or 20,000 documents.",
   "too-many-entries": "A file or a cluster has more than 20,000 entries.",
   "too-many-errors": "Only the first 1,000 errors of a file are listed.",
   "unknown-key": "An identity section has a key that eksctl does not know.",
-  "unset-variable": "With `--expand-env`, a variable in an identity field has no value; or a cluster lacks what a SharedIdentity asks of it.",
+  "unset-variable":
+    "With `--expand-env`, a variable in an identity field has no value; or a cluster lacks what a SharedIdentity asks of it.",
   "wrong-type": "A value is not of the kind that its field takes.",
   "yaml-syntax": "The input is not well-formed YAML or JSON.",
 };

@@ -36,8 +36,12 @@ export function listedByKey(before: ClusterConfig, options: ReconcileOptions, sn
       const live = found(serviceAccountFact, [...specs().accounts.keys()]);
       return new Map(live.map((account) => [account.key, account]));
     }),
-    listing(clusterStacksFact, () => holders().flatMap((held) => (held.type === "stack" ? [held.stack] : []))),
-    listing(workloadRolesFact, () => holders().flatMap((held) => (held.type === "direct" ? [held.role] : []))),
+    listing(clusterStacksFact, () =>
+      holders().flatMap((held) => (held.type === "stack" ? [held.stack] : [])),
+    ),
+    listing(workloadRolesFact, () =>
+      holders().flatMap((held) => (held.type === "direct" ? [held.role] : [])),
+    ),
     listing(markedRbacFact, () =>
       emrNamespaces(before).filter((namespace) =>
         found(rbacFact, [rbacKey("Role", namespace), rbacKey("RoleBinding", namespace)]).some(
@@ -62,7 +66,10 @@ function listing<T>(fact: Fact<T>, list: () => T): [Fact, () => unknown] {
 }
 
 /** A migration may have made an entry of a row. */
-function principalsWithEntries({ accessEntries = [], mappings = [] }: ClusterConfig, snapshot: Snapshot): string[] {
+function principalsWithEntries(
+  { accessEntries = [], mappings = [] }: ClusterConfig,
+  snapshot: Snapshot,
+): string[] {
   const arns = [
     ...accessEntries.map(({ principalArn }) => principalArn),
     ...mappings.flatMap((item) => (item.type === "principal" ? [item.arn] : [])),

@@ -2,7 +2,14 @@
 import { EMR, EMR_ROLE } from "../../kinds/rbac/live.ts";
 import { type Address, keyOf, kindOf, workloadInAddress, workloadKey } from "../../model/address.ts";
 import { principalKey } from "../../model/arn.ts";
-import { type ConfigItem, type ItemList, itemsIn, keyOfItem, LISTS, sameMeaning } from "../../model/config-items.ts";
+import {
+  type ConfigItem,
+  type ItemList,
+  itemsIn,
+  keyOfItem,
+  LISTS,
+  sameMeaning,
+} from "../../model/config-items.ts";
 import type { ClusterConfig } from "../../model/config.ts";
 import { hasWildcard, matchesGlob } from "../../model/glob.ts";
 import { holderOf } from "../../model/places.ts";
