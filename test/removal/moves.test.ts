@@ -15,7 +15,7 @@ import {
   SQS_FULL,
   startBed,
 } from "../support/index.ts";
-import { apply, prune, succeeds } from "./support.ts";
+import { apply, messagesOf, prune, succeeds } from "./support.ts";
 
 const EBS = "aws-ebs-csi-driver";
 const KEY = "kube-system/ebs-csi-controller-sa";
@@ -140,7 +140,8 @@ describe.each(["stack", "iam"] as const)("with --roles %s, a role that keeps its
   ])("passes to %s", async (_title, before, after) => {
     const bed = await startWith(before, roles);
     const id = bed.scene.role("web")?.id;
-    await succeeds(prune(bed, after, { roles }));
+    const run = await succeeds(prune(bed, after, { roles }));
+    expect(messagesOf(run, "outside-trust")).not.toContain("apps:old");
     expect([policiesOf(bed, "apps/new"), policiesOf(bed, "apps/old")]).toEqual([[S3_READ], undefined]);
     expect(bed.scene.role("web")?.id).toBe(id);
     expect(bed.scene.role("web")?.trust).not.toContain("apps:old");

@@ -9,6 +9,7 @@ import {
   subjectsIn,
   trustsPods,
   trustsProvider,
+  withoutSubjects,
 } from "../../iam/trust.ts";
 import { type Address, splitWorkloadKey } from "../../model/address.ts";
 import { samePrincipal } from "../../model/arn.ts";
@@ -106,6 +107,10 @@ export function planTrust(spec: RoleSpec, situation: TrustSituation, snapshot: S
   const ownAsSpelled = own ? [missingStatements(staying, others)[0] ?? own] : [];
 
   const provider = cluster.providerArn ?? "";
+  // The hand-over takes that one out.
+  const isPredecessors = (statement: JsonObject): boolean =>
+    spec.predecessor?.identity.purpose === "irsa" &&
+    withoutSubjects([statement], provider, [spec.predecessor.identity.key]).length === 0;
   const fromMigration = (statement: JsonObject): boolean =>
     situation.migrated || situation.inherited
       ? trustsPods(statement) || trustsProvider(statement, provider)
@@ -115,7 +120,7 @@ export function planTrust(spec: RoleSpec, situation: TrustSituation, snapshot: S
     target: [...ownAsSpelled, ...others],
     own,
     declarationOutdated: outdated,
-    outside: others.filter((statement) => !fromMigration(statement)),
+    outside: others.filter((statement) => !fromMigration(statement) && !isPredecessors(statement)),
   };
 }
 
