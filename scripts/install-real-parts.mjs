@@ -4,7 +4,16 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { REAL_PARTS } from "../test/real/location.mjs";
 
-const PACKAGES = ["kubernetes-server=1.34", "etcd", "cfn-lint=1", "actionlint=1", "shellcheck", "nodejs=24"];
+const PACKAGES = [
+  "kubernetes-server=1.34",
+  "etcd",
+  "cfn-lint=1",
+  "actionlint=1",
+  "shellcheck",
+  "nodejs=24",
+  "zsh",
+  "fish",
+];
 
 const stamp = join(REAL_PARTS, "idrecon-packages.txt");
 const wanted = PACKAGES.join("\n");

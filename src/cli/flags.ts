@@ -57,6 +57,7 @@ export interface ChangeFlags extends SessionFlags {
   maxDeletes?: number;
   approve?: boolean;
   plan?: string;
+  out?: string;
   writeConfig?: boolean;
 }
 
@@ -215,7 +216,7 @@ export function addApprovalFlags(command: Command): Command {
   return command
     .optionsGroup("Approval:")
     .option("--approve", "make the changes without asking")
-    .option("--plan <file>", "write nothing that this saved plan (-o json) does not show");
+    .option("--plan <file>", "write nothing that this saved plan (plan --out) does not show");
 }
 
 export function addReconcileFlags(command: Command): Command {

@@ -1,6 +1,7 @@
 import { Command, CommanderError } from "commander";
 import { Failure, runErrorOf } from "../model/failure.ts";
 import type { RunError } from "../model/plan.ts";
+import { groupCommands } from "./command-groups.ts";
 import { defineChangeCommands } from "./definitions/changes.ts";
 import { defineDoctor } from "./definitions/doctor.ts";
 import { defineInspections } from "./definitions/inspect.ts";
@@ -35,6 +36,7 @@ export async function runProgram(args: string[]): Promise<number> {
   defineDoctor(program, bind);
   definePermissions(program, bind);
   defineTools(program, bind);
+  groupCommands(program);
   const examples = [
     "plan -f cluster.yaml",
     "apply -f cluster.yaml --approve",

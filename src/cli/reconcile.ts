@@ -11,7 +11,7 @@ import type { ChangeFlags } from "./flags.ts";
 import { printReport, textOptions } from "./print.ts";
 import { canAsk } from "./prompt.ts";
 import { annotate, withFailOn } from "./pull-request.ts";
-import { askForApproval, readSavedPlan } from "./review.ts";
+import { askForApproval, readSavedPlan, savePlan } from "./review.ts";
 import type { Session } from "./session.ts";
 import { proseWidth } from "./streams.ts";
 
@@ -28,6 +28,7 @@ export async function showPlan(
   pendingCode: number,
 ): Promise<number> {
   const plan = await planFleet(fleet, job);
+  if (flags.out !== undefined) await savePlan(flags.out, plan.report);
   printReport(plan.report, flags, "plan", fleet.configs);
   return conclude(plan.report, flags, fleet, planExitCode(plan, pendingCode));
 }

@@ -14,6 +14,15 @@ export async function readSavedPlan(file: string): Promise<Report> {
   return parseSavedPlan(text, file);
 }
 
+export async function savePlan(file: string, report: Report): Promise<void> {
+  const { saveFile } = await import("../files/save.ts");
+  try {
+    saveFile(file, `${JSON.stringify(report, null, 2)}\n`);
+  } catch (error) {
+    throw new Failure("bad-plan-file", `The plan cannot be saved in ${file}: ${messageOf(error)}`);
+  }
+}
+
 export async function askForApproval(lifetime: Lifetime): Promise<boolean> {
   process.stderr.write('\nMake these changes? Only "yes" goes ahead: ');
   return (await readAnswer(lifetime)).toLowerCase() === "yes";

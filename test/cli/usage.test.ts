@@ -32,6 +32,21 @@ it("gives help with examples, and exits with 0", async () => {
   expect(run.code).toBe(0);
 });
 
+it("lists every command under the heading of its job", async () => {
+  const { stdout } = await (await startBed()).run(["--help"]);
+  expect(stdout).toMatch(/Change a cluster:\n {2}plan .*\n {2}apply [^]*Tools:[^]*completion/);
+  expect(stdout, "a command is missing from command-groups.ts").not.toContain("Commands:");
+});
+
+it("saves with --out the plan that it prints in another form, or says why not", async () => {
+  const bed = await startBed();
+  const shown = await bed.plan(FILE, "--out", "plan.json", "-o", "markdown");
+  expect(shown.stdout).toContain("+ pod-identity/apps/web will be created");
+  await bed.expectApplied(FILE, "--plan", "plan.json");
+  const unsaved = await bed.plan(FILE, "--out", "absent/plan.json");
+  expect([unsaved.code, unsaved.json.errors[0]?.code]).toEqual([1, "bad-plan-file"]);
+});
+
 it("validates offline, and names the place of each error", async () => {
   const bed = await startBed();
   bed.write(`${clusterConfig(FILE)}accessConfig:\n  accesEntries: []\n`, "bad.yaml");

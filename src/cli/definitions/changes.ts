@@ -56,12 +56,13 @@ export function defineChangeCommands(program: Command, bind: Bind): void {
   const plan = program.command("plan").description("show what apply would do");
   addSinceFlag(addReconcileFlags(planningCommand(plan, WITH_SARIF)))
     .optionsGroup("Output:")
+    .option("--out <file>", "also save the plan in this file, for apply --plan")
     .option("--detailed-exitcode", "exit with 2 if there are changes");
   addExamples(plan, [
     "plan -f cluster.yaml",
-    "plan -f clusters/ -o markdown > comment.md",
     "plan -f clusters/ --since origin/main",
-    "plan -f cluster.yaml -o json > plan.json",
+    "plan -f cluster.yaml --out plan.json",
+    "plan -f clusters/ --out plan.json -o markdown > comment.md",
     "plan -f cluster.yaml --include 'payments/*' --detailed-exitcode",
   ]);
   bind<ApplyFlags>(plan, async (flags) => (await import("../commands/apply.ts")).planCommand(flags));

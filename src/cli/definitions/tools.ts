@@ -1,4 +1,5 @@
 import { Argument, type Command } from "commander";
+import type { Shell } from "../commands/completion.ts";
 import type { SandboxFlags } from "../commands/sandbox.ts";
 import { addExamples, addFileFlags, type Bind, wholeNumber } from "../flags.ts";
 
@@ -18,5 +19,18 @@ export function defineTools(program: Command, bind: Bind): void {
   addExamples(addFileFlags(sandbox), ["sandbox", "sandbox state.json -f cluster.yaml --port 4566"]);
   bind<SandboxFlags>(sandbox, async (flags, [stateFile]) =>
     (await import("../commands/sandbox.ts")).sandboxCommand(flags, stateFile),
+  );
+
+  const completion = program
+    .command("completion")
+    .description("print the script that completes commands and flags in a shell")
+    .addArgument(new Argument("<shell>", "the shell").choices(["bash", "zsh", "fish"]));
+  addExamples(completion, [
+    "completion bash > ~/.local/share/bash-completion/completions/idrecon",
+    'completion zsh > "${fpath[1]}/_idrecon"',
+    "completion fish > ~/.config/fish/completions/idrecon.fish",
+  ]);
+  bind(completion, async (_flags, [shell]) =>
+    (await import("../commands/completion.ts")).completionCommand(program, shell as Shell),
   );
 }
