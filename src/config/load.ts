@@ -20,6 +20,8 @@ export interface Loaded {
   parts: Map<ClusterConfig, Part[]>;
   /** Warnings that are about no one cluster. */
   findings: Finding[];
+  /** A document could not be told to belong to any cluster, so those that loaded may lack its items. */
+  isPartial: boolean;
   errors: RunError[];
 }
 
@@ -110,6 +112,7 @@ export function loadConfigs(sources: Source[], options: LoadOptions = {}): Loade
   return {
     clusters: [...loaded.keys()],
     parts: loaded,
+    isPartial: readings.some((reading) => !reading.shared && !reading.part?.name),
     findings: [...ofHeadings, ...ofShared.findings],
     errors: inFileOrder([...errors, ofShared.errors].flat(), sources),
   };

@@ -53,9 +53,14 @@ export function departures(saved: Report, { report: fresh, plan }: PlannedCluste
     `${name} (${region}, account ${account})`;
   const reviewed = reviewOf(saved, fresh);
   if (!reviewed) {
-    const held = saved.clusters.map(place).join(", ") || "no cluster";
+    const planned = saved.clusters.filter(({ skipped }) => !skipped);
+    const held = planned.map(place).join(", ") || "no cluster";
+    const since = saved.since ? ` It was made with --since ${saved.since.ref}: pass that here too.` : "";
     return [
-      { code: "plan-mismatch", message: `The saved plan is for ${held}, and not for ${place(fresh)}.` },
+      {
+        code: "plan-mismatch",
+        message: `The saved plan is for ${held}, and not for ${place(fresh)}.${since}`,
+      },
     ];
   }
   const pending = new Set(

@@ -15,10 +15,11 @@ export async function compareWithCommit(
   env: Environment,
 ): Promise<Since> {
   const earlier = loadConfigs(await readCommit(paths, ref, input.sources, env), input.options);
-  const isKnown = earlier.errors.every(({ code }) => code === "no-cluster-config");
   const placeOf = (config: ClusterConfig): string =>
     `${config.name} ${config.region} ${statedAccount(config)}`;
-  const before = new Map((isKnown ? earlier.clusters : []).map((config) => [placeOf(config), config]));
+  const before = new Map(
+    (earlier.isPartial ? [] : earlier.clusters).map((config) => [placeOf(config), config]),
+  );
   const differences = input.configs.map((config) => {
     const former = before.get(placeOf(config));
     return [config, former ? differenceOf(former, config) : "whole"] as const;

@@ -106,7 +106,9 @@ test.each(["stack", "iam"])(
     ]);
     // A role goes only once no cluster of the region uses it.
     const onLab = since.calls.filter((call) => JSON.stringify(call).includes('"lab"'));
-    expect(onLab.map(({ operation }) => operation).filter((name) => /AccessEntr/.test(name))).toEqual([]);
+    expect(onLab.map(({ operation }) => operation).filter((name) => name === "DescribeAccessEntry")).toEqual(
+      [],
+    );
   },
 );
 

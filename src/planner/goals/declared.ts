@@ -6,7 +6,7 @@ import { outdatedTagFindings, ownStackFindings } from "../../kinds/role/eksctl-h
 import { workloadSpecs } from "../../kinds/shared/workload-specs.ts";
 import { itemsIn } from "../../model/config-items.ts";
 import type { ClusterConfig } from "../../model/config.ts";
-import type { GoalSet, ReconcileOptions } from "../../model/goal.ts";
+import type { Goal, GoalSet, ReconcileOptions } from "../../model/goal.ts";
 import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { listedByKey } from "../since/by-key.ts";
 import type { Edited } from "../since/difference.ts";
@@ -40,12 +40,11 @@ export function declaredGoals(
     survey(now) {
       const findings = agentFindings(file, now);
       if (edited) {
-        const { before } = edited;
-        if (itemsIn(before).length === 0) return { goals: [], findings };
-        const removed = scanUndeclared(file, goals, listedByKey(before, options, now));
-        // The few objects that were looked up say nothing of the cluster's owners.
-        const found = removed.findings.filter(({ code }) => code !== "unknown-owner");
-        return { goals: withSuccessors(removed.goals, goals, file), findings: [...findings, ...found] };
+        const removed = removedSince(edited, file, goals, now);
+        return {
+          goals: withSuccessors(removed.goals, goals, file),
+          findings: [...findings, ...removed.findings],
+        };
       }
       if (narrow && !options.prune && !options.failsOnUnmanaged) return { goals: [], findings };
       const undeclared = scanUndeclared(file, goals, now);
@@ -59,6 +58,13 @@ export function declaredGoals(
       };
     },
   };
+}
+
+function removedSince({ before }: Edited, file: Declaration, goals: Goal[], snapshot: Snapshot): GoalSet {
+  if (itemsIn(before).length === 0) return { goals: [], findings: [] };
+  const found = scanUndeclared(file, goals, listedByKey(before, file.options, snapshot));
+  // The few objects that were looked up say nothing of the cluster's owners.
+  return { ...found, findings: found.findings.filter(({ code }) => code !== "unknown-owner") };
 }
 
 export function declarationOf(
