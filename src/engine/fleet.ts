@@ -20,6 +20,10 @@ export interface Declaration {
 export interface Since {
   ref: string;
   differences: Map<ClusterConfig, Difference>;
+  /** The clusters that the commit declared and the files no longer do. */
+  dropped: string[];
+  /** Both sides were read with today's environment variables. */
+  expandsEnv: boolean;
 }
 
 /** Undefined where the cluster is planned whole, or not at all. */

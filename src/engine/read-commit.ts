@@ -1,117 +1,142 @@
-import { execFile } from "node:child_process";
 import { realpath, stat } from "node:fs/promises";
-import { basename, dirname, join, relative, sep } from "node:path";
-import { promisify } from "node:util";
+import { dirname, isAbsolute, join, posix, relative, resolve, sep } from "node:path";
 import type { Environment, Source } from "../config/source.ts";
-import { Failure, messageOf } from "../model/failure.ts";
+import { Failure } from "../model/failure.ts";
+import { type Commit, type GitObject, openCommit, repositoryOf, unavailable } from "./git.ts";
 import { CONFIG_FILE } from "./read-sources.ts";
 
-const MOST_OUTPUT = 2 ** 30;
+export interface EarlierSources {
+  /** What the same paths held, without those that the commit lacks. */
+  sources: Source[];
+  /** Files elsewhere that have been deleted or renamed since. A run of that commit may have named them. */
+  deleted: Source[];
+}
 
-type Git = (args: string[], input?: string) => Promise<Buffer>;
+/** A path as the user gave it, and as Git knows it. */
+interface Place {
+  name: string;
+  inGit: string;
+  folder?: string;
+}
 
-/** The files and folders at `paths` as a commit has them, without those that it lacks. `current` is what they hold now. */
+type Found = Place & GitObject;
+
+/** Reads the files and folders at `paths` as the commit `ref` has them. `current` is what they hold now. */
 export async function readCommit(
   paths: string[],
   ref: string,
   current: Source[],
   env: Environment,
-): Promise<Source[]> {
+): Promise<EarlierSources> {
   if (paths.includes("-"))
     throw new Failure(
       "usage",
       "--since compares files in Git, so it cannot take standard input. Name the files.",
     );
-  const sources: Source[] = [];
-  // In turn, so that a thousand paths do not start a thousand processes.
-  for (const path of new Set(paths)) sources.push(...(await readPath(path, ref, current, env)));
-  return [...new Map(sources.map((source) => [source.name, source])).values()];
-}
+  const { top, places } = await locate(paths, env);
+  const commit = await openCommit(top, ref, env);
+  const found = await filesAt(places, commit, new Set());
+  const files = found.filter(({ type }) => type === "blob");
+  for (const each of found) await refuseIfOpaque(each, current);
 
-async function readPath(path: string, ref: string, current: Source[], env: Environment): Promise<Source[]> {
-  const found = await stat(path).catch(() => undefined);
-  // It is among the input's errors already.
-  if (!found) return [];
-  const folder = found.isDirectory() ? path : undefined;
-  const cwd = await realpath(folder ?? dirname(path));
-  const git = gitIn(cwd, env);
-  const { commit, prefix } = await locate(git, path, ref);
+  const known = new Set(files.map(({ name }) => name));
+  const added = current.filter(({ name }) => !known.has(name));
+  const real = await Promise.all(added.map(async ({ name }) => within(top, await realpath(name))));
+  const [ignored] = await commit.ignored(real.filter((path) => path !== undefined));
+  if (ignored)
+    throw unavailable(`--since cannot compare ${ignored}, as Git ignores it. Commit it, or omit --since.`);
 
-  let names = [basename(path)];
-  if (folder !== undefined) {
-    const listed = (await git(["ls-tree", "-r", "-z", "--name-only", commit])).toString().split("\0");
-    // A listing does not follow links to folders, so what is there now is asked for too.
-    const present = current.filter((source) => source.folder === folder);
-    names = [
-      ...listed.filter((name) => CONFIG_FILE.test(name) && !/(?:^|\/)\./.test(name)),
-      ...present.map(({ name }) => relative(folder, name).split(sep).join("/")),
-    ];
-  }
-  names = [...new Set(names)].sort();
-  if (names.some((name) => `${prefix}${name}`.includes("\n")))
-    throw new Failure(
-      "since-unavailable",
-      `--since cannot compare ${path}, as a file's name has a line break. Rename it.`,
-    );
-  const objects = names.map((name) => `${commit}:${prefix}${name}\n`).join("");
-  const contents = splitBatch(await git(["cat-file", "--batch", "--follow-symlinks"], objects));
-  return names.flatMap((inFolder, index) => {
-    const name = folder === undefined ? path : join(folder, inFolder);
-    const { type, bytes } = contents[index] ?? {};
-    if (type === "symlink")
-      throw new Failure(
-        "since-unavailable",
-        `--since cannot compare ${name}, a link that leaves the repository. Name its target with -f.`,
-      );
-    return type === "blob" && bytes ? [{ name, bytes, folder }] : [];
-  });
-}
-
-function gitIn(cwd: string, env: Environment): Git {
-  // A hook sets these for its own folder, and the files' folder may be another.
-  const { GIT_DIR: _dir, GIT_WORK_TREE: _tree, ...rest } = env;
-  return async (args, input = "") => {
-    const running = promisify(execFile)("git", args, {
-      cwd,
-      env: rest,
-      encoding: "buffer",
-      maxBuffer: MOST_OUTPUT,
+  const gone = (await commit.deleted()).filter((path) => CONFIG_FILE.test(path));
+  const elsewhere = await read(
+    gone.map((path) => ({ name: path, inGit: path, folder: top })),
+    commit,
+  );
+  // A file counts once, by however many paths it is reached.
+  const seen = new Set<string | undefined>();
+  const sourcesOf = (all: Found[]): Source[] =>
+    all.flatMap(({ id, type, name, bytes, folder }) => {
+      if (type !== "blob" || !bytes || seen.has(id)) return [];
+      seen.add(id);
+      return [{ name, bytes, folder }];
     });
-    // If Git ends before it has read this, its own error says why.
-    running.child.stdin?.on("error", () => {}).end(input);
-    return (await running).stdout;
-  };
+  return { sources: sourcesOf(files), deleted: sourcesOf(elsewhere) };
 }
 
-/** The commit, and the way from the repository's top to the folder. */
-async function locate(git: Git, path: string, ref: string): Promise<{ commit: string; prefix: string }> {
-  const prefix = await git(["rev-parse", "--show-prefix"]).catch((error: unknown) => {
-    const { code, stderr } = error as { code?: unknown; stderr?: Buffer };
-    const cause =
-      code === "ENOENT" ? "git is not on the PATH" : stderr?.toString().trim() || messageOf(error);
-    throw new Failure(
-      "since-unavailable",
-      `--since needs ${path} to be in a Git repository, and Git to read it: ${cause}`,
-    );
-  });
-  const commit = await git(["rev-parse", "--verify", "--quiet", `${ref}^{commit}`]).catch(() => {
-    throw new Failure(
-      "since-unavailable",
-      `--since ${ref} names no commit in the repository of ${path}. Check the name. A shallow clone may lack it: fetch it, as with \`git fetch --unshallow\`, or \`fetch-depth: 0\` in actions/checkout.`,
-    );
-  });
-  return { commit: commit.toString().trim(), prefix: prefix.toString().replace(/\n$/, "") };
-}
-
-/** Each answer of `cat-file --batch` is a line that ends in a type and a size, then that many bytes; or "missing". */
-function splitBatch(output: Buffer): { type?: string; bytes?: Buffer }[] {
-  const answers: { type?: string; bytes?: Buffer }[] = [];
-  for (let at = 0; at < output.length; ) {
-    const start = output.indexOf("\n", at) + 1;
-    const [, type, size] = /(\w+) (\d+)\n$/.exec(output.toString("utf8", at, start)) ?? [];
-    const end = start + Number(size);
-    answers.push(type ? { type, bytes: output.subarray(start, end) } : {});
-    at = type ? end + 1 : start;
+/** One repository must hold every path, as the ref would mean another commit in each. */
+async function locate(paths: string[], env: Environment): Promise<{ top: string; places: Place[] }> {
+  const tops = new Map<string, string>();
+  const places: Place[] = [];
+  let first: { name: string; top: string } | undefined;
+  for (const name of new Set(paths)) {
+    const found = await stat(name).catch(() => undefined);
+    // It is among the input's errors already.
+    if (!found) continue;
+    const folder = found.isDirectory() ? name : undefined;
+    const parent = folder ?? dirname(name);
+    const top = tops.get(parent) ?? (await realpath(await repositoryOf(parent, name, env)));
+    tops.set(parent, top);
+    first ??= { name, top };
+    if (top !== first.top)
+      throw unavailable(
+        `--since compares with one commit, and ${first.name} and ${name} are in different repositories. Omit --since.`,
+      );
+    places.push({ name, folder, inGit: (await pathInGit(resolve(name), top)) ?? "" });
   }
-  return answers;
+  return { top: first?.top ?? ".", places };
+}
+
+/** Links inside the repository stay in the path, since the commit's may lead elsewhere. */
+async function pathInGit(path: string, top: string): Promise<string | undefined> {
+  const parent = dirname(path);
+  const above = parent === path ? undefined : await pathInGit(parent, top);
+  if (above !== undefined) return posix.join(above, relative(parent, path));
+  return within(top, await realpath(path).catch(() => path));
+}
+
+function within(folder: string, path: string): string | undefined {
+  const way = relative(folder, path);
+  return way.split(sep)[0] === ".." || isAbsolute(way) ? undefined : way.split(sep).join("/");
+}
+
+async function read(places: Place[], commit: Commit): Promise<Found[]> {
+  const objects = await commit.read(places.map(({ inGit }) => inGit));
+  return places.map((place, index) => ({ ...place, ...objects[index] }));
+}
+
+/** Goes into folders, and through links to folders, as `readSources` does. */
+async function filesAt(places: Place[], commit: Commit, visited: Set<string>): Promise<Found[]> {
+  const files: Found[][] = [];
+  for (const found of await read(places, commit)) {
+    const { id = "", type, name, inGit, folder } = found;
+    if (type !== "tree") {
+      if (type !== "blob" || folder === undefined || CONFIG_FILE.test(name)) files.push([found]);
+      continue;
+    }
+    if (visited.has(id)) continue;
+    visited.add(id);
+    const entries = (await commit.list(id))
+      .filter((entry) => !/(?:^|\/)\./.test(entry.name))
+      .filter((entry) => entry.type !== "file" || CONFIG_FILE.test(entry.name))
+      .map((entry) => ({
+        name: join(name, entry.name),
+        inGit: posix.join(inGit, entry.name),
+        folder: folder ?? name,
+        type: entry.type,
+      }));
+    const inner = entries.filter((entry) => entry.type !== "submodule");
+    files.push(
+      entries.filter((entry) => entry.type === "submodule"),
+      await filesAt(inner, commit, visited),
+    );
+  }
+  return files.flat();
+}
+
+/** The commit does not hold what is behind these. That matters if it is input now, or is gone and may have been. */
+async function refuseIfOpaque({ type, name }: Found, current: Source[]): Promise<void> {
+  if (type !== "symlink" && type !== "submodule") return;
+  const isInput = current.some((source) => within(name, source.name) !== undefined);
+  if (!isInput && (await stat(name).catch(() => undefined))) return;
+  const what = type === "symlink" ? "a link that leaves the repository" : "a submodule";
+  throw unavailable(`--since cannot compare ${name}, which that commit has as ${what}. Omit --since.`);
 }

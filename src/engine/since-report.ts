@@ -1,6 +1,7 @@
 import { type ClusterConfig, countDeclared } from "../model/config.ts";
 import { countOf } from "../model/field-values.ts";
 import type { ClusterReport, Report } from "../model/plan.ts";
+import { someOf } from "../model/words.ts";
 import { summarize } from "../report/summary.ts";
 import type { Declaration } from "./fleet.ts";
 
@@ -33,8 +34,10 @@ export function sinceNote({ since }: Declaration): Report["since"] {
   const sentences = [
     `Only what differs from ${since.ref} was planned, so this run did not look for drift.`,
     skipped > 0 && `${countOf(skipped, "untouched cluster")} skipped.`,
-    whole > 0 &&
-      `${countOf(whole, "cluster")} planned whole, for being new, having new annotations, or errors in that commit.`,
+    whole > 0 && `${countOf(whole, "cluster")} planned whole, as what changed cannot be narrowed to items.`,
+    since.dropped.length > 0 &&
+      `No file declares ${someOf(since.dropped)} any more, which removes nothing there.`,
+    since.expandsEnv && "Environment variables were not compared.",
   ];
   return { ref: since.ref, message: sentences.filter(Boolean).join(" ") };
 }

@@ -1,8 +1,8 @@
-import { loadConfigs } from "../config/load.ts";
+import { type Loaded, loadConfigs } from "../config/load.ts";
 import type { Environment } from "../config/source.ts";
 import { statedAccount } from "../model/config-parts.ts";
 import type { ClusterConfig } from "../model/config.ts";
-import { differenceOf } from "../planner/since/difference.ts";
+import { type Difference, differenceOf } from "../planner/since/difference.ts";
 import type { Since } from "./fleet.ts";
 import type { Input } from "./input.ts";
 import { readCommit } from "./read-commit.ts";
@@ -14,15 +14,35 @@ export async function compareWithCommit(
   ref: string,
   env: Environment,
 ): Promise<Since> {
-  const earlier = loadConfigs(await readCommit(paths, ref, input.sources, env), input.options);
-  const placeOf = (config: ClusterConfig): string =>
-    `${config.name} ${config.region} ${statedAccount(config)}`;
-  const before = new Map(
-    (earlier.isPartial ? [] : earlier.clusters).map((config) => [placeOf(config), config]),
-  );
-  const differences = input.configs.map((config) => {
+  const { sources, deleted } = await readCommit(paths, ref, input.sources, env);
+  const earlier = loadConfigs(sources, input.options);
+  const before = byPlace(earlier);
+  const withDeleted = deleted.length > 0 && byPlace(loadConfigs([...sources, ...deleted], input.options));
+
+  function difference(config: ClusterConfig): Difference {
     const former = before.get(placeOf(config));
-    return [config, former ? differenceOf(former, config) : "whole"] as const;
-  });
-  return { ref, differences: new Map(differences) };
+    if (!former || earlier.isPartial) return "whole";
+    if (withDeleted) {
+      const fuller = withDeleted.get(placeOf(config));
+      if (!fuller || differenceOf(former, fuller) !== "none") return "whole";
+    }
+    return differenceOf(former, config);
+  }
+  const named = new Set(input.declared.map(({ name, region }) => `${name} ${region}`));
+  const dropped = earlier.clusters.filter(({ name, region }) => !named.has(`${name} ${region}`));
+  return {
+    ref,
+    differences: new Map(input.configs.map((config) => [config, difference(config)])),
+    // A cluster with an error is left out too.
+    dropped: input.errors.length > 0 ? [] : dropped.map(({ name }) => name),
+    expandsEnv: input.options.env !== undefined,
+  };
+}
+
+function placeOf(config: ClusterConfig): string {
+  return `${config.name} ${config.region} ${statedAccount(config)}`;
+}
+
+function byPlace({ clusters }: Loaded): Map<string, ClusterConfig> {
+  return new Map(clusters.map((config) => [placeOf(config), config]));
 }

@@ -53,6 +53,7 @@ it.each([
     [ENTRY],
   ],
   ["the owner", edited({ metadata: { annotations: { "idrecon/owner": "other" } } }), "whole"],
+  ["a section that is newly there and empty", edited({ mappings: [] }), "whole"],
 ])("selects what follows from %s", (_what, text, expected) => {
   const difference = differenceOf(configOf(clusterConfig(BEFORE)), configOf(text));
   expect(typeof difference === "string" ? difference : ADDRESSES.filter(difference.covers)).toEqual(expected);

@@ -48,6 +48,8 @@ export function differenceOf(before: ClusterConfig, after: ClusterConfig): Diffe
     (name) => BEARS_ON[name]?.length !== 0 && !sameMeaning(before[name], after[name]),
   );
   if (settings.some((name) => !BEARS_ON[name])) return "whole";
+  // A new `[]` is there to prune what an earlier commit left behind, which has no key in either.
+  if (LISTS.some((list) => !before[list] && after[list]?.length === 0)) return "whole";
   const kinds = new Set(settings.flatMap((name) => BEARS_ON[name] ?? []));
   const gone = withoutItemsOf(before, after);
   const edited = [...itemsIn(gone), ...itemsIn(withoutItemsOf(after, before))];
