@@ -27,6 +27,7 @@ export interface Part extends Pick<ClusterConfig, "at" | Lists | "managedNodeGro
   assumeRoleArn?: Stated<string>;
   expectAccount?: Stated<string>;
   owner?: Stated<string>;
+  sharesRolesWith?: Stated<string>;
   withOidc?: Stated<boolean>;
   authenticationMode?: Stated<AuthenticationMode>;
   autoApplyAssociations?: Stated<boolean>;
@@ -75,6 +76,7 @@ export function partOf(config: ReadConfig, root: MapNode, context: Context): Par
     assumeRoleArn: stated(metadata?.annotations, "idrecon/assume-role-arn"),
     expectAccount: stated(metadata?.annotations, "idrecon/account"),
     owner: stated(metadata?.annotations, "idrecon/owner"),
+    sharesRolesWith: stated(metadata?.annotations, "idrecon/share-roles-with"),
     withOidc: stated(iam, "withOIDC"),
     authenticationMode: stated(accessConfig, "authenticationMode"),
     autoApplyAssociations: stated(addonsConfig, "autoApplyPodIdentityAssociations"),

@@ -128,6 +128,7 @@ export function mergeParts(parts: [Part, ...Part[]], problems: Problems): Cluste
     assumeRoleArn: agreed("idrecon/assume-role-arn", each("assumeRoleArn"), problems),
     expectAccount: agreed("idrecon/account", each("expectAccount"), problems),
     owner: agreed("idrecon/owner", each("owner"), problems),
+    sharesRolesWith: agreed("idrecon/share-roles-with", each("sharesRolesWith"), problems),
     withOidc: agreed("iam.withOIDC", each("withOidc"), problems) ?? false,
     authenticationMode: agreed("authenticationMode", each("authenticationMode"), problems),
     autoApplyAssociations:

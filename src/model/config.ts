@@ -144,6 +144,8 @@ export interface ClusterConfig {
   expectAccount?: string;
   /** From the annotation `idrecon/owner`. */
   owner?: string;
+  /** From the annotation `idrecon/share-roles-with`. */
+  sharesRolesWith?: string;
   withOidc: boolean;
   serviceAccounts?: ServiceAccountConfig[];
   associations?: AssociationConfig[];

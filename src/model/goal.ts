@@ -1,5 +1,6 @@
 import type { Address, GoalId } from "./address.ts";
 import type { Code } from "./codes/index.ts";
+import type { RoleConfig } from "./config.ts";
 import type { ConfigEdit } from "./config-edit.ts";
 import type { Effect } from "./effect.ts";
 import type { Op } from "./op.ts";
@@ -38,7 +39,25 @@ export interface Decision {
   waitsFor?: string;
   /** The writes finish the object, so what needs it may start while they are being read back. */
   usableOnceWritten?: boolean;
+  sharing?: Sharing;
 }
+
+export interface SharingEntry {
+  cluster: string;
+  address: Address;
+}
+
+/** What a change means for a role that clusters share, or may come to, for the rules over the fleet. */
+export type Sharing = { role: string } & (
+  | { move: "creates"; stated: RoleConfig }
+  /** The holder's update, which changes or keeps the permissions. */
+  | { move: "changes" | "keeps"; stated: RoleConfig; others: SharingEntry[] }
+  /** A user wants permissions that only the holder can write. */
+  | { move: "follows"; stated: RoleConfig; holder: string; refusal: Blocked }
+  | { move: "leaves" }
+  /** The holder lets go. `alone` is what it does if all the others leave in the same run. */
+  | { move: "releases"; others: SharingEntry[]; alone?: Decision }
+);
 
 /** A node of the graph that the executor runs. Most changes have one; some have one for each stage. */
 export interface Goal {
@@ -63,6 +82,12 @@ export interface Goal {
   lane?: string;
   /** `planning` is false once the goals that this one needs have run. */
   decide(snapshot: Snapshot, planning: boolean): Decision;
+}
+
+/** The arguments of `Goal.decide`. */
+export interface Moment {
+  snapshot: Snapshot;
+  planning: boolean;
 }
 
 export function goalId(goal: Pick<Goal, "address" | "stage">): GoalId {

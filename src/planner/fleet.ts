@@ -5,6 +5,7 @@ import { groupBy } from "../model/group.ts";
 import type { Blocked, Finding } from "../model/plan.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { type FleetStep, type Step, type StepId, stepId } from "../model/step.ts";
+import { sharersAgree } from "./shared-permissions.ts";
 import { rolesKeepWhatOthersState, rolesOutliveTheirUsers } from "./shared-roles.ts";
 
 /** One cluster's plan, as it stands when the plans are judged together. */
@@ -37,7 +38,7 @@ export interface Ruling {
   findings?: Finding[];
 }
 
-const RULES: ((fleet: FleetView) => Ruling[])[] = [rolesOutliveTheirUsers, rolesKeepWhatOthersState];
+const RULES: ((fleet: FleetView) => Ruling[])[] = [rolesOutliveTheirUsers, rolesKeepWhatOthersState, sharersAgree];
 
 /** The one place where the plans of a run are judged together. */
 export function judgeFleet(fleet: FleetView): Ruling[] {

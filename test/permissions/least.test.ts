@@ -93,7 +93,8 @@ test.each([
 });
 
 test("every AWS call in the source is in some command's policy", () => {
-  const granted = COMMANDS.flatMap((command) => actionsOf(permissionsFor(WIDE, command, { prune: true })));
+  const sharing = { ...WIDE, metadata: { annotations: { "idrecon/share-roles-with": "blue" } } };
+  const granted = COMMANDS.flatMap((command) => actionsOf(permissionsFor(sharing, command, { prune: true })));
   const operations = new Set(granted.map((action) => action.split(":")[1]));
   const sent = readdirSync("src", { recursive: true, encoding: "utf8" })
     .filter((path) => path.endsWith(".ts") && !/^(aws|sandbox)/.test(path))

@@ -23,7 +23,7 @@ export async function permissionsCommand(flags: PermissionsFlags): Promise<numbe
   if (!flags.configFile && flags.for.some((command) => NEED_A_FILE.includes(command))) {
     throw new Failure("usage", "Name a ClusterConfig with -f FILE. See --help.");
   }
-  const { configs, errors } = await readClusters(flags, () => regionFromEnvironment(process.env));
+  const { configs, declared, errors } = await readClusters(flags, () => regionFromEnvironment(process.env));
   if (errors.length > 0) {
     printErrors(errors, flags);
     return EXIT.failed;
@@ -34,7 +34,9 @@ export async function permissionsCommand(flags: PermissionsFlags): Promise<numbe
     const expectAccount = config.expectAccount ?? flags.expectAccount;
     const owner = statedOwner(flags.owner, config) ?? "default";
     const options = { prune, owner, roles, cfnRoleArn, failOn: flags.failOn };
-    const placed = { ...config, assumeRoleArn, expectAccount };
+    // The cluster that holds a shared role needs no annotation of its own.
+    const sharer = declared.find(({ sharesRolesWith, region }) => sharesRolesWith === config.name && region === config.region);
+    const placed = { ...config, assumeRoleArn, expectAccount, sharesRolesWith: config.sharesRolesWith ?? sharer?.name };
     return { config: placed, permissions: clusterPermissions(placed, flags.for, options) };
   });
   const clusters = fleet.map(({ permissions }) => permissions);

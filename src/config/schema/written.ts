@@ -79,6 +79,7 @@ export interface WrittenConfig {
       "idrecon/assume-role-arn"?: string;
       "idrecon/account"?: string;
       "idrecon/owner"?: string;
+      "idrecon/share-roles-with"?: string;
     };
   };
   iam?: {

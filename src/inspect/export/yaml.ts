@@ -61,6 +61,7 @@ export function configLines(config: ClusterConfig, items: Item[]): Line[] {
     ...(config.assumeRoleArn && { "idrecon/assume-role-arn": config.assumeRoleArn }),
     ...(config.expectAccount && { "idrecon/account": config.expectAccount }),
     ...(config.owner && { "idrecon/owner": config.owner }),
+    ...(config.sharesRolesWith && { "idrecon/share-roles-with": config.sharesRolesWith }),
   };
   const metadata = { name: config.name, region: config.region, annotations: unlessEmpty(annotations) };
   const head = yamlLines({ apiVersion: API_VERSION, kind: KIND, metadata }).map((text) => ({ text }));

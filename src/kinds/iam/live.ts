@@ -35,6 +35,9 @@ export const instanceProfilesFact: Fact<string[]> = defineFact("instance profile
 export const userFact: Fact<LivePrincipal | undefined> = defineFact("user", BY_NAME);
 export const policyExistsFact: Fact<boolean> = defineFact("policy exists", OF_ACCOUNT);
 
+/** How many characters the account allows in a trust policy. */
+export const trustQuotaFact: Fact<number | undefined> = defineFact("trust quota", OF_ACCOUNT);
+
 /** The account's roles that trust pods or an OIDC provider. Not shared, as it depends on what the caller may list. */
 export const workloadRolesFact: Fact<LiveRole[]> = defineFact("workload roles");
 

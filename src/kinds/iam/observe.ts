@@ -1,5 +1,6 @@
 import {
   GetAccountAuthorizationDetailsCommand,
+  GetAccountSummaryCommand,
   GetPolicyCommand,
   GetRoleCommand,
   GetRolePolicyCommand,
@@ -35,6 +36,7 @@ import {
   roleLastUsedFact,
   rolePoliciesFact,
   ssoRolesFact,
+  trustQuotaFact,
   userFact,
   workloadRolesFact,
 } from "./live.ts";
@@ -79,6 +81,11 @@ export function iamReaders(cloud: Cloud): Reader[] {
       return (await orAbsent(iam.send(new GetPolicyCommand({ PolicyArn: key })))) !== undefined;
     }),
     reader(instanceProfilesFact, async ({ key }) => (await orAbsent(readInstanceProfiles(iam, key))) ?? []),
+    reader(trustQuotaFact, async () => {
+      // IAM sends this key, though the SDK's type lacks it.
+      const summary: Record<string, number> = (await iam.send(new GetAccountSummaryCommand())).SummaryMap ?? {};
+      return summary.AssumeRolePolicySizeQuota;
+    }),
     reader(workloadRolesFact, () => readWorkloadRoles(cloud, roles)),
     reader(ssoRolesFact, async () => (await listRoles(iam, "/aws-reserved/")).map((role) => role.arn)),
   ];

@@ -8,9 +8,9 @@ import type { RoleContent } from "../../model/effect.ts";
 import type { Write } from "../../model/goal.ts";
 import type { JsonObject } from "../../model/json.ts";
 import type { Blocked, Finding } from "../../model/plan.ts";
-import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
-import { policyExistsFact, roleFact } from "../iam/live.ts";
+import { type LiveRole, policyExistsFact, roleFact, trustQuotaFact } from "../iam/live.ts";
 import type { IamWrite } from "../iam/ops.ts";
 import { oidcProviderFact } from "../oidc-provider/live.ts";
 import { without } from "./content.ts";
@@ -50,6 +50,22 @@ export function iamRefusal(
     code: "policy-too-large",
     message: `The role's inline policies come to ${size} characters, and IAM allows ${INLINE_LIMIT}. Move some to a managed policy.`,
   };
+}
+
+/** The quota is asked for only beyond its default, which stands if it cannot be read. */
+export function trustTooLarge(role: LiveRole, trust: JsonObject[], snapshot: Snapshot): Blocked | undefined {
+  const size = trustSize(trust);
+  if (size <= USUAL_TRUST_LIMIT) return undefined;
+  const limit = attemptOr(() => snapshot.get(trustQuotaFact), undefined) ?? USUAL_TRUST_LIMIT;
+  if (size <= limit) return undefined;
+  return {
+    code: "trust-too-large",
+    message: `With this cluster, the trust policy of the role ${role.name} would come to ${size} characters, and IAM allows ${limit}. Have another cluster leave the role, or have the quota raised.`,
+  };
+}
+
+function trustSize(trust: JsonObject[]): number {
+  return JSON.stringify(policyOf(trust)).length;
 }
 
 /** A direct IAM call cannot evaluate the CloudFormation functions in a document. */
@@ -96,7 +112,7 @@ export function contentFindings(
 export function quotaFindings(address: Address, trust: JsonObject[], managed: string[] = []): Finding[] {
   const passed = [
     ...(managed.length > USUAL_MANAGED_LIMIT ? [`${USUAL_MANAGED_LIMIT} managed policies`] : []),
-    ...(JSON.stringify(policyOf(trust)).length > USUAL_TRUST_LIMIT
+    ...(trustSize(trust) > USUAL_TRUST_LIMIT
       ? [`${USUAL_TRUST_LIMIT} characters of trust`]
       : []),
   ];

@@ -2,7 +2,7 @@ import { sameStatements } from "../../iam/canonical.ts";
 import type { RoleContent } from "../../model/effect.ts";
 import { mapFields, scalarField } from "../../model/fields.ts";
 import { block, decided, type Decision, type ReconcileOptions, unchanged } from "../../model/goal.ts";
-import type { JsonObject, StringMap } from "../../model/json.ts";
+import type { StringMap } from "../../model/json.ts";
 import { claimMark, isOurs, otherManager, ownerMark } from "../../model/ownership.ts";
 import type { Blocked } from "../../model/plan.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -14,16 +14,20 @@ import { contentFields, contentOf, grantsOf } from "./content.ts";
 import {
   declaredOn,
   DIRECT_PREFIX,
-  isMarkedStatement,
   markedStatement,
+  policyPrefix,
   RECORD_TAG,
+  recordedGrants,
   recordOf,
   REPLACES_TAG,
   withMarkOn,
 } from "./direct-record.ts";
+import { grantsAsWritten } from "./earlier-forms.ts";
 import { directIdentityTags, directRoleName, identityOfDirectRole } from "./names.ts";
 import { bare, iamWrites, planContent } from "./reconcile-content.ts";
 import { isRename, renameObstacle, renameOutage, updateEffects } from "./rename.ts";
+import { holdersTrust, invitation, othersTrust, sharerOn } from "./share-record.ts";
+import { heldForOthers, samePermissions } from "./sharers.ts";
 import { roleAddress, type RoleSpec } from "./spec.ts";
 import { spelledAs, tagWrites } from "./tags.ts";
 import { isMigrated, planTrust, wantedStatement } from "./trust-plan.ts";
@@ -31,8 +35,9 @@ import { isMigrated, planTrust, wantedStatement } from "./trust-plan.ts";
 export function createDirectRole(spec: RoleSpec, options: ReconcileOptions, snapshot: Snapshot): Decision {
   const cluster = snapshot.get(clusterFact);
   const name = spec.config.roleName ?? directRoleName(cluster, spec);
-  const target = wantedContent(spec, [markedStatement(wantedStatement(spec, cluster))], snapshot);
-  const tags = { ...spec.tags, ...directIdentityTags(cluster, spec), ...ownerMark(options) };
+  const trust = [markedStatement(wantedStatement(spec, cluster))];
+  const target = contentOf(grantsOf(spec.config), trust, cluster, DIRECT_PREFIX);
+  const tags = { ...spec.tags, ...directIdentityTags(cluster, spec), ...ownerMark(options), ...invitation(spec) };
   const decision = decided("create", "does not exist", {
     fields: [
       ...scalarField("roleName", undefined, name),
@@ -63,14 +68,22 @@ export function diffDirectRole(
   snapshot: Snapshot,
 ): Decision {
   const { role, inherited = false } = held;
+  const cluster = snapshot.get(clusterFact);
   const live = liveContent(role, snapshot);
   const migrated = isMigrated(spec, role.arn, options, snapshot);
   const trust = planTrust(
     spec,
-    { live: live.trust, declared: live.trust.filter(isMarkedStatement), migrated, inherited },
+    { live: live.trust, declared: holdersTrust(role, cluster), migrated, inherited, shared: othersTrust(role, sharerOn(cluster, spec)) },
     snapshot,
   );
-  const wanted = wantedContent(spec, withMarkOn(trust.target, live.trust), snapshot);
+  const prefix = policyPrefix(role.tags);
+  const recorded = recordedGrants(live, role.tags);
+  // A role that was in a stack keeps the well-known policies that it had there.
+  const { grants, findings: earlier } =
+    prefix === DIRECT_PREFIX || options.updateWellKnownPolicies
+      ? { grants: grantsOf(spec.config), findings: [] }
+      : grantsAsWritten(spec, recorded, cluster);
+  const wanted = contentOf(grants, withMarkOn(trust.target, live.trust), cluster, prefix);
   const declared = declaredOn(live, role.tags);
 
   const renamed = isRename(spec, role.name);
@@ -83,7 +96,7 @@ export function diffDirectRole(
   const tags = { ...spelledAs(role.tags, spec.tags), ...claimMark(role.tags, options) };
   const fields = [
     ...scalarField("roleName", role.name, renamed ? spec.config.roleName : role.name),
-    ...contentFields(live, target, DIRECT_PREFIX),
+    ...contentFields(live, target, prefix),
     ...mapFields("tags", role.tags, tags),
   ];
 
@@ -109,7 +122,7 @@ export function diffDirectRole(
       ...retirePredecessor(role, spec, snapshot),
     ];
   }
-  findings.push(...contentFindings(spec, target, writes.length > 0, snapshot));
+  findings.push(...earlier, ...contentFindings(spec, target, writes.length > 0, snapshot));
   if (writes.length === 0) return unchanged("matches", findings);
 
   const decision = decided(
@@ -126,7 +139,14 @@ export function diffDirectRole(
     },
   );
   const unrenamable = renamed ? renameObstacle(spec, migrated, snapshot) : undefined;
-  return block(decision, needsStack(writes) ?? iamRefusal(live, target, snapshot) ?? unrenamable);
+  // The record tells a managed policy that somebody detached from one that the file adds.
+  const changes = (): boolean =>
+    role.tags[RECORD_TAG] !== recordOf(wanted.managed, Boolean(wanted.boundary)) ||
+    !samePermissions({ ...contentOf(recorded, [], cluster, prefix), managed: wanted.managed }, wanted);
+  return block(
+    heldForOthers(decision, spec, { role, changes }, snapshot),
+    needsStack(writes) ?? iamRefusal(live, target, snapshot) ?? unrenamable,
+  );
 }
 
 export function liveContent(role: LiveRole, snapshot: Snapshot): RoleContent {
@@ -136,10 +156,6 @@ export function liveContent(role: LiveRole, snapshot: Snapshot): RoleContent {
 export function deletionWrites(role: LiveRole, snapshot: Snapshot): IamWrite[] {
   const live = liveContent(role, snapshot);
   return [...iamWrites(role.name, live, bare(live)), { op: "DeleteRole", role: role.name }];
-}
-
-function wantedContent(spec: RoleSpec, trust: JsonObject[], snapshot: Snapshot): RoleContent {
-  return contentOf(grantsOf(spec.config), trust, snapshot.get(clusterFact), DIRECT_PREFIX);
 }
 
 function creationWrites(role: string, target: RoleContent, tags: StringMap): IamWrite[] {

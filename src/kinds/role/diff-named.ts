@@ -5,12 +5,14 @@ import type { RoleContent } from "../../model/effect.ts";
 import { type Decision, refused, unchanged } from "../../model/goal.ts";
 import type { JsonObject } from "../../model/json.ts";
 import type { Finding } from "../../model/plan.ts";
-import type { Snapshot } from "../../model/snapshot.ts";
+import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { clusterFact, type LiveCluster } from "../cluster/live.ts";
 import type { LiveRole } from "../iam/live.ts";
-import { holdingStackFact } from "../stack/live.ts";
+import { CLUSTER_TAG, holdingStackFact } from "../stack/live.ts";
 import { contentOf, grantsOf, without } from "./content.ts";
 import { liveContent } from "./diff-direct.ts";
+import { otherHolder } from "./diff-shared.ts";
+import { SHARE_ANNOTATION } from "./share-record.ts";
 import { roleAddress, type RoleSpec, usesOidc } from "./spec.ts";
 import { wantedStatement } from "./trust-plan.ts";
 
@@ -24,7 +26,7 @@ export function adoptNamedRole(
   const holder = snapshot.get(holdingStackFact, role.name);
   const reference = usesOidc(spec) ? "attachRoleARN" : "roleARN";
   if (holder) {
-    const message = `The role ${role.name} belongs to the stack ${holder}. Name it with ${reference}, or choose another roleName.`;
+    const message = `The role ${role.name} belongs to the stack ${holder}. Name it with ${reference}, or choose another roleName.${sharingAdvice(role, snapshot)}`;
     return refused("create", "role-in-other-stack", message);
   }
 
@@ -38,7 +40,7 @@ export function adoptNamedRole(
       : [`the trust ${JSON.stringify(wantedStatement(spec, cluster))}`]),
   ];
   if (lacking.length > 0) {
-    const message = `The role ${role.name} exists, was not made for this entry, and lacks ${lacking.join("; ")}. Add that to it, or choose another roleName.`;
+    const message = `The role ${role.name} exists, was not made for this entry, and lacks ${lacking.join("; ")}. Add that to it, or choose another roleName.${sharingAdvice(role, snapshot)}`;
     return refused("update", "role-differs", message);
   }
 
@@ -56,6 +58,12 @@ export function adoptNamedRole(
     fix: `It is never edited or deleted; ${reference} says so plainly.`,
   };
   return unchanged("exists, and grants and trusts what the file says", [finding]);
+}
+
+function sharingAdvice(role: LiveRole, snapshot: Snapshot): string {
+  const other = attemptOr(() => otherHolder(role, snapshot)?.cluster, role.tags[CLUSTER_TAG]);
+  if (!other || other === snapshot.get(clusterFact).name) return "";
+  return ` To share it with the cluster ${other}, give this cluster the annotation ${SHARE_ANNOTATION}: ${other}.`;
 }
 
 /** What an entry states and a role does not have, in words. */

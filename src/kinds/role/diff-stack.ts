@@ -30,6 +30,8 @@ import { templateRoleOf } from "./locate.ts";
 import { LIMITED_MARK } from "./names.ts";
 import { bare, iamWrites, onlyDeclared, planContent, withLiveWhereUnknown } from "./reconcile-content.ts";
 import { isRename, renameObstacle, renameOutage, updateEffects } from "./rename.ts";
+import { othersTrust, sharerOn } from "./share-record.ts";
+import { heldForOthers, samePermissions } from "./sharers.ts";
 import { roleAddress, type RoleSpec } from "./spec.ts";
 import { spelledAs, stackTags, tagWrites } from "./tags.ts";
 import { type TemplateRole, writeTemplate } from "./template.ts";
@@ -72,7 +74,7 @@ export function diffStackRole(
   const limited = LIMITED_MARK in stack.tags;
   const trust = planTrust(
     spec,
-    { live: live.trust, declared: current.trust, migrated, inherited, limited },
+    { live: live.trust, declared: current.trust, migrated, inherited, limited, shared: othersTrust(role, sharerOn(cluster, spec)) },
     snapshot,
   );
   const { grants, findings } = options.updateWellKnownPolicies
@@ -148,15 +150,17 @@ export function diffStackRole(
       ...(stackOutdated || !role || !sameStatements(live.trust, target.trust) ? [roleFact] : []),
     ],
   });
+  const changes = (): boolean => !samePermissions(wanted, declared);
+  const judged = heldForOthers(decision, spec, { role, changes }, snapshot);
   // While a stack operation is in progress the role may be half changed, so it is not compared.
-  if (settling?.op === "AwaitStack") return decision;
+  if (settling?.op === "AwaitStack") return judged;
   const unrenamable = renamed ? renameObstacle(spec, migrated, snapshot, stack.name) : undefined;
   // Other writes may come before the last update, and none is made if that one cannot be.
   const template = writeTemplate(next, cluster, stack.name);
   const last: StackWrite = { op: "UpdateStack", stack: stack.name, id: stack.id, template, tags };
   const unfinishable = stackOutdated ? unsendable([last], snapshot) : undefined;
   return block(
-    decision,
+    judged,
     iamRefusal(live, target, snapshot) ?? needsStack(writes) ?? unrenamable ?? unfinishable,
   );
 }

@@ -7,6 +7,7 @@ import {
   decided,
   type Decision,
   type Goal,
+  type Moment,
   type ReconcileOptions,
   refused,
 } from "../../model/goal.ts";
@@ -22,11 +23,13 @@ import { brokenMigrationFindings, contentFindings, missingProvider, iamRefusal }
 import { contentFields, contentOf, grantsOf, without } from "./content.ts";
 import { createDirectRole, diffDirectRole } from "./diff-direct.ts";
 import { adoptNamedRole } from "./diff-named.ts";
+import { diffSharedRole, mayJoin } from "./diff-shared.ts";
 import { diffStackRole } from "./diff-stack.ts";
 import { besideIdleStack, idleRoleFindings } from "./idle-holders.ts";
 import { type Location, locateRole, rolesLeftBy } from "./locate.ts";
 import { LIMITED_MARK, stackIdentityTags } from "./names.ts";
 import { currentArn } from "./resolve.ts";
+import { invitation, recordedUsers } from "./share-record.ts";
 import { isRoleOnly, roleAddress, type RoleSpec, usesOidc } from "./spec.ts";
 import { stackTags } from "./tags.ts";
 import { emptyTemplate, writeTemplate } from "./template.ts";
@@ -39,9 +42,9 @@ export function roleGoal(spec: RoleSpec, options: ReconcileOptions): Goal {
     address: roleAddress(spec),
     needs: usesOidc(spec) ? [OIDC_PROVIDER] : [],
     describedBy: ROLE_FACTS,
-    decide(snapshot) {
+    decide(snapshot, planning) {
       const location = locateRole(spec, snapshot);
-      const decision = besideIdleStack(diffRole(spec, location, options, snapshot), spec, location);
+      const decision = besideIdleStack(diffRole(spec, location, options, { snapshot, planning }), spec, location);
       const { leaving } = spec.predecessor ?? {};
       if (leaving && decision.action !== "none") decision.successors = [leaving];
       const arn = currentArn(spec, snapshot);
@@ -62,11 +65,14 @@ function diffRole(
   spec: RoleSpec,
   location: Location,
   options: ReconcileOptions,
-  snapshot: Snapshot,
+  moment: Moment,
 ): Decision {
+  const { snapshot } = moment;
   switch (location.type) {
     case "nowhere":
-      return obtainRole(spec, location.stackName, options, snapshot);
+      return obtainRole(spec, location.stackName, options, moment);
+    case "shared":
+      return diffSharedRole(spec, location.role, options, moment);
     case "direct":
       return diffDirectRole(spec, location, options, snapshot);
     case "contested":
@@ -75,7 +81,7 @@ function diffRole(
       const stuck = stuckStack(location.stack, snapshot);
       if (stuck) return refused("update", stuck.code, stuck.message);
       if (holdsRole(location.stack.status)) return diffStackRole(spec, location, options, snapshot);
-      return remakeStack(spec, location.stack, options, snapshot);
+      return remakeStack(spec, location.stack, options, moment);
     }
   }
 }
@@ -88,10 +94,12 @@ function obtainRole(
   spec: RoleSpec,
   stackName: string,
   options: ReconcileOptions,
-  snapshot: Snapshot,
+  moment: Moment,
 ): Decision {
+  const { snapshot } = moment;
   const existing =
     spec.config.roleName === undefined ? undefined : snapshot.get(roleFact, spec.config.roleName);
+  if (existing && mayJoin(spec, existing, snapshot)) return diffSharedRole(spec, existing, options, moment);
   if (existing)
     return adoptNamedRole(spec, existing, isMigrated(spec, existing.arn, options, snapshot), snapshot);
   return createRole(spec, stackName, options, snapshot);
@@ -103,9 +111,11 @@ function createRole(
   options: ReconcileOptions,
   snapshot: Snapshot,
 ): Decision {
-  return options.roles === "iam"
+  const creation = options.roles === "iam"
     ? createDirectRole(spec, options, snapshot)
     : createStack(spec, stackName, options, snapshot);
+  const role = spec.config.roleName;
+  return role ? { ...creation, sharing: { move: "creates", role, stated: spec.config } } : creation;
 }
 
 function createStack(spec: RoleSpec, stack: string, options: ReconcileOptions, snapshot: Snapshot): Decision {
@@ -115,7 +125,7 @@ function createStack(spec: RoleSpec, stack: string, options: ReconcileOptions, s
   const { roleName } = spec.config;
   const target = contentOf(grants, trust, cluster, stack);
   const limited = spec.purpose === "addon-irsa" && spec.users.length > 0;
-  const marks = { ...ownerMark(options), ...(limited && { [LIMITED_MARK]: "true" }) };
+  const marks = { ...ownerMark(options), ...invitation(spec), ...(limited && { [LIMITED_MARK]: "true" }) };
   const write: StackWrite = {
     op: "CreateStack",
     stack,
@@ -141,15 +151,16 @@ function remakeStack(
   spec: RoleSpec,
   stack: LiveStack,
   options: ReconcileOptions,
-  snapshot: Snapshot,
+  moment: Moment,
 ): Decision {
+  const { snapshot } = moment;
   const step = nextStep(stack.status);
   const { roleName } = spec.config;
   const mayHoldRole =
     step !== "clear" || (roleName && snapshot.get(holdingStackFact, roleName) === stack.name);
   const creation = mayHoldRole
     ? createRole(spec, stack.name, options, snapshot)
-    : obtainRole(spec, stack.name, options, snapshot);
+    : obtainRole(spec, stack.name, options, moment);
   const busy = isBusy(stack.status);
   const decision: Decision = {
     ...creation,
@@ -175,7 +186,8 @@ export function declaredUsers(spec: RoleSpec): Address[] {
 
 function roleInUse(stack: LiveStack, repointed: Address[], snapshot: Snapshot): Blocked | undefined {
   for (const role of rolesLeftBy(stack, snapshot)) {
-    const users = without(roleUsers(role, liveWorld(snapshot)), repointed);
+    const sharers = recordedUsers(role.tags).map(({ cluster }) => `the cluster ${cluster}`);
+    const users = [...without(roleUsers(role, liveWorld(snapshot)), repointed), ...sharers];
     if (users.length === 0) continue;
     return {
       code: "role-in-use",

@@ -1,7 +1,8 @@
 import { missingStatements } from "../../iam/canonical.ts";
 import type { RoleContent } from "../../model/effect.ts";
-import type { JsonObject, StringMap } from "../../model/json.ts";
-import { shortHash } from "./names.ts";
+import { dictionary, type JsonObject, type StringMap } from "../../model/json.ts";
+import type { Grants } from "./content.ts";
+import { hasPolicyPrefix, shortHash } from "./names.ts";
 import type { Declared } from "./reconcile-content.ts";
 
 /*
@@ -18,6 +19,9 @@ export const RECORD_TAG = "idrecon/policies";
 /** The name of the role that this one replaces, until that one is deleted. */
 export const REPLACES_TAG = "idrecon/replaces";
 
+/** On a shared role whose holder let go of it: the stack that it was in, after which its inline policies are named. */
+export const FORMER_STACK_TAG = "idrecon/former-stack";
+
 const BOUNDARY = "boundary";
 
 export function recordOf(managed: string[], hasBoundary: boolean): string {
@@ -29,9 +33,23 @@ export function declaredOn(live: RoleContent, tags: StringMap): Declared {
   const words = (tags[RECORD_TAG] ?? "").split(" ");
   return {
     managed: live.managed.filter((arn) => words.includes(shortHash(arn, 8))),
-    inlineNames: Object.keys(live.inline).filter((name) => name.startsWith(`${DIRECT_PREFIX}-`)),
+    inlineNames: Object.keys(live.inline).filter((name) => hasPolicyPrefix(name, policyPrefix(tags))),
     hasBoundary: words.includes(BOUNDARY),
   };
+}
+
+export function policyPrefix(tags: StringMap): string {
+  return tags[FORMER_STACK_TAG] ?? DIRECT_PREFIX;
+}
+
+/** What the record accounts for, as a template would say it. */
+export function recordedGrants(live: RoleContent, tags: StringMap): Grants {
+  const { managed, inlineNames, hasBoundary } = declaredOn(live, tags);
+  const prefix = `${policyPrefix(tags)}-`;
+  const inline = Object.entries(live.inline)
+    .filter(([name]) => inlineNames.includes(name))
+    .map(([name, document]) => [name.startsWith(prefix) ? name.slice(prefix.length) : name, document] as const);
+  return { managed, inline: dictionary(inline), boundary: hasBoundary ? live.boundary : undefined };
 }
 
 export function markedStatement(statement: JsonObject): JsonObject {

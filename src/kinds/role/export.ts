@@ -16,11 +16,12 @@ import type { LiveStack } from "../stack/live.ts";
 import { LOST } from "../stack/lost-text.ts";
 import { holdsRole } from "../stack/status.ts";
 import { contentOf, DEFAULT_POLICY_NAME, type Grants, grantsOfForm } from "./content.ts";
-import { declaredOn, DIRECT_PREFIX, isMarkedStatement } from "./direct-record.ts";
+import { recordedGrants } from "./direct-record.ts";
 import { earlierFormIn, holdsForm } from "./earlier-forms.ts";
 import { identityOfRoleStack } from "./holder.ts";
 import { templateRoleOf } from "./locate.ts";
 import { directRoleName, identityOfDirectRole, inlinePolicyName } from "./names.ts";
+import { holdersTrust } from "./share-record.ts";
 import type { RoleIdentity } from "./spec.ts";
 
 /** What holds a role that eksctl or idrecon made. eksctl's migration can spoil the tags that give `identity`. */
@@ -84,17 +85,11 @@ export function madeRole(
 
 function directRole(role: LiveRole, identity: RoleIdentity, snapshot: Snapshot): MadeRole {
   const live = { ...role, ...snapshot.get(rolePoliciesFact, role.name) };
-  const { managed, inlineNames, hasBoundary } = declaredOn(live, role.tags);
-  const inline = inlineNames.map((name) => [name.slice(DIRECT_PREFIX.length + 1), live.inline[name]]);
   return {
-    grants: {
-      managed,
-      inline: Object.fromEntries(inline),
-      boundary: hasBoundary ? role.boundary : undefined,
-    },
+    grants: recordedGrants(live, role.tags),
     direct: true,
     roleName: role.name === directRoleName(snapshot.get(clusterFact), identity) ? undefined : role.name,
-    subjectPattern: patternIn(role.trust.filter(isMarkedStatement)),
+    subjectPattern: patternIn(holdersTrust(role, snapshot.get(clusterFact))),
     tags: chosen(role.tags),
   };
 }
@@ -181,10 +176,11 @@ export function associationFields(
 export function roleMadeFor(
   arn: string,
   isEntry: (identity: RoleIdentity) => boolean,
-  { holders, gaps, owner, snapshot }: Draft,
+  { holders, gaps, owner, namesRoles, snapshot }: Draft,
 ): MadeRole | undefined {
   const holder = holders.get(principalKey(arn));
   if (!holder || (holder.identity && !isEntry(holder.identity))) return undefined;
   if (othersObject(addressOf("trust", arn), holder.tags, owner)) return undefined;
-  return gaps.read("the policies of roles", () => madeRole(holder, snapshot));
+  const made = gaps.read("the policies of roles", () => madeRole(holder, snapshot));
+  return made && namesRoles ? { ...made, roleName: nameInArn(arn) } : made;
 }

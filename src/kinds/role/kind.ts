@@ -3,7 +3,7 @@ import { optionsAt } from "../../model/ownership.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { workloadRolesFact } from "../iam/live.ts";
 import { DECLARED, type Kind, none } from "../kind.ts";
-import { type Found, leftover, NOT_DECLARED, type ScanContext } from "../shared/leftovers.ts";
+import { type Found, type Leftover, leftover, NOT_DECLARED, type ScanContext } from "../shared/leftovers.ts";
 import { clusterOfStack, clusterStacksFact } from "../stack/live.ts";
 import { roleGoal } from "./diff.ts";
 import { handOverGoal, heirOf } from "./hand-over.ts";
@@ -13,7 +13,7 @@ import { rolePermissions } from "./permissions.ts";
 import { roleRemovalGoal } from "./remove.ts";
 import { specsAmong } from "./sources.ts";
 import { formerIdentity, mayInherit, roleAddress } from "./spec.ts";
-import { markedDirectRoles, type MarkedRole, markedStacks, sectionOf } from "./undeclared.ts";
+import { markedDirectRoles, type MarkedRole, markedShares, markedStacks, sectionOf } from "./undeclared.ts";
 
 export const roleKind: Kind = {
   // An add-on's roles are declared with the add-on.
@@ -24,7 +24,7 @@ export const roleKind: Kind = {
   remove: ({ specs, options }, run) =>
     specsAmong(specs.sources).map((spec) =>
       roleRemovalGoal(
-        { address: roleAddress(spec), reason: DECLARED, locate: (now) => locateRole(spec, now), run },
+        { identity: spec, reason: DECLARED, locate: (now) => locateRole(spec, now), run },
         options,
       ),
     ),
@@ -46,7 +46,12 @@ export const roleKind: Kind = {
         what: "roles",
         inFile,
         runs: "pruning",
-        find: (context, now) => leftoverRoles(markedDirectRoles(options, now), context, now),
+        find: (context, now) => ({
+          leftovers: [
+            ...leftoverRoles(markedDirectRoles(options, now), context, now).leftovers,
+            ...leftoverShares(context, now),
+          ],
+        }),
         marks: (now) =>
           now
             .get(workloadRolesFact)
@@ -59,6 +64,16 @@ export const roleKind: Kind = {
   export: none,
   permissions: rolePermissions,
 };
+
+function leftoverShares({ config, specs, options, run }: ScanContext, snapshot: Snapshot): Leftover[] {
+  const declared = new Set(specsAmong(specs.sources).map(roleAddress));
+  return markedShares(options, snapshot)
+    .filter(({ identity }) => !declared.has(roleAddress(identity)))
+    .map((share) => {
+      const goal = roleRemovalGoal({ ...share, reason: NOT_DECLARED, file: config, run }, options);
+      return leftover(goal, sectionOf(share, config), config);
+    });
+}
 
 function leftoverRoles(
   marked: MarkedRole[],
@@ -84,7 +99,7 @@ function leftoverRoles(
     const heir = heirOf(role, roles, snapshot);
     const goal = heir
       ? handOverGoal(role, heir, run, options)
-      : roleRemovalGoal({ address, reason: NOT_DECLARED, locate, file: config, run }, options);
+      : roleRemovalGoal({ identity, reason: NOT_DECLARED, locate, file: config, run }, options);
     return [leftover(goal, sectionOf(role, config), config)];
   });
   return { leftovers: leftovers.flat() };

@@ -35,14 +35,19 @@ import {
   type RoleSpec,
   usesOidc,
 } from "./spec.ts";
+import { usersOn } from "./share-record.ts";
 import { restoredTemplate } from "./stack-template.ts";
 import { emptyTemplate, readTemplate, type TemplateRole } from "./template.ts";
 
 export type Holder = { type: "stack"; stack: LiveStack } | { type: "direct"; role: LiveRole };
 
+/** Another entry holds the role, and this one has joined it. */
+export type Share = { type: "shared"; role: LiveRole };
+
 export type Location =
   /** `inherited`: it was made as the IRSA role of the same ServiceAccount or add-on. `idleStack`: the entry's too, and unused. */
   | (Holder & { inherited?: boolean; idleStack?: LiveStack })
+  | Share
   /** A stack has the name, and nothing shows whose it is. */
   | { type: "contested"; stack: LiveStack }
   | { type: "nowhere"; stackName: string };
@@ -56,7 +61,7 @@ export function locateRole(spec: RoleSpec, snapshot: Snapshot): Location {
 function locateOwn(spec: RoleSpec, snapshot: Snapshot): Location {
   const own = locateAs(spec, spec, snapshot);
   if (own.type === "stack") return holderInUse(own.stack, spec, snapshot) ?? own;
-  return own.type === "direct" ? own : (inheritedRole(spec, snapshot) ?? own);
+  return own.type === "direct" || own.type === "shared" ? own : (inheritedRole(spec, snapshot) ?? own);
 }
 
 /** A failed eksctl command leaves a stack beside the workload's holder. The one whose role is in use wins. */
@@ -65,7 +70,8 @@ function holderInUse(idleStack: LiveStack, spec: RoleSpec, snapshot: Snapshot): 
   const isUsed = (arn: string | undefined): boolean => used.some((other) => samePrincipal(other, arn));
   if (used.length === 0 || isUsed(idleStack.roleArn)) return undefined;
   const role = findDirectRole(spec, spec, snapshot);
-  if (role && isUsed(role.arn)) return { type: "direct", role, idleStack };
+  const direct = role && standingOn(role, roleAddress(spec), snapshot);
+  if (direct && isUsed(role.arn)) return direct.type === "direct" ? { ...direct, idleStack } : direct;
   const inherited = inheritedRole(spec, snapshot);
   if (inherited && isUsed(heldRoleArn(inherited))) return { ...inherited, idleStack };
   const cluster = snapshot.get(clusterFact).name;
@@ -112,7 +118,16 @@ function locateAs(identity: RoleIdentity, spec: RoleSpec, snapshot: Snapshot): L
   const found = findStack(identity, spec, snapshot);
   if (found.type === "stack") return found;
   const role = findDirectRole(identity, spec, snapshot);
-  return role ? { type: "direct", role } : found;
+  return (role && standingOn(role, roleAddress(identity), snapshot)) ?? found;
+}
+
+/** What a role's tags make it to the entry at an address, if anything. */
+export function standingOn(role: LiveRole, address: Address, snapshot: Snapshot): Extract<Holder, { type: "direct" }> | Share | undefined {
+  const cluster = snapshot.get(clusterFact);
+  const holder = identityOfDirectRole(role.tags, cluster);
+  if (holder && roleAddress(holder) === address) return { type: "direct", role };
+  const isUser = usersOn(cluster, role.tags).some(({ identity }) => roleAddress(identity) === address);
+  return isUser ? { type: "shared", role } : undefined;
 }
 
 function findStack(identity: RoleIdentity, spec: RoleSpec, snapshot: Snapshot): Location {
@@ -199,10 +214,8 @@ function listedStack(identity: RoleIdentity, spec: RoleSpec, snapshot: Snapshot)
 
 function findDirectRole(identity: RoleIdentity, spec: RoleSpec, snapshot: Snapshot): LiveRole | undefined {
   const cluster = snapshot.get(clusterFact);
-  const isIt = (role: LiveRole | undefined): role is LiveRole => {
-    const tagged = role && identityOfDirectRole(role.tags, cluster);
-    return tagged !== undefined && roleAddress(tagged) === roleAddress(identity);
-  };
+  const isIt = (role: LiveRole | undefined): role is LiveRole =>
+    role !== undefined && standingOn(role, roleAddress(identity), snapshot) !== undefined;
   const among = (names: string[]): LiveRole | undefined =>
     names.map((name) => snapshot.get(roleFact, name)).find(isIt);
 

@@ -71,6 +71,11 @@ export function inlinePolicyName(prefix: string, name: string): string {
   return withHash(`${prefix.slice(0, POLICY_NAME_LIMIT / 2)}-${name}`, whole, POLICY_NAME_LIMIT);
 }
 
+/** Whether `inlinePolicyName` could have given a name. */
+export function hasPolicyPrefix(name: string, prefix: string): boolean {
+  return name.startsWith(`${prefix}-`.slice(0, POLICY_NAME_LIMIT / 2));
+}
+
 function withHash(readable: string, unique: string, limit: number): string {
   const suffix = shortHash(unique);
   return `${legalName(readable).slice(0, limit - suffix.length - 1)}-${suffix}`;
@@ -153,7 +158,7 @@ function keyInTags(tags: StringMap): string | undefined {
   return tags[NAME_MARK] && `${tags[NAMESPACE_MARK]}/${tags[NAME_MARK]}`;
 }
 
-export function directIdentityTags(cluster: LiveCluster, { purpose, key, addon }: RoleIdentity): StringMap {
+export function directIdentityTags(cluster: Pick<LiveCluster, "name" | "region">, { purpose, key, addon }: RoleIdentity): StringMap {
   return {
     [CLUSTER_MARK]: `${cluster.region}/${cluster.name}`,
     [PURPOSE_MARK]: purpose,
@@ -165,7 +170,22 @@ export function directIdentityTags(cluster: LiveCluster, { purpose, key, addon }
 /** Whom a role that we made with no stack is for, if it is this cluster's. */
 export function identityOfDirectRole(tags: StringMap, cluster: LiveCluster): RoleIdentity | undefined {
   if (tags[CLUSTER_MARK] !== `${cluster.region}/${cluster.name}` || !tags[PURPOSE_MARK]) return undefined;
-  return { purpose: tags[PURPOSE_MARK] as RolePurpose, key: keyInTags(tags) ?? "", addon: tags[ADDON_MARK] };
+  return { purpose: tags[PURPOSE_MARK] as RolePurpose, key: keyInTags(tags) ?? "", addon: tags[ADDON_MARK] || undefined };
+}
+
+/** The cluster that holds a role with no stack. */
+export function directHolder(tags: StringMap): { region: string; cluster: string } | undefined {
+  const [region, cluster] = tags[CLUSTER_MARK]?.split("/") ?? [];
+  return region && cluster && tags[PURPOSE_MARK] ? { region, cluster } : undefined;
+}
+
+/** The tags that give a role with the tags `live` to another entry. An add-on's name is blanked, as that takes no second call. */
+export function holderTags(
+  { region, cluster }: { region: string; cluster: string },
+  identity: RoleIdentity,
+  live: StringMap,
+): StringMap {
+  return { ...(ADDON_MARK in live && { [ADDON_MARK]: "" }), ...directIdentityTags({ region, name: cluster }, identity) };
 }
 
 export function legalName(text: string): string {

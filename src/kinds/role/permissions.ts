@@ -1,7 +1,7 @@
 import { workloadRoles } from "../../model/config-parts.ts";
 import type { ClusterConfig, RoleChoice } from "../../model/config.ts";
 import { OWNER_MARK } from "../../model/ownership.ts";
-import { underAnyPath } from "../shared/arns.ts";
+import { ClusterArns, underAnyPath } from "../shared/arns.ts";
 import {
   dealsWith,
   DELETE_STACK,
@@ -53,9 +53,33 @@ export function rolePermissions(run: PermissionsRun): KindRights {
       LIST_PODS,
       ...when(prune || mayRename, neighbourReads(run)),
       ...when(prune, READ_ROWS),
+      sharingReads(run),
     ],
-    apply: [roleWrites(run, false)],
-    delete: [roleWrites(run, true), neighbourReads(run), READ_ROWS],
+    apply: [roleWrites(run, false), sharingWrites(run)],
+    delete: [roleWrites(run, true), neighbourReads(run), READ_ROWS, sharingWrites(run)],
+  };
+}
+
+function sharingReads({ config }: PermissionsRun): Rights {
+  if (!config.sharesRolesWith) return {};
+  const { roleStacks } = new ClusterArns({ ...config, name: config.sharesRolesWith });
+  return {
+    caller: [
+      ...allow("ReadAccount", ["iam:GetAccountSummary"], ["*"]),
+      ...allow("ReadStacks", ["cloudformation:DescribeStacks", "cloudformation:GetTemplate"], roleStacks),
+    ],
+  };
+}
+
+/** Joining, leaving and passing on a role are calls of the caller's own, and a role that is passed on has no stack. */
+function sharingWrites({ config, arns }: PermissionsRun): Rights {
+  if (!config.sharesRolesWith) return {};
+  const roles = [...arns.namedRoles(workloadRoles(config)), ...arns.rolesOfStacks, arns.directRoles];
+  return {
+    caller: [
+      ...allow("WriteRoleStacks", UPDATE_STACK, arns.roleStacks),
+      ...allow("WriteSharedRoles", CHANGE_ROLE, roles),
+    ],
   };
 }
 

@@ -2,7 +2,7 @@ import { namesRole, neighbourUses, neighbourUseText, outsideUses } from "../../a
 import { roleUsers } from "../../access/role-users.ts";
 import { liveWorld, withEffects, type World } from "../../access/world.ts";
 import { trustsPods } from "../../iam/trust.ts";
-import { type Address, kindOf, workloadInAddress } from "../../model/address.ts";
+import { type Address, addressOf, kindOf, workloadInAddress } from "../../model/address.ts";
 import type { ClusterConfig } from "../../model/config.ts";
 import { indexEffects } from "../../model/effect.ts";
 import { withFailures } from "../../model/failed-reads.ts";
@@ -12,6 +12,7 @@ import {
   decided,
   type Decision,
   type Goal,
+  type Moment,
   type ReconcileOptions,
   refused,
   unchanged,
@@ -20,6 +21,7 @@ import {
 import { otherManager } from "../../model/ownership.ts";
 import type { Blocked, Finding } from "../../model/plan.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
+import { hasWork } from "../../model/step.ts";
 import { someOf } from "../../model/words.ts";
 import { awsAuthFact } from "../aws-auth/live.ts";
 import { clusterFact } from "../cluster/live.ts";
@@ -27,15 +29,20 @@ import { type LiveRole, roleFact } from "../iam/live.ts";
 import type { RunGoals } from "../kind.ts";
 import { type LiveStack, stackFact } from "../stack/live.ts";
 import { deletingWrite, holdsRole, nextStep, stuckStack } from "../stack/status.ts";
-import { contentFields, contentOf } from "./content.ts";
+import { contentFields, contentOf, without } from "./content.ts";
 import { deletionWrites, liveContent } from "./diff-direct.ts";
 import { notOurs, ROLE_FACTS } from "./diff.ts";
-import { DIRECT_PREFIX, isMarkedStatement } from "./direct-record.ts";
-import { directRolesAt, type Holder, type Location, rolesLeftBy, templateRoleOf } from "./locate.ts";
+import { FORMER_STACK_TAG, policyPrefix } from "./direct-record.ts";
+import { directRolesAt, type Holder, type Location, rolesLeftBy, type Share, templateRoleOf } from "./locate.ts";
 import { iamWrites, onlyDeclared } from "./reconcile-content.ts";
+import { identityOfDirectRole } from "./names.ts";
+import { leaveRole, releaseRole } from "./release.ts";
+import { holdersTrust, othersTrust, sharerOn, usersOn } from "./share-record.ts";
+import { otherUsers } from "./sharers.ts";
+import { roleAddress, type RoleIdentity } from "./spec.ts";
 
 export interface RoleRemoval {
-  address: Address;
+  identity: RoleIdentity;
   reason: string;
   locate(snapshot: Snapshot): Location | undefined;
   run: RunGoals;
@@ -44,8 +51,9 @@ export interface RoleRemoval {
 }
 
 export function roleRemovalGoal(removal: RoleRemoval, options: ReconcileOptions): Goal {
+  const address = roleAddress(removal.identity);
   return {
-    address: removal.address,
+    address,
     needs: [],
     removes: true,
     describedBy: ROLE_FACTS,
@@ -53,7 +61,7 @@ export function roleRemovalGoal(removal: RoleRemoval, options: ReconcileOptions)
       const location = removal.locate(snapshot);
       if (!location || location.type === "nowhere") {
         // A role whose name the file has dropped is found through its users, and those go first.
-        const [role] = location ? directRolesAt(removal.address, snapshot) : [];
+        const [role] = location ? directRolesAt(address, snapshot) : [];
         if (!role) return unchanged("no role of ours exists");
         return removeHeld({ type: "direct", role }, removal, options, { snapshot, planning });
       }
@@ -64,20 +72,65 @@ export function roleRemovalGoal(removal: RoleRemoval, options: ReconcileOptions)
 }
 
 function removeHeld(
-  holder: Holder,
+  holder: Holder | Share,
   removal: RoleRemoval,
   options: ReconcileOptions,
-  moment: { snapshot: Snapshot; planning: boolean },
+  moment: Moment,
 ): Decision {
-  const { snapshot, planning } = moment;
+  const { snapshot } = moment;
+  const self = sharerOn(snapshot.get(clusterFact), removal.identity);
+  const { reason } = removal;
+  if (holder.type === "shared") {
+    const leaving = leaveRole({ role: holder.role, self, reason, options, ...moment });
+    return onceUnused(leaving, holder.role, removal, moment);
+  }
   const role = roleOf(holder, snapshot);
+  if (!role) return deleteHeld(holder, role, removal, options, moment);
+
+  const unshared = { ...role, trust: without(role.trust, othersTrust(role, self)) };
+  const sharers = otherUsers(role, self, snapshot);
+  if (sharers.length === 0) return deleteHeld(holder, unshared, removal, options, moment);
+  const release = releaseRole(holder, sharers, { role, self, reason, options, ...moment });
+  const decision = onceUnused(release, role, removal, moment);
+  const { sharing } = decision;
+  if (!moment.planning || sharing?.move !== "releases") return decision;
+  const deletion = deleteHeld(holder, unshared, removal, options, moment);
+  return hasWork(deletion) ? { ...decision, sharing: { ...sharing, alone: { ...deletion, sharing } } } : decision;
+}
+
+/** A cluster keeps its part in a shared role while objects of its own use it, but for those of its other entries. */
+function onceUnused(decision: Decision, role: LiveRole, removal: RoleRemoval, { snapshot, planning }: Moment): Decision {
+  const address = roleAddress(removal.identity);
+  const cluster = snapshot.get(clusterFact);
+  const entries = [identityOfDirectRole(role.tags, cluster), ...usersOn(cluster, role.tags).map(({ identity }) => identity)];
+  const ofOthers = entries.flatMap((entry) => (entry && roleAddress(entry) !== address ? workloadOf(entry) : []));
+  const users = without(roleUsers(role, liveWorld(snapshot)), ofOthers);
+  const lasting = planning ? without(roleUsers(role, worldAfter(users, removal.run, snapshot)), ofOthers) : users;
+  const isNamed = ofOthers.length === 0 && removal.file && namesRole(removal.file, role.arn);
+  const staying = [...lasting, ...(isNamed ? [NAMED_BY_FILE] : [])];
+  if (staying.length === 0) return { ...decision, ...afterUsers(users, removal) };
+  return planning ? roleStays(address, role.name, staying) : block(decision, roleInUse(role.name, staying));
+}
+
+function workloadOf({ purpose, key, addon }: RoleIdentity): Address {
+  if (addon) return addressOf("addon", addon.toLowerCase());
+  return addressOf(purpose === "irsa" ? "service-account" : "pod-identity", key);
+}
+
+function deleteHeld(
+  holder: Holder,
+  role: LiveRole | undefined,
+  removal: RoleRemoval,
+  options: ReconcileOptions,
+  { snapshot, planning }: Moment,
+): Decision {
   const [users, unread] = withFailures(snapshot, (watched) =>
     role ? roleUsers(role, liveWorld(watched)) : [],
   );
   // By the time of the write, the users' own changes have been made, so the live world decides.
   const lasting = role && planning ? roleUsers(role, worldAfter(users, removal.run, snapshot)) : users;
   const staying = [...lasting, ...(role ? otherUses(role, holder, removal, snapshot) : [])];
-  if (role && staying.length > 0 && planning) return roleStays(removal.address, role.name, staying);
+  if (role && staying.length > 0 && planning) return roleStays(roleAddress(removal.identity), role.name, staying);
   if (role && !planning) {
     // At plan time other clusters are judged with the fleet, as the run may end their uses.
     const all =
@@ -87,26 +140,30 @@ function removeHeld(
 
   const live = role && liveContent(role, snapshot);
   const stack = holder.type === "stack" ? holder.stack : undefined;
-  const releases = users.map((user) => removal.run(user)?.address ?? user);
   const decision = decided("delete", removal.reason, {
     fields: [
       ...scalarField("stack", stack?.name, undefined),
       ...scalarField("roleName", role?.name, undefined),
-      ...contentFields(live, undefined, stack?.name ?? DIRECT_PREFIX),
+      ...contentFields(live, undefined, stack?.name ?? policyPrefix(role?.tags ?? {})),
     ],
     writes:
       holder.type === "stack"
         ? stackDeletion(holder.stack, role, snapshot)
         : deletionWrites(holder.role, snapshot),
     manager: otherManager(holder.type === "stack" ? holder.stack.tags : holder.role.tags, options),
-    needs: releases.filter((user) => isMadeFor(removal.address, user)),
-    // Selecting a role must not take away the access of others that share it.
-    successors: releases.filter((user) => !isMadeFor(removal.address, user)),
+    ...afterUsers(users, removal),
     findings: unread.filter(({ fact }) => fact === awsAuthFact).map(({ error }) => rowsNotChecked(error)),
     effects: role && [{ type: "role", name: role.name, before: live }],
     recheck: options.prune ? [stackFact, roleFact] : undefined,
   });
   return block(decision, stack && stuckStack(stack, snapshot));
+}
+
+function afterUsers(users: Address[], { identity, run }: RoleRemoval): Pick<Decision, "needs" | "successors"> {
+  const releases = users.map((user) => run(user)?.address ?? user);
+  const isOwn = (user: Address): boolean => isMadeFor(roleAddress(identity), user);
+  // Selecting a role must not take away the access of others that share it.
+  return { needs: releases.filter(isOwn), successors: releases.filter((user) => !isOwn(user)) };
 }
 
 function isMadeFor(role: Address, user: Address): boolean {
@@ -115,6 +172,7 @@ function isMadeFor(role: Address, user: Address): boolean {
   return workload !== undefined && workload === workloadInAddress(user);
 }
 
+const NAMED_BY_FILE = "the file, which names it";
 const RELEASE_IT = "Remove that use, then run again.";
 
 function stillUsed(name: string, users: string[]): string {
@@ -156,9 +214,9 @@ function otherUses(role: LiveRole, holder: Holder, removal: RoleRemoval, snapsho
   const declared = holder.type === "stack" ? (templateRoleOf(holder.stack, snapshot)?.trust ?? []) : [];
   // A migration may have removed the entry's own statement, leaving another's first.
   const first = declared.some(trustsPods) ? [] : declared.slice(0, 1);
-  const own = holder.type === "stack" ? first : role.trust.filter(isMarkedStatement);
+  const own = holder.type === "stack" ? first : holdersTrust(role, snapshot.get(clusterFact));
   return [
-    ...(removal.file && namesRole(removal.file, role.arn) ? ["the file, which names it"] : []),
+    ...(removal.file && namesRole(removal.file, role.arn) ? [NAMED_BY_FILE] : []),
     ...outsideUses(role, own, snapshot),
   ];
 }
@@ -168,6 +226,8 @@ function stackDeletion(stack: LiveStack, role: LiveRole | undefined, snapshot: S
   const deletion = deletingWrite(stack);
   const template = role && deletion.op === "DeleteStack" ? templateRoleOf(stack, snapshot) : undefined;
   if (!role || !template || !(holdsRole(stack.status) || stack.status === "DELETE_FAILED")) return [deletion];
+  // The stack was told to keep the role for users that have left since.
+  if (role.tags[FORMER_STACK_TAG] === stack.name) return [...deletionWrites(role, snapshot), deletion];
   const live = liveContent(role, snapshot);
   const declared = contentOf(template.grants, [], snapshot.get(clusterFact), stack.name);
   return [...iamWrites(role.name, live, onlyDeclared(live, declared)), deletion];

@@ -30,7 +30,7 @@ export function resolveRole(source: RoleSource, snapshot: Snapshot): ResolvedRol
 export function currentArn(spec: RoleSpec, snapshot: Snapshot): string | undefined {
   const location = locateRole(spec, snapshot);
   let arn: string | undefined;
-  if (location.type === "direct") arn = location.role.arn;
+  if (location.type === "direct" || location.type === "shared") arn = location.role.arn;
   else if (location.type === "stack" && holdsRole(location.stack.status)) arn = location.stack.roleArn;
   else if (location.type === "nowhere" && spec.config.roleName)
     arn = snapshot.get(roleFact, spec.config.roleName)?.arn;

@@ -20,6 +20,8 @@ interface CommonSpec extends RoleIdentity {
   readonly users: WorkloadKey[];
   /** The run lists the account's roles anyway, so the role can also be found by its tags alone. */
   readonly findByTags?: boolean;
+  /** The cluster whose role of the same `roleName` it may share. */
+  readonly sharesWith?: string;
   /** Another entry gets the stack name that eksctl would give both. Set by `relateSources`. */
   stackNameTaken?: boolean;
   /** The role of an entry that this run prunes, which has this one's `roleName`. Set by `findPredecessors`. */

@@ -63,6 +63,24 @@ export function withTrust(template: JsonObject, trust: JsonObject[]): JsonObject
   return edited;
 }
 
+/** The role, and the resources that are its inline policies. */
+function partsOfRole(template: JsonObject): JsonObject[] {
+  return Object.entries(child(template, "Resources")).flatMap(([id, resource]) =>
+    isJsonObject(resource) && (id === ROLE_ID || resource.Type === "AWS::IAM::Policy") ? [resource] : [],
+  );
+}
+
+/** Whether the role would outlive its stack, whole. */
+export function retainsRole(template: JsonObject): boolean {
+  return partsOfRole(template).every(({ DeletionPolicy }) => DeletionPolicy === "Retain");
+}
+
+export function withRoleRetained(template: JsonObject): JsonObject {
+  const edited = structuredClone(template);
+  for (const resource of partsOfRole(edited)) resource.DeletionPolicy = "Retain";
+  return edited;
+}
+
 /** The template with the role as given. Resources and properties that others put there stay. */
 export function writeTemplate(role: TemplateRole, cluster: LiveCluster, stackName: string): JsonObject {
   const template = withTrust(role.template, role.trust);

@@ -94,6 +94,8 @@ export interface TrustSituation {
   inherited: boolean;
   /** We made the add-on's role for its own ServiceAccounts alone. */
   limited?: boolean;
+  /** The statements of the entries that share the role. */
+  shared: JsonObject[];
 }
 
 export function planTrust(spec: RoleSpec, situation: TrustSituation, snapshot: Snapshot): TrustPlan {
@@ -102,7 +104,7 @@ export function planTrust(spec: RoleSpec, situation: TrustSituation, snapshot: S
   const own = ownStatement(spec, situation, cluster);
   const outdated = own !== undefined && missingStatements([own], declared).length > 0;
   const superseded = outdated && usesOidc(spec) ? supersededStatement(spec, declared, cluster) : [];
-  const staying = missingStatements(live, superseded);
+  const staying = missingStatements(live, missingStatements(superseded, situation.shared));
   const others = missingStatements(staying, own ? [own] : []);
   const ownAsSpelled = own ? [missingStatements(staying, others)[0] ?? own] : [];
 
@@ -120,7 +122,7 @@ export function planTrust(spec: RoleSpec, situation: TrustSituation, snapshot: S
     target: [...ownAsSpelled, ...others],
     own,
     declarationOutdated: outdated,
-    outside: others.filter((statement) => !fromMigration(statement) && !isPredecessors(statement)),
+    outside: missingStatements(others, situation.shared).filter((statement) => !fromMigration(statement) && !isPredecessors(statement)),
   };
 }
 

@@ -6,9 +6,10 @@ import { clusterFact } from "../cluster/live.ts";
 import { type LiveRole, roleFact, workloadRolesFact } from "../iam/live.ts";
 import { clusterOfStack, clusterStacksFact, stackFact } from "../stack/live.ts";
 import { identityOfRoleStack } from "./holder.ts";
-import type { Holder } from "./locate.ts";
+import { type Holder, type Location, standingOn } from "./locate.ts";
 import { identityOfDirectRole, POD_IDENTITY_TAG } from "./names.ts";
-import type { RoleIdentity } from "./spec.ts";
+import { usersOn } from "./share-record.ts";
+import { roleAddress, type RoleIdentity } from "./spec.ts";
 
 export interface MarkedRole {
   identity: RoleIdentity;
@@ -28,7 +29,7 @@ const ROLE_SECTIONS = {
 
 /** The section of the file that declares a role, and so may prune it. A migrated one may be in either. */
 export function sectionOf(
-  { identity, servesPods }: MarkedRole,
+  { identity, servesPods }: Pick<MarkedRole, "identity" | "servesPods">,
   config: ClusterConfig,
 ): "serviceAccounts" | "associations" | "addons" {
   const hasMoved = identity.purpose === "irsa" && servesPods && config.serviceAccounts === undefined;
@@ -57,6 +58,25 @@ export function markedDirectRoles(options: ReconcileOptions, snapshot: Snapshot)
   return markedAmong(snapshot.get(workloadRolesFact), options, snapshot);
 }
 
+/** The owner's entries of this cluster that have joined another's role. */
+export function markedShares(
+  options: ReconcileOptions,
+  snapshot: Snapshot,
+): { identity: RoleIdentity; locate: (snapshot: Snapshot) => Location | undefined }[] {
+  const cluster = snapshot.get(clusterFact);
+  return snapshot.get(workloadRolesFact).flatMap(({ name, tags }) =>
+    usersOn(cluster, tags)
+      .filter(({ owner }) => owner === options.owner)
+      .map(({ identity }) => ({
+        identity,
+        locate(now) {
+          const role = now.get(roleFact, name);
+          return role && standingOn(role, roleAddress(identity), now);
+        },
+      })),
+  );
+}
+
 export function markedAmong(roles: LiveRole[], options: ReconcileOptions, snapshot: Snapshot): MarkedRole[] {
   const cluster = snapshot.get(clusterFact);
   return roles.flatMap((listed) => {
@@ -64,7 +84,9 @@ export function markedAmong(roles: LiveRole[], options: ReconcileOptions, snapsh
     if (!identity || listed.tags[OWNER_MARK] !== options.owner) return [];
     const locate = (now: Snapshot): Holder | undefined => {
       const role = now.get(roleFact, listed.name);
-      return role?.tags[OWNER_MARK] === options.owner ? { type: "direct", role } : undefined;
+      // A shared role may have passed to another cluster.
+      const isHeld = role && identityOfDirectRole(role.tags, cluster);
+      return isHeld && role.tags[OWNER_MARK] === options.owner ? { type: "direct", role } : undefined;
     };
     return [{ identity, arn: listed.arn, locate }];
   });

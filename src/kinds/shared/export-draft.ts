@@ -18,6 +18,8 @@ export interface Draft {
   holders: Map<string, HeldRole>;
   gaps: Gaps;
   owner: string | undefined;
+  /** Each made role gets its `roleName`, a generated one too. */
+  namesRoles: boolean;
 }
 
 const BOOKKEEPING =

@@ -48,13 +48,14 @@ export const FIRM_BLOCKS = {
   "policy-needs-flag":
     "An association would have a session policy and session tags. Set `disableSessionTags: true`, or clear the policy.",
   "policy-too-large": "A role's inline policies are over IAM's limit. Move some to a managed policy.",
+  "trust-too-large": "Sharing a role would take its trust policy over IAM's limit. Have a cluster leave it, or the quota raised.",
   "role-differs":
     "A `roleName` exists, was made elsewhere, and lacks something that the file states. Add that to it, or choose another name.",
   "role-in-other-stack": "A `roleName` belongs to another stack. Refer to it by ARN, or choose another name.",
   "role-in-use": "A role that would be deleted still has a user. Move that user to another role.",
   "role-name-taken": "Another role has the name that this one would get. Delete it, or choose another name.",
   "role-shared":
-    "An update would take from a role what another entry with the same `roleName` states. Make them agree, or give one a role of its own.",
+    "Entries or clusters that share a role differ on it. Make them agree in one run, or give one a role of its own.",
   "row-changed":
     "An aws-auth row changed while a migration ran, so it got no entry. Run the migration again.",
   "stack-not-ours":

@@ -1,0 +1,60 @@
+/* Who else has a stake in a role, and what that means for its holder's changes. */
+import { meaningOf, sameStatements } from "../../iam/canonical.ts";
+import type { RoleContent } from "../../model/effect.ts";
+import { block, type Decision, type SharingEntry } from "../../model/goal.ts";
+import { type JsonObject, sortedSet } from "../../model/json.ts";
+import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import { clusterFact } from "../cluster/live.ts";
+import type { LiveRole } from "../iam/live.ts";
+import { neighbourFact } from "../neighbour/live.ts";
+import { without } from "./content.ts";
+import { recordedUsers, sameSharer, type SharedUser, type Sharer, sharerOn } from "./share-record.ts";
+import { roleAddress, type RoleSpec } from "./spec.ts";
+
+/** A cluster that cannot be read counts as there. */
+export function stillExists({ region, cluster }: Pick<Sharer, "region" | "cluster">, snapshot: Snapshot): boolean {
+  const here = snapshot.get(clusterFact);
+  if (region !== here.region || cluster === here.name) return true;
+  return attemptOr(() => snapshot.get(neighbourFact, `${region} ${cluster}`) !== undefined, true);
+}
+
+/** The role's users but for `self`, and but for those whose cluster was deleted without leaving. */
+export function otherUsers(role: LiveRole, self: Sharer, snapshot: Snapshot): SharedUser[] {
+  const others = recordedUsers(role.tags).filter((user) => !sameSharer(user, self));
+  return mapTogether(others, (user) => (stillExists(user, snapshot) ? [user] : [])).flat();
+}
+
+export function clustersOf(sharers: Pick<Sharer, "cluster">[]): string {
+  return sortedSet(sharers.map(({ cluster }) => cluster)).join(", ");
+}
+
+export function entriesOf(sharers: Sharer[]): SharingEntry[] {
+  return sharers.map(({ cluster, identity }) => ({ cluster, address: roleAddress(identity) }));
+}
+
+/** The names of inline policies, and how statements are spread over them, are no difference. */
+export function samePermissions(left: RoleContent, right: RoleContent): boolean {
+  const statements = ({ inline }: RoleContent): JsonObject[] => Object.values(inline).flatMap(meaningOf);
+  return (
+    left.boundary === right.boundary &&
+    [...without(left.managed, right.managed), ...without(right.managed, left.managed)].length === 0 &&
+    sameStatements(statements(left), statements(right))
+  );
+}
+
+/** Has the rules over the fleet judge a holder's update. `changes` is false for one that only repairs or tags. */
+export function heldForOthers(
+  decision: Decision,
+  spec: RoleSpec,
+  { role, changes }: { role: LiveRole | undefined; changes: () => boolean },
+  snapshot: Snapshot,
+): Decision {
+  const users = role ? otherUsers(role, sharerOn(snapshot.get(clusterFact), spec), snapshot) : [];
+  if (!role || users.length === 0) return decision;
+  if (decision.action === "replace") {
+    const message = `The role ${role.name} is shared with ${clustersOf(users)}, and a new name would delete it. Keep the roleName until the others have left.`;
+    return block(decision, { code: "role-shared", message });
+  }
+  const move = changes() ? "changes" : "keeps";
+  return { ...decision, sharing: { move, role: role.name, stated: spec.config, others: entriesOf(users) } };
+}
