@@ -2,13 +2,13 @@ import { auditFleet } from "./engine/audit-fleet.ts";
 import { doctorFleet } from "./engine/doctor/doctor.ts";
 import { parseQuestion } from "./access/ask/question.ts";
 import type { Host } from "./engine/host.ts";
+import { exportFleet } from "./engine/export-fleet.ts";
 import { inspectFleet } from "./engine/inspect-fleet.ts";
 import { applyJob } from "./engine/jobs/apply.ts";
 import { planFleet } from "./engine/plan-fleet.ts";
 import { renderClusters } from "./engine/render.ts";
 import { run } from "./engine/run.ts";
 import { explain as explainTarget, parseTarget } from "./inspect/explain.ts";
-import { exportCluster } from "./inspect/export/export.ts";
 import { isComplete as hasNoGaps } from "./inspect/gaps.ts";
 import { askWhoCan } from "./inspect/who-can.ts";
 import { checkRequest, checkText } from "./library/arguments.ts";
@@ -124,7 +124,7 @@ export function exportConfig(
   options: api.ExportOptions = {},
 ): Promise<api.ExportReport> {
   return reportOf({ declaration: () => inputOfTarget(clusters), optionSet: "export", options }, (fleet) =>
-    inspectFleet(fleet, (settle, config) => exportCluster(config, options, settle)),
+    exportFleet(fleet, options),
   );
 }
 

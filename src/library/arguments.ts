@@ -83,6 +83,7 @@ const CHANGE: Checks<ApplyOptions> = {
 const EXPORT: Checks<ExportOptions> = {
   ...RUN,
   owner: CHANGE.owner,
+  successor: text,
   include: CHANGE.include,
   exclude: CHANGE.exclude,
 };

@@ -147,6 +147,8 @@ export interface ApplyOptions extends PlanOptions {
 export interface ExportOptions extends RunOptions {
   /** Leaves out what has another owner's mark. */
   owner?: string;
+  /** Writes the file for this cluster, which is to share the exported one's roles. */
+  successor?: string;
   include?: string[];
   exclude?: string[];
 }

@@ -38,7 +38,11 @@ export interface Ruling {
   findings?: Finding[];
 }
 
-const RULES: ((fleet: FleetView) => Ruling[])[] = [rolesOutliveTheirUsers, rolesKeepWhatOthersState, sharersAgree];
+const RULES: ((fleet: FleetView) => Ruling[])[] = [
+  rolesOutliveTheirUsers,
+  rolesKeepWhatOthersState,
+  sharersAgree,
+];
 
 /** The one place where the plans of a run are judged together. */
 export function judgeFleet(fleet: FleetView): Ruling[] {

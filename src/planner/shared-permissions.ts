@@ -32,7 +32,11 @@ export function sharersAgree(fleet: FleetView): Ruling[] {
     onRole.map((move) => ({
       cluster: move.home.cluster,
       goal: move.step.id,
-      ...judgeMove(move, onRole.filter((other) => other !== move), fleet.lasting),
+      ...judgeMove(
+        move,
+        onRole.filter((other) => other !== move),
+        fleet.lasting,
+      ),
     })),
   );
 }
@@ -75,8 +79,11 @@ function leads(holders: Sharing, stated: RoleConfig, home: ClusterSteps): boolea
 
 /** Of two clusters that would both make the role, the one that the annotation names does, and the other joins it. */
 function judgeCreation(home: ClusterSteps, role: string, stated: RoleConfig, others: Move[]): Verdict {
-  const names = (from: ClusterSteps, to: ClusterSteps): boolean => from.config.sharesRolesWith === to.config.name;
-  const partners = others.filter((other) => other.home !== home && (names(home, other.home) || names(other.home, home)));
+  const names = (from: ClusterSteps, to: ClusterSteps): boolean =>
+    from.config.sharesRolesWith === to.config.name;
+  const partners = others.filter(
+    (other) => other.home !== home && (names(home, other.home) || names(other.home, home)),
+  );
   const rival = partners.find(({ sharing }) => "stated" in sharing && !agree(sharing.stated, stated, home));
   if (!rival) {
     // One that names a cluster in turn is not waited for, so that no two wait for each other.
@@ -98,7 +105,10 @@ function statedOn(cluster: string, role: string, home: ClusterSteps, files: Clus
 
 function agree(left: RoleConfig, right: RoleConfig, { snapshot }: ClusterSteps): boolean {
   const cluster = snapshot.get(clusterFact);
-  return samePermissions(contentOf(grantsOf(left), [], cluster, ""), contentOf(grantsOf(right), [], cluster, ""));
+  return samePermissions(
+    contentOf(grantsOf(left), [], cluster, ""),
+    contentOf(grantsOf(right), [], cluster, ""),
+  );
 }
 
 function idOf({ home, step }: Move): StepId {

@@ -1,4 +1,5 @@
-import { type Export, exportCluster, type ExportOptions } from "../../inspect/export/export.ts";
+import { exportFleet } from "../../engine/export-fleet.ts";
+import type { Export, ExportOptions } from "../../inspect/export/export.ts";
 import { renderExportMarkdown, renderExportSummary, renderExportYaml } from "../../inspect/render/export.ts";
 import type { SessionFlags } from "../flags.ts";
 import { showInspection } from "../inspection.ts";
@@ -8,7 +9,7 @@ export type ExportFlags = SessionFlags & ExportOptions;
 
 export function exportCommand(flags: ExportFlags): Promise<number> {
   return showInspection<Export>(flags, {
-    look: (settle, config) => exportCluster(config, flags, settle),
+    look: { atFleet: (fleet) => exportFleet(fleet, flags) },
     text: renderExportYaml,
     markdown: renderExportMarkdown,
     aside: (report) => renderExportSummary(report, textOptions(flags, process.stderr)),

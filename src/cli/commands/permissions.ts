@@ -35,8 +35,15 @@ export async function permissionsCommand(flags: PermissionsFlags): Promise<numbe
     const owner = statedOwner(flags.owner, config) ?? "default";
     const options = { prune, owner, roles, cfnRoleArn, failOn: flags.failOn };
     // The cluster that holds a shared role needs no annotation of its own.
-    const sharer = declared.find(({ sharesRolesWith, region }) => sharesRolesWith === config.name && region === config.region);
-    const placed = { ...config, assumeRoleArn, expectAccount, sharesRolesWith: config.sharesRolesWith ?? sharer?.name };
+    const sharer = declared.find(
+      ({ sharesRolesWith, region }) => sharesRolesWith === config.name && region === config.region,
+    );
+    const placed = {
+      ...config,
+      assumeRoleArn,
+      expectAccount,
+      sharesRolesWith: config.sharesRolesWith ?? sharer?.name,
+    };
     return { config: placed, permissions: clusterPermissions(placed, flags.for, options) };
   });
   const clusters = fleet.map(({ permissions }) => permissions);

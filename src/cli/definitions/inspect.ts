@@ -32,6 +32,7 @@ export function defineInspections(program: Command, bind: Bind): void {
   readingCommand(exporting)
     .optionsGroup("Input:")
     .option("--owner <name>", "leave out what has another idrecon owner's mark")
+    .option("--successor <name>", "write the file for a new cluster that shares this one's roles")
     .option(
       "--include <globs>",
       "only objects whose address or namespace/name matches (repeats)",
@@ -43,6 +44,7 @@ export function defineInspections(program: Command, bind: Bind): void {
     [
       "export --cluster prod --region us-west-2 > cluster.yaml",
       "export -f cluster.yaml --include payments/api",
+      "export --cluster blue --successor green > green.yaml",
       "export --sandbox --cluster messy",
     ],
     "A plan of the export is empty. What it leaves out is listed in a comment at its end.",

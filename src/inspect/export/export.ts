@@ -21,6 +21,7 @@ import { Gaps } from "../gaps.ts";
 import { boundRoleArns, expectListings, liveObjects } from "../live-objects.ts";
 import { otherAccess } from "../other-access.ts";
 import { isPartial, selected } from "./select.ts";
+import { successorLines, successorOf, unsharedRole } from "./successor.ts";
 import { loadDraft, type Objection, planDraft, type Verdict } from "./verify.ts";
 import { commentLines, configLines } from "./yaml.ts";
 
@@ -41,6 +42,7 @@ export type Settle = <T>(compute: (snapshot: Snapshot) => T) => Promise<T>;
 /** Named as the flags are. */
 export interface ExportOptions extends Partial<Selection> {
   owner?: string;
+  successor?: string;
 }
 
 interface Progress {
@@ -56,28 +58,34 @@ interface Progress {
 
 export async function exportCluster(
   target: ClusterConfig,
-  { owner: ownerFlag, include = [], exclude = [] }: ExportOptions,
+  { owner: ownerFlag, include = [], exclude = [], successor }: ExportOptions,
   settle: Settle,
 ): Promise<Export> {
   const owner = statedOwner(ownerFlag, target);
-  let progress = await settle((snapshot) => draftCluster(owner, { include, exclude }, snapshot));
+  let progress = await settle((snapshot) =>
+    draftCluster({ owner, namesRoles: successor !== undefined }, { include, exclude }, snapshot),
+  );
   for (;;) {
     const { items } = progress;
     const loaded = loadDraft(target, items);
     const verdict: Verdict = Array.isArray(loaded)
       ? { objections: loaded, warnings: new Map() }
       : await settle((snapshot) => planDraft(loaded, items, owner ?? "default", snapshot));
-    if (verdict.objections.length === 0) return finish(target, progress, verdict.warnings);
+    if (verdict.objections.length === 0) return finish(target, progress, verdict.warnings, successor);
     progress = resolveObjections(progress, verdict.objections);
   }
 }
 
-function draftCluster(owner: string | undefined, selection: Selection, snapshot: Snapshot): Progress {
+function draftCluster(
+  wishes: Pick<Draft, "owner" | "namesRoles">,
+  selection: Selection,
+  snapshot: Snapshot,
+): Progress {
   expectListings(snapshot);
   const cluster = snapshot.get(clusterFact);
   const gaps = new Gaps();
   const live = liveObjects(gaps, snapshot);
-  const draft: Draft = { snapshot, cluster, live, holders: holdersOf(live, snapshot), gaps, owner };
+  const draft: Draft = { snapshot, cluster, live, holders: holdersOf(live, snapshot), gaps, ...wishes };
   const ofKinds = mapTogether(Object.values(KINDS), (kind) => kind.export(draft)).flat();
   const unused = unusedRoles(
     ofKinds.filter((each) => "forms" in each),
@@ -157,18 +165,25 @@ function resolveObjections(progress: Progress, objections: Objection[]): Progres
   return withProviderRule({ ...progress, items, leftOut });
 }
 
-function finish(target: ClusterConfig, progress: Progress, warnings: Verdict["warnings"]): Export {
+function finish(
+  target: ClusterConfig,
+  progress: Progress,
+  warnings: Verdict["warnings"],
+  successor?: string,
+): Export {
   const { cluster, gaps } = progress;
   const unread = gaps.findings();
   const leftOut = progress.leftOut.toSorted((left, right) => compareText(left.address, right.address));
   const items = progress.items.map((item) => {
-    const remarks = [...item.remarks, ...(warnings.get(item) ?? []).map(({ message }) => message)];
+    const notes = [...(warnings.get(item) ?? []), ...unsharedRole(item, successor)];
+    const remarks = [...item.remarks, ...notes.map(({ message }) => message)];
     return { ...item, remarks: [...new Set(remarks)] };
   });
   const lines = [
     ...headLines(cluster, leftOut, unread),
     ...(progress.partial ? commentLines(PARTIAL) : []),
-    ...configLines(target, items).map(({ text }) => text),
+    ...successorLines(target, successor),
+    ...configLines(successorOf(target, successor), items).map(({ text }) => text),
     ...leftOutLines(leftOut),
     ...otherAccessLines(progress.other),
   ];
@@ -177,7 +192,12 @@ function finish(target: ClusterConfig, progress: Progress, warnings: Verdict["wa
     config: `${lines.join("\n")}\n`,
     exported: items.map(({ address }) => address).sort(compareText),
     leftOut,
-    findings: [...unread, ...leftOut.map(leftOutFinding), ...progress.other],
+    findings: [
+      ...unread,
+      ...leftOut.map(leftOutFinding),
+      ...items.flatMap((item) => unsharedRole(item, successor)),
+      ...progress.other,
+    ],
   };
 }
 

@@ -26,13 +26,13 @@ export function renderExportMarkdown({ errors, clusters }: Inspection<Export>): 
 
 export function renderExportSummary({ errors, clusters }: Inspection<Export>, options: TextOptions): string {
   const parts = clusters.map(({ name, complete, exported, leftOut, findings }) => {
-    const unread = renderFindingsText(
-      findings.filter(({ code }) => code === NOT_CHECKED),
+    const pressing = renderFindingsText(
+      findings.filter(({ code }) => code === NOT_CHECKED || code === "role-not-shared"),
       options,
     );
     const rest = leftOut.length > 0 ? `, and ${leftOut.length} left out (listed at the file's end)` : "";
     const state = complete ? "" : " It is INCOMPLETE.";
-    return `${unread}The export of ${terminalText(name)} has ${countOf(exported.length, "object")}${rest}.${state}\n`;
+    return `${pressing}The export of ${terminalText(name)} has ${countOf(exported.length, "object")}${rest}.${state}\n`;
   });
   return parts.join("") + renderErrorsText(errors, options);
 }

@@ -83,7 +83,8 @@ export function iamReaders(cloud: Cloud): Reader[] {
     reader(instanceProfilesFact, async ({ key }) => (await orAbsent(readInstanceProfiles(iam, key))) ?? []),
     reader(trustQuotaFact, async () => {
       // IAM sends this key, though the SDK's type lacks it.
-      const summary: Record<string, number> = (await iam.send(new GetAccountSummaryCommand())).SummaryMap ?? {};
+      const summary: Record<string, number> =
+        (await iam.send(new GetAccountSummaryCommand())).SummaryMap ?? {};
       return summary.AssumeRolePolicySizeQuota;
     }),
     reader(workloadRolesFact, () => readWorkloadRoles(cloud, roles)),

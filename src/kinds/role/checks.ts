@@ -112,9 +112,7 @@ export function contentFindings(
 export function quotaFindings(address: Address, trust: JsonObject[], managed: string[] = []): Finding[] {
   const passed = [
     ...(managed.length > USUAL_MANAGED_LIMIT ? [`${USUAL_MANAGED_LIMIT} managed policies`] : []),
-    ...(trustSize(trust) > USUAL_TRUST_LIMIT
-      ? [`${USUAL_TRUST_LIMIT} characters of trust`]
-      : []),
+    ...(trustSize(trust) > USUAL_TRUST_LIMIT ? [`${USUAL_TRUST_LIMIT} characters of trust`] : []),
   ];
   if (passed.length === 0) return [];
   return [

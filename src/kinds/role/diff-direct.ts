@@ -37,7 +37,12 @@ export function createDirectRole(spec: RoleSpec, options: ReconcileOptions, snap
   const name = spec.config.roleName ?? directRoleName(cluster, spec);
   const trust = [markedStatement(wantedStatement(spec, cluster))];
   const target = contentOf(grantsOf(spec.config), trust, cluster, DIRECT_PREFIX);
-  const tags = { ...spec.tags, ...directIdentityTags(cluster, spec), ...ownerMark(options), ...invitation(spec) };
+  const tags = {
+    ...spec.tags,
+    ...directIdentityTags(cluster, spec),
+    ...ownerMark(options),
+    ...invitation(spec),
+  };
   const decision = decided("create", "does not exist", {
     fields: [
       ...scalarField("roleName", undefined, name),
@@ -73,7 +78,13 @@ export function diffDirectRole(
   const migrated = isMigrated(spec, role.arn, options, snapshot);
   const trust = planTrust(
     spec,
-    { live: live.trust, declared: holdersTrust(role, cluster), migrated, inherited, shared: othersTrust(role, sharerOn(cluster, spec)) },
+    {
+      live: live.trust,
+      declared: holdersTrust(role, cluster),
+      migrated,
+      inherited,
+      shared: othersTrust(role, sharerOn(cluster, spec)),
+    },
     snapshot,
   );
   const prefix = policyPrefix(role.tags);

@@ -1,9 +1,16 @@
 /* An entry's use of a role that another cluster holds. It writes its own tag and trust, and never a policy. */
 import { missingStatements, statementsField } from "../../iam/canonical.ts";
 import { trustsPods } from "../../iam/trust.ts";
-import type { RoleContent } from "../../model/effect.ts";
 import { scalarField } from "../../model/fields.ts";
-import { block, decided, type Decision, type Moment, type ReconcileOptions, refused, unchanged } from "../../model/goal.ts";
+import {
+  block,
+  decided,
+  type Decision,
+  type Moment,
+  type ReconcileOptions,
+  refused,
+  unchanged,
+} from "../../model/goal.ts";
 import type { JsonObject } from "../../model/json.ts";
 import { OWNER_MARK, otherManager } from "../../model/ownership.ts";
 import type { Blocked } from "../../model/plan.ts";
@@ -73,12 +80,13 @@ export function diffSharedRole(
   const self = { ...sharerOn(cluster, spec), owner: options.owner };
   const joins = !(userTagKey(self) in role.tags);
   const direct = directHolder(role.tags);
-  if (!joins && direct && !stillExists(direct, snapshot)) return takeOver(spec, role, direct.cluster, options, snapshot);
+  if (!joins && direct && !stillExists(direct, snapshot))
+    return takeOver(spec, role, direct.cluster, options, snapshot);
   if (isRename(spec, role.name)) {
     const message = `The entry shares the role ${role.name}, and cannot change its roleName while it does. Keep the name until the other cluster has let go.`;
     return refused("update", "role-shared", message);
   }
-  const held = heldGrants(role, live, holder?.stack, snapshot);
+  const held = heldGrants(role, holder?.stack, snapshot);
   if (!held) {
     const message = `The role ${role.name} cannot be shared while its stack ${holder?.stack?.name} is in ${holder?.stack?.status} or lacks the role Role1. Apply the file of ${holder?.cluster} first.`;
     return refused("update", "role-shared", message);
@@ -107,14 +115,18 @@ export function diffSharedRole(
   ];
   const joining = scalarField("sharedWith", undefined, joins ? holder?.cluster : undefined);
   const owner = recordedUsers(role.tags).find((user) => userTagKey(user) === userTagKey(self))?.owner;
-  const decision = decided("update", joins ? `joins the role that ${holder?.cluster} holds` : "differs from the file", {
-    fields: [...joining, ...trustFields],
-    writes,
-    findings,
-    manager: otherManager(owner === undefined ? role.tags : { [OWNER_MARK]: owner }, options),
-    effects: [{ type: "trust", name: role.name, before: live.trust, after: trust }],
-    recheck: [roleFact],
-  });
+  const decision = decided(
+    "update",
+    joins ? `joins the role that ${holder?.cluster} holds` : "differs from the file",
+    {
+      fields: [...joining, ...trustFields],
+      writes,
+      findings,
+      manager: otherManager(owner === undefined ? role.tags : { [OWNER_MARK]: owner }, options),
+      effects: [{ type: "trust", name: role.name, before: live.trust, after: trust }],
+      recheck: [roleFact],
+    },
+  );
   const tooLarge = trustFields.length > 0 ? trustTooLarge(role, trust, snapshot) : undefined;
 
   const target = withLiveWhereUnknown(plan.target, live);
@@ -125,7 +137,12 @@ export function diffSharedRole(
   const name = holder?.cluster ?? cluster.name;
   const after = agrees ? target : plan.target;
   const differing = contentFields({ ...live, trust }, after, prefix);
-  const refusal = disagreement(role.name, name, agrees, differing.map(({ path }) => path));
+  const refusal = disagreement(
+    role.name,
+    name,
+    agrees,
+    differing.map(({ path }) => path),
+  );
   const following: Decision = {
     ...decision,
     reason: `follows the role that ${name} holds`,
@@ -139,12 +156,23 @@ export function diffSharedRole(
 }
 
 /** The holder's cluster was deleted before it let go. The entry takes its place, and brings the role in line as its own. */
-function takeOver(spec: RoleSpec, role: LiveRole, gone: string, options: ReconcileOptions, snapshot: Snapshot): Decision {
+function takeOver(
+  spec: RoleSpec,
+  role: LiveRole,
+  gone: string,
+  options: ReconcileOptions,
+  snapshot: Snapshot,
+): Decision {
   const cluster = snapshot.get(clusterFact);
   const succession = successionTags({ ...sharerOn(cluster, spec), owner: options.owner }, role.tags);
   const former = role.trust.filter((statement) => isMarkedStatement(statement) && !trustsPods(statement));
   const trust = former.length < role.trust.length ? without(role.trust, former) : role.trust;
-  const own = diffDirectRole(spec, { role: { ...role, trust, tags: { ...role.tags, ...succession } } }, options, snapshot);
+  const own = diffDirectRole(
+    spec,
+    { role: { ...role, trust, tags: { ...role.tags, ...succession } } },
+    options,
+    snapshot,
+  );
   const writes: IamWrite[] = [
     ...(trust.length < role.trust.length ? [{ op: "SetTrust", role: role.name, trust } as const] : []),
     ...tagWrites(role.name, role.tags, succession),
@@ -154,22 +182,29 @@ function takeOver(spec: RoleSpec, role: LiveRole, gone: string, options: Reconci
   const action = own.action === "none" ? "update" : own.action;
   const reason = `is taken over, as the cluster ${gone} is gone`;
   const manager = otherManager(role.tags, options);
-  return block({ ...own, action, reason, fields, writes, effects, manager, recheck: [roleFact] }, own.blocked);
+  return block(
+    { ...own, action, reason, fields, writes, effects, manager, recheck: [roleFact] },
+    own.blocked,
+  );
 }
 
 /** What the holder's entry gives the role. Undefined if its stack does not say. */
-function heldGrants(
+export function heldGrants(
   role: LiveRole,
-  live: RoleContent,
   stack: LiveStack | undefined,
   snapshot: Snapshot,
 ): Grants | undefined {
-  if (!stack) return recordedGrants(live, role.tags);
+  if (!stack) return recordedGrants(liveContent(role, snapshot), role.tags);
   return holdsRole(stack.status) ? templateRoleOf(stack, snapshot)?.grants : undefined;
 }
 
 /** The role's trust with the entry's statement in place of any earlier one of its own. */
-function trustWith(spec: RoleSpec, role: LiveRole, options: ReconcileOptions, snapshot: Snapshot): JsonObject[] {
+function trustWith(
+  spec: RoleSpec,
+  role: LiveRole,
+  options: ReconcileOptions,
+  snapshot: Snapshot,
+): JsonObject[] {
   const cluster = snapshot.get(clusterFact);
   const self = sharerOn(cluster, spec);
   const own = { ...wantedStatement(spec, cluster), Sid: userSid(self) };

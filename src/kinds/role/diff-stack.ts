@@ -74,7 +74,14 @@ export function diffStackRole(
   const limited = LIMITED_MARK in stack.tags;
   const trust = planTrust(
     spec,
-    { live: live.trust, declared: current.trust, migrated, inherited, limited, shared: othersTrust(role, sharerOn(cluster, spec)) },
+    {
+      live: live.trust,
+      declared: current.trust,
+      migrated,
+      inherited,
+      limited,
+      shared: othersTrust(role, sharerOn(cluster, spec)),
+    },
     snapshot,
   );
   const { grants, findings } = options.updateWellKnownPolicies

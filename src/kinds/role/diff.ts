@@ -44,7 +44,11 @@ export function roleGoal(spec: RoleSpec, options: ReconcileOptions): Goal {
     describedBy: ROLE_FACTS,
     decide(snapshot, planning) {
       const location = locateRole(spec, snapshot);
-      const decision = besideIdleStack(diffRole(spec, location, options, { snapshot, planning }), spec, location);
+      const decision = besideIdleStack(
+        diffRole(spec, location, options, { snapshot, planning }),
+        spec,
+        location,
+      );
       const { leaving } = spec.predecessor ?? {};
       if (leaving && decision.action !== "none") decision.successors = [leaving];
       const arn = currentArn(spec, snapshot);
@@ -61,12 +65,7 @@ export function roleGoal(spec: RoleSpec, options: ReconcileOptions): Goal {
   };
 }
 
-function diffRole(
-  spec: RoleSpec,
-  location: Location,
-  options: ReconcileOptions,
-  moment: Moment,
-): Decision {
+function diffRole(spec: RoleSpec, location: Location, options: ReconcileOptions, moment: Moment): Decision {
   const { snapshot } = moment;
   switch (location.type) {
     case "nowhere":
@@ -90,12 +89,7 @@ export function notOurs(stack: LiveStack): string {
   return `The stack ${stack.name} (${stack.status}) has this role's name, but neither its tags nor its trust show that it is this entry's. Check it, delete it if it is a leftover, and run again.`;
 }
 
-function obtainRole(
-  spec: RoleSpec,
-  stackName: string,
-  options: ReconcileOptions,
-  moment: Moment,
-): Decision {
+function obtainRole(spec: RoleSpec, stackName: string, options: ReconcileOptions, moment: Moment): Decision {
   const { snapshot } = moment;
   const existing =
     spec.config.roleName === undefined ? undefined : snapshot.get(roleFact, spec.config.roleName);
@@ -111,9 +105,10 @@ function createRole(
   options: ReconcileOptions,
   snapshot: Snapshot,
 ): Decision {
-  const creation = options.roles === "iam"
-    ? createDirectRole(spec, options, snapshot)
-    : createStack(spec, stackName, options, snapshot);
+  const creation =
+    options.roles === "iam"
+      ? createDirectRole(spec, options, snapshot)
+      : createStack(spec, stackName, options, snapshot);
   const role = spec.config.roleName;
   return role ? { ...creation, sharing: { move: "creates", role, stated: spec.config } } : creation;
 }
@@ -147,12 +142,7 @@ function createStack(spec: RoleSpec, stack: string, options: ReconcileOptions, s
 }
 
 /** The stack is dead, or on its way in or out. Once it is gone or at rest, the role is decided afresh. */
-function remakeStack(
-  spec: RoleSpec,
-  stack: LiveStack,
-  options: ReconcileOptions,
-  moment: Moment,
-): Decision {
+function remakeStack(spec: RoleSpec, stack: LiveStack, options: ReconcileOptions, moment: Moment): Decision {
   const { snapshot } = moment;
   const step = nextStep(stack.status);
   const { roleName } = spec.config;

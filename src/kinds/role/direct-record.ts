@@ -48,7 +48,9 @@ export function recordedGrants(live: RoleContent, tags: StringMap): Grants {
   const prefix = `${policyPrefix(tags)}-`;
   const inline = Object.entries(live.inline)
     .filter(([name]) => inlineNames.includes(name))
-    .map(([name, document]) => [name.startsWith(prefix) ? name.slice(prefix.length) : name, document] as const);
+    .map(
+      ([name, document]) => [name.startsWith(prefix) ? name.slice(prefix.length) : name, document] as const,
+    );
   return { managed, inline: dictionary(inline), boundary: hasBoundary ? live.boundary : undefined };
 }
 

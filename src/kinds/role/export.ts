@@ -7,6 +7,7 @@ import type { WellKnownPolicy } from "../../model/config.ts";
 import { unlessEmpty } from "../../model/fields.ts";
 import { hasWildcard } from "../../model/glob.ts";
 import { dictionary, type JsonObject, type StringMap } from "../../model/json.ts";
+import { OWNER_MARK } from "../../model/ownership.ts";
 import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { clusterFact, type LiveCluster } from "../cluster/live.ts";
 import { type LiveRole, roleFact, rolePoliciesFact } from "../iam/live.ts";
@@ -16,13 +17,14 @@ import type { LiveStack } from "../stack/live.ts";
 import { LOST } from "../stack/lost-text.ts";
 import { holdsRole } from "../stack/status.ts";
 import { contentOf, DEFAULT_POLICY_NAME, type Grants, grantsOfForm } from "./content.ts";
+import { heldGrants, otherHolder } from "./diff-shared.ts";
 import { recordedGrants } from "./direct-record.ts";
 import { earlierFormIn, holdsForm } from "./earlier-forms.ts";
 import { identityOfRoleStack } from "./holder.ts";
-import { templateRoleOf } from "./locate.ts";
+import { standingOn, templateRoleOf } from "./locate.ts";
 import { directRoleName, identityOfDirectRole, inlinePolicyName } from "./names.ts";
-import { holdersTrust } from "./share-record.ts";
-import type { RoleIdentity } from "./spec.ts";
+import { holdersTrust, sharerOn, statementsOfUsers, usersOn } from "./share-record.ts";
+import { roleAddress, type RoleIdentity } from "./spec.ts";
 
 /** What holds a role that eksctl or idrecon made. eksctl's migration can spoil the tags that give `identity`. */
 export interface HeldRole {
@@ -57,7 +59,12 @@ export function holdersOf({ stacks, roles }: LiveObjects, snapshot: Snapshot): M
     const identity = identityOfDirectRole(tags, cluster);
     return identity ? [{ roleArn: arn, identity, tags }] : [];
   });
-  return new Map([...direct, ...inStacks].map((holder) => [principalKey(holder.roleArn), holder]));
+  const joined = roles.flatMap(({ arn, tags }) =>
+    usersOn(cluster, tags).map(
+      ({ identity, owner }): HeldRole => ({ roleArn: arn, identity, tags: { [OWNER_MARK]: owner } }),
+    ),
+  );
+  return new Map([...joined, ...direct, ...inStacks].map((holder) => [principalKey(holder.roleArn), holder]));
 }
 
 export function madeRole(
@@ -70,6 +77,8 @@ export function madeRole(
   const template = stack && templateRoleOf(stack, snapshot);
   const role = snapshot.get(roleFact, name);
   if (!role) return undefined;
+  if (!stack && identity && standingOn(role, roleAddress(identity), snapshot)?.type === "shared")
+    return joinedRole(role, identity, snapshot);
   if (!stack) return identity && directRole(role, identity, snapshot);
   if (!template) return undefined;
   const { roleName, trust } = template;
@@ -92,6 +101,14 @@ function directRole(role: LiveRole, identity: RoleIdentity, snapshot: Snapshot):
     subjectPattern: patternIn(holdersTrust(role, snapshot.get(clusterFact))),
     tags: chosen(role.tags),
   };
+}
+
+/** A shared role grants what its holder declares, and has no tags of this entry's. */
+function joinedRole(role: LiveRole, identity: RoleIdentity, snapshot: Snapshot): MadeRole | undefined {
+  const stack = otherHolder(role, snapshot)?.stack;
+  const grants = heldGrants(role, stack, snapshot);
+  const own = statementsOfUsers(role.trust, [sharerOn(snapshot.get(clusterFact), identity)]);
+  return grants && { grants, direct: !stack, roleName: role.name, subjectPattern: patternIn(own) };
 }
 
 /** The entry's own statement comes first. */

@@ -122,7 +122,11 @@ function locateAs(identity: RoleIdentity, spec: RoleSpec, snapshot: Snapshot): L
 }
 
 /** What a role's tags make it to the entry at an address, if anything. */
-export function standingOn(role: LiveRole, address: Address, snapshot: Snapshot): Extract<Holder, { type: "direct" }> | Share | undefined {
+export function standingOn(
+  role: LiveRole,
+  address: Address,
+  snapshot: Snapshot,
+): Extract<Holder, { type: "direct" }> | Share | undefined {
   const cluster = snapshot.get(clusterFact);
   const holder = identityOfDirectRole(role.tags, cluster);
   if (holder && roleAddress(holder) === address) return { type: "direct", role };

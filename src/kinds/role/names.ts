@@ -158,7 +158,10 @@ function keyInTags(tags: StringMap): string | undefined {
   return tags[NAME_MARK] && `${tags[NAMESPACE_MARK]}/${tags[NAME_MARK]}`;
 }
 
-export function directIdentityTags(cluster: Pick<LiveCluster, "name" | "region">, { purpose, key, addon }: RoleIdentity): StringMap {
+export function directIdentityTags(
+  cluster: Pick<LiveCluster, "name" | "region">,
+  { purpose, key, addon }: RoleIdentity,
+): StringMap {
   return {
     [CLUSTER_MARK]: `${cluster.region}/${cluster.name}`,
     [PURPOSE_MARK]: purpose,
@@ -170,7 +173,11 @@ export function directIdentityTags(cluster: Pick<LiveCluster, "name" | "region">
 /** Whom a role that we made with no stack is for, if it is this cluster's. */
 export function identityOfDirectRole(tags: StringMap, cluster: LiveCluster): RoleIdentity | undefined {
   if (tags[CLUSTER_MARK] !== `${cluster.region}/${cluster.name}` || !tags[PURPOSE_MARK]) return undefined;
-  return { purpose: tags[PURPOSE_MARK] as RolePurpose, key: keyInTags(tags) ?? "", addon: tags[ADDON_MARK] || undefined };
+  return {
+    purpose: tags[PURPOSE_MARK] as RolePurpose,
+    key: keyInTags(tags) ?? "",
+    addon: tags[ADDON_MARK] || undefined,
+  };
 }
 
 /** The cluster that holds a role with no stack. */
@@ -185,7 +192,10 @@ export function holderTags(
   identity: RoleIdentity,
   live: StringMap,
 ): StringMap {
-  return { ...(ADDON_MARK in live && { [ADDON_MARK]: "" }), ...directIdentityTags({ region, name: cluster }, identity) };
+  return {
+    ...(ADDON_MARK in live && { [ADDON_MARK]: "" }),
+    ...directIdentityTags({ region, name: cluster }, identity),
+  };
 }
 
 export function legalName(text: string): string {

@@ -3,7 +3,14 @@ import { neighbourUses } from "../../access/outside-uses.ts";
 import { missingStatements, statementsField } from "../../iam/canonical.ts";
 import { podIdentityStatement, trustsPods, trustsProvider } from "../../iam/trust.ts";
 import { scalarField } from "../../model/fields.ts";
-import { block, decided, type Decision, type ReconcileOptions, refused, type Write } from "../../model/goal.ts";
+import {
+  block,
+  decided,
+  type Decision,
+  type ReconcileOptions,
+  refused,
+  type Write,
+} from "../../model/goal.ts";
 import type { JsonObject, StringMap } from "../../model/json.ts";
 import { OWNER_MARK, otherManager } from "../../model/ownership.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -45,7 +52,8 @@ export function leaveRole(departure: Departure): Decision {
   const { role, self, reason, options, snapshot } = departure;
   const own = statementsOfUsers(role.trust, [self]);
   const trust = trustWithout(own, otherUsers(role, self, snapshot), departure);
-  const { owner = options.owner } = recordedUsers(role.tags).find((user) => userTagKey(user) === userTagKey(self)) ?? {};
+  const { owner = options.owner } =
+    recordedUsers(role.tags).find((user) => userTagKey(user) === userTagKey(self)) ?? {};
   return decided("delete", `${reason}; the shared role ${role.name} stays with its holder`, {
     ...trustChange(role, trust),
     writes: [...trustWrites(role, trust), ...untagging(role, self)],
@@ -65,13 +73,19 @@ export function releaseRole(holder: Holder, users: SharedUser[], departure: Depa
   const own = stack
     ? first.filter((item) => trustsPods(item) || trustsProvider(item, cluster.providerArn ?? ""))
     : holdersTrust(role, cluster);
-  const trust = trustWithout(usesOidc(self.identity) ? own : [...own, podIdentityStatement()], users, departure);
+  const trust = trustWithout(
+    usesOidc(self.identity) ? own : [...own, podIdentityStatement()],
+    users,
+    departure,
+  );
 
   // Once its tags name another cluster, only the stack is left to go.
   const heir = stack && directHolder(role.tags) ? undefined : users[0];
   const passing = [
     ...trustWrites(role, trust),
-    ...(heir ? [...untagging(role, self), ...tagWrites(role.name, role.tags, successionTags(heir, role.tags))] : []),
+    ...(heir
+      ? [...untagging(role, self), ...tagWrites(role.name, role.tags, successionTags(heir, role.tags))]
+      : []),
   ];
   const change = trustChange(role, trust);
   const decision = decided("delete", `${reason}; the role ${role.name} stays for ${clustersOf(users)}`, {
@@ -114,7 +128,13 @@ function nextOutOfStack(
   // What a user that has left once had carried into the template must not come back.
   const departed = missingStatements(current.trust.slice(1), role.trust);
   const template = withRoleRetained(withTrust(current.template, without(current.trust, departed)));
-  const retaining: StackWrite = { op: "UpdateStack", stack: stack.name, id: stack.id, template, tags: stack.tags };
+  const retaining: StackWrite = {
+    op: "UpdateStack",
+    stack: stack.name,
+    id: stack.id,
+    template,
+    tags: stack.tags,
+  };
   return [carryTrustIn(stack, current, role.trust, true) ?? retaining];
 }
 

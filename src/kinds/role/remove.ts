@@ -33,7 +33,14 @@ import { contentFields, contentOf, without } from "./content.ts";
 import { deletionWrites, liveContent } from "./diff-direct.ts";
 import { notOurs, ROLE_FACTS } from "./diff.ts";
 import { FORMER_STACK_TAG, policyPrefix } from "./direct-record.ts";
-import { directRolesAt, type Holder, type Location, rolesLeftBy, type Share, templateRoleOf } from "./locate.ts";
+import {
+  directRolesAt,
+  type Holder,
+  type Location,
+  rolesLeftBy,
+  type Share,
+  templateRoleOf,
+} from "./locate.ts";
 import { iamWrites, onlyDeclared } from "./reconcile-content.ts";
 import { identityOfDirectRole } from "./names.ts";
 import { leaveRole, releaseRole } from "./release.ts";
@@ -95,17 +102,31 @@ function removeHeld(
   const { sharing } = decision;
   if (!moment.planning || sharing?.move !== "releases") return decision;
   const deletion = deleteHeld(holder, unshared, removal, options, moment);
-  return hasWork(deletion) ? { ...decision, sharing: { ...sharing, alone: { ...deletion, sharing } } } : decision;
+  return hasWork(deletion)
+    ? { ...decision, sharing: { ...sharing, alone: { ...deletion, sharing } } }
+    : decision;
 }
 
 /** A cluster keeps its part in a shared role while objects of its own use it, but for those of its other entries. */
-function onceUnused(decision: Decision, role: LiveRole, removal: RoleRemoval, { snapshot, planning }: Moment): Decision {
+function onceUnused(
+  decision: Decision,
+  role: LiveRole,
+  removal: RoleRemoval,
+  { snapshot, planning }: Moment,
+): Decision {
   const address = roleAddress(removal.identity);
   const cluster = snapshot.get(clusterFact);
-  const entries = [identityOfDirectRole(role.tags, cluster), ...usersOn(cluster, role.tags).map(({ identity }) => identity)];
-  const ofOthers = entries.flatMap((entry) => (entry && roleAddress(entry) !== address ? workloadOf(entry) : []));
+  const entries = [
+    identityOfDirectRole(role.tags, cluster),
+    ...usersOn(cluster, role.tags).map(({ identity }) => identity),
+  ];
+  const ofOthers = entries.flatMap((entry) =>
+    entry && roleAddress(entry) !== address ? workloadOf(entry) : [],
+  );
   const users = without(roleUsers(role, liveWorld(snapshot)), ofOthers);
-  const lasting = planning ? without(roleUsers(role, worldAfter(users, removal.run, snapshot)), ofOthers) : users;
+  const lasting = planning
+    ? without(roleUsers(role, worldAfter(users, removal.run, snapshot)), ofOthers)
+    : users;
   const isNamed = ofOthers.length === 0 && removal.file && namesRole(removal.file, role.arn);
   const staying = [...lasting, ...(isNamed ? [NAMED_BY_FILE] : [])];
   if (staying.length === 0) return { ...decision, ...afterUsers(users, removal) };
@@ -130,7 +151,8 @@ function deleteHeld(
   // By the time of the write, the users' own changes have been made, so the live world decides.
   const lasting = role && planning ? roleUsers(role, worldAfter(users, removal.run, snapshot)) : users;
   const staying = [...lasting, ...(role ? otherUses(role, holder, removal, snapshot) : [])];
-  if (role && staying.length > 0 && planning) return roleStays(roleAddress(removal.identity), role.name, staying);
+  if (role && staying.length > 0 && planning)
+    return roleStays(roleAddress(removal.identity), role.name, staying);
   if (role && !planning) {
     // At plan time other clusters are judged with the fleet, as the run may end their uses.
     const all =
@@ -159,7 +181,10 @@ function deleteHeld(
   return block(decision, stack && stuckStack(stack, snapshot));
 }
 
-function afterUsers(users: Address[], { identity, run }: RoleRemoval): Pick<Decision, "needs" | "successors"> {
+function afterUsers(
+  users: Address[],
+  { identity, run }: RoleRemoval,
+): Pick<Decision, "needs" | "successors"> {
   const releases = users.map((user) => run(user)?.address ?? user);
   const isOwn = (user: Address): boolean => isMadeFor(roleAddress(identity), user);
   // Selecting a role must not take away the access of others that share it.

@@ -53,7 +53,9 @@ export function userTagKey(user: Sharer): string {
 
 export function userTag(user: SharedUser): StringMap {
   const { purpose, key, addon = "" } = user.identity;
-  return { [userTagKey(user)]: [user.region, user.cluster, user.owner, purpose, key, addon].join(" ").trim() };
+  return {
+    [userTagKey(user)]: [user.region, user.cluster, user.owner, purpose, key, addon].join(" ").trim(),
+  };
 }
 
 /** The entries that have joined a role. One that has since become its holder is still among them. */

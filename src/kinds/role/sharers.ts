@@ -12,7 +12,10 @@ import { recordedUsers, sameSharer, type SharedUser, type Sharer, sharerOn } fro
 import { roleAddress, type RoleSpec } from "./spec.ts";
 
 /** A cluster that cannot be read counts as there. */
-export function stillExists({ region, cluster }: Pick<Sharer, "region" | "cluster">, snapshot: Snapshot): boolean {
+export function stillExists(
+  { region, cluster }: Pick<Sharer, "region" | "cluster">,
+  snapshot: Snapshot,
+): boolean {
   const here = snapshot.get(clusterFact);
   if (region !== here.region || cluster === here.name) return true;
   return attemptOr(() => snapshot.get(neighbourFact, `${region} ${cluster}`) !== undefined, true);

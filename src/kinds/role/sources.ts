@@ -17,7 +17,15 @@ export function roleSource(
 ): RoleSource {
   if ("arn" in choice) return { arn: choice.arn };
   const tags = withoutIdentifyingTags({ ...config.tags, ...spelledAs(config.tags, entry.tags) });
-  return { spec: { ...entry, config: choice.make, tags, findByTags: options.prune, sharesWith: config.sharesRolesWith } };
+  return {
+    spec: {
+      ...entry,
+      config: choice.make,
+      tags,
+      findByTags: options.prune,
+      sharesWith: config.sharesRolesWith,
+    },
+  };
 }
 
 export type SourceContext = Pick<Declaration, "config" | "options">;

@@ -122,7 +122,9 @@ export function planTrust(spec: RoleSpec, situation: TrustSituation, snapshot: S
     target: [...ownAsSpelled, ...others],
     own,
     declarationOutdated: outdated,
-    outside: missingStatements(others, situation.shared).filter((statement) => !fromMigration(statement) && !isPredecessors(statement)),
+    outside: missingStatements(others, situation.shared).filter(
+      (statement) => !fromMigration(statement) && !isPredecessors(statement),
+    ),
   };
 }
 

@@ -48,7 +48,8 @@ export const FIRM_BLOCKS = {
   "policy-needs-flag":
     "An association would have a session policy and session tags. Set `disableSessionTags: true`, or clear the policy.",
   "policy-too-large": "A role's inline policies are over IAM's limit. Move some to a managed policy.",
-  "trust-too-large": "Sharing a role would take its trust policy over IAM's limit. Have a cluster leave it, or the quota raised.",
+  "trust-too-large":
+    "Sharing a role would take its trust policy over IAM's limit. Have a cluster leave it, or the quota raised.",
   "role-differs":
     "A `roleName` exists, was made elsewhere, and lacks something that the file states. Add that to it, or choose another name.",
   "role-in-other-stack": "A `roleName` belongs to another stack. Refer to it by ARN, or choose another name.",

@@ -49,7 +49,8 @@ export const INSPECTION_FINDINGS = {
   "rbac-not-read": "Roles or bindings could not be listed, so what they add is not shown.",
   "request-denied": "The request is denied.",
   "request-in-doubt": "The request is allowed only in part, or by unknown rules.",
-  "role-not-shared": "`export --successor` cannot have this IRSA role shared, so its trust or its ARN needs your care.",
+  "role-not-shared":
+    "`export --successor` cannot have this IRSA role shared, so its trust or its ARN needs your care.",
   "role-recreated": "A role is newer than what names it, so policies may still point at the old one.",
   "role-shared-by-workloads": "One role is behind workloads of several namespaces.",
   "row-ignored": "A row has no effect in mode `API`.",

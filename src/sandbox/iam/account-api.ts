@@ -39,7 +39,9 @@ function namedProvider({ world, params }: ApiRequest): OidcProvider {
 }
 
 export const ACCOUNT_OPERATIONS: Operations = {
-  GetAccountSummary: ({ world }) => ({ SummaryMap: { entry: { key: "AssumeRolePolicySizeQuota", value: world.settings.trustPolicySize } } }),
+  GetAccountSummary: ({ world }) => ({
+    SummaryMap: { entry: { key: "AssumeRolePolicySizeQuota", value: world.settings.trustPolicySize } },
+  }),
   GetUser({ world, params }) {
     const name = params.text("UserName");
     const user = world.state.users.get(name.toLowerCase());

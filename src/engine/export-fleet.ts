@@ -1,0 +1,10 @@
+import { type Export, exportCluster, type ExportOptions } from "../inspect/export/export.ts";
+import { checkSuccessor } from "../inspect/export/successor.ts";
+import type { Inspection } from "../inspect/report.ts";
+import type { Fleet } from "./fleet.ts";
+import { inspectFleet } from "./inspect-fleet.ts";
+
+export function exportFleet(fleet: Fleet, options: ExportOptions): Promise<Inspection<Export>> {
+  checkSuccessor(options.successor, fleet.configs);
+  return inspectFleet(fleet, (settle, config) => exportCluster(config, options, settle));
+}
