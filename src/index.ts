@@ -12,7 +12,7 @@ import { explain as explainTarget, parseTarget } from "./inspect/explain.ts";
 import { isComplete as hasNoGaps } from "./inspect/gaps.ts";
 import { askWhoCan } from "./inspect/who-can.ts";
 import { checkRequest, checkText } from "./library/arguments.ts";
-import { inputOfConfig, inputOfTarget, loadConfig } from "./library/config.ts";
+import { inputOfConfig, inputOfExport, inputOfTarget, loadConfig } from "./library/config.ts";
 import { reportOf } from "./library/session.ts";
 import type * as api from "./library/types.ts";
 import { messageOf, runErrorOf } from "./model/failure.ts";
@@ -120,10 +120,10 @@ export function whoCan(
 
 /** The identity of live clusters, each as the YAML of a ClusterConfig. */
 export function exportConfig(
-  clusters: api.Config | api.ClusterName,
+  clusters: api.Config | api.ClusterName | api.AllClusters,
   options: api.ExportOptions = {},
 ): Promise<api.ExportReport> {
-  return reportOf({ declaration: () => inputOfTarget(clusters), optionSet: "export", options }, (fleet) =>
+  return reportOf({ declaration: () => inputOfExport(clusters), optionSet: "export", options }, (fleet) =>
     exportFleet(fleet, options),
   );
 }

@@ -24,6 +24,7 @@ export interface InputFlags {
   rules?: string[];
   failOn?: string[];
   cluster?: string[];
+  allClusters?: boolean;
   since?: string;
   region?: string;
 }

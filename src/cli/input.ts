@@ -1,4 +1,11 @@
-import { type Input, inputOf, inputWithoutFiles, withLateWarnings, withSince } from "../engine/input.ts";
+import {
+  type Input,
+  inputOf,
+  inputOfRegion,
+  inputWithoutFiles,
+  withLateWarnings,
+  withSince,
+} from "../engine/input.ts";
 import { readSources } from "../engine/read-sources.ts";
 import { withRules } from "../engine/rules.ts";
 import { Failure } from "../model/failure.ts";
@@ -20,11 +27,13 @@ export async function readClusters(
   defaultRegion: () => Promise<string | undefined>,
 ): Promise<Input> {
   if (flags.configFile) return readConfigFiles(flags);
-  if (!flags.cluster) throw new Failure("usage", "Name the cluster with --cluster NAME, or with -f FILE.");
+  if (!flags.cluster && !flags.allClusters)
+    throw new Failure("usage", "Name the cluster with --cluster NAME, or with -f FILE.");
   const region = flags.region ?? (await defaultRegion());
   if (!region)
     throw new Failure("usage", "Name the cluster's region with --region, AWS_REGION or a profile.");
-  return withGuardrails(inputWithoutFiles(flags.cluster, region), flags);
+  if (flags.allClusters) return inputOfRegion(region, flags.cluster);
+  return withGuardrails(inputWithoutFiles(flags.cluster ?? [], region), flags);
 }
 
 async function withGuardrails(bare: Input, { rules, failOn = [] }: InputFlags): Promise<Input> {

@@ -1,5 +1,6 @@
 import { CLUSTER_ADMIN_POLICY, MASTERS_GROUP } from "../model/access.ts";
 import {
+  nameInArn,
   parseArn,
   parsePrincipal,
   partitionOfRegion,
@@ -9,6 +10,7 @@ import {
 import { workloadRoles } from "../model/config-parts.ts";
 import type { AddonConfig, ClusterConfig, RoleChoice } from "../model/config.ts";
 import { Failure } from "../model/failure.ts";
+import { isSetPattern, namesPrincipal, SSO_PATH } from "../model/permission-set.ts";
 import {
   ApiError,
   addMessyCluster,
@@ -183,6 +185,11 @@ function providePrincipal(scene: Scene, { type, name, path }: Principal, stateme
   scene.addRole(name, { path, trust: trust.length > 0 ? trust : undefined });
 }
 
+function providePermissionSet(scene: Scene, pattern: string): void {
+  if ([...scene.state.roles.values()].some(({ arn }) => namesPrincipal(pattern, arn))) return;
+  scene.addRole(nameInArn(pattern).replace("*", "0123456789abcdef"), { path: SSO_PATH });
+}
+
 function provideReferences(scene: Scene, configs: ClusterConfig[], references: References): void {
   const prefix = scene.arn("policy/");
   for (const arn of references.policies) {
@@ -204,7 +211,9 @@ function provideReferences(scene: Scene, configs: ClusterConfig[], references: R
       (principal.type === "role" && made.includes(principal.name))
     )
       continue;
-    unlessRefused(() => providePrincipal(scene, principal, statements));
+    unlessRefused(() =>
+      isSetPattern(arn) ? providePermissionSet(scene, arn) : providePrincipal(scene, principal, statements),
+    );
   }
 }
 

@@ -34,7 +34,7 @@ export async function withSession(
   const defaultRegion = async (): Promise<string | undefined> =>
     flags.sandbox !== undefined ? SANDBOX_REGION : regionFromEnvironment(process.env, flags.profile);
   const input = await (needs === "files" ? readConfigFiles(flags) : readClusters(flags, defaultRegion));
-  if (input.configs.length === 0) {
+  if (input.configs.length === 0 && !input.toList) {
     printErrors(input.errors, flags);
     return EXIT.failed;
   }

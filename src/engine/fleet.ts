@@ -14,6 +14,8 @@ export interface Declaration {
   errors: RunError[];
   rules?: RuleSet;
   since?: Since;
+  /** For `--all-clusters`: there are no configs until this region has been listed. */
+  toList?: { region: string; globs: string[] };
 }
 
 /** How each selected cluster's declaration differs from a commit's. */

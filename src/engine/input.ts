@@ -67,3 +67,8 @@ export function inputWithoutFiles(clusters: string[], region: string): Input {
   const configs = [...new Set(clusters)].map((name) => emptyConfig(name, region));
   return { configs, declared: configs, errors: [], sources: [], options: {} };
 }
+
+/** For a run over the clusters that a region turns out to have, or those of them that the globs match. */
+export function inputOfRegion(region: string, globs: string[] = []): Input {
+  return { ...inputWithoutFiles([], region), toList: { region, globs } };
+}

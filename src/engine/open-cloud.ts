@@ -74,7 +74,7 @@ export async function openCloud(
   return { ...cloud, ...identity };
 }
 
-function requireAccount(expected: string, { account }: Identity): void {
+export function requireAccount(expected: string, { account }: Identity): void {
   if (expected === account) return;
   throw new Failure(
     "wrong-account",

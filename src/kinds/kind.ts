@@ -5,12 +5,15 @@ import type { LiveCluster } from "./cluster/live.ts";
 import type { Draft } from "./shared/export-draft.ts";
 import type { Drafted } from "./shared/export-item.ts";
 import type { Scan, ScanContext } from "./shared/leftovers.ts";
+import type { NamedSet } from "./shared/permission-sets.ts";
 import type { KindRights, PermissionsRun } from "./shared/rights.ts";
 import type { WorkloadSpecs } from "./shared/workload-specs.ts";
 
 /** One cluster's file, with what several kinds need to know of it. */
 export interface Declaration {
+  /** With roles in place of permission sets. */
   config: ClusterConfig;
+  sets: NamedSet[];
   specs: WorkloadSpecs;
   options: ReconcileOptions;
   cluster: LiveCluster;

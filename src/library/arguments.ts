@@ -11,6 +11,7 @@ import {
 import { Failure } from "../model/failure.ts";
 import type {
   AccessRequest,
+  AllClusters,
   ApplyOptions,
   AuditOptions,
   ClusterName,
@@ -116,6 +117,10 @@ export function checkSources(sources: ConfigSource[]): void {
 
 export function checkClusterName(cluster: ClusterName): void {
   check("cluster", z.object({ name: text, region: matching(REGION) }), cluster);
+}
+
+export function checkAllClusters(target: AllClusters): void {
+  check("clusters", z.strictObject({ allClusters: z.literal(true), region: matching(REGION) }), target);
 }
 
 export function checkRequest(asked: AccessRequest): void {

@@ -1,9 +1,16 @@
-import { type Input, inputOf, inputWithoutFiles, withLateWarnings, withSince } from "../engine/input.ts";
+import {
+  type Input,
+  inputOf,
+  inputOfRegion,
+  inputWithoutFiles,
+  withLateWarnings,
+  withSince,
+} from "../engine/input.ts";
 import { readSources, type Source } from "../engine/read-sources.ts";
 import { Failure, runErrorOf } from "../model/failure.ts";
-import { checkClusterName, checkOptions, checkSources } from "./arguments.ts";
+import { checkAllClusters, checkClusterName, checkOptions, checkSources } from "./arguments.ts";
 import { processEnvironment } from "./process-environment.ts";
-import type { ClusterName, Config, ConfigSource, LoadOptions } from "./types.ts";
+import type { AllClusters, ClusterName, Config, ConfigSource, LoadOptions } from "./types.ts";
 
 /** What each handle stands for, out of its holder's reach. */
 const inputs = new WeakMap<object, Input>();
@@ -56,4 +63,11 @@ export function inputOfTarget(target: Config | ClusterName): Input {
   const cluster = target as ClusterName;
   checkClusterName(cluster);
   return inputWithoutFiles([cluster.name], cluster.region);
+}
+
+export function inputOfExport(target: Config | ClusterName | AllClusters): Input {
+  if (!Object.hasOwn(Object(target), "allClusters")) return inputOfTarget(target as Config | ClusterName);
+  const all = target as AllClusters;
+  checkAllClusters(all);
+  return inputOfRegion(all.region);
 }

@@ -32,7 +32,8 @@ export async function reportOf<Cluster>(
   try {
     checkOptions(optionSet, options);
     const declared = await withRules(declaration(), ...pathsAndTexts(options.rules ?? []));
-    if (declared.configs.length === 0) report = { formatVersion: 1, errors: declared.errors, clusters: [] };
+    if (declared.configs.length === 0 && !declared.toList)
+      report = { formatVersion: 1, errors: declared.errors, clusters: [] };
     else report = await withFleet(declared, options, work);
   } catch (error) {
     report = { formatVersion: 1, errors: [runErrorOf(error)], clusters: [] };

@@ -53,6 +53,12 @@ export interface ClusterName {
   region: string;
 }
 
+/** Every cluster that a region has. */
+export interface AllClusters {
+  allClusters: true;
+  region: string;
+}
+
 /** The path of a file or a folder, or a text with the name that errors give it. */
 export type ConfigSource = string | { name: string; text: string };
 

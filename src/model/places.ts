@@ -3,6 +3,7 @@ import { type Address, addressOf, keyOf, kindOf, workloadInAddress, workloadKey 
 import { principalKey } from "./arn.ts";
 import { type ClusterConfig, hasFile, type MappingConfig, type Section } from "./config.ts";
 import { memoizeFor } from "./memoize.ts";
+import { keysNaming } from "./permission-set.ts";
 import type { Position } from "./plan.ts";
 
 export function showPosition({ file, line, column }: Position): string {
@@ -28,10 +29,10 @@ const SECTIONS_OF: Partial<Record<ReturnType<typeof kindOf>, Section[]>> = {
   "auth-mode": ["authenticationMode"],
 };
 
-function itemKey(address: Address): string {
+function itemKeys(address: Address): string[] {
   const key = keyOf(address);
-  if (kindOf(address) === "rbac") return key.replace(/\/.*/, "");
-  return key.startsWith("arn:") ? principalKey(key) : key;
+  if (kindOf(address) === "rbac") return [key.replace(/\/.*/, "")];
+  return key.startsWith("arn:") ? keysNaming(key) : [key];
 }
 
 function mappingKey(mapping: MappingConfig): string {
@@ -60,7 +61,8 @@ const itemsOf: (config: ClusterConfig) => Items = memoizeFor((config) => {
 export function declaredAt(config: ClusterConfig, address: Address): Position | undefined {
   const holder = holderOf(address);
   const sections = SECTIONS_OF[kindOf(holder)] ?? [];
-  return sections.map((section) => itemsOf(config)[section].get(itemKey(holder))).find(Boolean);
+  const keys = itemKeys(holder);
+  return sections.flatMap((section) => keys.map((key) => itemsOf(config)[section].get(key))).find(Boolean);
 }
 
 /** An object's declaration. Without one: its section, in each file that has it, or else the cluster's first document. */

@@ -1,6 +1,7 @@
-import { type Address, workloadInAddress } from "../model/address.ts";
+import { type Address, keyOf, kindOf, workloadInAddress } from "../model/address.ts";
 import { matchesGlob } from "../model/glob.ts";
 import type { Goal } from "../model/goal.ts";
+import { setPatternOf } from "../model/permission-set.ts";
 
 /** The globs of `--include` and `--exclude`. */
 export interface Selection {
@@ -10,9 +11,12 @@ export interface Selection {
   only?: (address: Address) => boolean;
 }
 
+/** A permission set's role is also matched as a file names it. */
 function matchesAny(globs: string[], address: Address): boolean {
-  const workload = workloadInAddress(address);
-  return globs.some((glob) => matchesGlob(glob, address) || (workload && matchesGlob(glob, workload)));
+  if (globs.length === 0) return false;
+  const pattern = setPatternOf(keyOf(address));
+  const names = [address, workloadInAddress(address), pattern && `${kindOf(address)}/${pattern}`];
+  return globs.some((glob) => names.some((name) => name && matchesGlob(glob, name)));
 }
 
 export function selectsNothing(include: string[]): string {

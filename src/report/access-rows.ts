@@ -11,9 +11,12 @@ function heldBy(change: Change | undefined): AccessRow["held"] {
   return change?.result === "failed" || change?.result === "skipped" ? change.result : undefined;
 }
 
-/** A cluster's access notes by subject, in their order. */
-export function accessBySubject(cluster: ClusterReport): [subject: string, rows: AccessRow[]][] {
+export function accessRows(cluster: ClusterReport): AccessRow[] {
   const changes = new Map(cluster.changes.map((change) => [change.address, change]));
-  const rows = cluster.access.map((note) => ({ ...note, held: heldBy(changes.get(note.address)) }));
+  return cluster.access.map((note) => ({ ...note, held: heldBy(changes.get(note.address)) }));
+}
+
+/** Rows by subject, in their order. */
+export function accessBySubject(rows: AccessRow[]): [subject: string, rows: AccessRow[]][] {
   return [...groupBy(rows, ({ subject }) => subject)];
 }

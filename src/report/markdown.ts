@@ -3,10 +3,12 @@ import type { Action, Change, ClusterReport, Report, Severity } from "../model/p
 import { needsCloseLook } from "./access-notes.ts";
 import { accessBySubject, type AccessRow } from "./access-rows.ts";
 import { causeOf, changesOnlyMark, type DetailLine, detailLines, outcomeText } from "./change-lines.ts";
+import { countLines, placedNames, shortNames, type Spelling } from "./cluster-lists.ts";
 import { markdownBlock, markdownCode, markdownText } from "./escape.ts";
 import { errorMarkdown, findingMarkdown, markdownMessage } from "./findings.ts";
+import { foldClusters, type Part, VARIABLES_NOTE } from "./fold.ts";
 import { type Chapter, fitMarkdown, type Section } from "./markdown-fit.ts";
-import { clusterCounts, clusterPlace, hasResults, isPending, verdictOf } from "./summary.ts";
+import { hasResults, isPending, verdictOf } from "./summary.ts";
 
 const COMMENT_LIMIT = 65_000;
 const CUT_NOTE = "> **This report was cut to fit a comment.** `-o text` and `-o json` show all of it.";
@@ -40,25 +42,35 @@ function listSection(title: string, rank: number, items: string[]): Section {
   return { title, rank, items, folded: rank !== RANK.vital && items.length > LONGEST_OPEN_LIST };
 }
 
-function clusterName(cluster: ClusterReport): string {
-  return `${markdownCode(cluster.name)} (${markdownText(clusterPlace(cluster))})`;
+const SPELLING: Spelling = { name: markdownCode, place: markdownText };
+
+function partHeading({ clusters, differing, hasVariables }: Part, all: ClusterReport[]): string {
+  if (clusters.length === 1) return `### Cluster ${placedNames(clusters, SPELLING)}`;
+  return [
+    `### On each of ${clusters.length} clusters`,
+    shortNames(clusters, all, SPELLING),
+    differing.length > 0 && `**Differs on:** ${shortNames(differing, all, SPELLING)}`,
+    hasVariables && markdownText(VARIABLES_NOTE),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
 }
 
-function clusterChapter(cluster: ClusterReport): Chapter {
-  const access = accessBySubject(cluster).flatMap(([, rows]) => rows);
+function partChapter(part: Part, all: ClusterReport[]): Chapter {
+  const access = accessBySubject(part.access).flatMap(([, rows]) => rows);
   const risky = access.filter(needsCloseLook);
   const ordinary = access.filter((note) => !needsCloseLook(note));
-  const blocked = cluster.changes.filter((change) => change.blocked);
+  const blocked = part.changes.filter((change) => change.blocked);
   const waiting = blocked.filter((change) => change.blocked?.code === "dependency");
   const causes = blocked.filter((change) => change.blocked?.code !== "dependency");
   const ended = (result: string): string[] =>
-    cluster.changes.filter((change) => !change.blocked && change.result === result).map(causeItem);
+    part.changes.filter((change) => !change.blocked && change.result === result).map(causeItem);
   const findings = (severity: Severity): string[] =>
-    cluster.findings.filter((finding) => finding.severity === severity).map(findingMarkdown);
-  const shown = cluster.changes.filter((change) => isPending(change) && !isUnreadable(change));
+    part.findings.filter((finding) => finding.severity === severity).map(findingMarkdown);
+  const shown = part.changes.filter((change) => isPending(change) && !isUnreadable(change));
   const details = shown.filter((change) => !changesOnlyMark(change));
   return {
-    heading: `### Cluster ${clusterName(cluster)}`,
+    heading: partHeading(part, all),
     sections: [
       listSection("Access that needs a close look", RANK.vital, risky.map(accessItem)),
       listSection(risky.length > 0 ? "Other access" : "Access", RANK.notable, ordinary.map(accessItem)),
@@ -79,7 +91,10 @@ export function renderMarkdown(report: Report): string {
   const applied = hasResults(report);
   const { title, detail } = verdictOf(report, applied);
   const fleet = report.clusters.length > 1 ? report.clusters : [];
-  const counts = fleet.map((cluster) => `- ${clusterName(cluster)}: ${clusterCounts(cluster, applied)}`);
+  const counts = countLines(fleet, applied).map(
+    (line) => `- ${placedNames(line.clusters, SPELLING)}: ${line.counts}`,
+  );
+  const chapters = foldClusters(report.clusters).map((part) => partChapter(part, report.clusters));
   const overview: Chapter = {
     heading: "",
     sections: [
@@ -88,5 +103,5 @@ export function renderMarkdown(report: Report): string {
     ],
   };
   const opening = `## idrecon ${applied ? "result" : "plan"}\n\n**${title}** ${markdownText(detail)}`;
-  return fitMarkdown(opening, [overview, ...report.clusters.map(clusterChapter)], CUT_NOTE, COMMENT_LIMIT);
+  return fitMarkdown(opening, [overview, ...chapters], CUT_NOTE, COMMENT_LIMIT);
 }

@@ -73,6 +73,12 @@ function countErrorFindings(clusters: ClusterReport[]): number {
   return clusters.flatMap(({ findings }) => findings).filter(({ severity }) => severity === "error").length;
 }
 
+/** A cluster with no objects may be one that could not be read. */
+export function isSettled(cluster: ClusterReport): boolean {
+  const { changes } = cluster;
+  return changes.length > 0 && !changes.some(isPending) && countErrorFindings([cluster]) === 0;
+}
+
 /** One cluster's counts, without the zeros. */
 export function clusterCounts(cluster: ClusterReport, applied: boolean): string {
   if (cluster.skipped) return "untouched, so not read";

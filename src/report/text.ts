@@ -9,10 +9,12 @@ import {
   outcomeText,
   type Sign,
 } from "./change-lines.ts";
+import { countLines, placedNames, shortNames, type Spelling } from "./cluster-lists.ts";
 import { terminalText } from "./escape.ts";
 import { renderErrorsText, renderFindingsText, type TextOptions } from "./findings.ts";
+import { foldClusters, type Part, VARIABLES_NOTE } from "./fold.ts";
 import { type Paint, painter, type Style } from "./paint.ts";
-import { clusterCounts, clusterPlace, isPending, isUnfinished, verdictOf } from "./summary.ts";
+import { isPending, isUnfinished, verdictOf } from "./summary.ts";
 
 type Mark = [symbol: string, style: Style];
 
@@ -39,8 +41,8 @@ function accessLine({ direction, what, risks, held }: AccessRow, paint: Paint): 
   return `    ${verb} ${terminalText(what)}${marks}${held ? ` ${paint("yellow", `(${held})`)}` : ""}`;
 }
 
-function accessText(cluster: ClusterReport, paint: Paint): string {
-  return accessBySubject(cluster)
+function accessText(access: AccessRow[], paint: Paint): string {
+  return accessBySubject(access)
     .flatMap(([subject, rows]) => [
       `  ${terminalText(subject)}`,
       ...rows.map((row) => accessLine(row, paint)),
@@ -83,13 +85,12 @@ function changeList(changes: Change[], paint: Paint): string {
   return paragraphs([...texts(false), texts(true).join("\n")]);
 }
 
-function planSections(cluster: ClusterReport, options: TextOptions): string[] {
+function planSections(part: Part, options: TextOptions): string[] {
   const paint = painter(options.colour);
-  const listed = (test: (change: Change) => boolean): string =>
-    changeList(cluster.changes.filter(test), paint);
-  const unchanged = options.verbose ? cluster.changes.filter((change) => !isPending(change)) : [];
+  const listed = (test: (change: Change) => boolean): string => changeList(part.changes.filter(test), paint);
+  const unchanged = options.verbose ? part.changes.filter((change) => !isPending(change)) : [];
   return [
-    section("Access", accessText(cluster, paint), paint),
+    section("Access", accessText(part.access, paint), paint),
     section(
       "Changes",
       listed((change) => isPending(change) && !change.blocked),
@@ -101,16 +102,16 @@ function planSections(cluster: ClusterReport, options: TextOptions): string[] {
       listed((change) => change.blocked !== undefined),
       paint,
     ),
-    section("Findings", renderFindingsText(cluster.findings, options).trimEnd(), paint),
+    section("Findings", renderFindingsText(part.findings, options).trimEnd(), paint),
   ];
 }
 
-function resultSections(cluster: ClusterReport, options: TextOptions): string[] {
+function resultSections(part: Part, options: TextOptions): string[] {
   const paint = painter(options.colour);
-  const unfinished = cluster.changes.filter(isUnfinished);
+  const unfinished = part.changes.filter(isUnfinished);
   const listed = (changes: Change[]): string =>
     changes.map((change) => headlineAndCause(change, paint)).join("\n");
-  const findings = cluster.findings.filter(
+  const findings = part.findings.filter(
     // "No changes" must not seem to speak for what was not compared.
     ({ severity, code }) => options.verbose || severity !== "info" || code === "not-reconciled",
   );
@@ -121,27 +122,47 @@ function resultSections(cluster: ClusterReport, options: TextOptions): string[] 
   ];
 }
 
-function clusterTitle(cluster: ClusterReport): string {
-  return terminalText(`${cluster.name} (${clusterPlace(cluster)})`);
+const SPELLING: Spelling = { name: terminalText, place: terminalText };
+const WIDEST_NAME_COLUMN = 72;
+
+function partHeading(
+  { clusters, differing, hasVariables }: Part,
+  all: ClusterReport[],
+  paint: Paint,
+): string {
+  const title = (text: string): string => paint(["bold", "cyan"], text);
+  if (clusters.length === 1) return title(`Cluster ${placedNames(clusters, SPELLING)}`);
+  return [
+    title(`On each of ${clusters.length} clusters: ${shortNames(clusters, all, SPELLING)}`),
+    differing.length > 0 && paint("yellow", `Differs on: ${shortNames(differing, all, SPELLING)}`),
+    hasVariables && paint("dim", VARIABLES_NOTE),
+  ]
+    .filter(Boolean)
+    .join("\n");
 }
 
-function fleetText(clusters: ClusterReport[], applied: boolean): string {
-  if (clusters.length < 2) return "";
-  const width = Math.max(...clusters.map((cluster) => clusterTitle(cluster).length));
-  return clusters
-    .map((cluster) => `  ${clusterTitle(cluster).padEnd(width)}  ${clusterCounts(cluster, applied)}`)
-    .join("\n");
+function fleetText(all: ClusterReport[], applied: boolean): string {
+  if (all.length < 2) return "";
+  const lines = countLines(all, applied).map(({ clusters, counts }) => ({
+    names: placedNames(clusters, SPELLING),
+    counts,
+  }));
+  const width = Math.max(
+    0,
+    ...lines.map(({ names }) => names.length).filter((length) => length <= WIDEST_NAME_COLUMN),
+  );
+  return lines.map(({ names, counts }) => `  ${names.padEnd(width)}  ${counts}`).join("\n");
 }
 
 function render(report: Report, options: TextOptions, applied: boolean): string {
   const paint = painter(options.colour);
-  const clusters = report.clusters.map((cluster) => {
-    const body = paragraphs(applied ? resultSections(cluster, options) : planSections(cluster, options));
-    return body && paragraphs([paint(["bold", "cyan"], `Cluster ${clusterTitle(cluster)}`), body]);
+  const parts = foldClusters(report.clusters, options.verbose).map((part) => {
+    const body = paragraphs(applied ? resultSections(part, options) : planSections(part, options));
+    return body && paragraphs([partHeading(part, report.clusters, paint), body]);
   });
   const { complete, title, detail } = verdictOf(report, applied);
   const text = paragraphs([
-    ...clusters,
+    ...parts,
     renderErrorsText(report.errors, options).trimEnd(),
     section("Clusters", fleetText(report.clusters, applied), paint),
     `${paint(["bold", complete ? "green" : "red"], title)} ${terminalText(detail)}`,

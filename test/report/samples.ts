@@ -235,5 +235,6 @@ export function hostileReport(): Report {
   ];
   const finding: Finding = { code: text, severity: "warning", address: text, message: text, fix: text };
   const named = { ...cluster(changes, [finding], text), region: text };
-  return report([named, named], [{ code: text, message: text, file: text, line: 1, column: 2 }]);
+  const differing = { ...named, changes: changes.map((other) => ({ ...other, reason: "other" })) };
+  return report([named, { ...named }, differing], [{ code: text, message: text, file: text, line: 1, column: 2 }]);
 }

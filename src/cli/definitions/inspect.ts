@@ -31,6 +31,12 @@ export function defineInspections(program: Command, bind: Bind): void {
     .description("write a live cluster's identity as a ClusterConfig");
   readingCommand(exporting)
     .optionsGroup("Input:")
+    .addOption(
+      new Option("--all-clusters", "every cluster of the region, or those that --cluster matches").conflicts([
+        "configFile",
+        "kubeconfig",
+      ]),
+    )
     .option("--owner <name>", "leave out what has another idrecon owner's mark")
     .option("--successor <name>", "write the file for a new cluster that shares this one's roles")
     .option(
@@ -43,6 +49,7 @@ export function defineInspections(program: Command, bind: Bind): void {
     exporting,
     [
       "export --cluster prod --region us-west-2 > cluster.yaml",
+      "export --all-clusters --region us-west-2 > fleet.yaml",
       "export -f cluster.yaml --include payments/api",
       "export --cluster blue --successor green > green.yaml",
       "export --sandbox --cluster messy",

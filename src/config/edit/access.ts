@@ -1,4 +1,5 @@
 import { principalKey } from "../../model/arn.ts";
+import { keysNaming, setPatternOf } from "../../model/permission-set.ts";
 import type { AccessEntryConfig, AuthenticationMode } from "../../model/config.ts";
 import type { Operation } from "./editable-file.ts";
 import type { Item } from "./render.ts";
@@ -46,13 +47,22 @@ export function addEntries(
   const mapped = new Set(
     mappings.flatMap((item) => (item.type === "principal" ? [principalKey(item.arn)] : [])),
   );
-  const wanted = edits.filter(
-    ({ entry, onlyIfMapped }) => !onlyIfMapped || mapped.has(principalKey(entry.principalArn)),
+  const wanted = edits.flatMap(({ entry, onlyIfMapped }) => {
+    if (mapped.has(principalKey(entry.principalArn))) return [entry];
+    // A row that names its permission set becomes an entry that does.
+    const pattern = setPatternOf(entry.principalArn);
+    if (pattern && mapped.has(principalKey(pattern))) return [{ ...entry, principalArn: pattern }];
+    return onlyIfMapped ? [] : [entry];
+  });
+  const declared = new Set(
+    targets
+      .flatMap(({ part }) => part.accessEntries ?? [])
+      .map(({ principalArn }) => principalKey(principalArn)),
   );
-  const added = new Map(wanted.map(({ entry }) => [principalKey(entry.principalArn), entry]));
-  for (const { principalArn } of targets.flatMap(({ part }) => part.accessEntries ?? [])) {
-    added.delete(principalKey(principalArn));
-  }
+  const missing = wanted.filter(
+    ({ principalArn }) => !keysNaming(principalArn).some((key) => declared.has(key)),
+  );
+  const added = new Map(missing.map((entry) => [principalKey(entry.principalArn), entry]));
   if (added.size === 0) return [];
   return [
     { type: "put", path: ["accessConfig", "accessEntries"], content: Array.from(added.values(), entryItem) },
@@ -60,7 +70,7 @@ export function addEntries(
 }
 
 export function removeMappings({ part }: Target, edits: { principalOrAccount: string }[]): Operation[] {
-  const gone = new Set(edits.map(({ principalOrAccount }) => principalKey(principalOrAccount)));
+  const gone = new Set(edits.flatMap(({ principalOrAccount }) => keysNaming(principalOrAccount)));
   const emrIsGone = [...gone].some((key) => key.endsWith("/role/awsserviceroleforamazonemrcontainers"));
   const members = (part.mappings ?? []).flatMap((mapping, index) => {
     if (mapping.type === "emr-containers") return emrIsGone ? [index] : [];

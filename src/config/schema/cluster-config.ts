@@ -100,7 +100,9 @@ const accessPolicy = z.strictObject({
 });
 
 const accessEntry = z.strictObject({
-  principalARN: text(rules.entryPrincipal).describe("The IAM role or user, with its path."),
+  principalARN: text(rules.entryPrincipal).describe(
+    "The IAM role or user, with its path, or a permission set as role/AWSReservedSSO_NAME_*.",
+  ),
   type: optional(z.enum(ENTRY_TYPES), "STANDARD if omitted; the others are for node roles."),
   kubernetesGroups: optional(z.array(text(rules.entryGroup)), "Kubernetes groups, for RBAC."),
   kubernetesUsername: optional(text(rules.entryUsername, { native: inUsername }), "The Kubernetes username."),
@@ -108,7 +110,10 @@ const accessEntry = z.strictObject({
 });
 
 const mapping = z.strictObject({
-  arn: optional(text(rules.mappedPrincipal), "The IAM role or user."),
+  arn: optional(
+    text(rules.mappedPrincipal),
+    "The IAM role or user, or a permission set as role/AWSReservedSSO_NAME_*.",
+  ),
   username: optional(authenticatorText, "The Kubernetes username."),
   groups: optional(z.array(authenticatorText), "Kubernetes groups."),
   noDuplicateARNs: flag("For eksctl; idrecon never writes a second row for an ARN."),

@@ -1,4 +1,4 @@
-import { isServiceLinkedRole } from "../../model/arn.ts";
+import { isServiceLinkedRole, nameInArn } from "../../model/arn.ts";
 import type { ConfigCode } from "../../model/codes/index.ts";
 import { OWNER_NAME, OWNER_NAME_ADVICE } from "../../model/ownership.ts";
 import { type Fault, quote } from "../problems.ts";
@@ -129,7 +129,17 @@ const notServiceLinked: Rule = (text) => {
   return { code: "invalid-principal", message };
 };
 
-export const mappedPrincipal: Rule = all(notASession, iamArn("role|user", 64, "an IAM role or user"));
+const permissionSet: Rule = matching(
+  "invalid-arn",
+  new RegExp(`^arn:${PARTITION}:iam::\\d{12}:role/${IAM_PATH}AWSReservedSSO_${IAM_NAME}{1,32}_\\*$`),
+  "the ARN of an IAM role or user",
+  "A * stands only for a permission set's suffix: arn:aws:iam::ACCOUNT:role/AWSReservedSSO_NAME_*.",
+);
+
+const roleOrUser: Rule = all(notASession, iamArn("role|user", 64, "an IAM role or user"));
+
+export const mappedPrincipal: Rule = (text) =>
+  (nameInArn(text).includes("*") ? permissionSet : roleOrUser)(text);
 
 const ACCOUNT_ROOT = new RegExp(`^arn:${PARTITION}:iam::\\d{12}:root$`);
 

@@ -5,10 +5,11 @@ import { kubeRights, kubeRightsChecks, writesToKubernetes } from "../../doctor/k
 import { broken, type Check, type Link, note, ok } from "../../inspect/link.ts";
 import type { RunOptions } from "../../kinds/shared/rights.ts";
 import type { IamPolicy } from "../../kinds/shared/statement.ts";
-import { parsePrincipal, samePrincipal } from "../../model/arn.ts";
+import { parsePrincipal } from "../../model/arn.ts";
 import { type ClusterConfig, hasFile } from "../../model/config.ts";
 import { asFailure } from "../../model/failure.ts";
 import { statedOwner } from "../../model/ownership.ts";
+import { namesPrincipal } from "../../model/permission-set.ts";
 import { isCallError } from "../../net/call-error.ts";
 import { permissionsOf } from "../../permissions/permissions.ts";
 import type { Permissions } from "../../permissions/types.ts";
@@ -134,7 +135,7 @@ function excuseFor(
 ): string | undefined {
   if (way.status !== "broken") return undefined;
   const admitsCaller = config.accessEntries?.some(({ principalArn }) =>
-    samePrincipal(principalArn, caller?.callerArn),
+    namesPrincipal(principalArn, caller?.callerArn ?? ""),
   );
   if (way.code === "no-access" && admitsCaller)
     return "The file gives the caller an access entry, which an apply makes first.";

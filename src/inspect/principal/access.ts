@@ -12,7 +12,7 @@ import type { KubernetesGrant } from "../../model/grant.ts";
 import { attemptOr, type Snapshot, Unreadable } from "../../model/snapshot.ts";
 import { broken, type Check, note, ok, warning } from "../link.ts";
 import { groupsText, policyText } from "../words.ts";
-import { permissionSetOf } from "../../kinds/access-entry/checks.ts";
+import { permissionSetOf } from "../../model/permission-set.ts";
 
 /** What a principal's entry or row gives it, whether or not the principal is still there to use it. */
 export function statedAccess(arn: string, snapshot: Snapshot): Access | undefined {

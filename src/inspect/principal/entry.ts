@@ -7,7 +7,8 @@ import {
   outlivedPrincipal,
   resolvePrincipal,
 } from "../../kinds/access-entry/live.ts";
-import { permissionSetOf, permissionSetRoles } from "../../kinds/access-entry/checks.ts";
+import { permissionSetRoles } from "../../kinds/access-entry/checks.ts";
+import { permissionSetOf } from "../../model/permission-set.ts";
 import { grantsClusterAdmin } from "../../model/access.ts";
 import { parsePrincipal, principalKey } from "../../model/arn.ts";
 import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";

@@ -1,14 +1,9 @@
 import type { EntryState } from "../../model/access.ts";
-import { nameInArn } from "../../model/arn.ts";
+import { permissionSetOf, setPatternOf } from "../../model/permission-set.ts";
 import type { Blocked } from "../../model/plan.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { ssoRolesFact } from "../iam/live.ts";
 import { accessPolicyArnsFact } from "./live.ts";
-
-/** IAM Identity Center gives a permission set's role a new suffix each time that it makes it. */
-export function permissionSetOf(arn: string): string | undefined {
-  return /^AWSReservedSSO_(.+)_[^_]+$/.exec(nameInArn(arn))?.[1];
-}
 
 /** The roles that a role's permission set has now. */
 export function permissionSetRoles(arn: string, snapshot: Snapshot): string[] {
@@ -23,7 +18,7 @@ export function missingPrincipal(arn: string, snapshot: Snapshot): Blocked {
   const successors = permissionSetRoles(arn, snapshot);
   const advice =
     successors.length > 0
-      ? `That permission set's role is now ${successors.join(", ")}; name it in the file.`
+      ? `That permission set's role is now ${successors.join(", ")}; name it in the file, or the set as ${setPatternOf(arn)}.`
       : "Create it, or correct its ARN in the file.";
   return { code: "missing-principal", message: `There is no ${arn} in IAM. ${advice}` };
 }

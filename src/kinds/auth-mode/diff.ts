@@ -24,7 +24,7 @@ export function modeGoals(stated: AuthenticationMode, others: Goal[]): Goal[] {
     // Only a switch calls for these repairs, so a run that stopped after it would not find them again.
     after: idsUnder(
       "aws-auth",
-      others.filter(({ incidental }) => incidental),
+      others.filter(({ incidental, removes }) => incidental && !removes),
     ),
     decide: (snapshot) => diffFirstStep(stated, snapshot),
   };

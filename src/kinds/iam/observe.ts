@@ -20,6 +20,7 @@ import { type JsonObject, sortedSet } from "../../model/json.ts";
 import { isCallError, orAbsent } from "../../net/call-error.ts";
 import { allPages } from "../../net/caller.ts";
 import { createDirectory, type Directory } from "../../observer/listing.ts";
+import { SSO_PATH } from "../../model/permission-set.ts";
 import { type Reader, reader } from "../../observer/observer.ts";
 import { dictionary } from "../../model/json.ts";
 import { parsePolicy, statementsOf } from "../../iam/canonical.ts";
@@ -88,7 +89,7 @@ export function iamReaders(cloud: Cloud): Reader[] {
       return summary.AssumeRolePolicySizeQuota;
     }),
     reader(workloadRolesFact, () => readWorkloadRoles(cloud, roles)),
-    reader(ssoRolesFact, async () => (await listRoles(iam, "/aws-reserved/")).map((role) => role.arn)),
+    reader(ssoRolesFact, async () => (await listRoles(iam, SSO_PATH)).map((role) => role.arn)),
   ];
 }
 

@@ -23,7 +23,7 @@ export function neighbourReaders(cloud: Cloud): Reader[] {
   ];
 }
 
-async function listClusters({ aws }: Cloud): Promise<string[]> {
+export async function listClusters({ aws }: Pick<Cloud, "aws">): Promise<string[]> {
   const names = await allPages(async (nextToken) => {
     const page = await aws.eks.send(new ListClustersCommand({ nextToken, maxResults: EKS_PAGE }));
     return [page.clusters, page.nextToken];

@@ -13,6 +13,7 @@ export const FIRM_BLOCKS = {
   "addon-unsupported":
     "The add-on's version has no pod identity, or no such ServiceAccount. Upgrade it, or give it an IRSA role.",
   "addon-version": "EKS has no such version of the pod identity agent for this cluster. Give another.",
+  "ambiguous-principal": "A permission set has several roles in the account. Give the full ARN of one.",
   "api-mode": "In mode `API`, an aws-auth row has no effect. Declare an access entry.",
   "association-overrides":
     "An association gives a ServiceAccount another role than its declared IRSA role. Declare the association, or remove it.",
@@ -38,7 +39,8 @@ export const FIRM_BLOCKS = {
     "IRSA needs the cluster's IAM OIDC provider, and there is none. Set `iam.withOIDC: true`.",
   "missing-policy":
     "A managed policy, a boundary or an EKS access policy does not exist. Create it, or correct the ARN.",
-  "missing-principal": "An entry's role or user does not exist. Create it, or correct the ARN.",
+  "missing-principal":
+    "An entry's role or user, or a permission set's role, does not exist. Create it, or correct the ARN.",
   "mode-backwards": "EKS cannot go back to the mode in the file. State the live mode.",
   "namespace-terminating": "The namespace is being deleted. Run again once it is gone.",
   "needs-stack":

@@ -3,6 +3,7 @@ import { clusterFact } from "../../kinds/cluster/live.ts";
 import type { Declaration } from "../../kinds/kind.ts";
 import { KINDS } from "../../kinds/kinds.ts";
 import { outdatedTagFindings, ownStackFindings } from "../../kinds/role/eksctl-hazards.ts";
+import { resolveSets } from "../../kinds/shared/permission-sets.ts";
 import { workloadSpecs } from "../../kinds/shared/workload-specs.ts";
 import { itemsIn } from "../../model/config-items.ts";
 import type { ClusterConfig } from "../../model/config.ts";
@@ -11,6 +12,7 @@ import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { listedByKey } from "../since/by-key.ts";
 import type { Edited } from "../since/difference.ts";
 import { nodeAccess } from "./node-access.ts";
+import { permissionSetGoals } from "./permission-sets.ts";
 import { withRepairs } from "./repairs.ts";
 import { withSuccessors } from "./successors.ts";
 import { scanUndeclared } from "./undeclared.ts";
@@ -33,6 +35,7 @@ export function declaredGoals(
     Object.values(objects).flatMap((kind) => kind.declare(file, [])),
     nodes.goals,
   );
+  goals.push(...permissionSetGoals(file, goals, snapshot));
   goals.push(...mode.declare(file, goals));
   return {
     goals: withSuccessors(goals, goals, file),
@@ -73,7 +76,7 @@ export function declarationOf(
   snapshot: Snapshot,
 ): Declaration {
   return {
-    config,
+    ...resolveSets(config, snapshot),
     options,
     cluster: snapshot.get(clusterFact),
     specs: workloadSpecs(config, options, snapshot),

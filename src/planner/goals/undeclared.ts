@@ -5,6 +5,7 @@ import { type Goal, type GoalSet, joinGoalSets, type ReconcileOptions } from "..
 import type { Finding } from "../../model/plan.ts";
 import { attempt, mapTogether, type Snapshot, Unreadable } from "../../model/snapshot.ts";
 import { unknownOwnerFindings } from "./other-owners.ts";
+import { isLeftToSets } from "./permission-sets.ts";
 import { goalFinder, subjectKey } from "./repairs.ts";
 
 /** Finds what has our mark and is no longer in the file: to prune it, or to warn that it stays. */
@@ -50,17 +51,18 @@ function runScan(scan: Scan, context: ScanContext, snapshot: Snapshot): GoalSet 
       fix: "Declare it: a node group or a Fargate profile needs it, so no prune takes it.",
     }),
   });
-  const { unmanaged = [] } = found;
+  const leftovers = found.leftovers.filter(({ goal }) => !isLeftToSets(goal.address, context, goals));
+  const unmanaged = (found.unmanaged ?? []).filter(({ address }) => !isLeftToSets(address, context, goals));
   const isTaken = (item: Unmanaged): item is Required<Unmanaged> =>
     pruning &&
     item.goal !== undefined &&
     !servesNodes({ goal: item.goal }) &&
     Boolean(options.takesUnmarked?.(item.address));
-  const removed = [...found.leftovers.filter(goes), ...unmanaged.filter(isTaken)];
+  const removed = [...leftovers.filter(goes), ...unmanaged.filter(isTaken)];
   return {
     goals: removed.map(({ goal }) => ({ ...goal, incidental: true })),
     findings: [
-      ...found.leftovers.filter((item) => !goes(item)).map(warning),
+      ...leftovers.filter((item) => !goes(item)).map(warning),
       ...unmanaged.filter((item) => !isTaken(item)).map(leftAlone),
     ],
   };

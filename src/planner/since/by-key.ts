@@ -1,4 +1,4 @@
-import { entryIndexFact, entryOfPrincipal } from "../../kinds/access-entry/live.ts";
+import { entryIndex, entryIndexFact, entryOfPrincipal } from "../../kinds/access-entry/live.ts";
 import { associationFact, associationIndexFact } from "../../kinds/association/live.ts";
 import { workloadRolesFact } from "../../kinds/iam/live.ts";
 import { markedRbacFact, rbacFact, rbacKey } from "../../kinds/rbac/live.ts";
@@ -13,6 +13,7 @@ import type { ClusterConfig } from "../../model/config.ts";
 import type { ReconcileOptions } from "../../model/goal.ts";
 import { groupBy } from "../../model/group.ts";
 import { OWNER_MARK } from "../../model/ownership.ts";
+import { isSetPattern, namesPrincipal } from "../../model/permission-set.ts";
 import { type Fact, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 
 /**
@@ -74,5 +75,10 @@ function principalsWithEntries(
     ...accessEntries.map(({ principalArn }) => principalArn),
     ...mappings.flatMap((item) => (item.type === "principal" ? [item.arn] : [])),
   ];
-  return [...new Set(mapTogether(arns, (arn) => entryOfPrincipal(arn, snapshot)?.principalArn ?? []).flat())];
+  const entriesOf = (arn: string): string[] | string => {
+    if (!isSetPattern(arn)) return entryOfPrincipal(arn, snapshot)?.principalArn ?? [];
+    // A pattern is no key, and its role may be gone.
+    return [...entryIndex(snapshot).values()].flat().filter((listed) => namesPrincipal(arn, listed));
+  };
+  return [...new Set(mapTogether(arns, entriesOf).flat())];
 }

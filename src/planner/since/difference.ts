@@ -12,6 +12,7 @@ import {
 } from "../../model/config-items.ts";
 import type { ClusterConfig } from "../../model/config.ts";
 import { hasWildcard, matchesGlob } from "../../model/glob.ts";
+import { isSetPattern, keysNaming } from "../../model/permission-set.ts";
 import { holderOf } from "../../model/places.ts";
 
 export interface Edited {
@@ -56,12 +57,14 @@ export function differenceOf(before: ClusterConfig, after: ClusterConfig): Diffe
   if (kinds.size + edited.length === 0) return "none";
 
   const subjects = new Set(edited.flatMap(subjectsOf));
-  const patterns = [...subjects].filter(hasWildcard);
+  const patterns = [...subjects].filter((subject) => hasWildcard(subject) && !isSetPattern(subject));
   function covers(address: Address): boolean {
     const holder = holderOf(address);
     if (kinds.has(kindOf(address)) || kinds.has(kindOf(holder))) return true;
-    const subject = workloadInAddress(holder) ?? principalKey(keyOf(holder));
-    return subjects.has(subject) || patterns.some((pattern) => matchesGlob(pattern, subject));
+    const workload = workloadInAddress(holder);
+    return (workload ? [workload] : keysNaming(keyOf(holder))).some(
+      (subject) => subjects.has(subject) || patterns.some((pattern) => matchesGlob(pattern, subject)),
+    );
   }
   return { covers, before: gone };
 }
