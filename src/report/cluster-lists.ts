@@ -35,9 +35,7 @@ export interface CountLine {
 
 /** Clusters with the same counts share a line, and so do all those with no change. */
 export function countLines(clusters: ClusterReport[], applied: boolean): CountLine[] {
-  const groups = groupBy(clusters, (cluster) =>
-    isSettled(cluster) ? "" : clusterCounts(cluster, applied),
-  );
+  const groups = groupBy(clusters, (cluster) => (isSettled(cluster) ? "" : clusterCounts(cluster, applied)));
   return [...groups].map(([counts, members]) => {
     const [first] = members;
     if (members.length === 1 || first.changes.length === 0)

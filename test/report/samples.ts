@@ -236,5 +236,8 @@ export function hostileReport(): Report {
   const finding: Finding = { code: text, severity: "warning", address: text, message: text, fix: text };
   const named = { ...cluster(changes, [finding], text), region: text };
   const differing = { ...named, changes: changes.map((other) => ({ ...other, reason: "other" })) };
-  return report([named, { ...named }, differing], [{ code: text, message: text, file: text, line: 1, column: 2 }]);
+  return report(
+    [named, { ...named }, differing],
+    [{ code: text, message: text, file: text, line: 1, column: 2 }],
+  );
 }
