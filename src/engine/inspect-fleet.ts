@@ -4,7 +4,6 @@ import type { Finding } from "../model/plan.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { type Fleet, onEachCluster } from "./fleet.ts";
 import { openCloud } from "./open-cloud.ts";
-import { withListedClusters } from "./region.ts";
 
 /** Runs pure code against one cluster, reading the facts that it asks for. */
 export type Settle = <T>(compute: (snapshot: Snapshot) => T) => Promise<T>;
@@ -16,13 +15,10 @@ export async function inspectFleet<Seen extends { findings: Finding[] }>(
   fleet: Fleet,
   look: Look<Seen>,
 ): Promise<Inspection<Seen>> {
-  const { results: clusters, errors } = await onEachCluster(
-    await withListedClusters(fleet),
-    async (config) => {
-      const { observer, account } = await openCloud(config, fleet.connection);
-      const seen = await look((compute) => observer.settle(compute), config);
-      return { name: config.name, region: config.region, account, ...seen };
-    },
-  );
+  const { results: clusters, errors } = await onEachCluster(fleet, async (config) => {
+    const { observer, account } = await openCloud(config, fleet.connection);
+    const seen = await look((compute) => observer.settle(compute), config);
+    return { name: config.name, region: config.region, account, ...seen };
+  });
   return { formatVersion: 1, errors, clusters };
 }

@@ -1,7 +1,6 @@
 /* What differs between two declarations of one cluster, as the addresses that `--since` selects. */
 import { EMR, EMR_ROLE } from "../../kinds/rbac/live.ts";
 import { type Address, keyOf, kindOf, workloadInAddress, workloadKey } from "../../model/address.ts";
-import { principalKey } from "../../model/arn.ts";
 import {
   type ConfigItem,
   type ItemList,
