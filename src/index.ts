@@ -1,6 +1,8 @@
+import { Readable } from "node:stream";
 import { auditFleet } from "./engine/audit-fleet.ts";
 import { doctorFleet } from "./engine/doctor/doctor.ts";
 import { parseQuestion } from "./access/ask/question.ts";
+import { handOverFromTerraform } from "./engine/handover.ts";
 import type { Host } from "./engine/host.ts";
 import { exportFleet } from "./engine/export-fleet.ts";
 import { inspectFleet } from "./engine/inspect-fleet.ts";
@@ -8,11 +10,12 @@ import { applyJob } from "./engine/jobs/apply.ts";
 import { planFleet } from "./engine/plan-fleet.ts";
 import { renderClusters } from "./engine/render.ts";
 import { run } from "./engine/run.ts";
+import { failedHandover } from "./handover/terraform.ts";
 import { explain as explainTarget, parseTarget } from "./inspect/explain.ts";
 import { isComplete as hasNoGaps } from "./inspect/gaps.ts";
 import { askWhoCan } from "./inspect/who-can.ts";
-import { checkRequest, checkText } from "./library/arguments.ts";
 import { inputOfConfig, inputOfExport, inputOfTarget, loadConfig } from "./library/config.ts";
+import { checkRequest, checkSource, checkText } from "./library/arguments.ts";
 import { reportOf } from "./library/session.ts";
 import type * as api from "./library/types.ts";
 import { messageOf, runErrorOf } from "./model/failure.ts";
@@ -128,6 +131,21 @@ export function exportConfig(
   );
 }
 
+/** The blocks that make Terraform forget what the files declare, from its state. It needs no network. */
+export async function handoverTerraform(
+  config: api.Config,
+  state: api.ConfigSource,
+): Promise<api.HandoverReport> {
+  try {
+    checkSource("state", state);
+    const input = inputOfConfig(config);
+    if (typeof state === "string") return await handOverFromTerraform(input, state, state);
+    return await handOverFromTerraform(input, state.name, Readable.from([Buffer.from(state.text)]));
+  } catch (error) {
+    return failedHandover([runErrorOf(error)]);
+  }
+}
+
 /** Whether an apply would work: the caller, the clock, the account, Kubernetes and the rights. It writes nothing. */
 export function doctor(
   clusters: api.Config | api.ClusterName,
@@ -146,6 +164,7 @@ export function isComplete(
     | api.ExplainReport
     | api.WhoCanReport
     | api.ExportReport
+    | api.HandoverReport
     | api.DoctorReport,
 ): boolean {
   if (report.errors.length > 0) return false;

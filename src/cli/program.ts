@@ -4,6 +4,7 @@ import type { RunError } from "../model/plan.ts";
 import { groupCommands } from "./command-groups.ts";
 import { defineChangeCommands } from "./definitions/changes.ts";
 import { defineDoctor } from "./definitions/doctor.ts";
+import { defineHandover } from "./definitions/handover.ts";
 import { defineInspections } from "./definitions/inspect.ts";
 import { defineMigrations } from "./definitions/migrations.ts";
 import { definePermissions } from "./definitions/permissions.ts";
@@ -32,6 +33,7 @@ export async function runProgram(args: string[]): Promise<number> {
     .exitOverride();
   defineChangeCommands(program, bind);
   defineMigrations(program, bind);
+  defineHandover(program, bind);
   defineInspections(program, bind);
   defineDoctor(program, bind);
   definePermissions(program, bind);

@@ -4,8 +4,8 @@ import { whyKeptByEks } from "../kinds/cluster/kept-by-eks.ts";
 import type { LiveRole } from "../kinds/iam/live.ts";
 import { type LiveServiceAccount, MANAGED_BY, ORIGIN_MARK } from "../kinds/service-account/live.ts";
 import type { StringMap } from "../model/json.ts";
-import { MANAGED_BY_TAG, toolByTags } from "../model/managers.ts";
-import { controllerOf, OWNER_MARK } from "../model/ownership.ts";
+import { managersByTags } from "../model/managers.ts";
+import { OWNER_MARK } from "../model/ownership.ts";
 import { attemptOr, type Snapshot } from "../model/snapshot.ts";
 
 export { whyKeptByEks };
@@ -18,17 +18,7 @@ export function ownerText(owner: string): string {
 
 function managerByTags(tags: StringMap): string | undefined {
   const owner = tags[OWNER_MARK];
-  if (owner !== undefined) return ownerText(owner);
-  const keys = Object.keys(tags);
-  const controller = controllerOf(tags);
-  if (controller) return controller;
-  if (keys.some((key) => key.startsWith("alpha.eksctl.io/")) || /^eksctl-.+\//.test(tags.Name ?? "")) {
-    return "eksctl";
-  }
-  const stack = tags["aws:cloudformation:stack-name"];
-  if (stack) return `CloudFormation (${stack})`;
-  const stated = Object.entries(tags).find(([key]) => MANAGED_BY_TAG.test(key))?.[1];
-  return stated || toolByTags(tags);
+  return owner === undefined ? managersByTags(tags)[0] : ownerText(owner);
 }
 
 export function managerOfRole(role: LiveRole): string | undefined {

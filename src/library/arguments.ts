@@ -87,6 +87,7 @@ const EXPORT: Checks<ExportOptions> = {
   successor: text,
   include: CHANGE.include,
   exclude: CHANGE.exclude,
+  excludeManager: z.array(text),
 };
 const LOAD: Checks<LoadOptions> = {
   expandEnv: z.boolean(),
@@ -113,6 +114,10 @@ export function checkOptions(set: OptionSet, options: unknown): void {
 
 export function checkSources(sources: ConfigSource[]): void {
   check("sources", z.array(source).min(1), sources);
+}
+
+export function checkSource(name: string, value: ConfigSource): void {
+  check(name, source, value);
 }
 
 export function checkClusterName(cluster: ClusterName): void {

@@ -1,6 +1,7 @@
 import type { DoctorReport as Checkups } from "../doctor/checks.ts";
 import type { Asked } from "../access/ask/question.ts";
 import type { RenderReport as Rendered } from "../engine/render.ts";
+import type { Handover } from "../handover/terraform.ts";
 import type { Audit } from "../inspect/audit/audit.ts";
 import type { Explanation } from "../inspect/explain.ts";
 import type { Export } from "../inspect/export/export.ts";
@@ -34,6 +35,7 @@ export type ExplainReport = Open<Inspection<Explanation>>;
 export type WhoCanReport = Open<Inspection<WhoCan>>;
 export type ExportReport = Open<Inspection<Export>>;
 export type RenderReport = Open<Rendered>;
+export type HandoverReport = Open<Handover>;
 export type DoctorReport = Open<Checkups>;
 export type ProgressEvent = Open<ModelEvent>;
 
@@ -151,6 +153,8 @@ export interface ApplyOptions extends PlanOptions {
 }
 
 export interface ExportOptions extends RunOptions {
+  /** Leaves out what these tools manage. */
+  excludeManager?: string[];
   /** Leaves out what has another owner's mark. */
   owner?: string;
   /** Writes the file for this cluster, which is to share the exported one's roles. */

@@ -2,14 +2,14 @@ import type { Address } from "./address.ts";
 import type { ReconcileOptions } from "./goal.ts";
 import type { StringMap } from "./json.ts";
 import type { KubeObject } from "./kube-object.ts";
-import { otherManager, OWNER_MARK } from "./ownership.ts";
+import { controllerOf, otherManager, OWNER_MARK } from "./ownership.ts";
 import type { Finding } from "./plan.ts";
 
 /* Tools that write an object from a source of their own at each run, and so undo what anyone else changes. */
 
 export type Tool = "Terraform" | "Helm" | "Argo CD";
 
-export const MANAGED_BY_TAG: RegExp = /^(?:app\.kubernetes\.io\/)?managed[-_ ]?by$/i;
+const MANAGED_BY_TAG: RegExp = /^(?:app\.kubernetes\.io\/)?managed[-_ ]?by$/i;
 
 const MAKER_TAG = /(?:managed|created|provisioned|deployed)[-_ ]?(?:by|with)$|^(?:iac|provisioner|tool)$/i;
 const TERRAFORM = /terraform|terragrunt|opentofu/i;
@@ -33,6 +33,29 @@ export function toolByTags(tags: StringMap): Tool | undefined {
     (/^terraform/i.test(key) && !/^(false|no)$/i.test(value)) ||
     (MAKER_TAG.test(key) && TERRAFORM.test(value));
   return Object.entries(tags).some(saysTerraform) ? "Terraform" : undefined;
+}
+
+/** Each manager that an object's tags or labels show, the surest first. idrecon's mark is not among them. */
+export function managersByTags(tags: StringMap): string[] {
+  const isEksctls =
+    Object.keys(tags).some((key) => key.startsWith("alpha.eksctl.io/")) ||
+    /^eksctl-.+\//.test(tags.Name ?? "");
+  const stack = tags["aws:cloudformation:stack-name"];
+  const stated = Object.entries(tags).find(([key]) => MANAGED_BY_TAG.test(key))?.[1];
+  const managers = [
+    controllerOf(tags),
+    isEksctls ? "eksctl" : undefined,
+    stack && `CloudFormation (${stack})`,
+    stated,
+    toolByTags(tags),
+  ];
+  return managers.flatMap((manager) => manager || []);
+}
+
+/** Whether a user who types `name` means this manager: `argocd` is Argo CD, and `cloudformation` any stack. */
+export function namesManager(name: string, manager: string): boolean {
+  const plain = (text: string): string => text.toLowerCase().replace(/[-_ ]/g, "");
+  return [manager, manager.replace(/ \(.*\)$/, "")].some((form) => plain(form) === plain(name));
 }
 
 /** Argo CD comes first: it keeps Helm's label on a chart that it renders. */

@@ -7,3 +7,6 @@ export const REAL_PARTS = join(
   "idrecon",
   "real-parts",
 );
+
+/** Terraform and its AWS provider are over a gigabyte, so a change to the other programs leaves them alone. */
+export const TERRAFORM_PARTS = join(REAL_PARTS, "..", "terraform");

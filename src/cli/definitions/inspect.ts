@@ -1,4 +1,4 @@
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import type { AuditFlags } from "../commands/audit.ts";
 import type { ExplainFlags } from "../commands/explain.ts";
 import type { ExportFlags } from "../commands/export.ts";
@@ -13,6 +13,11 @@ import {
   collectGlobs,
   WITH_SARIF,
 } from "../flags.ts";
+
+function collectManagers(value: string, earlier?: string[]): string[] {
+  if (/^[\s,]*$/.test(value)) throw new InvalidArgumentError("Give a tool's name, such as terraform.");
+  return collectGlobs(value, earlier);
+}
 
 function readingCommand(command: Command): Command {
   return addConnectionFlags(addOutputFlags(addClusterFlags(command)));
@@ -44,7 +49,12 @@ export function defineInspections(program: Command, bind: Bind): void {
       "only objects whose address or namespace/name matches (repeats)",
       collectGlobs,
     )
-    .option("--exclude <globs>", "leave out objects that match (repeats)", collectGlobs);
+    .option("--exclude <globs>", "leave out objects that match (repeats)", collectGlobs)
+    .option(
+      "--exclude-manager <names>",
+      "leave out what terraform, helm, argocd, eksctl or a ManagedBy tag's tool manages (repeats)",
+      collectManagers,
+    );
   addExamples(
     exporting,
     [

@@ -20,7 +20,7 @@ import { type Selection, selectsNothing } from "../../planner/selection.ts";
 import { Gaps } from "../gaps.ts";
 import { boundRoleArns, expectListings, liveObjects } from "../live-objects.ts";
 import { otherAccess } from "../other-access.ts";
-import { isPartial, selected } from "./select.ts";
+import { isPartial, selected, unseenManagers } from "./select.ts";
 import { successorLines, successorOf, unsharedRole } from "./successor.ts";
 import { loadDraft, type Objection, planDraft, type Verdict } from "./verify.ts";
 import { commentLines, configLines } from "./yaml.ts";
@@ -43,6 +43,7 @@ export type Settle = <T>(compute: (snapshot: Snapshot) => T) => Promise<T>;
 export interface ExportOptions extends Partial<Selection> {
   owner?: string;
   successor?: string;
+  excludeManager?: string[];
 }
 
 interface Progress {
@@ -54,16 +55,22 @@ interface Progress {
   gaps: Gaps;
   /** Access that a file has no words for, or that idrecon does not reconcile. */
   other: Finding[];
+  /** Of the managers to leave out, those that no object shows. */
+  unseen: Finding[];
 }
 
 export async function exportCluster(
   target: ClusterConfig,
-  { owner: ownerFlag, include = [], exclude = [], successor }: ExportOptions,
+  { owner: ownerFlag, include = [], exclude = [], excludeManager = [], successor }: ExportOptions,
   settle: Settle,
 ): Promise<Export> {
   const owner = statedOwner(ownerFlag, target);
   let progress = await settle((snapshot) =>
-    draftCluster({ owner, namesRoles: successor !== undefined }, { include, exclude }, snapshot),
+    draftCluster(
+      { owner, excludeManager, namesRoles: successor !== undefined },
+      { include, exclude },
+      snapshot,
+    ),
   );
   for (;;) {
     const { items } = progress;
@@ -77,7 +84,7 @@ export async function exportCluster(
 }
 
 function draftCluster(
-  wishes: Pick<Draft, "owner" | "namesRoles">,
+  wishes: Pick<Draft, "owner" | "excludeManager" | "namesRoles">,
   selection: Selection,
   snapshot: Snapshot,
 ): Progress {
@@ -101,11 +108,13 @@ function draftCluster(
   const leftOut = drafted.filter((each) => "kind" in each);
   const partial = isPartial(selection);
   const other = partial ? [] : otherAccess(live.associations, gaps, snapshot).findings;
-  return withProviderRule({ cluster, items, leftOut, gaps, partial, other });
+  const unseen = unseenManagers(wishes.excludeManager, leftOut);
+  return withProviderRule({ cluster, items, leftOut, gaps, partial, other, unseen });
 }
 
 /** The stacks and made roles that nothing in the file accounts for. */
-function unusedRoles(items: Item[], { live, holders, owner }: Draft): LeftOut[] {
+function unusedRoles(items: Item[], draft: Draft): LeftOut[] {
+  const { live, holders } = draft;
   const declared = new Set(items.map(({ address }) => address));
   const bound = new Set(boundRoleArns(live).map(principalKey));
   const dead = live.stacks.flatMap((stack) => {
@@ -123,7 +132,7 @@ function unusedRoles(items: Item[], { live, holders, owner }: Draft): LeftOut[] 
     if (declared.has(address) || bound.has(key)) return [];
     const holder = stack ? ` of the stack ${stack.name}` : "";
     return [
-      othersObject(address, tags, owner) ??
+      othersObject(address, tags, draft) ??
         undeclarable(address, `Nothing uses the role ${roleArn}${holder}.`),
     ];
   });
@@ -194,6 +203,7 @@ function finish(
     leftOut,
     findings: [
       ...unread,
+      ...progress.unseen,
       ...leftOut.map(leftOutFinding),
       ...items.flatMap((item) => unsharedRole(item, successor)),
       ...progress.other,

@@ -1,5 +1,7 @@
-import type { Drafted } from "../../kinds/shared/export-item.ts";
+import type { Drafted, LeftOut } from "../../kinds/shared/export-item.ts";
 import { OIDC_PROVIDER } from "../../model/address.ts";
+import { namesManager } from "../../model/managers.ts";
+import type { Finding } from "../../model/plan.ts";
 import { isExcluded, isSelected, type Selection } from "../../planner/selection.ts";
 
 export function isPartial({ include, exclude }: Selection): boolean {
@@ -19,4 +21,16 @@ export function selected(drafted: Drafted[], selection: Selection): Drafted[] {
     (each) => needsProvider && each.address === OIDC_PROVIDER && !isChosen(each),
   );
   return [...chosen, ...provider];
+}
+
+/** A misspelt name, or a tool that sets no tags, would otherwise pass for one that manages nothing. */
+export function unseenManagers(names: string[], leftOut: LeftOut[]): Finding[] {
+  return names
+    .filter((name) => !leftOut.some(({ manager }) => manager && namesManager(name, manager)))
+    .map((name) => ({
+      code: "nothing-selected",
+      severity: "warning",
+      message: `--exclude-manager ${name} leaves nothing out, as no object's tags or labels show that manager.`,
+      fix: "`idrecon audit` names each object's manager. Leave out untagged objects with --exclude.",
+    }));
 }

@@ -27,7 +27,7 @@ export function renderExportMarkdown({ errors, clusters }: Inspection<Export>): 
 export function renderExportSummary({ errors, clusters }: Inspection<Export>, options: TextOptions): string {
   const parts = clusters.map(({ name, complete, exported, leftOut, findings }) => {
     const pressing = renderFindingsText(
-      findings.filter(({ code }) => code === NOT_CHECKED || code === "role-not-shared"),
+      findings.filter(({ code }) => [NOT_CHECKED, "role-not-shared", "nothing-selected"].includes(code)),
       options,
     );
     const rest = leftOut.length > 0 ? `, and ${leftOut.length} left out (listed at the file's end)` : "";

@@ -23,10 +23,11 @@ export function draftEntries(draft: Draft): Drafted[] {
   );
 }
 
-function entryItem(entry: LiveEntry, { owner, snapshot }: Draft): Drafted {
+function entryItem(entry: LiveEntry, draft: Draft): Drafted {
+  const { owner, snapshot } = draft;
   const { principalArn, type, groups, tags } = entry;
   const address = addressOf("access-entry", principalArn);
-  const others = othersObject(address, tags, owner);
+  const others = othersObject(address, tags, draft);
   if (others) return others;
   // One with our mark came from a file, and a prune would take it if the file lost it.
   const mayBeEks = (type !== STANDARD || isServiceLinkedRole(principalArn)) && !(OWNER_MARK in tags);

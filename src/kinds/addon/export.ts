@@ -16,7 +16,7 @@ export function draftAddons(draft: Draft): Drafted[] {
   );
   return mapTogether(relevant, (addon) => {
     const address = addressOf("addon", addon.name);
-    const others = othersObject(address, addon.tags, draft.owner);
+    const others = othersObject(address, addon.tags, draft);
     if (others) return others;
     return addon.associations.length > 0 ? withAssociations(addon, draft) : withIrsaRole(addon, draft);
   });

@@ -17,7 +17,7 @@ export function draftAssociations(draft: Draft): Drafted[] {
 function associationItem(association: LiveAssociation, draft: Draft): Drafted {
   const { key, roleArn, tags } = association;
   const address = addressOf("pod-identity", key);
-  const others = othersObject(address, tags, draft.owner);
+  const others = othersObject(address, tags, draft);
   if (others) return others;
 
   const { namespace, name } = splitWorkloadKey(key);

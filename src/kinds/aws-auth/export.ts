@@ -3,7 +3,8 @@ import { nodeTypeOf, type Row } from "../../model/access.ts";
 import { addressOf } from "../../model/address.ts";
 import { rowKey, withoutRolePath } from "../../model/arn.ts";
 import { unlessEmpty } from "../../model/fields.ts";
-import { sortedSet, type StringMap } from "../../model/json.ts";
+import { sortedSet } from "../../model/json.ts";
+import { toolOfObject } from "../../model/managers.ts";
 import { OWNER_MARK } from "../../model/ownership.ts";
 import { attemptOr } from "../../model/snapshot.ts";
 import { whyKeptByEks } from "../cluster/kept-by-eks.ts";
@@ -36,7 +37,7 @@ export function draftMappings(draft: Draft): Drafted[] {
     ...sortedSet(awsAuth.accounts).map((account) => {
       const address = addressOf("aws-auth", account);
       return (
-        othersObject(address, marksOf(awsAuth, account), draft.owner) ??
+        othersObject(address, marksOf(awsAuth, account), draft, toolOfObject(awsAuth.object?.metadata)) ??
         item("iamIdentityMappings", address, [{ account }])
       );
     }),
@@ -50,16 +51,15 @@ function rowItems(rows: Row[], awsAuth: LiveAwsAuth, draft: Draft): Drafted[] {
     .map((row) =>
       undeclarable(addressOf("aws-auth", row.arn), `It lets nobody in: ${whyDormant(row, draft.snapshot)}.`),
     );
-  return [
-    ...unmatched,
-    ...(effective ? effectiveRowItems(effective, marksOf(awsAuth, rowKey(effective.arn)), draft) : []),
-  ];
+  return [...unmatched, ...(effective ? effectiveRowItems(effective, awsAuth, draft) : [])];
 }
 
-function effectiveRowItems(row: Row, marks: StringMap, { owner, snapshot }: Draft): Drafted[] {
+function effectiveRowItems(row: Row, awsAuth: LiveAwsAuth, draft: Draft): Drafted[] {
+  const { owner, snapshot } = draft;
+  const marks = marksOf(awsAuth, rowKey(row.arn));
   const { arn, username, groups } = row;
   const address = addressOf("aws-auth", withoutRolePath(arn));
-  const others = othersObject(address, marks, owner);
+  const others = othersObject(address, marks, draft, toolOfObject(awsAuth.object?.metadata));
   if (others) return [others];
   const remarks = ownerRemarks(marks, owner);
   const emr = emrNamespacesOf(row, marks[OWNER_MARK], snapshot).map((namespace) =>

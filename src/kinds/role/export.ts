@@ -193,11 +193,12 @@ export function associationFields(
 export function roleMadeFor(
   arn: string,
   isEntry: (identity: RoleIdentity) => boolean,
-  { holders, gaps, owner, namesRoles, snapshot }: Draft,
+  draft: Draft,
 ): MadeRole | undefined {
+  const { holders, gaps, namesRoles, snapshot } = draft;
   const holder = holders.get(principalKey(arn));
   if (!holder || (holder.identity && !isEntry(holder.identity))) return undefined;
-  if (othersObject(addressOf("trust", arn), holder.tags, owner)) return undefined;
+  if (othersObject(addressOf("trust", arn), holder.tags, draft)) return undefined;
   const made = gaps.read("the policies of roles", () => madeRole(holder, snapshot));
   return made && namesRoles ? { ...made, roleName: nameInArn(arn) } : made;
 }

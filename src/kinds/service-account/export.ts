@@ -6,7 +6,7 @@ import { knownIrsaAccounts, mayBelongTo } from "../addon/live.ts";
 import { associationFact, type LiveAssociation } from "../association/live.ts";
 import { type HeldRole, irsaFields, roleMadeFor } from "../role/export.ts";
 import { roleAddress } from "../role/spec.ts";
-import { chosen, type Draft, othersObject, ownerRemarks } from "../shared/export-draft.ts";
+import { chosen, type Draft, excludedManager, othersObject, ownerRemarks } from "../shared/export-draft.ts";
 import { type Drafted, type Fields, item } from "../shared/export-item.ts";
 import {
   annotatedRole,
@@ -54,7 +54,7 @@ function annotatedAccount(account: LiveServiceAccount, draft: Draft): Drafted | 
   const address = addressOf("service-account", key);
   const roleArn = annotatedRole(account) ?? "";
   if (!isOwnIrsa(account, draft)) return undefined;
-  const others = othersObject(address, labels, draft.owner);
+  const others = othersObject(address, labels, draft, account.tool);
   if (others) return others;
 
   const { namespace, name } = splitWorkloadKey(key);
@@ -109,7 +109,10 @@ function roleOnly({ identity, roleArn, tags }: HeldRole, draft: Draft): Drafted 
   const address = roleAddress(identity);
   const account = attemptOr(() => draft.snapshot.get(serviceAccountFact, key), undefined);
   const migrated = samePrincipal(associationOf(key, draft)?.roleArn, roleArn);
-  if (migrated || (account && isOwnIrsa(account, draft))) return undefined;
+  // The role stays in the file when its ServiceAccount is left to another manager.
+  const hasEntry =
+    account && isOwnIrsa(account, draft) && !excludedManager(account.labels, draft, account.tool);
+  if (migrated || hasEntry) return undefined;
   const { namespace, name } = splitWorkloadKey(key);
   const forms = madeForms(key, roleArn, [{ name, namespace }], true, draft);
   const remarks = ownerRemarks(tags, draft.owner);

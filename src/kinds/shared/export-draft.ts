@@ -3,6 +3,7 @@ import type { LiveObjects } from "../../inspect/live-objects.ts";
 import type { Address } from "../../model/address.ts";
 import { unlessEmpty } from "../../model/fields.ts";
 import { compareText, type StringMap } from "../../model/json.ts";
+import { managersByTags, namesManager, type Tool } from "../../model/managers.ts";
 import { controllerOf, OWNER_MARK } from "../../model/ownership.ts";
 import { shellWord } from "../../model/shell.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -20,6 +21,7 @@ export interface Draft {
   owner: string | undefined;
   /** Each made role gets its `roleName`, a generated one too. */
   namesRoles: boolean;
+  excludeManager: string[];
 }
 
 const BOOKKEEPING =
@@ -34,12 +36,22 @@ export function chosen(
   return unlessEmpty(Object.fromEntries(entries.sort(([left], [right]) => compareText(left, right))));
 }
 
-/** With no `owner` given, every idrecon owner's objects are exported. */
+/** What has idrecon's mark is idrecon's, whatever tags an earlier manager left on it. */
+export function excludedManager(marks: StringMap, draft: Draft, tool?: Tool): string | undefined {
+  const managers = OWNER_MARK in marks ? ["idrecon"] : [...managersByTags(marks), ...(tool ? [tool] : [])];
+  return managers.find((manager) => draft.excludeManager.some((name) => namesManager(name, manager)));
+}
+
+/** With no `owner` given, every idrecon owner's objects are exported. `tool` is a Kubernetes object's. */
 export function othersObject(
   address: Address,
   marks: StringMap,
-  owner: string | undefined,
+  draft: Draft,
+  tool?: Tool,
 ): LeftOut | undefined {
+  const manager = excludedManager(marks, draft, tool);
+  if (manager) return { ...owned(address, `${manager} manages it.`), manager };
+  const { owner } = draft;
   const controller = controllerOf(marks);
   if (controller) return owned(address, `${controller} manages it.`);
   const marked = marks[OWNER_MARK];

@@ -34,6 +34,8 @@ export interface LeftOut {
   /** `owned`: it is someone else's to keep. `undeclarable`: a file with it would be refused, or plan a change. */
   kind: "owned" | "undeclarable";
   reason: string;
+  /** The manager that `--exclude-manager` named. */
+  manager?: string;
 }
 
 export type Drafted = Item | LeftOut;

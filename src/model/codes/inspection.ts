@@ -59,6 +59,7 @@ export const INSPECTION_FINDINGS = {
   "session-policy": "The association's session policy limits what the pods can do.",
   "stale-pods": "Running pods started before their binding changed, and have the wrong credentials or none.",
   "static-keys": "A container sets access keys, which win over the role.",
+  "terraform-may-destroy": "The edit that a hand-over needs could make Terraform destroy something else.",
   "trusts-other-account": "A role can be assumed from another account.",
   "unhealthy-agent": "The pod identity agent is installed and is not healthy.",
   "unjudged-right": "A right depends on a condition that IAM's simulator has no value for.",

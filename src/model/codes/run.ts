@@ -1,10 +1,12 @@
 export const RUN_ERRORS = {
+  "ambiguous-state": "A Terraform state has two clusters that the file could mean.",
   "bad-ca-bundle":
     "The file in `AWS_CA_BUNDLE` or the profile's `ca_bundle` cannot be read. Correct the path.",
   "bad-kubeconfig":
     "The kubeconfig cannot be used, or its context is another cluster's. Correct it, or pass `--context`.",
   "bad-plan-file":
     "The file of `--plan` is not a saved plan, or that of `--out` cannot be written. Make one with `plan --out FILE`.",
+  "bad-state-file": "The file is not a Terraform state, or is over 64 MiB.",
   "cluster-not-found":
     "The account has no such cluster in that region. Check the name, the region and the credentials.",
   "internal-error": "idrecon met a fault of its own. Report it, with the message.",

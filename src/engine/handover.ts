@@ -1,0 +1,31 @@
+import type { Readable } from "node:stream";
+import { MEBIBYTE, readBytes } from "../files/read.ts";
+import { decodeText } from "../files/text.ts";
+import { parseState } from "../handover/state.ts";
+import { failedHandover, type Handover, handOver } from "../handover/terraform.ts";
+import { Failure, messageOf, runErrorOf } from "../model/failure.ts";
+import type { Declaration } from "./fleet.ts";
+
+const LARGEST_STATE = 64 * MEBIBYTE;
+
+async function readState(name: string, from: string | Readable): Promise<string> {
+  try {
+    return decodeText(await readBytes(from, LARGEST_STATE)).text;
+  } catch (error) {
+    throw new Failure("bad-state-file", `The state ${name} cannot be read: ${messageOf(error)}.`);
+  }
+}
+
+/** `from` is the state's path or content. It makes no call. */
+export async function handOverFromTerraform(
+  { configs, errors }: Declaration,
+  name: string,
+  from: string | Readable,
+): Promise<Handover> {
+  try {
+    const state = parseState(await readState(name, from), name);
+    return errors.length > 0 ? failedHandover(errors) : handOver(configs, state);
+  } catch (error) {
+    return failedHandover([...errors, runErrorOf(error)]);
+  }
+}
