@@ -5,7 +5,7 @@ import type { Change, ClusterReport, Report, RunError } from "../model/plan.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { hasWork, type Step } from "../model/step.ts";
 import { changeOf } from "../planner/changes.ts";
-import { stepRuling } from "../planner/guardrails.ts";
+import { restsOn, stepRuling } from "../planner/guardrails.ts";
 import { guard } from "../planner/guards/guards.ts";
 import type { Decided } from "../planner/order.ts";
 import { decideGoal, plannedEffects } from "../planner/plan-steps.ts";
@@ -16,7 +16,7 @@ import {
   unreviewedInRun,
   unreviewedInStep,
 } from "../planner/reviewed-access.ts";
-import { uncovered } from "../planner/reviewed-plan.ts";
+import { keptElements, uncovered } from "../planner/reviewed-plan.ts";
 import { departureText, grantDepartureTexts } from "../report/departures.ts";
 import type { ClusterPlan, PlanRequest } from "./plan-cluster.ts";
 import type { PlannedCluster } from "./plan-fleet.ts";
@@ -68,8 +68,13 @@ export function departures(saved: Report, { report: fresh, plan }: PlannedCluste
   );
   const gainsAndLosses = reviewed.grants ? unreviewedInRun(plan.access.changes, reviewed.grants) : [];
   const byCause = groupBy(gainsAndLosses, ({ causes }) => causes.find((cause) => pending.has(cause)));
+  const whole = new Map(fresh.changes.map((change) => [change.address, change]));
+  const kept = (address: Address): string[] => {
+    const change = pending.has(address) ? whole.get(address) : undefined;
+    return change ? keptElements(reviewed.changes.get(address), change).map(departureText) : [];
+  };
   const messages = plan.steps.flatMap(({ goal: { address }, decision }) => {
-    const fields = unreviewed(address, decision, reviewed);
+    const fields = [...unreviewed(address, decision, reviewed), ...kept(address)];
     const beyond = fields.length > 0 ? fields : grantDepartureTexts(byCause.get(address) ?? []);
     if (beyond.length === 0) return [];
     return [
@@ -108,5 +113,7 @@ function heldToReview({ goal, decision }: Decided, reviewed: Review, snapshot: S
   const { diff, unreadable } = proposedAccess([{ goal, decision }], snapshot);
   const grants = unreviewedInStep(diff.changes, reviewed.grants);
   if (grants.length > 0) return refuse(grantDepartureTexts(grants));
-  return block(decision, unreadable.get(goal.address));
+  const gains = diff.changes.filter(({ direction }) => direction === "gains");
+  const recheck = [...(decision.recheck ?? []), ...restsOn(gains)];
+  return block({ ...decision, recheck }, unreadable.get(goal.address));
 }

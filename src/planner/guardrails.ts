@@ -1,5 +1,7 @@
 /* The user's rules, over a plan and over each step of it. */
 import { grantsBeyond } from "../access/diff/access-diff.ts";
+import { finishesEntry } from "../access/diff/unfinished-entry.ts";
+import { makesAdmin } from "../access/kubernetes/grants.ts";
 import { ROLE_PREFIX } from "../access/workload/subjects.ts";
 import { RBAC_FACTS } from "../kinds/authorization/live.ts";
 import { roleFact, rolePoliciesFact } from "../kinds/iam/live.ts";
@@ -33,9 +35,10 @@ export function ruleOnPlan(
   guardrails: Guardrails,
   snapshot: Snapshot,
 ): Ruling {
+  const changes = diff.changes.filter((change) => !finishesEntry(change, snapshot));
   const removals = new Set(decided.flatMap(({ goal }) => (goal.removes ? [goal.address] : [])));
   const placesFor = (cause: Address) => placesOfChange(guardrails.config, cause, removals.has(cause));
-  const { breaches, waived } = judgeGains(diff.changes, guardrails, placesFor, snapshot);
+  const { breaches, waived } = judgeGains(changes, guardrails, placesFor, snapshot);
   const warnings = breaches.filter(({ rule }) => rule.effect === "warn");
   const findings = [...waived, ...warnings.map((breach) => breachFinding(breach, "gains"))];
 
@@ -43,7 +46,14 @@ export function ruleOnPlan(
   const causesOfFailure = new Map(
     unjudged.flatMap(({ causes, error }) => causes.map((cause) => [cause, error.message] as const)),
   );
-  for (const { direction, grant, causes } of diff.changes) {
+  // What could not be read adds nothing to one who ends as an admin.
+  const admins = new Set(
+    diff.subjects.flatMap(({ subject, after }) =>
+      makesAdmin(after.filter((grant) => grant.kind === "kubernetes")) ? [subject] : [],
+    ),
+  );
+  for (const { subject, direction, grant, causes } of changes) {
+    if (admins.has(subject)) continue;
     const isUnreadRow = grant.kind === "kubernetes" && grant.source.type === "unread-row";
     for (const address of direction === "gains" ? causes : []) {
       const failure = isUnreadRow ? grant.unknown : causesOfFailure.get(address);
@@ -59,7 +69,7 @@ export function ruleOnPlan(
 }
 
 /** What a gain may rest on that the step does not write, and so gets no conflict from. */
-function restsOn(gains: GrantChange[]): Fact[] {
+export function restsOn(gains: GrantChange[]): Fact[] {
   const byName = ({ grant }: GrantChange): boolean =>
     grant.kind === "kubernetes" && grant.source.type === "identity";
   return [

@@ -1,13 +1,13 @@
 import { isDeny } from "../iam/statement.ts";
-import type { Address } from "../model/address.ts";
+import { kindOf } from "../model/address.ts";
 import { difference, elements, isRef, isSetField, isUnreadable, objectsIn } from "../model/field-values.ts";
-import { isJsonObject, type Json } from "../model/json.ts";
+import { isJsonObject, type Json, stableJson } from "../model/json.ts";
 import type { Action, Change, Field } from "../model/plan.ts";
 
 /** Something that a change would do and that the reviewed one did not show. */
 export type Departure =
-  | { type: "action"; action: Action; address: Address }
-  | { type: "add" | "remove" | "omit"; path: string; element: Json }
+  | { type: "action"; action: Action; paths: string[]; reviewed?: Change }
+  | { type: "add" | "remove" | "omit" | "keep"; path: string; element: Json }
   | { type: "change"; path: string; from: Json; to: Json }
   | { type: "unset"; path: string };
 
@@ -41,6 +41,11 @@ function isUnset(value: Json): boolean {
   return value === null || value === false;
 }
 
+/** A replacement also lists what it makes again as it was. */
+function differs({ from, to }: Field): boolean {
+  return stableJson(from) !== stableJson(to);
+}
+
 function makesAnew({ action }: Change): boolean {
   return action === "create" || action === "replace";
 }
@@ -72,11 +77,10 @@ function coversScalar(reviewed: Change, shown: Field, field: Field): boolean {
 
 function uncoveredInField(reviewed: Change, fresh: Change, field: Field): Departure[] {
   const { path, from, to } = field;
-  const shown = reviewed.fields.find((candidate) => candidate.path === path) ?? {
-    path,
-    from: null,
-    to: null,
-  };
+  const listed = reviewed.fields.find((candidate) => candidate.path === path);
+  // A stack's renamed role, and any in a plan of the first release, lists only what differs.
+  if (!listed && !differs(field) && kindOf(fresh.address) === "role") return [];
+  const shown = listed ?? { path, from: null, to: null };
   if (isSetField(field)) return uncoveredElements(reviewed, shown, fresh, field);
   if ((isUnset(from) && isUnset(to)) || coversScalar(reviewed, shown, field)) return [];
   return [{ type: "change", path, from, to }];
@@ -99,6 +103,17 @@ function droppedLimits(reviewed: Change, fresh: Change): Departure[] {
   });
 }
 
+/** What the reviewed update took out of a set, and the whole fresh one would leave in it. A single step may. */
+export function keptElements(reviewed: Change | undefined, fresh: Change): Departure[] {
+  if (reviewed?.action !== "update" || fresh.action !== "update") return [];
+  return fresh.fields.filter(isSetField).flatMap(({ path, to }) => {
+    const shown = reviewed.fields.find((candidate) => candidate.path === path);
+    const removed = difference(shown?.from, shown?.to);
+    const kept = difference(removed, difference(removed, to));
+    return kept.map((element): Departure => ({ type: "keep", path, element }));
+  });
+}
+
 function coversAction(reviewed: Change, fresh: Change, allowed: Action[]): boolean {
   if (isUnreadable(reviewed) || !allowed.includes(reviewed.action)) return false;
   if (reviewed.action !== "delete" || fresh.action === "delete") return true;
@@ -115,7 +130,8 @@ function coversAction(reviewed: Change, fresh: Change, allowed: Action[]): boole
 export function uncovered(reviewed: Change | undefined, fresh: Change): Departure[] {
   if (fresh.action === "none" || isUnreadable(fresh)) return [];
   if (!reviewed || !coversAction(reviewed, fresh, COVERED_BY[fresh.action])) {
-    return [{ type: "action", action: fresh.action, address: fresh.address }];
+    const paths = fresh.fields.filter(differs).map(({ path }) => path);
+    return [{ type: "action", action: fresh.action, paths, reviewed }];
   }
   return [
     ...fresh.fields.flatMap((field) => uncoveredInField(reviewed, fresh, field)),

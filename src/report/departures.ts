@@ -1,20 +1,30 @@
-import { valueText } from "../model/field-values.ts";
+import { isUnreadable, valueText } from "../model/field-values.ts";
 import type { GrantChange } from "../model/grant.ts";
+import { someOf } from "../model/words.ts";
 import type { Departure } from "../planner/reviewed-plan.ts";
 import { grantNotes } from "./access-notes.ts";
-import { elementText } from "./change-lines.ts";
+import { elementText, PAST_TENSE } from "./change-lines.ts";
+
+function actionText({ action, paths, reviewed }: Extract<Departure, { type: "action" }>): string {
+  const inFields = paths.length > 0 && (action === "update" || action === "replace");
+  const fresh = `be ${PAST_TENSE[action]}${inFields ? ` in ${someOf(paths)}` : ""}`;
+  if (!reviewed) return `${fresh} (reviewed: not in the plan)`;
+  return `${fresh} (reviewed: ${isUnreadable(reviewed) ? "unreadable" : PAST_TENSE[reviewed.action]})`;
+}
 
 /** A phrase that follows "it would". */
 export function departureText(departure: Departure): string {
   switch (departure.type) {
     case "action":
-      return `${departure.action} ${departure.address}`;
+      return actionText(departure);
     case "add":
       return `add ${elementText(departure.element)} to ${departure.path}`;
     case "remove":
       return `remove ${elementText(departure.element)} from ${departure.path}`;
     case "omit":
       return `leave ${elementText(departure.element)} out of ${departure.path}`;
+    case "keep":
+      return `keep ${elementText(departure.element)} in ${departure.path}`;
     case "change":
       return `change ${departure.path} from ${valueText(departure.from)} to ${valueText(departure.to)}`;
     case "unset":

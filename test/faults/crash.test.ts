@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { snapshotOf } from "../../src/sandbox/snapshot.ts";
 import { ALWAYS, type Call, isWrite, type Sandbox, type State } from "../support/index.ts";
-import { type Command, runEngine } from "./support/host.ts";
-import { inSandbox, SCENARIOS, startOf } from "./support/scenarios.ts";
+import { runEngine } from "./support/host.ts";
+import { inSandbox, SCENARIOS, type Scenario, startOf } from "./support/scenarios.ts";
 import { common, missingGrants, grantsIn } from "./support/grants.ts";
 
 /*
@@ -52,33 +52,38 @@ function watchGrants(sandbox: Sandbox, lasting: string[]): Set<string> {
   return lost;
 }
 
-function traverse(start: State, command: Command) {
+function traverse(start: State, { command, deny }: Scenario) {
   return inSandbox(start, async (sandbox) => {
     const before = grantsIn(sandbox);
     const crashes = recordCrashes(sandbox);
-    expect((await runEngine(sandbox, command)).problems).toEqual([]);
-    return { crashes, end: sandbox.snapshot(), kept: common(before, grantsIn(sandbox)) };
+    const { problems, plan } = await runEngine(sandbox, command, { deny });
+    expect(problems).toEqual([]);
+    return { crashes, plan, end: sandbox.snapshot(), kept: common(before, grantsIn(sandbox)) };
   });
 }
 
 describe("a run that dies just before or just after any write", () => {
-  it.each(SCENARIOS)("is finished by a rerun: $title", { timeout: 300_000 }, async (scenario) => {
-    const { command, outage = [] } = scenario;
-    const { crashes, end, kept } = await traverse(await startOf(scenario), command);
-    const lasting = kept.filter((grant) => !outage.some((subject) => grant.startsWith(`${subject} has`)));
-    expect(crashes.length).toBeGreaterThan(5);
-    expect(lasting).not.toEqual([]);
+  it.each(SCENARIOS)(
+    "is finished by a rerun, under the same plan and rules: $title",
+    { timeout: 300_000 },
+    async (scenario) => {
+      const { command, deny, outage = [] } = scenario;
+      const { crashes, plan: saved, end, kept } = await traverse(await startOf(scenario), scenario);
+      const lasting = kept.filter((grant) => !outage.some((subject) => grant.startsWith(`${subject} has`)));
+      expect(crashes.length).toBeGreaterThan(5);
+      expect(lasting).not.toEqual([]);
 
-    for (const { title, state } of crashes) {
-      await inSandbox(state, async (sandbox) => {
-        prolongWork(sandbox);
-        const lost = watchGrants(sandbox, lasting);
-        expect((await runEngine(sandbox, command)).problems, title).toEqual([]);
-        sandbox.scene.settle();
-        expect([...lost], title).toEqual([]);
-        expect(sandbox.snapshot(), title).toEqual(end);
-        expect(await runEngine(sandbox, command), title).toMatchObject({ problems: [], writes: [] });
-      });
-    }
-  });
+      for (const { title, state } of crashes) {
+        await inSandbox(state, async (sandbox) => {
+          prolongWork(sandbox);
+          const lost = watchGrants(sandbox, lasting);
+          expect((await runEngine(sandbox, command, { saved, deny })).problems, title).toEqual([]);
+          sandbox.scene.settle();
+          expect([...lost], title).toEqual([]);
+          expect(sandbox.snapshot(), title).toEqual(end);
+          expect(await runEngine(sandbox, command), title).toMatchObject({ problems: [], writes: [] });
+        });
+      }
+    },
+  );
 });

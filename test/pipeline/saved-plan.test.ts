@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { bind, EVERYTHING } from "../access/rbac.ts";
 import { entryAt, expectExit, grantsOf, MASTERS, mapRole, OURS, PRUNE, VIEW } from "../access/support.ts";
 import {
   accessEntry,
@@ -36,6 +37,36 @@ test("nothing is written for another cluster, or once any grant or removal goes 
   expect(await refusal(wider)).toEqual(["not-reviewed", "not-reviewed"]);
   bed.prod.addEntry(bed.scene.addRole("newer"), { tags: OURS });
   expect(await refusal(file)).toEqual(["not-reviewed"]);
+});
+
+test("a run may not keep what the reviewed update took away, nor change what it left alone", async () => {
+  const bed = await startBed();
+  const [team, other] = [bed.scene.addRole("team"), bed.scene.addRole("other")];
+  const file = (ofTeam: string[], ofOther: string[]): ConfigSpec => ({
+    accessEntries: [
+      accessEntry(other, { kubernetesGroups: ofOther }),
+      accessEntry(team, { kubernetesGroups: ofTeam }),
+    ],
+  });
+  await bed.expectApplied(file(["old"], []));
+  const flags = await review(bed, file(["new"], []));
+  const run = expectExit(await bed.apply(file(["old", "new"], ["dev"]), ...flags), 1);
+  expect(run.json.errors.map(({ message }) => message)).toEqual([
+    `On prod, ${entryAt(other)} is not as reviewed: it would be updated in kubernetesGroups (reviewed: unchanged). Plan again.`,
+    `On prod, ${entryAt(team)} is not as reviewed: it would keep old in kubernetesGroups. Plan again.`,
+  ]);
+});
+
+test("a group that is bound during the run is held to the reviewed plan", async () => {
+  const bed = await startBed({ cluster: { mode: "CONFIG_MAP" } });
+  const team = bed.scene.addRole("team");
+  const file = {
+    mode: "API_AND_CONFIG_MAP",
+    accessEntries: [accessEntry(team, { kubernetesGroups: ["dev"] })],
+  };
+  const flags = await review(bed, file);
+  bed.faults.before("UpdateClusterConfig", () => bind(bed, "dev", [EVERYTHING]));
+  expect(blocks(expectExit(await bed.apply(file, ...flags), 1))).toEqual({ [entryAt(team)]: "not-reviewed" });
 });
 
 test("the diff after a 409 is held to the reviewed plan", async () => {

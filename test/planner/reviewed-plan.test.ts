@@ -35,12 +35,28 @@ it("needs no review for what writes nothing", () => {
   expect([planned("none"), UNREADABLE].flatMap((fresh) => uncovered(undefined, fresh))).toEqual([]);
 });
 
-it.each([undefined, planned("none"), UNREADABLE])(
-  "covers no write with a review that showed none (%#)",
-  (reviewed) => {
-    expect(uncovered(reviewed, planned("update")).map(departureText)).toEqual([`update ${ADDRESS}`]);
-  },
-);
+it.each([
+  [undefined, "not in the plan"],
+  [planned("none"), "unchanged"],
+  [UNREADABLE, "unreadable"],
+])("covers no write with a review that showed none (%#)", (reviewed, shown) => {
+  const fresh = planned("update", { username: ["x", "y"], groups: [[], ["a"]] });
+  expect(uncovered(reviewed, fresh).map(departureText)).toEqual([
+    `be updated in username, groups (reviewed: ${shown})`,
+  ]);
+});
+
+describe("a reviewed rename that lists only what differs", () => {
+  const roleName: Fields[string] = ["old", "new"];
+  after(planned("replace", { roleName }), [
+    ["replace", { roleName, managedPolicies: [["a"], ["a"]] }, []],
+    [
+      "replace",
+      { roleName, managedPolicies: [["a"], ["a", "b"]] },
+      ["add a to managedPolicies", "add b to managedPolicies"],
+    ],
+  ]);
+});
 
 describe("a reviewed update", () => {
   after(
@@ -77,9 +93,9 @@ describe("a reviewed update", () => {
       ["update", { username: [null, "y"] }, ["change username from (unset) to y"]],
       ["update", { username: ["y", "x"] }, ["change username from y to x"]],
       ["update", { "tags.t": [null, "v"] }, ["change tags.t from (unset) to v"]],
-      ["create", {}, [`create ${ADDRESS}`]],
-      ["replace", {}, [`replace ${ADDRESS}`]],
-      ["delete", {}, [`delete ${ADDRESS}`]],
+      ["create", {}, ["be created (reviewed: updated)"]],
+      ["replace", {}, ["be replaced (reviewed: updated)"]],
+      ["delete", {}, ["be deleted (reviewed: updated)"]],
     ],
   );
 });
@@ -115,7 +131,7 @@ describe("a reviewed replace", () => {
       },
       ["add z to groups"],
     ],
-    ["delete", {}, [`delete ${ADDRESS}`]],
+    ["delete", {}, ["be deleted (reviewed: replaced)"]],
   ]);
 });
 
@@ -125,7 +141,11 @@ describe("a reviewed delete", () => {
     ["delete", {}, []],
     ["update", { managedPolicies: [["b"], []] }, []],
     ["delete", { managedPolicies: [["b", "new"], null] }, ["remove new from managedPolicies"]],
-    ["update", { permissionsBoundary: ["limit", null] }, [`update ${ADDRESS}`]],
+    [
+      "update",
+      { permissionsBoundary: ["limit", null] },
+      ["be updated in permissionsBoundary (reviewed: deleted)"],
+    ],
   ]);
 });
 

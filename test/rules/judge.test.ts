@@ -4,6 +4,7 @@ import { podTrust } from "../../src/sandbox/index.ts";
 import { bind, EVERYTHING, rule } from "../access/rbac.ts";
 import {
   accessEntry,
+  allowActions,
   association,
   awsPolicy,
   grant,
@@ -111,6 +112,57 @@ test("an entry that takes the place of an admin's row gains nothing", async () =
   );
   expect(run.code, run.output).toBe(0);
   expect(bed.prod.entry(arn)).toBeDefined();
+});
+
+test("only an unfinished entry may get back what its row gave", async () => {
+  const bed = await startBed();
+  const tags = { "idrecon/owner": "default" };
+  const [unfinished, narrowed, others, plain] = ["unfinished", "narrowed", "others", "plain"].map((name) =>
+    bed.scene.addRole(name),
+  );
+  const admins = [unfinished!, narrowed!, others!];
+  bed.prod.setAwsAuth({
+    mapRoles: admins.map((rolearn) => ({ rolearn, username: "admin", groups: ["system:masters"] })),
+  });
+  for (const arn of [unfinished!, plain!]) bed.prod.addEntry(arn, { tags });
+  bed.prod.addEntry(narrowed!, { tags, groups: ["dev"] });
+  bed.prod.addEntry(others!);
+  const accessEntries = [...admins, plain!].map((arn) =>
+    accessEntry(arn, { accessPolicies: [grant("ClusterAdmin")] }),
+  );
+  const refused = refusals(await plan(bed, { accessEntries }, rulesText([NO_ADMIN])));
+  expect(Object.keys(refused)).toEqual([narrowed, others, plain].map((arn) => `access-entry/${arn}`));
+});
+
+test("a mapped account gains what is bound to its members' ARNs", async () => {
+  const bed = await startBed();
+  bind(bed, "user:arn:aws:iam::444455556666:user/root-cause", [EVERYTHING]);
+  const mappings = [{ account: "444455556666" }, { account: "777788889999" }];
+  expect(refusals(await plan(bed, { mappings }, rulesText([NO_ADMIN])))).toEqual({
+    "aws-auth/444455556666": "no-admin",
+  });
+});
+
+test("taking a Deny off a role, or giving an add-on a role, is an escalation", async () => {
+  const bed = await startBed();
+  const actions = [
+    "iam:DeleteRolePolicy",
+    "iam:DetachRolePolicy",
+    "eks:CreateAddon",
+    "eks:UpdateAddon",
+    "eks:DescribeAddon",
+  ];
+  const associations = actions.map((action, at) =>
+    association(`shop/app-${at}`, { permissionPolicy: allowActions(action) }),
+  );
+  const report = await plan(
+    bed,
+    { associations },
+    rulesText([{ name: "no", deny: "'escalation' in grant.risks" }]),
+  );
+  expect(Object.keys(refusals(report)).filter((address) => address.startsWith("pod-identity/"))).toEqual(
+    [0, 1, 2, 3].map((at) => `pod-identity/shop/app-${at}`),
+  );
 });
 
 test("a gain that cannot be read does not pass", async () => {

@@ -9,14 +9,20 @@ import { NO_ADMIN, rulesText } from "./support.ts";
 
 const schema = createRequire(import.meta.url)("@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json");
 // One of the schema's patterns is not valid in Unicode mode.
-const validate = addFormats(new Ajv({ allErrors: true, strict: false, unicodeRegExp: false })).compile(schema);
+const validate = addFormats(new Ajv({ allErrors: true, strict: false, unicodeRegExp: false })).compile(
+  schema,
+);
 
 function faultsOf(log: unknown): string[] {
-  return validate(log) ? [] : (validate.errors ?? []).map((error) => `${error.instancePath} ${error.message}`);
+  return validate(log)
+    ? []
+    : (validate.errors ?? []).map((error) => `${error.instancePath} ${error.message}`);
 }
 
 test("the schema refuses a line 0 and a space in a URI", () => {
-  const log = JSON.stringify(sarifLog([{ id: "a", severity: "info", message: "b", file: "c", line: 1 }], "1", true));
+  const log = JSON.stringify(
+    sarifLog([{ id: "a", severity: "info", message: "b", file: "c", line: 1 }], "1", true),
+  );
   expect(faultsOf(JSON.parse(log))).toEqual([]);
   expect(faultsOf(JSON.parse(log.replace('"startLine":1', '"startLine":0')))).toHaveLength(1);
   expect(faultsOf(JSON.parse(log.replace('"uri":"c"', '"uri":"c d"')))).toHaveLength(1);

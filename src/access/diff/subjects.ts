@@ -10,6 +10,7 @@ import type { Grant, GrantChange, KubernetesGrant } from "../../model/grant.ts";
 import { groupBy } from "../../model/group.ts";
 import { attempt, attemptOr, Unreadable } from "../../model/snapshot.ts";
 import { kubernetesGrants, statedGrants } from "../kubernetes/grants.ts";
+import { rbacGrants } from "../kubernetes/rbac.ts";
 import { type Access, accessByAccount, accessOf, withoutDeadEntries } from "../sign-in.ts";
 import { awsGrants, awsSubjects } from "../workload/grants.ts";
 import type { World } from "../world.ts";
@@ -97,14 +98,24 @@ function principalSubject(arn: string, comparison: Comparison): Subject {
 
 function accountSubject(account: string, comparison: Comparison): Subject {
   const { after } = comparison;
-  const root = `arn:${after.snapshot.get(clusterFact).partition}:iam::${account}:root`;
+  const { partition } = after.snapshot.get(clusterFact);
+  const root = `arn:${partition}:iam::${account}:root`;
+  const members = [`iam::${account}:user/{{Name}}`, `sts::${account}:assumed-role/{{Name}}/{{SessionName}}`];
+  /** Each user and role signs in under its ARN, which RBAC may bind. One with an entry or a row goes by that. */
+  const ofMembers = (world: World): KubernetesGrant[] =>
+    members
+      .flatMap((member) => rbacGrants({ username: `arn:${partition}:${member}`, groups: [] }, world).grants)
+      .filter(
+        ({ source }) => source.type === "binding" && accessOf(world, source.as.name)?.via === "account",
+      );
   return {
     name: account,
     kind: "kubernetes",
     grants(side) {
       const world = comparison[side];
       const isListed = world.mode !== "API" && world.hasAccount(account);
-      return isListed ? grantsOrStated(accessByAccount(root), world) : [];
+      if (!isListed) return [];
+      return [...grantsOrStated(accessByAccount(root), world), ...attemptOr(() => ofMembers(world), [])];
     },
     causes: () => causesAmong(comparison, after.effectOn("account", account) ?? after.effectOn("mode")),
   };

@@ -21,7 +21,9 @@ const ESCALATING_ACTIONS = [
   "iam:AttachUserPolicy",
   "iam:CreatePolicyVersion",
   "iam:DeleteRolePermissionsBoundary",
+  "iam:DeleteRolePolicy",
   "iam:DeleteUserPermissionsBoundary",
+  "iam:DetachRolePolicy",
   "iam:PutGroupPolicy",
   "iam:PutRolePermissionsBoundary",
   "iam:PutRolePolicy",
@@ -31,8 +33,10 @@ const ESCALATING_ACTIONS = [
   "iam:UpdateAssumeRolePolicy",
   "eks:AssociateAccessPolicy",
   "eks:CreateAccessEntry",
+  "eks:CreateAddon",
   "eks:CreatePodIdentityAssociation",
   "eks:UpdateAccessEntry",
+  "eks:UpdateAddon",
   "eks:UpdatePodIdentityAssociation",
 ];
 

@@ -1,10 +1,10 @@
 import { sameStatements } from "../../iam/canonical.ts";
 import type { RoleContent } from "../../model/effect.ts";
-import { mapFields, scalarField } from "../../model/fields.ts";
+import { mapFields, replacementFields, scalarField } from "../../model/fields.ts";
 import { block, decided, type Decision, type ReconcileOptions, unchanged } from "../../model/goal.ts";
 import type { StringMap } from "../../model/json.ts";
 import { claimMark, isOurs, otherManager, ownerMark } from "../../model/ownership.ts";
-import type { Blocked } from "../../model/plan.ts";
+import type { Blocked, Field } from "../../model/plan.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { type LiveRole, roleFact, rolePoliciesFact } from "../iam/live.ts";
@@ -107,7 +107,7 @@ export function diffDirectRole(
   const tags = { ...spelledAs(role.tags, spec.tags), ...claimMark(role.tags, options) };
   const fields = [
     ...scalarField("roleName", role.name, renamed ? spec.config.roleName : role.name),
-    ...contentFields(live, target, prefix),
+    ...contentChanges(live, target, prefix, renamed),
     ...mapFields("tags", role.tags, tags),
   ];
 
@@ -158,6 +158,12 @@ export function diffDirectRole(
     heldForOthers(decision, spec, { role, changes }, snapshot),
     needsStack(writes) ?? iamRefusal(live, target, snapshot) ?? unrenamable,
   );
+}
+
+/** A renamed role is made call by call, so its rerun may have to add what the two roles have in common. */
+function contentChanges(live: RoleContent, target: RoleContent, prefix: string, renamed: boolean): Field[] {
+  if (!renamed) return contentFields(live, target, prefix);
+  return replacementFields(contentFields(live, undefined, prefix), contentFields(undefined, target, prefix));
 }
 
 export function liveContent(role: LiveRole, snapshot: Snapshot): RoleContent {

@@ -6,11 +6,14 @@ import type { Job } from "../../../src/engine/job.ts";
 import { applyJob } from "../../../src/engine/jobs/apply.ts";
 import { deleteJob } from "../../../src/engine/jobs/delete.ts";
 import { entriesJob, podIdentityJob } from "../../../src/engine/jobs/migrate.ts";
+import { withRules } from "../../../src/engine/rules.ts";
 import { run } from "../../../src/engine/run.ts";
 import type { ReconcileOptions } from "../../../src/model/goal.ts";
-import type { AccessNote, Change, Finding } from "../../../src/model/plan.ts";
+import type { AccessNote, Change, Finding, Report } from "../../../src/model/plan.ts";
 import { Lifetime } from "../../../src/net/lifetime.ts";
+import { parseSavedPlan } from "../../../src/report/saved-plan.ts";
 import { isUnfinished } from "../../../src/report/summary.ts";
+import { rulesText } from "../../rules/support.ts";
 import { type Call, type ConfigSpec, clusterConfig, type Sandbox } from "../../support/index.ts";
 
 /* Hosts the engine in this process, over HTTP to a sandbox, for tests that need hundreds of runs. */
@@ -39,12 +42,18 @@ export interface EngineRun {
   findings: Finding[];
   access: AccessNote[];
   writes: Call[];
+  /** What `plan -o json` would have printed before the run. */
+  plan?: string;
 }
 
 export interface EngineOptions {
   lifetime?: Lifetime;
   /** Happens between the plan and its execution, which is then held to that plan. */
   duringReview?: () => void;
+  /** The text of a saved plan, as for `--plan`. */
+  saved?: string;
+  /** The expression of a rule. */
+  deny?: string;
 }
 
 /** Polls and retries `haste` times sooner than a real run, as the sandbox is far quicker than AWS. */
@@ -104,18 +113,27 @@ export function fleetOf(
 export async function runEngine(
   sandbox: Sandbox,
   command: Command,
-  { lifetime, duringReview }: EngineOptions = {},
+  { lifetime, duringReview, saved, deny }: EngineOptions = {},
 ): Promise<EngineRun> {
+  let plan: Report | undefined;
   const host: Host = {
     onEvent() {},
-    async approve() {
+    async approve(shown) {
+      plan = shown.report;
       duringReview?.();
       return duringReview ? "as shown" : "in advance";
     },
   };
   const firstCall = sandbox.calls.length;
   const text = [command.file, ...(command.others ?? [])].map((spec) => clusterConfig(spec)).join("---\n");
-  const { report } = await run(fleetOf(sandbox, text, lifetime, command.cluster), jobOf(command), host);
+  const rules = deny ? [{ name: "rules.yaml", bytes: Buffer.from(rulesText([{ name: "test", deny }])) }] : [];
+  const fleet = await withRules(fleetOf(sandbox, text, lifetime, command.cluster), [], rules);
+  const { report } = await run(
+    fleet,
+    jobOf(command),
+    host,
+    saved ? parseSavedPlan(saved, "plan.json") : undefined,
+  );
   const changes = report.clusters.flatMap((cluster) => cluster.changes);
   const findings = report.clusters.flatMap((cluster) => cluster.findings);
   const problems = [
@@ -131,6 +149,7 @@ export async function runEngine(
     changes,
     findings,
     access,
+    plan: JSON.stringify(plan),
     writes: sandbox.calls.slice(firstCall).filter((call) => call.isWrite),
   };
 }

@@ -27,6 +27,8 @@ export interface Scenario {
   command: Command;
   /** Whose access a forced replacement interrupts. */
   outage?: string[];
+  /** A rule that the whole run passes, and so must each rerun. */
+  deny?: string;
 }
 
 const CREATE: Command = { name: "apply", file: EVERY_KIND };
@@ -124,9 +126,21 @@ export const SCENARIOS: Scenario[] = [
     after: [CREATE],
     prepare: addOthersIrsa,
     command: { name: "migrate pod-identity" },
+    deny: "true",
   },
-  { title: "the migration to access entries", prepare: addRows, command: { name: "migrate access-entries" } },
-  { title: "an apply that moves the caller to an entry", prepare: addRows, command: CALLERS_ENTRY },
+  {
+    title: "the migration to access entries",
+    prepare: addRows,
+    command: { name: "migrate access-entries" },
+    deny: "true",
+  },
+  {
+    title: "an apply that moves the caller to an entry",
+    prepare: addRows,
+    command: CALLERS_ENTRY,
+    // The caller's own row is out of its sight until its entry is finished, so that gain cannot be excused.
+    deny: "'cluster-admin' in grant.risks && !grant.subject.endsWith('/deployer')",
+  },
 ];
 
 export function scenario(title: string): Scenario {
