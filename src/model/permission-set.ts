@@ -3,8 +3,9 @@ import { nameInArn, parsePrincipal, principalKey, withoutRolePath } from "./arn.
 
 export const SSO_PATH = "/aws-reserved/sso.amazonaws.com/";
 
+/** In any letter case, as the keys of rows are lower-cased. */
 export function permissionSetOf(arn: string): string | undefined {
-  return /^AWSReservedSSO_(.+)_[^_]+$/.exec(nameInArn(arn))?.[1];
+  return /^AWSReservedSSO_(.+)_[^_]+$/i.exec(nameInArn(arn))?.[1];
 }
 
 /** Whether a file's principal names a permission set, with `*` for the suffix. */

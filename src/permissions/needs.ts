@@ -50,7 +50,7 @@ export function needsOf(command: CommandName, run: PermissionsRun): Rights[] {
     case "migrate-access-entries":
       return [...reading(ACCESS), modeWrites(run), ...nodeRepairs(run)];
     case "export":
-      return [...reading(Object.keys(KINDS) as KindName[]), identityProviderReads(run)];
+      return [...reading(Object.keys(KINDS) as KindName[]), identityProviderReads(run), LIST_CLUSTERS];
     case "audit":
       return [...reading([...WORKLOADS, ...ACCESS]), identityProviderReads(run)];
     case "explain":
@@ -81,6 +81,9 @@ function canaryRuns(run: PermissionsRun): Rights[] {
     ofKinds({ ...run, config, roles, owner: CANARY }, ["read", "apply", "delete"]),
   );
 }
+
+/** For `--all-clusters`. */
+const LIST_CLUSTERS: Rights = { caller: allow("ReadAccount", ["eks:ListClusters"], ["*"]) };
 
 function identityProviderReads({ arns }: PermissionsRun): Rights {
   const actions = ["eks:ListIdentityProviderConfigs", "eks:DescribeIdentityProviderConfig"];

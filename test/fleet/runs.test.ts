@@ -1,4 +1,3 @@
-import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { blocksOf } from "../docs/examples.ts";
 import { runScript } from "../docs/scripts.ts";
@@ -15,20 +14,10 @@ import {
   SQS_FULL,
   startBed,
 } from "../support/index.ts";
-import { sharedIdentity, stream } from "./support.ts";
+import { commit, sharedIdentity, stream } from "./support.ts";
 
 const PRUNE = ["--prune", "--owner", "default"];
 const EMPTY = { serviceAccounts: [], associations: [], accessEntries: [], mappings: [] };
-
-function commit(bed: Bed): void {
-  const lines = [
-    "init -q",
-    "add .",
-    "-c user.name=ci -c user.email=ci@example.com -c commit.gpgsign=false commit -qm Start",
-    "update-ref refs/remotes/origin/main HEAD",
-  ];
-  for (const line of lines) execFileSync("git", line.split(" "), { cwd: bed.dir });
-}
 
 function everyKind(bed: Bed, name: string): ConfigSpec {
   return {
