@@ -16,6 +16,7 @@ export function clusterReport(
     name: config.name,
     region: config.region,
     account: cloud.account,
+    issuer: cloud.issuer,
     declared: countDeclared(config),
     access: accessNotes(access, changes),
     changes,

@@ -9,6 +9,7 @@ import type { NetworkSettings } from "../net/agents.ts";
 import { CallError } from "../net/call-error.ts";
 import type { Lifetime } from "../net/lifetime.ts";
 import { type AccountFacts, Observer } from "../observer/observer.ts";
+import { issuerOf } from "../iam/requests.ts";
 import type { Cloud } from "../kinds/cloud.ts";
 import { clusterFact, type LiveCluster } from "../kinds/cluster/live.ts";
 import { allReaders } from "../kinds/registry.ts";
@@ -29,7 +30,7 @@ export interface ConnectionOptions {
   cache?: Map<string, unknown>;
 }
 
-export type OpenCloud = Cloud & Identity;
+export type OpenCloud = Cloud & Identity & { issuer?: string };
 
 /** Connects to one cluster. `expect` names facts that are sure to be wanted, to be read along with the cluster. */
 export async function openCloud(
@@ -71,7 +72,7 @@ export async function openCloud(
   observer.join(cached<AccountFacts>(`facts ${identity.account}`, () => new Map()));
   const cluster = await described;
   if (connection.kubeconfig) requireSameCluster(connection.kubeconfig, cluster);
-  return { ...cloud, ...identity };
+  return { ...cloud, ...identity, issuer: cluster.providerArn && issuerOf(cluster.providerArn) };
 }
 
 export function requireAccount(expected: string, { account }: Identity): void {

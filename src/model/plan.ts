@@ -103,6 +103,8 @@ export interface ClusterReport {
   name: string;
   region: string;
   account?: string;
+  /** Its OIDC issuer, as trust policies spell it. */
+  issuer?: string;
   /** `--since` found its declaration unchanged, so nothing of it was read. */
   skipped?: true;
   declared: Declared;

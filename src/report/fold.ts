@@ -1,6 +1,7 @@
 /* Says once what several clusters' reports say alike. */
 import { groupBy } from "../model/group.ts";
 import type { Change, ClusterReport, Finding } from "../model/plan.ts";
+import { needsCloseLook } from "./access-notes.ts";
 import { type AccessRow, accessRows } from "./access-rows.ts";
 import { type Generalized, generalizer } from "./generalize.ts";
 import { isPending } from "./summary.ts";
@@ -32,7 +33,7 @@ interface Occurrence {
   taken: boolean;
 }
 
-/** The parts with the most clusters come first. Unchanged objects are left out unless asked for. */
+/** The parts with the most clusters come first, and of equals those with a risk or a block. Unchanged objects are left out unless asked for. */
 export function foldClusters(clusters: ClusterReport[], withUnchanged: boolean = false): Part[] {
   const numbers = new Map(clusters.map((cluster, index) => [cluster, index]));
   const parts = new Map<string, Part>();
@@ -52,8 +53,15 @@ export function foldClusters(clusters: ClusterReport[], withUnchanged: boolean =
 
   const firstOf = ({ clusters: [first] }: Part): number => (first && numbers.get(first)) ?? 0;
   return withDiffering([...parts.values()], clusters).sort(
-    (left, right) => right.clusters.length - left.clusters.length || firstOf(left) - firstOf(right),
+    (left, right) =>
+      right.clusters.length - left.clusters.length ||
+      Number(isUrgent(right)) - Number(isUrgent(left)) ||
+      firstOf(left) - firstOf(right),
   );
+}
+
+function isUrgent({ access, changes }: Part): boolean {
+  return access.some(needsCloseLook) || changes.some(({ blocked, result }) => blocked || result === "failed");
 }
 
 /** A finding's line is not shown, so it must not keep two apart. */

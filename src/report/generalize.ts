@@ -1,4 +1,5 @@
 /* The wordings of one cluster's change, note or finding in which other clusters may share it. */
+import { kindOf } from "../model/address.ts";
 import { groupBy } from "../model/group.ts";
 import type { ClusterReport } from "../model/plan.ts";
 
@@ -38,6 +39,18 @@ function withoutSetSuffixes(clusters: ClusterReport[]): Rewrite {
     );
 }
 
+const GENERATED_NAME = /\beksctl-[\w-]+-Role1-[A-Za-z0-9]+/g;
+
+/** CloudFormation ends a role's name at random. Only a role that the report shows is known to be an address's. */
+function withoutGeneratedNames({ changes }: ClusterReport): Rewrite {
+  const roles = changes.filter(({ address }) => kindOf(address) === "role");
+  const addresses = new Map(
+    roles.map(({ address, fields }) => [fields.find(({ path }) => path === "roleName")?.from, address]),
+  );
+  return (text) =>
+    text.replace(GENERATED_NAME, (name) => (addresses.has(name) ? `(name of ${addresses.get(name)})` : name));
+}
+
 function rewritten(value: unknown, rewrite: Rewrite, isTop: boolean = true): unknown {
   if (typeof value === "string") return rewrite(value);
   if (Array.isArray(value)) return value.map((element) => rewritten(element, rewrite, isTop));
@@ -53,7 +66,7 @@ function rewritten(value: unknown, rewrite: Rewrite, isTop: boolean = true): unk
 }
 
 /**
- * Gives an item as it is, and with each choice of the cluster's account, region and name as variables. Each is a
+ * Gives an item as it is, and with each choice of the cluster's issuer, account, region and name as variables. Each is a
  * choice, as all clusters may name one cluster's account, or a role that has its name.
  */
 export function generalizer(clusters: ClusterReport[]): (cluster: ClusterReport) => Generalize {
@@ -63,7 +76,10 @@ export function generalizer(clusters: ClusterReport[]): (cluster: ClusterReport)
 
 function generalizations(cluster: ClusterReport, withoutSuffixes: Rewrite): Generalize {
   const account = variable("account", cluster.account);
+  const issuer = variable("issuer", cluster.issuer);
+  const withoutNames = withoutGeneratedNames(cluster);
   const rewrites: Rewrite[] = [
+    (text) => issuer(withoutNames(text)),
     (text) => account(withoutSuffixes(text)),
     variable("region", cluster.region),
     variable("name", cluster.name),

@@ -84,6 +84,7 @@ function reportSchema(): z.ZodType {
     name: z.string(),
     region: z.string(),
     account: z.string().optional(),
+    issuer: z.string().optional().describe("The cluster's OIDC issuer, without https://."),
     skipped: z.literal(true).optional().describe("--since found it untouched, and nothing of it was read."),
     declared: z.object({
       serviceAccounts: count,

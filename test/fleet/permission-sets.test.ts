@@ -1,7 +1,25 @@
 import { expect, test } from "vitest";
-import { actAs, entryAt, expectExit, grantsOf, mappedRoles, PRUNE, rowAt, SSO_PATH } from "../access/support.ts";
+import {
+  actAs,
+  entryAt,
+  expectExit,
+  grantsOf,
+  mappedRoles,
+  PRUNE,
+  rowAt,
+  SSO_PATH,
+} from "../access/support.ts";
 import { rulesText } from "../rules/support.ts";
-import { ACCOUNT, accessEntry, type Bed, type ConfigSpec, clusterConfig, grant, roleArn, startBed } from "../support/index.ts";
+import {
+  ACCOUNT,
+  accessEntry,
+  type Bed,
+  type ConfigSpec,
+  clusterConfig,
+  grant,
+  roleArn,
+  startBed,
+} from "../support/index.ts";
 import { commit, sharedIdentity } from "./support.ts";
 
 const setNamed = (name: string): string => roleArn(`AWSReservedSSO_${name}_*`);
@@ -39,7 +57,11 @@ test("a recreated role's entry and row come before the old ones go, as reviewed,
   expect(alone.written).toEqual([]);
 
   const run = await bed.expectApplied(BOTH, "--plan", bed.write(plan.stdout, "plan.json"));
-  expect(run.written.filter((name) => /Access/.test(name))).toEqual(["CreateAccessEntry", "AssociateAccessPolicy", "DeleteAccessEntry"]);
+  expect(run.written.filter((name) => /Access/.test(name))).toEqual([
+    "CreateAccessEntry",
+    "AssociateAccessPolicy",
+    "DeleteAccessEntry",
+  ]);
   expect([bed.prod.entry(dev), grantsOf(bed, newDev)]).toEqual([undefined, ["AmazonEKSViewPolicy"]]);
   expect(mappedRoles(bed)).toEqual([withoutPath(newOps)]);
 
@@ -60,7 +82,9 @@ test("an old role's entry stays if it is not ours", async () => {
   bed.prod.addEntry(dev);
   bed.scene.removeRole(dev);
   const newDev = addSet(bed, "Dev", "b");
-  expect((await bed.plan({ accessEntries: [DEV_ENTRY] }, ...PRUNE)).actions).toEqual({ [entryAt(newDev)]: "create" });
+  expect((await bed.plan({ accessEntries: [DEV_ENTRY] }, ...PRUNE)).actions).toEqual({
+    [entryAt(newDev)]: "create",
+  });
 });
 
 test.each<[string, string, string, (bed: Bed, dev: string) => unknown]>([
@@ -74,7 +98,10 @@ test.each<[string, string, string, (bed: Bed, dev: string) => unknown]>([
   const other = bed.scene.addRole("other");
   const file = { accessEntries: [DEV_ENTRY, accessEntry(other)] };
   const run = expectExit(await bed.apply(file, ...PRUNE, "--exclusive", "--force", "*"), 1);
-  expect(run.change(entryAt(setNamed("Dev"))).blocked).toEqual({ code, message: expect.stringContaining(text) });
+  expect(run.change(entryAt(setNamed("Dev"))).blocked).toEqual({
+    code,
+    message: expect.stringContaining(text),
+  });
   expect(run.written).toEqual(["CreateAccessEntry"]);
   expect(bed.prod.entry(other)).toBeDefined();
 });
@@ -89,13 +116,18 @@ test("a row stays while the set that takes its place as an entry is blocked", as
 
 test("one shared line serves a cluster, whose own item for the role replaces it", async () => {
   const { bed, dev, ops } = await bedWithSets();
-  const accessEntries = [{ ...DEV_ENTRY, principalARN: setNamed("Dev").replace(ACCOUNT, "${cluster.account}") }];
+  const accessEntries = [
+    { ...DEV_ENTRY, principalARN: setNamed("Dev").replace(ACCOUNT, "${cluster.account}") },
+  ];
   const shared = ["-f", bed.write(sharedIdentity("base", { accessEntries, mappings: [OPS_ROW] }))];
   const metadata = { annotations: { "idrecon/account": ACCOUNT } };
   await bed.expectApplied({ metadata }, ...shared);
   expect(bed.prod.entry(dev)?.tags["idrecon/shared"]).toBe("base");
   expect(mappedRoles(bed)).toEqual([withoutPath(ops)]);
-  await bed.expectApplied({ metadata, accessEntries: [accessEntry(dev, { accessPolicies: [grant("Edit")] })] }, ...shared);
+  await bed.expectApplied(
+    { metadata, accessEntries: [accessEntry(dev, { accessPolicies: [grant("Edit")] })] },
+    ...shared,
+  );
   expect(grantsOf(bed, dev)).toEqual(["AmazonEKSEditPolicy"]);
   const twice = await bed.plan({ accessEntries: [DEV_ENTRY, accessEntry(dev)] });
   expect(twice.change(entryAt(setNamed("Dev"))).blocked?.code).toBe("conflict");
@@ -108,7 +140,8 @@ test("--since and --include pick a set as the file names it", async () => {
   expect(picked.actions).toEqual({ [entryAt(dev)]: "create" });
   await bed.expectApplied(write(BOTH));
   commit(bed);
-  const since = async (spec: ConfigSpec) => expectExit(await bed.plan(write(spec), "--since", "HEAD", ...PRUNE), 0).actions;
+  const since = async (spec: ConfigSpec) =>
+    expectExit(await bed.plan(write(spec), "--since", "HEAD", ...PRUNE), 0).actions;
   const edited = { ...DEV_ENTRY, kubernetesGroups: ["dev"] };
   expect(await since({ ...BOTH, accessEntries: [edited] })).toEqual({ [entryAt(dev)]: "update" });
   expect(await since({ ...BOTH, accessEntries: [{ ...DEV_ENTRY, principalARN: dev }] })).toEqual({});
@@ -118,15 +151,19 @@ test("--since and --include pick a set as the file names it", async () => {
   });
 });
 
-test("rules know the set's file, and the lock-out guard its users", async () => {
+test("rules know the set's file, explain its role, and the lock-out guard its users", async () => {
   const { bed, dev } = await bedWithSets();
   const rules = bed.write(rulesText([{ name: "not-here", deny: "grant.file.endsWith('team.yaml')" }]));
   const admin = { accessEntries: [{ ...DEV_ENTRY, accessPolicies: [grant("ClusterAdmin")] }] };
   const denied = await bed.plan(bed.write(admin, "team.yaml"), "--rules", rules);
   expect(denied.change(entryAt(dev)).blocked?.code).toBe("rule");
   await bed.expectApplied(admin);
+  const explained = await bed.run(["explain", setNamed("Dev"), "--cluster", "prod"]);
+  expect(expectExit(explained, 0).stdout).toContain(dev);
   actAs(bed, dev);
-  expect((await bed.plan({ accessEntries: [] }, ...PRUNE)).change(entryAt(dev)).blocked?.code).toBe("lock-out");
+  expect((await bed.plan({ accessEntries: [] }, ...PRUNE)).change(entryAt(dev)).blocked?.code).toBe(
+    "lock-out",
+  );
 });
 
 test("a migration keeps the set's name in the file", async () => {
@@ -138,5 +175,5 @@ test("a migration keeps the set's name in the file", async () => {
   expect(bed.read(file)).toContain(`principalARN: "${setNamed("Ops")}"`);
   expect(bed.read(file)).not.toContain("a".repeat(16));
   expect(bed.prod.entry(ops)?.tags["idrecon/owner"]).toBe("default");
-  await bed.expectSettled(file, ...PRUNE);
+  await bed.expectSettled(file);
 });

@@ -135,6 +135,17 @@ describe("a difference is never folded away", () => {
     expect(partsOf(on("c1", [entry("team")]), on("c2", [theirs], { account: OTHER }))).toEqual(["c1", "c2"]);
   });
 
+  it("trust in another cluster's issuer", () => {
+    const trusting = (name: string, issuer: string): ClusterReport =>
+      on(name, [change("update", "role/irsa/a/b", { trust: [[], [`oidc/ID${issuer}`]] })], {
+        issuer: `oidc/ID${name}`,
+      });
+    expect(partsOf(trusting("c1", "c1"), trusting("c2", "c2"), trusting("c3", "gone"))).toEqual([
+      "c1,c2",
+      "c3",
+    ]);
+  });
+
   it("a variable that nobody filled in", () => {
     const groups = { c1: "c1", c2: "c2", c3: "${cluster.name}" };
     const fleet = Object.entries(groups).map(([name, group]) => on(name, [entry("team", group)]));

@@ -1,7 +1,7 @@
 /* Finds a name, or a glob, in every spelling that entries, rows and bindings have for it. */
 import { entryFact, entryIndex } from "../../kinds/access-entry/live.ts";
 import { awsAuthFact } from "../../kinds/aws-auth/live.ts";
-import { principalKey } from "../../model/arn.ts";
+import { principalKey, withoutRolePath } from "../../model/arn.ts";
 import { hasWildcard, matchesGlob } from "../../model/glob.ts";
 import { compareText } from "../../model/json.ts";
 import type { RbacBinding, RbacSubject } from "../../model/rbac.ts";
@@ -23,7 +23,13 @@ export function matchesName(pattern: string, text: string): boolean {
   const [wanted, whole] = [pattern.toLowerCase(), text.toLowerCase()];
   const name = whole.replace(/^arn:(?:[^:]*:){4}[^/]*\//, "").replace(/\{\{\w+\}\}/g, "");
   if (hasWildcard(wanted)) {
-    const spellings = [whole, whole.replace(/^arn:(?:[^:]*:){4}/, ""), name, ...name.split(/[/:#]/)];
+    const spellings = [
+      whole,
+      withoutRolePath(whole),
+      whole.replace(/^arn:(?:[^:]*:){4}/, ""),
+      name,
+      ...name.split(/[/:#]/),
+    ];
     return spellings.some((spelling) => matchesGlob(wanted, spelling));
   }
   const words = (value: string): string => ` ${value.replace(/[^\p{L}\p{N}]+/gu, " ").trim()} `;
