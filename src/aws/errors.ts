@@ -17,7 +17,8 @@ const MODE_NOT_VISIBLE_YET = /authentication mode must be set/;
 const NOT_VISIBLE_YET = /role.*does not exist|trust policy|invalid principal/i;
 
 const ADVICE: Partial<Record<CallErrorKind, string>> = {
-  denied: "Allow the call; `idrecon permissions -f FILE` prints the policy that a run needs.",
+  denied:
+    "Allow the call; `idrecon permissions -f FILE --for COMMAND` prints the policy that a command needs.",
   credentials: RENEW_CREDENTIALS,
   unreachable: "Check the network, the region, HTTPS_PROXY and AWS_ENDPOINT_URL.",
 };

@@ -177,7 +177,7 @@ export function addChangeFlags(command: Command): Command {
     )
     .option(
       "--owner <name>",
-      'whose mark objects get and are known by (default: the file\'s, or "default")',
+      'the name in the mark, the tag or label idrecon/owner (default: the file\'s, or "default")',
       owner,
     )
     .option(
@@ -225,7 +225,7 @@ export function addReconcileFlags(command: Command): Command {
     .optionsGroup("Changes:")
     .option("--prune", "remove what has the mark of --owner and is no longer in the file")
     .option("--exclusive", "let the prune take unmarked entries, rows and associations too")
-    .option("--claim", "put the mark on declared objects that lack it")
+    .option("--claim", "put the owner's mark on declared objects that lack it")
     .addOption(
       new Option("--roles <form>", "make new roles in a stack, as eksctl does, or directly in IAM")
         .choices(["stack", "iam"])

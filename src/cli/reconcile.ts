@@ -3,6 +3,7 @@ import type { Job } from "../engine/job.ts";
 import { planFleet } from "../engine/plan-fleet.ts";
 import { run } from "../engine/run.ts";
 import type { Report } from "../model/plan.ts";
+import { withoutRepeats } from "../report/repeats.ts";
 import { verdictOf } from "../report/summary.ts";
 import { renderPlanText } from "../report/text.ts";
 import { wrapLines } from "../report/wrap.ts";
@@ -47,8 +48,10 @@ export async function carryOut(session: Session, flags: ChangeFlags, job: Job): 
     return conclude(outcome.report, flags, fleet, planExitCode(outcome, EXIT.pending));
   }
   progress.close();
-  if (host.printedPlan) process.stdout.write("\n");
-  printReport(outcome.report, flags, host.printedPlan ? "result" : "plan", fleet.configs);
+  if (host.printedPlan) {
+    process.stdout.write("\n");
+    printReport(withoutRepeats(outcome.report, host.printedPlan), flags, "result", fleet.configs);
+  } else printReport(outcome.report, flags, "plan", fleet.configs);
   const { complete } = verdictOf(outcome.report, true);
   return conclude(outcome.report, flags, fleet, complete ? EXIT.ok : EXIT.failed);
 }
@@ -70,8 +73,8 @@ function planExitCode({ report, pending }: Plan, pendingCode: number): number {
 }
 
 class TerminalHost implements Host {
-  /** The plan is on standard output already. */
-  printedPlan = false;
+  /** The plan, if it is on standard output already. */
+  printedPlan?: Report;
   asked = false;
   readonly onEvent: Host["onEvent"];
   readonly saveEdits: Host["saveEdits"];
@@ -96,7 +99,7 @@ class TerminalHost implements Host {
     this.asked = !flags.approve && pending && canAsk() && !lifetime.stopped;
     if (!flags.approve && !this.asked) return "withheld";
 
-    this.printedPlan = pending && flags.output === "text";
+    if (pending && flags.output === "text") this.printedPlan = report;
     if (this.printedPlan) printReport(report, flags, "plan", this.session.fleet.configs);
     else if (this.asked) {
       const text = renderPlanText(report, textOptions(flags, process.stderr));

@@ -155,7 +155,7 @@ export function awsRightsChecks(
       ...unknown(
         "unjudged-right",
         "IAM's simulator lacks the values for conditions in the policies.",
-        "Check those conditions, or try `idrecon doctor --canary`.",
+        "Check those conditions, or find out with --canary.",
       ),
       details: open,
     },

@@ -98,6 +98,11 @@ export function judgeStage(stage: Stage, reports: Report[]): CanaryStep {
     ...findings.filter(({ code }) => code === "role-in-use").map(({ message }) => message),
   ];
   if (details.length > 0)
-    return { name, ...broken("canary-failed", "It did not go as it should.", stage.fix), details, changes };
+    return {
+      name,
+      ...broken("canary-failed", "The canary's changes did not end as expected.", stage.fix),
+      details,
+      changes,
+    };
   return { name, ...ok(stage.says(changes.filter(isDone).length)), changes };
 }

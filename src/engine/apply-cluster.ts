@@ -60,7 +60,7 @@ export async function applyCluster(
   try {
     return await applyTheRest(first, request);
   } catch (error) {
-    const message = `What the caller's new access brings into view was not planned. ${asFailure(error).message}`;
+    const message = `The caller now has access to Kubernetes, but what it could not read before is still not planned. ${asFailure(error).message}`;
     return { ...first, findings: [...first.findings, { code: "not-checked", severity: "error", message }] };
   }
 }

@@ -109,6 +109,9 @@ async function networkWith(caBundlePath: string | undefined): Promise<NetworkSet
   try {
     return { proxyFor, caBundle: caBundlePath && (await readText(caBundlePath, MAX_BUNDLE_BYTES)) };
   } catch (error) {
-    throw new Failure("bad-ca-bundle", `The CA bundle ${caBundlePath} cannot be read: ${messageOf(error)}`);
+    throw new Failure(
+      "bad-ca-bundle",
+      `The CA bundle ${caBundlePath} cannot be read: ${messageOf(error)}. Correct AWS_CA_BUNDLE, or the profile's ca_bundle.`,
+    );
   }
 }

@@ -62,7 +62,7 @@ export function inputWithoutFiles(clusters: string[], region: string): Input {
   if (glob)
     throw new Failure(
       "usage",
-      `--cluster ${glob} picks among the clusters of files. Add -f, or give a name.`,
+      `--cluster ${glob} picks among the clusters of files. Add -f, or give one cluster's name.`,
     );
   const configs = [...new Set(clusters)].map((name) => emptyConfig(name, region));
   return { configs, declared: configs, errors: [], sources: [], options: {} };

@@ -97,7 +97,7 @@ function kubeConnection(
   }
   const { protocol, hostname } = new URL(server);
   if (protocol !== "https:" && !LOOPBACK.test(hostname)) {
-    const message = `The Kubernetes endpoint on ${hostname} is not HTTPS, so no token is sent to it.`;
+    const message = `The Kubernetes endpoint on ${hostname} is not HTTPS, so no token is sent to it. Give a kubeconfig whose server is an https:// URL.`;
     throw new CallError("unreachable", KUBERNETES, message);
   }
   if (kubeconfig && !kubeconfig.anonymous) return kubeconfig;

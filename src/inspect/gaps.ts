@@ -11,7 +11,7 @@ export const HIDDEN_CREATOR: Finding = {
   address: "auth-mode",
   message:
     "Whoever created the cluster may be an admin too: in the mode CONFIG_MAP, EKS does not show that access.",
-  fix: "`idrecon migrate access-entries` turns it into an entry that can be seen and removed.",
+  fix: "`idrecon migrate access-entries --cluster NAME` turns it into an entry that can be seen and removed.",
 };
 
 /** Holds for every answer about AWS. */

@@ -4,7 +4,7 @@ import type { Reply } from "../net/exchange.ts";
 export const KUBERNETES = "kubernetes";
 
 const GRANT_ACCESS =
-  "Give the caller access to the cluster; `idrecon permissions -f FILE` prints the RBAC that a run needs.";
+  "Give the caller access to the cluster; `idrecon permissions -f FILE --for COMMAND` prints the RBAC that a command needs.";
 const LOST_ACCESS =
   "The caller was let in earlier in this run, so its credentials have expired, or its access entry or aws-auth row has gone. Renew or restore that, then run again.";
 

@@ -29,7 +29,6 @@ import { callerFact, clusterFact, laterMode } from "../kinds/cluster/live.ts";
 import {
   clusterAdminPolicy,
   grantsClusterAdmin,
-  groupsBeyond,
   MIGRATED_ADMIN_TAG,
   nodeTypeOf,
   type Row,
@@ -56,13 +55,23 @@ import { attempt, attemptOr, mapTogether, type Snapshot, Unreadable } from "../m
 import { nodeAccess } from "../planner/goals/node-access.ts";
 import { subjectKey } from "../planner/goals/repairs.ts";
 import { entryEdits } from "./entry-edits.ts";
-import { type Entry, translateRow } from "./translate-row.ts";
+import {
+  DECLARE_ENTRY,
+  type Entry,
+  extraNodeGroups,
+  type RowObstacle,
+  translateRow,
+} from "./translate-row.ts";
 import { widerEntries, widerEntryFindings } from "./wider-entry.ts";
+
+interface MigrationOptions extends ReconcileOptions {
+  usernamePrefix?: string;
+}
 
 /** What `migrate access-entries` wants: an entry for each working row, then the target mode. */
 export function entriesMigration(
   target: AuthenticationMode,
-  options: ReconcileOptions,
+  options: MigrationOptions,
   snapshot: Snapshot,
 ): GoalSet {
   const { mode } = snapshot.get(clusterFact);
@@ -88,10 +97,14 @@ export function entriesMigration(
   );
   const goals = [...moves.goals, ...repairs.values()];
   return {
-    goals: [...goals, ...modeGoals(finalMode, goals)],
+    goals: [...goals, ...modeGoals(finalMode, goals).map(asMigrating)],
     findings: [...moves.findings, ...nodes.findings, ...unmovableParts(awsAuth)],
     edits: entryEdits,
   };
+}
+
+function asMigrating(goal: Goal): Goal {
+  return { ...goal, decide: (...moment) => ({ ...goal.decide(...moment), migrating: true }) };
 }
 
 /** A run that stopped between the caller's entry and its policy has shut the caller out of Kubernetes. */
@@ -107,7 +120,7 @@ function finishCaller(cause: Unreadable, options: ReconcileOptions, snapshot: Sn
   };
 }
 
-function moveRows(rows: LiveRow[], options: ReconcileOptions, snapshot: Snapshot): GoalSet {
+function moveRows(rows: LiveRow[], options: MigrationOptions, snapshot: Snapshot): GoalSet {
   const effective = rows.findLast(canMatch);
   const others = rows.filter((row) => !canMatch(row));
   const parts = [...(effective ? [effective] : []), ...others].map((row) => {
@@ -118,8 +131,8 @@ function moveRows(rows: LiveRow[], options: ReconcileOptions, snapshot: Snapshot
   return joinGoalSets(parts);
 }
 
-function moveRow(row: LiveRow, options: ReconcileOptions, snapshot: Snapshot): GoalSet {
-  const translation = translateRow(row, snapshot);
+function moveRow(row: LiveRow, options: MigrationOptions, snapshot: Snapshot): GoalSet {
+  const translation = translateRow(row, snapshot, options.usernamePrefix);
   if ("entry" in translation) {
     const ofRow = marksOf(snapshot.get(awsAuthFact), rowKey(row.arn));
     const marks = OWNER_MARK in ofRow ? inheritedMarks("aws-auth", ofRow) : {};
@@ -128,7 +141,7 @@ function moveRow(row: LiveRow, options: ReconcileOptions, snapshot: Snapshot): G
   const hasEntry = canMatch(row) && liveWorld(snapshot).entry(row.arn);
   return {
     goals: [],
-    findings: hasEntry ? widerEntries([row], snapshot) : [skipped(row.arn, translation.obstacle)],
+    findings: hasEntry ? widerEntries([row], snapshot) : [skipped(row.arn, translation)],
   };
 }
 
@@ -136,29 +149,31 @@ function moveRow(row: LiveRow, options: ReconcileOptions, snapshot: Snapshot): G
 function moveNodeRows(rows: LiveRow[], repair: Goal, snapshot: Snapshot): GoalSet {
   const row = rows.findLast(canMatch);
   if (!row) return { goals: [repair], findings: [] };
-  const extra = groupsBeyond(nodeTypeOf(row) ?? neededNodeType(row, snapshot) ?? STANDARD, row.groups);
-  if (extra.length === 0 || liveWorld(snapshot).entry(row.arn)) {
+  const extra = extraNodeGroups(nodeTypeOf(row) ?? neededNodeType(row, snapshot) ?? STANDARD, row);
+  if (!extra || liveWorld(snapshot).entry(row.arn)) {
     return { goals: [{ ...repair, incidental: false }], findings: widerEntries([row], snapshot) };
   }
-  return {
-    goals: [],
-    findings: [skipped(row.arn, `a node's entry cannot have the group ${extra.join(", ")}`)],
-  };
+  return { goals: [], findings: [skipped(row.arn, extra)] };
 }
 
-function skipped(subject: string, reason: string): Finding {
+function skipped(subject: string, { obstacle, fix }: RowObstacle): Finding {
   return {
     code: "migration-skipped",
     severity: "warning",
     address: addressOf("aws-auth", withoutRolePath(subject)),
-    message: `${subject} gets no access entry: ${reason}.`,
-    fix: "If it needs access, declare an entry for it; if not, remove it from aws-auth.",
+    message: `${subject} gets no access entry: ${obstacle}.`,
+    fix,
   };
 }
 
 function unmovableParts({ accounts, faults }: LiveAwsAuth): Finding[] {
   return [
-    ...accounts.map((account) => skipped(account, "entries have no form for a whole account")),
+    ...accounts.map((account) =>
+      skipped(account, {
+        obstacle: "entries have no form for a whole account",
+        fix: `Declare an entry for each of its roles and users that needs one ${DECLARE_ENTRY}. Then remove the account with ${EDIT_AWS_AUTH}.`,
+      }),
+    ),
     ...faults.map(
       (fault): Finding => ({
         code: "aws-auth-unparsable",
@@ -227,6 +242,7 @@ function narrowerEntry(live: LiveEntry, row: Row, snapshot: Snapshot): Finding[]
       severity: "warning",
       address: addressOf("access-entry", live.principalArn),
       message: `Its entry already overrides its aws-auth row, and lacks what the row gives: ${lossText(lacking)}. It is left as it is.`,
+      fix: `If it needs that, declare the entry with it ${DECLARE_ENTRY}.`,
     },
   ];
 }

@@ -6,16 +6,17 @@ import { principalKey, withoutRolePath } from "../model/arn.ts";
 import { defaultOptions } from "../model/goal.ts";
 import { mapTogether, type Snapshot } from "../model/snapshot.ts";
 import { comingWorld } from "../planner/guards/context.ts";
-import { gapText, strandedName } from "../planner/guards/stranded-text.ts";
+import { gapFix, gapText, strandedName } from "../planner/guards/stranded-text.ts";
 import { plannedEffects, planSteps } from "../planner/plan-steps.ts";
 import { entriesMigration } from "./access-entries.ts";
-import { translateRow } from "./translate-row.ts";
+import { type RowObstacle, translateRow } from "./translate-row.ts";
 
 /** What a migration would do with one subject. Without a reason, it moves. */
 export interface Forecast {
   address: Address;
   subject: string;
   reason?: string;
+  fix?: string;
 }
 
 /** Plans `migrate access-entries` to the mode API with the migration's own goals and guards. */
@@ -39,10 +40,12 @@ export function forecastEntries(snapshot: Snapshot): Forecast[] {
     const { subject } = item;
     const gap = staying.has(subject) ? item.gap : undefined;
     const refusal = refusals.get(principalKey(subject))?.message.replace(/\.$/, "");
+    const why = gap && whyNotMoved(subject, gap, snapshot);
     return {
       address: addressOfStranded(item),
       subject: item.compute ? subject : strandedName(item),
-      reason: gap && (refusal ?? whyNotMoved(subject, gap, snapshot)),
+      reason: why && (refusal ?? why.obstacle),
+      fix: why?.fix,
     };
   });
 }
@@ -53,8 +56,10 @@ function addressOfStranded({ subject, gap, compute }: Stranded): Address {
   return isAboutRow ? addressOf("aws-auth", withoutRolePath(subject)) : addressOf("access-entry", subject);
 }
 
-function whyNotMoved(arn: string, gap: ApiGap, snapshot: Snapshot): string {
+function whyNotMoved(arn: string, gap: ApiGap, snapshot: Snapshot): RowObstacle {
   const row = gap.type === "no-entry" ? liveWorld(snapshot).row(arn) : undefined;
   const translation = row && translateRow(row, snapshot);
-  return translation && "obstacle" in translation ? translation.obstacle : gapText(gap);
+  return translation && "obstacle" in translation
+    ? translation
+    : { obstacle: gapText(gap), fix: gapFix(gap) };
 }

@@ -113,7 +113,12 @@ function annotationGoal({ key, roleArn }: Candidate, trustReady: GoalId, options
     describedBy: [serviceAccountFact],
     decide(snapshot) {
       const live = snapshot.get(serviceAccountFact, key);
-      if (!live) return refused("update", "missing-service-account", `There is no ServiceAccount ${key}.`);
+      if (!live)
+        return refused(
+          "update",
+          "missing-service-account",
+          `There is no ServiceAccount ${key} to annotate. Create it, and run again.`,
+        );
       const inheritsMark = snapshot.get(associationFact, key)?.tags[OWNER_MARK] === options.owner;
       const role = resolveRole({ arn: roleArn }, snapshot);
       return withRole(live, role, { reason: REASON, marks: inheritsMark }, options);

@@ -29,6 +29,8 @@ export interface Decision {
   successors?: GoalId[];
   /** Another manager of the object, for the `foreign` guard. */
   manager?: string;
+  /** A migration makes it, so a refusal does not advise one. */
+  migrating?: boolean;
   /** What a replacement interrupts, for the `replace` guard. */
   outage?: string;
   /** The typed state, before and after, of each object that the writes change and that bears on access. */
@@ -140,15 +142,18 @@ export function decided(action: Action, reason: string, rest: Partial<Decision>)
   return { action, reason, fields: [], writes: [], findings: [], ...rest };
 }
 
+/** The reason of a change that has none but its refusal. */
+export const REFUSED = "cannot be reconciled";
+
 export function block(decision: Decision, blocked: Blocked | undefined): Decision {
   if (!blocked) return decision;
-  const action = decision.action === "none" ? "update" : decision.action;
-  return { ...decision, action, writes: [], blocked };
+  if (decision.action !== "none") return { ...decision, writes: [], blocked };
+  return { ...decision, action: "update", reason: REFUSED, writes: [], blocked };
 }
 
 /** A change that cannot be made and has no fields to show. */
 export function refused(action: Action, code: Code, message: string): Decision {
-  return decided(action, "cannot be reconciled", { blocked: { code, message } });
+  return decided(action, REFUSED, { blocked: { code, message } });
 }
 
 export const UNREADABLE = "unreadable";

@@ -50,7 +50,7 @@ const GAPS = {
   other: {
     message:
       "What some roles allow, or who uses them, was not checked, so the Access section may show too little.",
-    fix: "Give the caller the rights that `idrecon permissions` prints.",
+    fix: "Give the caller the rights that `idrecon permissions -f FILE --for COMMAND` prints.",
   },
 };
 

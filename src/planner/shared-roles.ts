@@ -109,7 +109,7 @@ function notChecked({ message }: Unreadable): Finding {
     code: "not-checked",
     severity: "info",
     message: `Whether other clusters use the roles that go was not checked. ${message}`,
-    fix: "Give the caller the rights that `idrecon permissions --prune` prints.",
+    fix: "Give the caller the rights that `idrecon permissions -f FILE --prune` prints.",
   };
 }
 

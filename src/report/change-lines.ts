@@ -8,6 +8,7 @@ import {
   textsIn,
   valueText,
 } from "../model/field-values.ts";
+import { REFUSED } from "../model/goal.ts";
 import { isJsonObject, type Json } from "../model/json.ts";
 import { OWNER_MARK } from "../model/ownership.ts";
 import type { Action, Change, Field } from "../model/plan.ts";
@@ -118,7 +119,8 @@ function markText({ from, to }: Field): string {
 
 export function detailLines(change: Change): DetailLine[] {
   if (changesOnlyMark(change)) return [];
-  const saysNothingNew = change.action === "create" && change.reason === "does not exist";
+  const saysNothingNew =
+    change.reason === REFUSED || (change.action === "create" && change.reason === "does not exist");
   const reason: DetailLine[] =
     change.reason && !saysNothingNew ? [{ sign: "#", depth: 0, text: change.reason }] : [];
   return [...reason, ...change.fields.flatMap(fieldLines)];
@@ -129,7 +131,8 @@ export function outcomeText(change: Change): string {
   const [field] = change.fields;
   const done = field && changesOnlyMark(change) ? markText(field) : PAST_TENSE[change.action];
   if (isUnreadable(change)) return "could not be read";
-  if (change.blocked) return change.action === "none" ? "is blocked" : `would be ${done}, but is blocked`;
+  const isOnlyRefused = change.action === "none" || (change.action === "update" && change.reason === REFUSED);
+  if (change.blocked) return isOnlyRefused ? "is blocked" : `would be ${done}, but is blocked`;
   if (change.action === "none") return "is unchanged";
   switch (change.result) {
     case "applied":

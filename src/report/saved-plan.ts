@@ -114,7 +114,7 @@ function reportSchema(): z.ZodType {
 }
 
 function notAPlan(file: string, cause: string): Failure {
-  const advice = `Make one with "idrecon plan -o json".`;
+  const advice = "Make one with `idrecon plan -f FILE --out PLAN`.";
   return new Failure("bad-plan-file", `${file} is not a saved plan: ${cause}. ${advice}`);
 }
 

@@ -74,7 +74,7 @@ export function sharedRoleFindings(bindings: Binding[], world: World): Finding[]
     if (new Set(sharing.map(familyOf)).size < 2 || attemptOr(() => tellsApart(sharing, arn, world), false))
       return [];
     const users = sharing.map((binding) => `${binding.key} (by ${bindingSteps(binding)[0]})`);
-    const message = `The role ${arn} is behind unrelated workloads, and each holds what the others need: ${someOf(users, 10)}.`;
+    const message = `The role ${arn} serves unrelated workloads, and each holds what the others need: ${someOf(users, 10)}.`;
     return risk("role-shared-by-workloads", addressOf("trust", arn), message, "Give each a role of its own.");
   }).flat();
 }

@@ -25,7 +25,7 @@ export function doctorCommand(flags: DoctorFlags): Promise<number> {
   if (flags.approve && !flags.canary)
     throw new Failure("usage", "--approve goes with --canary. Without it, doctor writes nothing.");
   if (flags.canary && flags.output === "markdown")
-    throw new Failure("usage", "The canary prints text or json.");
+    throw new Failure("usage", "The canary prints text or json. Leave out -o, or give -o json.");
   return withSession(flags, "files or cluster", (session) =>
     (flags.canary ? canary : checkUp)(session, flags),
   );

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import type { EntriesFlags, PodIdentityFlags } from "../commands/migrate.ts";
-import { addApprovalFlags, addExamples, type Bind } from "../flags.ts";
+import { addApprovalFlags, addExamples, type Bind, matching } from "../flags.ts";
 import { planningCommand } from "./changes.ts";
 
 export function defineMigrations(program: Command, bind: Bind): void {
@@ -50,6 +50,14 @@ function defineEntries(command: Command, bind: Bind): void {
       new Option("--target-authentication-mode <mode>", "the mode to end in; API cannot be undone")
         .choices(["API_AND_CONFIG_MAP", "API"])
         .default("API_AND_CONFIG_MAP"),
+    )
+    .option(
+      "--username-prefix <name>",
+      "move a row whose username is a bare {{SessionName}}, as NAME:{{SessionName}}",
+      matching(
+        /^(?!(?:system|eks|aws|amazon|iam)$)[\w.-]+$/,
+        "Give a word such as team, with no colon. EKS reserves system, eks, aws, amazon and iam.",
+      ),
     );
   addExamples(command, [
     "migrate access-entries --cluster prod --region us-west-2",

@@ -6,9 +6,9 @@ import { addClusterFlags, addExamples, addOutputFlags, addRunFlags, type Bind } 
 /** The flags of a run that bear on what it needs, and how. */
 const RUN_FLAGS: Record<string, string> = {
   prune: "add removal, for each section that the file has",
-  exclusive: "takes no more than a prune does",
+  exclusive: "needs no more rights than --prune",
   "fail-on": "add the reads that look for what is unmanaged",
-  claim: "takes no more than an update does",
+  claim: "needs no more rights than an update",
   owner: 'the owner whose marked roles may be written (default: the file\'s, or "default")',
   roles: "whether new roles are made in a stack or directly in IAM",
   "cfn-role-arn": "move what stacks do to a policy for this role",

@@ -141,7 +141,7 @@ const addon = z.looseObject({
 const annotations = z.looseObject({
   "idrecon/assume-role-arn": optional(roleArn, "A role that idrecon assumes for this cluster."),
   "idrecon/account": optional(text(rules.account), "The account that this cluster must be in."),
-  "idrecon/owner": optional(text(rules.owner), "Whose mark objects get and are known by, as with --owner."),
+  "idrecon/owner": optional(text(rules.owner), "The owner that objects are marked with, as with --owner."),
   "idrecon/share-roles-with": optional(
     text(rules.clusterName),
     "A cluster whose roles this one shares, by roleName.",

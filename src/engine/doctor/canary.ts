@@ -85,11 +85,15 @@ async function survey(
     })
     .catch(asFailure);
   if (found instanceof Failure) {
-    return { checks: [failed(found, "Give the caller what `idrecon permissions --for canary` prints.")] };
+    return {
+      checks: [
+        failed(found, "Give the caller what `idrecon permissions --cluster NAME --for canary` prints."),
+      ],
+    };
   }
   const { place, taken } = found;
   if (taken.length > 0) {
-    const message = `These have names of the canary's, and lack the mark of the owner ${CANARY}. Nothing was written.`;
+    const message = `These objects have the canary's names, and lack the mark of the owner ${CANARY}. Nothing was written.`;
     return { checks: [{ ...broken("foreign", message, "Rename or delete them."), details: taken }] };
   }
   const checks = [

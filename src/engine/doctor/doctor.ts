@@ -102,7 +102,7 @@ async function checkAwsRights(
     if (arn !== caller.callerArn && isCallError(error, "not-found"))
       return [broken("missing-principal", `There is no ${arn} in IAM.`, "Correct --cfn-role-arn.")];
     const fix =
-      "Allow iam:SimulatePrincipalPolicy (`idrecon permissions --for doctor`), or try `idrecon doctor --canary`.";
+      "Allow iam:SimulatePrincipalPolicy (`idrecon permissions -f FILE --for doctor`), or find out with --canary.";
     return [notChecked(asFailure(error).message, fix)];
   }
 }

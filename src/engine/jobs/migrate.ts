@@ -12,6 +12,7 @@ export interface PodIdentityOptions extends ChangeOptions {
 
 export interface EntriesOptions extends ChangeOptions {
   targetAuthenticationMode: AuthenticationMode;
+  usernamePrefix?: string;
 }
 
 export function podIdentityJob(options: PodIdentityOptions): Job {
@@ -30,10 +31,15 @@ export function podIdentityJob(options: PodIdentityOptions): Job {
 }
 
 export function entriesJob(options: EntriesOptions): Job {
+  const { targetAuthenticationMode, usernamePrefix } = options;
   return {
     options,
     mayMatchNothing: true,
     goalSet: (config, snapshot) =>
-      entriesMigration(options.targetAuthenticationMode, optionsFor(config, options), snapshot),
+      entriesMigration(
+        targetAuthenticationMode,
+        { ...optionsFor(config, options), usernamePrefix },
+        snapshot,
+      ),
   };
 }

@@ -12,6 +12,8 @@ export interface Obstacle {
   address: Address;
   subject: string;
   reason: string;
+  /** For a row of aws-auth. */
+  fix?: string;
 }
 
 /** How far a cluster is from the end of one migration. */
@@ -56,15 +58,11 @@ function irsaUsers(snapshot: Snapshot): Forecast[] {
 }
 
 export function migrationFindings({ command, obstacles }: Migration): Finding[] {
-  const fix =
-    command === "migrate pod-identity"
-      ? "Clear that, or leave it with IRSA: the rest can move without it."
-      : "Declare an access entry for whoever needs the access, or remove it from aws-auth.";
-  return obstacles.map(({ address, subject, reason }) => ({
+  return obstacles.map(({ address, subject, reason, fix }) => ({
     code: "migration-obstacle",
     severity: "info",
     address,
     message: `\`${command}\` cannot move ${subject}: ${reason}.`,
-    fix,
+    fix: fix ?? "Remove that cause, or leave it with IRSA: the rest can move without it.",
   }));
 }

@@ -52,7 +52,7 @@ function statusFault(stack: LiveStack): Fault | undefined {
   if (isDead(status)) {
     return {
       code: "dead-stack",
-      message: `The stack ${name} is dead, in ${status}. eksctl takes it for finished work and skips its entry.`,
+      message: `The stack ${name} has failed, and is in ${status}. eksctl takes it for finished work and skips its entry.`,
       fix: `Declare the entry and apply, which clears the stack and makes what is missing; or ${deleteStackAdvice(stack)}.`,
     };
   }
@@ -86,7 +86,7 @@ function contentFault(
   if (!localRole(roleArn, snapshot)) {
     return {
       code: "dead-stack",
-      message: `The stack ${name} is dead: its role ${roleArn} was deleted behind it.`,
+      message: `The stack ${name} has lost its role: ${roleArn} was deleted outside CloudFormation.`,
       fix: `Declare the entry and apply, which makes the role again; or ${deleteStackAdvice(stack)}.`,
     };
   }

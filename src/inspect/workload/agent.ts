@@ -1,3 +1,4 @@
+import { describeAgentCommand } from "../../kinds/addon/agent.ts";
 import { addonFact } from "../../kinds/addon/live.ts";
 import { clusterFact } from "../../kinds/cluster/live.ts";
 import { agentGap, agentPods, hasNodesThatNeedAgent, ownAgent } from "../../kinds/workload/agent.ts";
@@ -39,7 +40,7 @@ function checkCluster(pods: LivePod[], snapshot: Snapshot): Check {
   if (addon?.status === "ACTIVE") return ok(`The add-on ${AGENT} is ACTIVE.`);
   if (addon && hasNodesThatNeedAgent(snapshot)) {
     const message = `The add-on ${AGENT} is ${addon.status}.`;
-    const fix = "See why with `aws eks describe-addon`.";
+    const fix = `See why with ${describeAgentCommand(snapshot)}.`;
     const isDown = !autoMode && (addon.status === "CREATE_FAILED" || addon.status === "DELETING");
     return isDown ? broken("missing-agent", message, fix) : warning("unhealthy-agent", message, fix);
   }

@@ -68,6 +68,7 @@ function checkAnnotation(key: WorkloadKey, snapshot: Snapshot): Check {
     (name) => name !== ROLE_ANNOTATION && /role[-_]?arn$/i.test(name),
   );
   const misplaced = account && ROLE_ANNOTATION in account.labels;
+  const cluster = snapshot.get(clusterFact);
   let fix = `Declare it under iam.podIdentityAssociations or iam.serviceAccounts, and apply.${stackHint(key, snapshot)}`;
   const addon = attemptOr(
     () => liveAddons(snapshot).find((item) => unannotatedAccounts(item, snapshot).includes(key)),
@@ -79,7 +80,7 @@ function checkAnnotation(key: WorkloadKey, snapshot: Snapshot): Check {
     (user) => user.key === key,
   );
   if (stranded)
-    fix = `A migration to pod identity stopped before it made the association with ${stranded.roleArn}. Finish it with ${shellCommand("idrecon", "migrate", "pod-identity", "--cluster", snapshot.get(clusterFact).name, "--include", key)}.`;
+    fix = `A migration to pod identity stopped before it made the association with ${stranded.roleArn}. Finish it with ${shellCommand("idrecon", "migrate", "pod-identity", "--cluster", cluster.name, "--region", cluster.region, "--include", key)}.`;
   if (misspelt)
     fix = `It has the annotation ${misspelt}, which EKS does not read. Rename it to ${ROLE_ANNOTATION}.`;
   if (misplaced) fix = `${ROLE_ANNOTATION} is among its labels. Make it an annotation.`;

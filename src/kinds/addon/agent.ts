@@ -4,6 +4,7 @@ import { mapFields, scalarField } from "../../model/fields.ts";
 import { block, decided, type Goal, refused, unchanged } from "../../model/goal.ts";
 import type { StringMap } from "../../model/json.ts";
 import type { Finding } from "../../model/plan.ts";
+import { shellCommand } from "../../model/shell.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
 import type { Declaration } from "../kind.ts";
@@ -24,7 +25,7 @@ export function agentGoal(listed: AgentSettings | undefined, marks: StringMap): 
     decide(snapshot) {
       const live = snapshot.get(addonFact, AGENT);
       if (live?.status === "CREATE_FAILED") {
-        const message = `The add-on ${AGENT} is in CREATE_FAILED. See why with \`aws eks describe-addon\`, delete it, and run again.`;
+        const message = `The add-on ${AGENT} is in CREATE_FAILED. See why with ${describeAgentCommand(snapshot)}, delete it, and run again.`;
         return refused("update", "addon-failed", message);
       }
       if (live?.status === "CREATING" || live?.status === "DELETING") return awaitAddon(live);
@@ -65,4 +66,19 @@ export function agentFindings({ config, specs }: Declaration, snapshot: Snapshot
       fix: `List ${AGENT} under addons to have it installed.`,
     },
   ];
+}
+
+export function describeAgentCommand(snapshot: Snapshot): string {
+  const { name, region } = snapshot.get(clusterFact);
+  return shellCommand(
+    "aws",
+    "eks",
+    "describe-addon",
+    "--cluster-name",
+    name,
+    "--addon-name",
+    AGENT,
+    "--region",
+    region,
+  );
 }

@@ -233,7 +233,7 @@ function irsaFindings(spec: AddonSpec, live: LiveAddon, snapshot: Snapshot): Fin
   if (!spec.irsaRole && live.irsaRoleArn) {
     const message = `The add-on keeps its IRSA role ${live.irsaRoleArn}, which the file omits. Where it has an association, that one counts.`;
     const fix =
-      "Once each of its ServiceAccounts has an association, `idrecon migrate pod-identity --remove-oidc-provider-trust-relationship` removes it.";
+      "Once each of its ServiceAccounts has an association, `idrecon migrate pod-identity -f FILE --remove-oidc-provider-trust-relationship` removes it.";
     return [{ code: "unstated-field-kept", severity: "info", address, message, fix }];
   }
   if (!spec.irsaRole || "spec" in spec.irsaRole || spec.providerPlanned) return [];

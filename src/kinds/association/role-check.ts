@@ -26,7 +26,7 @@ export function unusableForPods(
   if (named.state === "to be made" && source.madeBy && usesOidc(source.madeBy)) {
     return {
       code: "trust-refuses-pods",
-      message: `The role ${source.arn} is made by ${roleAddress(source.madeBy)} for IRSA, so it will not trust ${PODS_SERVICE}. Give the association a role of its own, or apply the IRSA entry and run \`idrecon migrate pod-identity\`.`,
+      message: `The role ${source.arn} is made by ${roleAddress(source.madeBy)} for IRSA, so it will not trust ${PODS_SERVICE}. Give the association a role of its own, or apply the IRSA entry and run \`idrecon migrate pod-identity -f FILE\`.`,
     };
   }
   const missing =

@@ -41,4 +41,4 @@ export function toRbacSubjects(subjects: JsonObject[], home: string = ""): RbacS
 }
 
 export const ALLOW_RBAC_READS =
-  "Let the caller list Roles, ClusterRoles and their bindings, as `idrecon permissions` prints.";
+  "Let the caller list Roles, ClusterRoles and their bindings, as `idrecon permissions -f FILE --for COMMAND` prints.";

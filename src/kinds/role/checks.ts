@@ -139,7 +139,7 @@ export function brokenMigrationFindings(spec: RoleSpec, arn: string, snapshot: S
       severity: "warning",
       address: roleAddress(spec),
       message: "An association gives pods this role, but its trust no longer admits pod identity.",
-      fix: "Run `idrecon migrate pod-identity` again, or delete the association.",
+      fix: "Run `idrecon migrate pod-identity -f FILE` again, or delete the association.",
     },
   ];
 }

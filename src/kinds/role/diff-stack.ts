@@ -174,7 +174,7 @@ export function diffStackRole(
 
 function reasonFor(stack: LiveStack, roleExists: boolean, stackOutdated: boolean): string {
   if (settlingWrite(stack)) return `its stack is in ${stack.status}`;
-  if (!roleExists) return "the role was deleted behind its stack, and is made again under the same name";
+  if (!roleExists) return "the role was deleted outside its stack, and is made again under the same name";
   return stackOutdated ? "its stack differs from the file" : "the role has drifted from its stack";
 }
 

@@ -42,12 +42,14 @@ export function planContent(
   ];
   const findings: Finding[] = [];
   if (outside.length > 0) {
+    const hasPolicies = outsideManaged.length + outsideInline.length > 0;
+    const pruning = " --prune --owner NAME detaches such policies from a role that has that owner's mark.";
     findings.push({
       code: "outside-policy",
       severity: "warning",
       address,
       message: `The role also has ${outside.join(", ")}, which the file does not give it. That stays.`,
-      fix: "Add it to the file, or detach policies from a role of ours with --prune --owner NAME.",
+      fix: `Add it to the file, or remove it in IAM.${hasPolicies ? pruning : ""}`,
     });
   }
   if (states.outsideTrust.length > 0) {

@@ -69,7 +69,7 @@ export function roleRemovalGoal(removal: RoleRemoval, options: ReconcileOptions)
       if (!location || location.type === "nowhere") {
         // A role whose name the file has dropped is found through its users, and those go first.
         const [role] = location ? directRolesAt(address, snapshot) : [];
-        if (!role) return unchanged("no role of ours exists");
+        if (!role) return unchanged("has no role that idrecon or eksctl made");
         return removeHeld({ type: "direct", role }, removal, options, { snapshot, planning });
       }
       if (location.type === "contested") return refused("delete", "stack-not-ours", notOurs(location.stack));

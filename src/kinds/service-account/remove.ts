@@ -66,7 +66,7 @@ function diffRemoval(
   const isOurRole =
     (marked && roleWeGave(live) !== undefined) || samePrincipal(annotatedRole(live), declaredRole);
   if (!marked && !isOurRole) return unchanged("was made by others, and stays");
-  const partly = `${reason}; others made it, so it only loses what we added`;
+  const partly = `${reason}; others made it, so it only loses what idrecon added`;
   return stripped(live, isOurRole ? annotatedRole(live) : undefined, partly, options);
 }
 

@@ -15,7 +15,9 @@ export function onlyIfMigrated(
     decide(snapshot, planning) {
       const tags = attemptOptional(() => tagsOf(snapshot));
       const isOurs = tags && !(tags instanceof Unreadable) && isMigratedBy(tags, options);
-      return isOurs ? removal.decide(snapshot, planning) : unchanged("no migration of ours made it");
+      return isOurs
+        ? removal.decide(snapshot, planning)
+        : unchanged("was not migrated from an object with this owner's mark");
     },
   };
 }

@@ -1,3 +1,4 @@
+import { parseArn } from "../../model/arn.ts";
 import { scalarField } from "../../model/fields.ts";
 import type { Decision } from "../../model/goal.ts";
 import { shellCommand } from "../../model/shell.ts";
@@ -21,8 +22,9 @@ export function clearing(decision: Decision, stack: LiveStack): Decision {
   return { ...decision, action: "update", reason, fields, writes };
 }
 
-export function deleteStackAdvice({ name }: LiveStack): string {
-  return `turn off its termination protection and run ${shellCommand("aws", "cloudformation", "delete-stack", "--stack-name", name)}`;
+export function deleteStackAdvice({ id, name }: LiveStack): string {
+  const region = parseArn(id)?.region ?? "REGION";
+  return `turn off its termination protection and run ${shellCommand("aws", "cloudformation", "delete-stack", "--stack-name", name, "--region", region)}`;
 }
 
 export function onlyClearsStack({ fields }: Decision): boolean {

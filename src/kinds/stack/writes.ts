@@ -94,7 +94,12 @@ export function stackHandlers(cloud: Cloud): Handlers<StackWrite> {
       observer.forget(stackFact, name);
     }
     if (!succeedsIn || succeedsIn.includes(stack?.status ?? GONE)) return;
-    if (!stack) throw new CallError("conflict", "cloudformation", `The stack ${name} was deleted meanwhile.`);
+    if (!stack)
+      throw new CallError(
+        "conflict",
+        "cloudformation",
+        `The stack ${name} was deleted during the run. Run again.`,
+      );
     const cause = await rootCause(cloud, stack, operation.token ?? "");
     const failure = `The stack ${name} ended in ${stack.status}. ${cause}`;
     if (THROTTLED.test(cause)) await retryAfterThrottle(name, failure, say);

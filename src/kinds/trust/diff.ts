@@ -41,7 +41,12 @@ export interface TrustEdit {
 
 export function diffTrust(spec: TrustEdit, options: ReconcileOptions, snapshot: Snapshot): Decision {
   const role = snapshot.get(roleFact, nameInArn(spec.roleArn));
-  if (!role) return refused("update", "missing-role", `The role ${spec.roleArn} has been deleted.`);
+  if (!role)
+    return refused(
+      "update",
+      "missing-role",
+      `The role ${spec.roleArn} has been deleted. Create it again, or leave its ServiceAccounts out with --exclude.`,
+    );
   const stack = spec.stackName === undefined ? undefined : snapshot.get(stackFact, spec.stackName);
   const template = stack && holdsRole(stack.status) ? templateRoleOf(stack, snapshot) : undefined;
 

@@ -30,7 +30,7 @@ export const FIRM_BLOCKS = {
   "cross-account-role":
     "An association's role is in another account. Name a local role, and that one as `targetRoleARN`.",
   dependency:
-    "The change needs another that is blocked or left out, or removes a way in whose successor is not live. Clear that one.",
+    "The change needs another that is blocked or left out, or removes access whose replacement is not live yet. Unblock or include that one.",
   "dynamic-reference": "A template would hold `{{resolve:`, which CloudFormation fills in. Remove that text.",
   "migrated-role-renamed":
     "An IRSA role that has moved to pod identity would be renamed. Move the entry to `iam.podIdentityAssociations` first.",
@@ -62,7 +62,7 @@ export const FIRM_BLOCKS = {
   "row-changed":
     "An aws-auth row changed while a migration ran, so it got no entry. Run the migration again.",
   "stack-not-ours":
-    "A stack has the entry's name, and nothing shows that it is this entry's. Look at it, and delete it if it is dead.",
+    "A stack has the entry's name, and nothing shows that it is this entry's. Look at it, and delete it if it is a leftover.",
   "stack-stuck": "A stack is in a state from which no step is safe. Repair it in CloudFormation.",
   "stack-without-role": "A stack does not hold its role as eksctl's do. Repair or delete it.",
   "tag-refused": "IAM or EKS would refuse a tag, or the number of them. Correct or remove it.",

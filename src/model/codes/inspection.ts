@@ -52,7 +52,7 @@ export const INSPECTION_FINDINGS = {
   "role-not-shared":
     "`export --successor` cannot have this IRSA role shared, so its trust or its ARN needs your care.",
   "role-recreated": "A role is newer than what names it, so policies may still point at the old one.",
-  "role-shared-by-workloads": "One role is behind workloads of several namespaces.",
+  "role-shared-by-workloads": "One role serves workloads of several namespaces.",
   "row-ignored": "A row has no effect in mode `API`.",
   "row-mistyped": "A row's username or groups are of the wrong type, so EKS reads them as empty.",
   "row-never-matches": "A row is written in a way that matches nobody, such as with a role's path.",

@@ -35,7 +35,8 @@ export const PLAN_FINDINGS = {
     "A role's trust policy does not admit the ServiceAccount that names it. Correct the trust policy.",
   "trusts-every-service-account":
     "An add-on's IRSA role names no subject, so any pod may assume it. Use pod identity, or a role of your own.",
-  undeclared: "An object has our mark and is not in the file. Its access remains. Declare it, or prune.",
+  undeclared:
+    "An object has the owner's mark and is not in the file. Its access remains. Declare it, or prune.",
   "unjudged-condition":
     "Whether a role can be assumed depends on a condition that only a real request shows, such as its network or organisation. Check that the pods meet it.",
   "unknown-owner":

@@ -3,7 +3,7 @@ import { accessOf } from "../../access/sign-in.ts";
 import { withEffect } from "../../access/world.ts";
 import { callerFact } from "../../kinds/cluster/live.ts";
 import type { Address } from "../../model/address.ts";
-import { type EffectOf, isSwitchToApi, signInEffect, type SignInEffect } from "../../model/effect.ts";
+import { type EffectOf, isSwitchToApi, signInEffect } from "../../model/effect.ts";
 import { block, type Decision } from "../../model/goal.ts";
 import { attempt, Unreadable } from "../../model/snapshot.ts";
 import { hasWork } from "../../model/step.ts";
@@ -25,7 +25,7 @@ export function guard(
   context: GuardContext,
 ): Guarded {
   if (!hasWork(decision)) return { decision };
-  const { refusals, findings, impact, restsOn = [] } = assess(address, signInEffect(decision), context);
+  const { refusals, findings, impact, restsOn = [] } = assess(address, decision, context);
   const standing = [...foreign(decision), ...refusals, ...replacement(decision)].filter(
     (refusal) => !isForced(force, refusal.guard, address),
   );
@@ -43,7 +43,10 @@ export function guard(
 function foreign({ manager }: Decision): Refusal[] {
   if (!manager) return [];
   return [
-    { guard: "foreign", message: `It is managed by ${manager}, who may change it back or rely on it.` },
+    {
+      guard: "foreign",
+      message: `It is managed by ${manager}, who may change it back or rely on it. Leave it out with --exclude.`,
+    },
   ];
 }
 
@@ -51,11 +54,15 @@ function replacement({ outage }: Decision): Refusal[] {
   return outage ? [{ guard: "replace", message: `${outage}.` }] : [];
 }
 
-function assess(address: Address, effect: SignInEffect | undefined, context: GuardContext): Assessment {
+function assess(address: Address, decision: Decision, context: GuardContext): Assessment {
+  const effect = signInEffect(decision);
   const assessment = attempt((): Assessment => {
     if (!effect) return { refusals: [], findings: [] };
     if (effect.type === "mode")
-      return { refusals: isSwitchToApi(effect) ? refuseSwitch(context) : [], findings: [] };
+      return {
+        refusals: isSwitchToApi(effect) ? refuseSwitch(context, decision.migrating) : [],
+        findings: [],
+      };
     if (effect.type === "account") return assessAccount(effect, context);
     return assessPrincipal(address, effect, context);
   });
@@ -71,6 +78,6 @@ function assessAccount(effect: EffectOf<"account">, context: GuardContext): Asse
   const before = accessOf(withEffect(world, { ...effect, after: true }), caller);
   const lost = losses(before, accessOf(withEffect(world, effect), caller));
   if (lost.length === 0) return { refusals: [], findings: [] };
-  const message = `The caller, ${caller}, has no other way in than its account's mapping.`;
+  const message = `The caller, ${caller}, has no other way in than its account's mapping. Declare an access entry or a row for it first.`;
   return { refusals: [{ guard: "lock-out", message }], findings: [], impact: "caller's loss" };
 }

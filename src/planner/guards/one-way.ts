@@ -1,5 +1,5 @@
 import { keepsAnAdmin } from "../../access/admins.ts";
-import { strandedByApiMode } from "../../access/api-readiness.ts";
+import { type Stranded, strandedByApiMode } from "../../access/api-readiness.ts";
 import { losses, lossText } from "../../access/losses.ts";
 import { accessOf } from "../../access/sign-in.ts";
 import { withEffect, withEffects, type World } from "../../access/world.ts";
@@ -7,10 +7,10 @@ import { callerFact, clusterFact } from "../../kinds/cluster/live.ts";
 import { attempt, Unreadable } from "../../model/snapshot.ts";
 import { callerIsCreator, comingWorld, type GuardContext } from "./context.ts";
 import type { Refusal } from "./force.ts";
-import { gapText, strandedName } from "./stranded-text.ts";
+import { gapFix, gapText, strandedName } from "./stranded-text.ts";
 
 /** The `one-way` and `lock-out` guards for the switch to API, after which aws-auth counts for nothing. */
-export function refuseSwitch(context: GuardContext): Refusal[] {
+export function refuseSwitch(context: GuardContext, migrating = false): Refusal[] {
   const world = comingWorld(context);
   const stranded = attempt(() => strandedByApiMode(world));
   if (stranded instanceof Unreadable) {
@@ -20,11 +20,20 @@ export function refuseSwitch(context: GuardContext): Refusal[] {
   const refusals: Refusal[] = [];
   if (stranded.length > 0) {
     const whom = stranded.map((item) => `${strandedName(item)} (${gapText(item.gap)})`);
-    const message = `The switch to API cannot be undone, and would shut out: ${whom.join("; ")}. Declare an access entry for each, or remove it from aws-auth.`;
+    const message = `The switch to API cannot be undone, and would shut out: ${whom.join("; ")}. ${waysOut(stranded, migrating).join(" ")}`;
     refusals.push({ guard: "one-way", message });
   }
   const lockOut = lockedOutBySwitch(world, context);
   return lockOut ? [...refusals, { guard: "lock-out", message: lockOut }] : refusals;
+}
+
+function waysOut(stranded: Stranded[], migrating: boolean): string[] {
+  const fixes = [...new Set(stranded.map(({ gap }) => gapFix(gap)))];
+  if (!stranded.some(({ gap }) => gap.type === "no-entry")) return fixes;
+  const migration = migrating
+    ? "The findings say how to move each row that was skipped."
+    : "`idrecon migrate access-entries -f FILE` makes entries from the rows.";
+  return [...fixes, migration];
 }
 
 function lockedOutBySwitch(world: World, context: GuardContext): string | undefined {
@@ -35,10 +44,13 @@ function lockedOutBySwitch(world: World, context: GuardContext): string | undefi
   if (!after && callerIsCreator(context)) {
     // EKS makes the creator's entry at the first switch, and this is judged again after it.
     if (snapshot.get(clusterFact).mode === "CONFIG_MAP") return undefined;
-    return `The caller, ${caller}, gets in as the cluster's creator and has no access entry.`;
+    return `The caller, ${caller}, gets in as the cluster's creator and has no access entry. Declare one first.`;
   }
   const lost = losses(accessOf(world, caller), after, world);
-  if (lost.length > 0) return `The caller, ${caller}, would lose ${lossText(lost)}.`;
+  if (lost.length > 0)
+    return `The caller, ${caller}, would lose ${lossText(lost)}. Give its access entry that first.`;
   const hasAdmin = (now: World): boolean => keepsAnAdmin(now, withEffects(now, planned));
-  return !hasAdmin(switched) && hasAdmin(world) ? "No cluster admin would be left." : undefined;
+  return !hasAdmin(switched) && hasAdmin(world)
+    ? "No cluster admin would be left. Declare one with an access entry first."
+    : undefined;
 }

@@ -43,9 +43,13 @@ export function assessPrincipal(
   if (caller && lost.length > 0) {
     const doubt =
       change.rowUnknown && effect.after ? ", if aws-auth, which could not be read, gives it that" : "";
-    lockOuts.push(`${effect.arn} is the caller, and would lose ${lossText(lost)}${doubt}.`);
+    lockOuts.push(
+      `${effect.arn} is the caller, and would lose ${lossText(lost)}${doubt}. Have another admin run this.`,
+    );
   } else if (losesAdmin && !callerIsCreator(context) && !keepsAnAdmin(world, finalWorld)) {
-    lockOuts.push(`${effect.arn} is the last cluster admin, and would lose that.`);
+    lockOuts.push(
+      `${effect.arn} is the last cluster admin, and would lose that. Declare another admin first.`,
+    );
   }
   const nodes = nodeLockOut(effect, change, context);
   if (nodes) lockOuts.push(nodes);
@@ -117,6 +121,9 @@ function shadowing(
     return effect.after?.policies.length ? [{ code: "shadows-row", severity: "info", address, message }] : [];
   }
   const message = `The new entry shadows a broader aws-auth row, so ${effect.arn} loses ${lossText(lost)}.`;
-  const fix = "Give the entry the same groups and policies if that is not meant.";
+  const isByName = lost.every(({ source }) => "as" in source && source.as.kind === "User");
+  const fix = isByName
+    ? "If that is not meant, first bind the same roles to the entry's username."
+    : "Give the entry the same groups and policies if that is not meant.";
   return [{ code: "shadows-row", severity: "warning", address, message, fix }];
 }

@@ -1,5 +1,6 @@
 import type { ApiGap, Stranded } from "../../access/api-readiness.ts";
 import { AUTO_NODE_POLICY } from "../../access/nodes.ts";
+import { EDIT_AWS_AUTH } from "../../kinds/aws-auth/live.ts";
 import { describeCompute } from "../../kinds/cluster/live.ts";
 
 /** Why a role or a user cannot get in, as a clause that starts with "it". */
@@ -28,6 +29,30 @@ export function gapText(gap: ApiGap): string {
       return "entries have no form for a whole account";
     case "unparsable":
       return `it cannot be parsed: ${gap.fault}`;
+  }
+}
+
+/** What closes the gap. It is worded for any number of principals, as a refusal lists each fix once. */
+export function gapFix(gap: ApiGap): string {
+  switch (gap.type) {
+    case "missing-role":
+      return "Create a missing role again, or delete the node group or Fargate profile that names it.";
+    case "no-entry":
+    case "row-only":
+    case "no-row":
+    case "misfiled-row":
+      return "Declare and apply an access entry for whoever needs the access, and remove the others' rows.";
+    case "dead-entry":
+    case "wrong-type":
+      return "Declare an outdated or mistyped entry, and have an apply replace it.";
+    case "no-policy":
+    case "unfinished-entry":
+    case "empty-entry":
+      return "Declare an unfinished entry with its policies or groups, and apply.";
+    case "whole-account":
+      return "Give an account's roles and users their own entries, then remove it from mapAccounts.";
+    case "unparsable":
+      return `Repair aws-auth with ${EDIT_AWS_AUTH}.`;
   }
 }
 
