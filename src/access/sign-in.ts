@@ -31,7 +31,8 @@ export function accessByEntry(arn: string, { type, username, groups, policies }:
 }
 
 export function accessByRow(row: Row): Access {
-  const { arn, username, groups } = row;
+  const { arn, username } = row;
+  const groups = row.groups.map((group) => filledIn(group, arn));
   return { via: "row", nodeType: nodeTypeOf(row), ...usernames(arn, username), groups, policies: [] };
 }
 
@@ -40,8 +41,14 @@ export function accessByAccount(arn: string): Access {
 }
 
 function usernames(arn: string, username: string | undefined): Pick<Access, "username" | "defaultUsername"> {
-  const account = parseArn(arn)?.account ?? "";
-  return { username: username?.replaceAll("{{AccountID}}", account), defaultUsername: defaultUsername(arn) };
+  return { username: username && filledIn(username, arn), defaultUsername: defaultUsername(arn) };
+}
+
+/** Fills in the templates that the principal decides. An IAM user has no session, so its name is empty. */
+function filledIn(name: string, arn: string): string {
+  if (!name.includes("{{")) return name;
+  const filled = name.replaceAll("{{AccountID}}", parseArn(arn)?.account ?? "");
+  return /^arn:[^/]*:user\//.test(arn) ? filled.replace(/\{\{SessionName(?:Raw)?\}\}/g, "") : filled;
 }
 
 /** An entry wins outright; a row counts only without one, and a listed account only without either. */

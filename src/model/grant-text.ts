@@ -31,7 +31,8 @@ export function identityText({ kind, name }: RbacSubject): string {
 
 /** One phrase for grants that differ only in their namespace. */
 export function grantText([grant, ...others]: [KubernetesGrant, ...KubernetesGrant[]]): string {
-  const { source, namespace } = grant;
+  const { source, namespace, bySessionName } = grant;
+  if (source.type === "masters" && bySessionName) return `${sourceText(source)}, by naming its session so`;
   if (source.type !== "access-policy" && source.type !== "binding") return sourceText(source);
   const namespaces = sortedSet([grant, ...others].flatMap((item) => item.namespace ?? []));
   const scope = namespace === undefined ? "cluster-wide" : `in ${someOf(namespaces)}`;

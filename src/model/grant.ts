@@ -24,7 +24,7 @@ export interface KubernetesGrant {
   namespace?: string;
   /** Undefined where the source says it all, as an access policy's name does. */
   rules?: PolicyRule[];
-  /** It holds only in a session that has the name that the binding asks for. */
+  /** It holds only in a session that has the name that the binding or the group asks for. */
   bySessionName?: true;
   /** Why its rules are not known. */
   unknown?: string;

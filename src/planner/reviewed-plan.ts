@@ -8,7 +8,7 @@ import type { Action, Change, Field } from "../model/plan.ts";
 export type Departure =
   | { type: "action"; action: Action; paths: string[]; reviewed?: Change }
   | { type: "add" | "remove" | "omit" | "keep"; path: string; element: Json }
-  | { type: "change"; path: string; from: Json; to: Json }
+  | { type: "change"; path: string; from: Json; to: Json; shown?: Field }
   | { type: "unset"; path: string };
 
 /** The reviewed actions of which each fresh action can be the whole, or what is left. */
@@ -83,7 +83,7 @@ function uncoveredInField(reviewed: Change, fresh: Change, field: Field): Depart
   const shown = listed ?? { path, from: null, to: null };
   if (isSetField(field)) return uncoveredElements(reviewed, shown, fresh, field);
   if ((isUnset(from) && isUnset(to)) || coversScalar(reviewed, shown, field)) return [];
-  return [{ type: "change", path, from, to }];
+  return [{ type: "change", path, from, to, shown: listed }];
 }
 
 /** Doing less than was reviewed can grant more: the same role, but without its boundary or its Deny. */

@@ -1,9 +1,14 @@
 import { isUnreadable, valueText } from "../model/field-values.ts";
 import type { GrantChange } from "../model/grant.ts";
+import type { Field } from "../model/plan.ts";
 import { someOf } from "../model/words.ts";
 import type { Departure } from "../planner/reviewed-plan.ts";
 import { grantNotes } from "./access-notes.ts";
 import { elementText, PAST_TENSE } from "./change-lines.ts";
+
+function changeText({ from, to }: Field): string {
+  return `from ${valueText(from)} to ${valueText(to)}`;
+}
 
 function actionText({ action, paths, reviewed }: Extract<Departure, { type: "action" }>): string {
   const inFields = paths.length > 0 && (action === "update" || action === "replace");
@@ -26,7 +31,7 @@ export function departureText(departure: Departure): string {
     case "keep":
       return `keep ${elementText(departure.element)} in ${departure.path}`;
     case "change":
-      return `change ${departure.path} from ${valueText(departure.from)} to ${valueText(departure.to)}`;
+      return `change ${departure.path} ${changeText(departure)} (reviewed: ${departure.shown ? changeText(departure.shown) : "no change"})`;
     case "unset":
       return `leave ${departure.path} unset`;
   }

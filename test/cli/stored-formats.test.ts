@@ -26,9 +26,10 @@ describe.each(readdirSync("fixtures/stored"))("what was stored in format %s", (v
     ]);
   });
 
-  it("still covers the apply that it was saved for", async () => {
+  const plans = readdirSync(stored(".")).filter((name) => name.startsWith("plan"));
+  it.each(plans)("still covers the apply that %s was saved for", async (plan) => {
     const bed = await startBed();
-    const run = await bed.expectApplied(stored("cluster.yaml"), "--plan", stored("plan.json"), "--sandbox");
+    const run = await bed.expectApplied(stored("cluster.yaml"), "--plan", stored(plan), "--sandbox");
     expect(run.cluster.summary.applied).toBe(11);
   });
 });

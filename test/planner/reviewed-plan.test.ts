@@ -89,10 +89,10 @@ describe("a reviewed update", () => {
         },
         ["remove d from groups"],
       ],
-      ["update", { username: ["w", "y"] }, ["change username from w to y"]],
-      ["update", { username: [null, "y"] }, ["change username from (unset) to y"]],
-      ["update", { username: ["y", "x"] }, ["change username from y to x"]],
-      ["update", { "tags.t": [null, "v"] }, ["change tags.t from (unset) to v"]],
+      ["update", { username: ["w", "y"] }, ["change username from w to y (reviewed: from x to y)"]],
+      ["update", { username: [null, "y"] }, ["change username from (unset) to y (reviewed: from x to y)"]],
+      ["update", { username: ["y", "x"] }, ["change username from y to x (reviewed: from x to y)"]],
+      ["update", { "tags.t": [null, "v"] }, ["change tags.t from (unset) to v (reviewed: no change)"]],
       ["create", {}, ["be created (reviewed: updated)"]],
       ["replace", {}, ["be replaced (reviewed: updated)"]],
       ["delete", {}, ["be deleted (reviewed: updated)"]],
@@ -110,7 +110,11 @@ describe("a reviewed create", () => {
     [
       ["update", { groups: [["a"], ["a", "b"]], disableSessionTags: [false, true] }, []],
       ["update", { groups: [["z"], ["a", "b"]] }, ["remove z from groups"]],
-      ["update", { username: ["other", "x"] }, ["change username from other to x"]],
+      [
+        "update",
+        { username: ["other", "x"] },
+        ["change username from other to x (reviewed: from (unset) to x)"],
+      ],
       ["create", { groups: [null, ["a", "c"]] }, ["add c to groups"]],
     ],
   );
@@ -173,7 +177,9 @@ it("covers each leg of a double step, and no double step by one leg", () => {
   const first = updating({ path: "mode", from: "A", to: "B" });
   expect(uncovered(both, first)).toEqual([]);
   expect(uncovered(both, updating({ path: "mode", from: "B", to: "C" }))).toEqual([]);
-  expect(uncovered(first, both).map(departureText)).toEqual(["change mode from A to C"]);
+  expect(uncovered(first, both).map(departureText)).toEqual([
+    "change mode from A to C (reviewed: from A to B)",
+  ]);
 });
 
 it("covers an ARN by a reference only when it comes from there", () => {

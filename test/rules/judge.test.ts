@@ -141,6 +141,37 @@ test("a mapped account gains what is bound to its members' ARNs", async () => {
   expect(refusals(await plan(bed, { mappings }, rulesText([NO_ADMIN])))).toEqual({
     "aws-auth/444455556666": "no-admin",
   });
+  bind(bed, "user:arn:aws:sts::777788889999:assumed-role/ops/jo", [EVERYTHING]);
+  bed.prod.setAwsAuth({ mapAccounts: ["777788889999"] });
+  const audit = await idrecon.audit({ name: "prod", region: REGION }, optionsFor(bed, rulesText([NO_ADMIN])));
+  expect(findings(audit, "rule")).toContain("error no-admin aws-auth/777788889999");
+});
+
+test.each([
+  ["role", "system:{{SessionName}}", true],
+  ["role", "{{SessionNameRaw}}", true],
+  ["role", "ops-{{AccountID}}", true],
+  ["role", "dev:{{SessionName}}", false],
+  ["user", "system:masters{{SessionName}}", true],
+  ["user", "system:{{SessionName}}", false],
+])("a %s's row with the group %s can make an admin: %s", async (type, group, isAdmin) => {
+  const bed = await startBed();
+  bind(bed, "ops-111122223333", [EVERYTHING]);
+  const arn = type === "role" ? bed.scene.addRole("team") : bed.scene.addUser("team");
+  const report = await plan(
+    bed,
+    { mappings: [{ arn, username: "team", groups: [group] }] },
+    rulesText([NO_ADMIN]),
+  );
+  expect([report.errors, refusals(report)]).toEqual([[], isAdmin ? { [`aws-auth/${arn}`]: "no-admin" } : {}]);
+});
+
+test("passing every role of two letters or more is passing any role", async () => {
+  const bed = await startBed();
+  const Statement = [{ Effect: "Allow", Action: "iam:PassRole", Resource: "arn:aws:iam::*:role/??*" }];
+  const associations = [association("shop/api", { permissionPolicy: { Statement } })];
+  const report = await plan(bed, { associations }, rulesText([]));
+  expect(report.clusters[0]?.access[0]?.risks).toEqual(["escalation"]);
 });
 
 test("taking a Deny off a role, or giving an add-on a role, is an escalation", async () => {

@@ -1,4 +1,5 @@
 /* Whether a grant answers a question about Kubernetes, and by which steps. */
+import { MASTERS_GROUP } from "../../model/access.ts";
 import { identityText, sourceText } from "../../model/grant-text.ts";
 import { matchesGlob } from "../../model/glob.ts";
 import type { KubernetesGrant } from "../../model/grant.ts";
@@ -91,7 +92,9 @@ export function lacksCustomResources(grants: KubernetesGrant[], { group }: Kuber
 export function pathThrough(holder: Holder, grant: KubernetesGrant, doubt?: string): Path {
   const as = grant.source.type === "binding" ? grant.source.as : undefined;
   const isItself = !as || as.name === holder.subject || keyOfUsername(as.name) === holder.subject;
-  const session = as && grant.bySessionName ? `only in a session whose username is ${as.name}` : undefined;
+  const needed =
+    as?.kind === "User" ? `username is ${as.name}` : `name gives the group ${as?.name ?? MASTERS_GROUP}`;
+  const session = grant.bySessionName && `only in a session whose ${needed}`;
   return {
     via: [...holder.steps, ...(isItself ? [] : [identityText(as)]), ...grantSteps(grant)],
     doubt: joinDoubts(doubt, session, holder.doubt),

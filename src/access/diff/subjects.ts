@@ -10,7 +10,7 @@ import type { Grant, GrantChange, KubernetesGrant } from "../../model/grant.ts";
 import { groupBy } from "../../model/group.ts";
 import { attempt, attemptOr, Unreadable } from "../../model/snapshot.ts";
 import { kubernetesGrants, statedGrants } from "../kubernetes/grants.ts";
-import { rbacGrants } from "../kubernetes/rbac.ts";
+import { memberGrants } from "../kubernetes/members.ts";
 import { type Access, accessByAccount, accessOf, withoutDeadEntries } from "../sign-in.ts";
 import { awsGrants, awsSubjects } from "../workload/grants.ts";
 import type { World } from "../world.ts";
@@ -98,16 +98,7 @@ function principalSubject(arn: string, comparison: Comparison): Subject {
 
 function accountSubject(account: string, comparison: Comparison): Subject {
   const { after } = comparison;
-  const { partition } = after.snapshot.get(clusterFact);
-  const root = `arn:${partition}:iam::${account}:root`;
-  const members = [`iam::${account}:user/{{Name}}`, `sts::${account}:assumed-role/{{Name}}/{{SessionName}}`];
-  /** Each user and role signs in under its ARN, which RBAC may bind. One with an entry or a row goes by that. */
-  const ofMembers = (world: World): KubernetesGrant[] =>
-    members
-      .flatMap((member) => rbacGrants({ username: `arn:${partition}:${member}`, groups: [] }, world).grants)
-      .filter(
-        ({ source }) => source.type === "binding" && accessOf(world, source.as.name)?.via === "account",
-      );
+  const root = `arn:${after.snapshot.get(clusterFact).partition}:iam::${account}:root`;
   return {
     name: account,
     kind: "kubernetes",
@@ -115,7 +106,10 @@ function accountSubject(account: string, comparison: Comparison): Subject {
       const world = comparison[side];
       const isListed = world.mode !== "API" && world.hasAccount(account);
       if (!isListed) return [];
-      return [...grantsOrStated(accessByAccount(root), world), ...attemptOr(() => ofMembers(world), [])];
+      return [
+        ...grantsOrStated(accessByAccount(root), world),
+        ...attemptOr(() => memberGrants(account, world), []),
+      ];
     },
     causes: () => causesAmong(comparison, after.effectOn("account", account) ?? after.effectOn("mode")),
   };

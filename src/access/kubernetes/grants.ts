@@ -8,7 +8,7 @@ import type { PolicyRule, RbacSubject } from "../../model/rbac.ts";
 import type { Access } from "../sign-in.ts";
 import type { World } from "../world.ts";
 import { accessPolicyRules } from "./access-policies.ts";
-import { rbacGrants } from "./rbac.ts";
+import { canYield, rbacGrants } from "./rbac.ts";
 import { ALL_RULES, allows, EVERYTHING, rulesBeyond } from "./rules.ts";
 
 const kind = "kubernetes";
@@ -54,15 +54,22 @@ function chosenNames({ via, nodeType, groups, username, defaultUsername }: Acces
   return isChosen ? [...names, { kind: "User", name: username }] : names;
 }
 
+/** Whoever assumes a role names the session, so `system:{{SessionName}}` can be `system:masters`. */
+function mastersGrants(groups: string[]): KubernetesGrant[] {
+  const grant: KubernetesGrant = { kind, source: { type: "masters" } };
+  if (groups.includes(MASTERS_GROUP)) return [grant];
+  return groups.some((group) => canYield(group, MASTERS_GROUP)) ? [{ ...grant, bySessionName: true }] : [];
+}
+
 /** What an entry or a row says by itself. What its groups and its username give is unknown here. */
 export function statedGrants(access: Access | undefined): KubernetesGrant[] {
   if (!access) return [];
   const { nodeType, groups, policies } = access;
   const sources: GrantSource[] = [{ type: "sign-in" }];
   if (nodeType) sources.push({ type: "node", nodeType });
-  if (groups.includes(MASTERS_GROUP)) sources.push({ type: "masters" });
   return [
     ...sources.map((source): KubernetesGrant => ({ kind, source })),
+    ...mastersGrants(groups),
     ...policies.flatMap(policyGrants),
     ...chosenNames(access).map(
       (as): KubernetesGrant => ({
@@ -84,7 +91,7 @@ export function kubernetesGrants(access: Access | undefined, world: World): Kube
   const stated = statedGrants(access);
   const names = access ? chosenNames(access) : [];
   if (!access || (access.nodeType && names.length === 0)) return stated;
-  if (stated.some(isAdminGrant)) return stated;
+  if (makesAdmin(stated)) return stated;
 
   const groups = [...names.filter((name) => name.kind === "Group").map(({ name }) => name), EVERYONE];
   const rbac = rbacGrants({ username: access.username ?? access.defaultUsername, groups }, world);
@@ -99,9 +106,9 @@ export function kubernetesGrants(access: Access | undefined, world: World): Kube
   return [...judged, ...bound];
 }
 
-/** Whether a binding's subject is this group, or a name that this username can take. */
+/** Whether a binding's subject is a name that this group or username can take. */
 export function comesThrough(bound: RbacSubject, held: RbacSubject): boolean {
-  return bound.kind === held.kind && (held.kind === "User" || bound.name === held.name);
+  return bound.kind === held.kind && (held.kind === "User" || canYield(held.name, bound.name));
 }
 
 /** Whether it is certain that one of the grants makes a cluster admin. */
@@ -115,7 +122,9 @@ function coversScope(wider: KubernetesGrant, { namespace }: KubernetesGrant): bo
   );
 }
 
-function coversSource({ source: held }: KubernetesGrant, { source }: KubernetesGrant): boolean {
+function coversSource(other: KubernetesGrant, { source, bySessionName }: KubernetesGrant): boolean {
+  const held = other.source;
+  if (held.type === "masters" && other.bySessionName && !bySessionName) return false;
   if (held.type === "node" && source.type === "node") return servesNodeType(held.nodeType, source.nodeType);
   return stableJson({ ...held, bound: undefined }) === stableJson({ ...source, bound: undefined });
 }

@@ -17,7 +17,7 @@ import { type attempt, attemptOptional, mapTogether, Unreadable } from "../../mo
 import type { World } from "../world.ts";
 import { ALL_RULES } from "./rules.ts";
 
-/** Who somebody is to Kubernetes. The username may hold the authenticator's templates. */
+/** Who somebody is to Kubernetes. The username and the groups may hold the authenticator's templates. */
 export interface Identity {
   username: string;
   groups: string[];
@@ -60,10 +60,15 @@ function indexOf(bindings: RbacBinding[]): Map<string, RbacBinding[]> {
   return index;
 }
 
-/** The usernames that a template can yield. No session's or node's name has a colon or a slash. */
-function usernamePattern(template: string): RegExp {
+/** The names that a template can yield. No session's or node's name has a colon or a slash. */
+function namePattern(template: string): RegExp {
   const literals = template.split(/\{\{\w+\}\}/).map((text) => text.replace(/[^\w]/g, "\\$&"));
   return new RegExp(`^${literals.join("[\\w+=,.@-]{2,}")}$`);
+}
+
+/** Whether a username or a group is this name, or becomes it in some session. */
+export function canYield(template: string, name: string): boolean {
+  return template.includes("{{") ? namePattern(template).test(name) : template === name;
 }
 
 const sortedKeys = memoizeFor((index: Map<string, RbacBinding[]>) => [...index.keys()].sort());
@@ -82,16 +87,22 @@ function keysStartingWith(prefix: string, index: Map<string, RbacBinding[]>): st
   return keys.slice(start, end);
 }
 
+/** The subjects of bindings that a name stands for, which for a template is each that it can yield. */
+function yieldedBy({ kind, name }: RbacSubject, index: Map<string, RbacBinding[]>): RbacSubject[] {
+  if (!name.includes("{{")) return [{ kind, name }];
+  const prefix = subjectKeyOf({ kind, name: name.slice(0, name.indexOf("{{")) });
+  const names = keysStartingWith(prefix, index).map((key) => key.slice(`${kind} `.length));
+  const pattern = names.length > 0 ? namePattern(name) : undefined;
+  return names.filter((other) => pattern?.test(other)).map((other) => ({ kind, name: other }));
+}
+
 function subjectsOf({ username, groups }: Identity, index: Map<string, RbacBinding[]>): RbacSubject[] {
-  const named = groups.map((name): RbacSubject => ({ kind: "Group", name }));
-  if (!username.includes("{{")) return [...named, { kind: "User", name: username }];
-  const prefix = subjectKeyOf({ kind: "User", name: username.slice(0, username.indexOf("{{")) });
-  const users = keysStartingWith(prefix, index).map((key) => key.slice("User ".length));
-  const pattern = users.length > 0 ? usernamePattern(username) : undefined;
-  return [
-    ...named,
-    ...users.filter((name) => pattern?.test(name)).map((name): RbacSubject => ({ kind: "User", name })),
+  const held = [
+    ...groups.map((name): RbacSubject => ({ kind: "Group", name })),
+    { kind: "User" as const, name: username },
   ];
+  const yielded = held.flatMap((subject) => yieldedBy(subject, index));
+  return [...new Map(yielded.map((subject) => [subjectKeyOf(subject), subject])).values()];
 }
 
 function rulesOfRole({ role, namespace }: RbacBinding, world: World): PolicyRule[] {
@@ -125,7 +136,8 @@ export interface Bound extends Pick<KubernetesGrant, "bySessionName"> {
 export function boundTo(identity: Identity, bindings: RbacBinding[]): Bound[] {
   const index = indexOf(bindings);
   return subjectsOf(identity, index).flatMap((as) => {
-    const bySessionName = (as.kind === "User" && as.name !== identity.username) || undefined;
+    const held = as.kind === "User" ? [identity.username] : identity.groups;
+    const bySessionName = !held.includes(as.name) || undefined;
     return (index.get(subjectKeyOf(as)) ?? []).map((binding) => ({ binding, as, bySessionName }));
   });
 }

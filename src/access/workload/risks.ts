@@ -105,7 +105,8 @@ function escalates(grant: AwsGrant, statement: JsonObject, anyRole: string): boo
   };
   return (
     ESCALATING_ACTIONS.some((action) => onService(action) && awsGrantAllows(grant, action) !== false) ||
-    awsGrantAllows(grant, "iam:PassRole", anyRole) !== false
+    // The second is for patterns and Denies that tell names by their length, as `??*` does.
+    [anyRole, `${anyRole}*******`].some((role) => awsGrantAllows(grant, "iam:PassRole", role) !== false)
   );
 }
 

@@ -1,6 +1,7 @@
 /* The user's rules, asked of the access that exists. */
 import { grantChange } from "../../access/diff/access-diff.ts";
 import { kubernetesGrants } from "../../access/kubernetes/grants.ts";
+import { memberGrants } from "../../access/kubernetes/members.ts";
 import { accessByAccount, accessOf, listedPrincipals, withoutDeadEntries } from "../../access/sign-in.ts";
 import { awsGrants } from "../../access/workload/grants.ts";
 import { ADDON_PREFIX, admittedBy } from "../../access/workload/subjects.ts";
@@ -50,9 +51,10 @@ function heldByAccounts(world: World): GrantChange[] {
   const { partition } = world.snapshot.get(clusterFact);
   const accounts = world.mode === "API" ? [] : world.snapshot.get(awsAuthFact).accounts;
   return mapTogether(accounts, (account) =>
-    kubernetesGrants(accessByAccount(`arn:${partition}:iam::${account}:root`), world).map((grant) =>
-      grantChange(account, "gains", grant, [addressOf("aws-auth", account)], world),
-    ),
+    [
+      ...kubernetesGrants(accessByAccount(`arn:${partition}:iam::${account}:root`), world),
+      ...memberGrants(account, world),
+    ].map((grant) => grantChange(account, "gains", grant, [addressOf("aws-auth", account)], world)),
   ).flat();
 }
 
