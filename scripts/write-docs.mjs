@@ -12,6 +12,8 @@ await build({
   format: "esm",
   platform: "node",
   packages: "external",
+  // The commands' handlers load on demand, and no page needs them.
+  external: ["./src/cli/commands/*"],
 });
 const { generatedPages } = await import(pathToFileURL(outfile));
 for (const [path, text] of Object.entries(generatedPages())) await writeFile(path, text);

@@ -18,6 +18,17 @@ const EXIT_CODES = `Exit codes:
   0  done, or a complete plan      2         changes are pending, or findings
   1  bad input, blocked or failed  130, 143  interrupted; run again to finish`;
 
+export function defineCommands(program: Command, bind: Bind): void {
+  defineChangeCommands(program, bind);
+  defineMigrations(program, bind);
+  defineHandover(program, bind);
+  defineInspections(program, bind);
+  defineDoctor(program, bind);
+  definePermissions(program, bind);
+  defineTools(program, bind);
+  groupCommands(program);
+}
+
 /** Runs one command line, and gives its exit code. */
 export async function runProgram(args: string[]): Promise<number> {
   let exitCode: number = EXIT.ok;
@@ -31,14 +42,7 @@ export async function runProgram(args: string[]): Promise<number> {
     .version(IDRECON_VERSION)
     .configureOutput({ outputError: () => {} })
     .exitOverride();
-  defineChangeCommands(program, bind);
-  defineMigrations(program, bind);
-  defineHandover(program, bind);
-  defineInspections(program, bind);
-  defineDoctor(program, bind);
-  definePermissions(program, bind);
-  defineTools(program, bind);
-  groupCommands(program);
+  defineCommands(program, bind);
   const examples = [
     "plan -f cluster.yaml",
     "apply -f cluster.yaml --approve",

@@ -1,9 +1,14 @@
 import { readFileSync } from "node:fs";
 
+/** The fenced blocks of a page, in order. */
+export function blocksIn(page: string): { language: string; body: string }[] {
+  const blocks = readFileSync(page, "utf8").matchAll(/^```(\w*)\n([\s\S]*?)^```$/gm);
+  return [...blocks].map(([, language = "", body = ""]) => ({ language, body }));
+}
+
 /** The fenced blocks of one language in a page. */
 export function blocksOf(page: string, language: string): string[] {
-  const blocks = readFileSync(page, "utf8").matchAll(/^```(\w*)\n([\s\S]*?)^```$/gm);
-  return [...blocks].flatMap(([, name, body = ""]) => (name === language ? [body] : []));
+  return blocksIn(page).flatMap((block) => (block.language === language ? [block.body] : []));
 }
 
 /** The pipeline files of docs/ci.md, by the path in their first line. */

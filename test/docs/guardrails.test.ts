@@ -12,8 +12,9 @@ import {
   roleArn,
   startBed,
 } from "../support/index.ts";
-import { runScript } from "./scripts.ts";
 import { blocksOf } from "./examples.ts";
+import { follow } from "./follow.ts";
+import { runScript } from "./scripts.ts";
 
 const PAGE = "docs/guides/guardrails.md";
 const [RULES = ""] = blocksOf(PAGE, "yaml");
@@ -60,12 +61,11 @@ test.each<[string, string, ConfigSpec]>([
 
 test("the commands check, apply, and notice an intruder", async () => {
   const bed = await guideBed();
-  const [check = "", merge = "", nightly = ""] = blocksOf(PAGE, "sh");
-  bed.write(RULES, "policy/rules.yaml");
+  const nightly = blocksOf(PAGE, "sh").at(-1) ?? "";
   bed.write(person(grant("ClusterAdmin"), roleArn("deployer")), "clusters/platform/prod.yaml");
   bed.write(pod("search/api", "s3:GetObject"), TEAM);
   bed.prod.addEntry(bed.scene.addRole("break-glass"));
-  expect(await runScript(bed, [check, merge, nightly].join(""))).toBe(0);
+  await follow(bed, PAGE);
   expect(bed.prod.association("search/api")).toBeDefined();
   bed.prod.addEntry(roleArn("people"));
   expect(await runScript(bed, nightly)).toBe(2);

@@ -1,8 +1,6 @@
 import { expect, test } from "vitest";
-import { blocksOf } from "../docs/examples.ts";
-import { runScript } from "../docs/scripts.ts";
+import { follow } from "../docs/follow.ts";
 import {
-  ACCOUNT,
   accessEntry,
   association,
   type Bed,
@@ -116,11 +114,10 @@ test("--since refuses, before any call, where there is nothing to compare with",
 test("the guide to fleets runs", async () => {
   const bed = await startBed();
   const oncall = bed.scene.addRole("oncall");
-  const guide = "docs/guides/fleets.md";
-  for (const [index, text] of blocksOf(guide, "yaml").entries())
-    bed.write(text.replace("111122223333", ACCOUNT), `fleet/${index}.yaml`);
-  commit(bed);
-  expect(await runScript(bed, blocksOf(guide, "sh").join(""))).toBe(0);
+  const before = (command: string) => {
+    if (command.includes("render")) commit(bed);
+  };
+  await follow(bed, "docs/guides/fleets.md", { before });
   expect(bed.prod.entry(oncall)?.tags).toEqual({ "idrecon/owner": "platform", "idrecon/shared": "platform" });
   expect(bed.read("comment.md")).toContain("did not look for drift");
 });

@@ -1,21 +1,6 @@
-import { split } from "shlex";
 import { expect, test } from "vitest";
-import { blocksOf } from "../docs/examples.ts";
 import { clusterConfig, startBed } from "../support/index.ts";
 import { addPerson } from "./support.ts";
-
-test.each(["denied-pod", "off-boarding"])("the commands of the guide %s do what it says", async (guide) => {
-  const bed = await startBed();
-  const page = `docs/guides/${guide}.md`;
-  const lines = blocksOf(page, "sh").join("").replaceAll("\\\n", "").trim().split("\n");
-  let output = "";
-  for (const line of lines) {
-    const run = await bed.run(split(line.replace(/ [>#] .*/, "")).slice(1));
-    expect(run.code, run.output).toBe(Number(/exits with (\d)/.exec(line)?.[1] ?? 0));
-    output += run.stdout;
-  }
-  for (const shown of blocksOf(page, "text").join("").trim().split("\n")) expect(output).toContain(shown);
-});
 
 test("over a fleet, explain opens with a line for each cluster, and who-can says its limits once", async () => {
   const bed = await startBed();
