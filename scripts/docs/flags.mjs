@@ -31,7 +31,15 @@ function flagLines(command) {
   return help
     .visibleOptions(command)
     .filter((option) => option.long !== "--help")
-    .map((option) => `- \`${option.flags}\`: ${asMarkdown(help.optionDescription(option))}`);
+    .map((option) => flagLine(option, help));
+}
+
+/** The help's text, with any choices in place of the placeholder. */
+function flagLine(option, help) {
+  const choices = option.variadic ? undefined : option.argChoices?.join("|");
+  const term = choices ? option.flags.replace(/<.*>/, `<${choices}>`) : option.flags;
+  const text = help.optionDescription(choices ? Object.create(option, { argChoices: {} }) : option);
+  return `- \`${term}\`: ${asMarkdown(text)}`;
 }
 
 /** Keeps `$` from starting a formula, `*` emphasis and `<` a tag. */

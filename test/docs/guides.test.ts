@@ -38,7 +38,8 @@ test("the migrations move a workload there and back, and a row to an entry", asy
   const file = bed.write({ serviceAccounts: [irsa("shop/cart")], mappings }, "cluster.yaml");
   await bed.expectApplied(file);
   const startPod = () => bed.prod.addPod("shop/cart-1", { serviceAccount: "cart", deployment: "cart" });
-  const irsaRole = () => bed.prod.serviceAccount("shop/cart")?.metadata.annotations?.["eks.amazonaws.com/role-arn"];
+  const irsaRole = () =>
+    bed.prod.serviceAccount("shop/cart")?.metadata.annotations?.["eks.amazonaws.com/role-arn"];
   const role = irsaRole();
   startPod();
 

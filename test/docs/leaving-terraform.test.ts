@@ -1,8 +1,7 @@
 import { expect, test } from "vitest";
 import { entry, stateFile } from "../handover/support.ts";
 import { accessEntry, podTrust, startBed } from "../support/index.ts";
-import { blocksOf } from "./examples.ts";
-import { runScript } from "./scripts.ts";
+import { follow } from "./follow.ts";
 
 test("the guide to leaving Terraform takes over its entry and a controller's", async () => {
   const bed = await startBed();
@@ -15,9 +14,8 @@ test("the guide to leaving Terraform takes over its entry and a controller's", a
   bed.write(stateFile([entry("dev", { key: "dev" })]), "terraform.tfstate");
 
   // test/real/terraform.test.ts has the real one.
-  const terraform = 'terraform() { if [ "$1" = show ]; then cat terraform.tfstate; fi; }\n';
-  const script = terraform + blocksOf("docs/guides/leaving-terraform.md", "sh").join("");
-  expect(await runScript(bed, script)).toBe(0);
+  const functions = 'terraform() { if [ "$1" = show ]; then cat terraform.tfstate; fi; }';
+  await follow(bed, "docs/guides/leaving-terraform.md", { functions });
   expect(bed.read("handover.tf")).toContain('from = aws_eks_access_entry.this["dev"]');
   for (const arn of [dev, acks]) expect(prod.entry(arn)?.tags["idrecon/owner"]).toBe("platform");
 });
