@@ -21,6 +21,8 @@ export interface Declaration {
 /** How each selected cluster's declaration differs from a commit's. */
 export interface Since {
   ref: string;
+  /** What `ref` names now. */
+  commit: string;
   differences: Map<ClusterConfig, Difference>;
   /** The clusters that the commit declared and the files no longer do. */
   dropped: string[];

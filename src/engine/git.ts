@@ -38,7 +38,7 @@ export async function repositoryOf(folder: string, path: string, env: Environmen
   const top = await git(folder, env, ["rev-parse", "--show-toplevel"]).catch((error: unknown) => {
     const { code, stderr } = error as { code?: unknown; stderr?: Buffer };
     const cause =
-      code === "ENOENT" ? "git is not on the PATH" : stderr?.toString().trim() || messageOf(error);
+      code === "ENOENT" ? "git is not on the PATH" : stderr?.toString().split("\n")[0] || messageOf(error);
     throw unavailable(`--since needs ${path} to be in a Git repository, and Git to read it: ${cause}`);
   });
   return top.toString().replace(/\n$/, "");
@@ -46,6 +46,7 @@ export async function repositoryOf(folder: string, path: string, env: Environmen
 
 /** Its paths start at the repository's top. */
 export interface Commit {
+  id: string;
   /** Follows links as the commit has them. */
   read(paths: string[]): Promise<GitObject[]>;
   list(tree: string): Promise<TreeEntry[]>;
@@ -66,6 +67,7 @@ export async function openCommit(top: string, ref: string, env: Environment): Pr
   });
   const id = found.toString().trim();
   return {
+    id,
     async read(paths) {
       if (paths.length === 0) return [];
       const broken = paths.find((path) => path.includes("\n"));

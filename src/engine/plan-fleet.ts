@@ -66,14 +66,9 @@ export async function planFleet(fleet: Fleet, job: Job): Promise<FleetPlan> {
   });
 
   const { include } = job.options;
-  if (
-    include &&
-    !fleet.since &&
-    errors.length === 0 &&
-    clusters.every(({ plan }) => plan.steps.length === 0)
-  ) {
-    const message = selectsNothing(include);
-    if (!job.mayMatchNothing) errors.push({ code: "nothing-selected", message });
+  if (include && errors.length === 0 && clusters.every(({ plan }) => plan.steps.length === 0)) {
+    const message = selectsNothing(include, fleet.since?.ref);
+    if (!job.mayMatchNothing && !fleet.since) errors.push({ code: "nothing-selected", message });
     else clusters[0]?.report.findings.push({ code: "nothing-selected", severity: "warning", message });
   }
   const deletes = new DeleteLimit(job.options.maxDeletes);

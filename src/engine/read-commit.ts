@@ -6,6 +6,7 @@ import { type Commit, type GitObject, openCommit, repositoryOf, unavailable } fr
 import { CONFIG_FILE } from "./read-sources.ts";
 
 export interface EarlierSources {
+  commit: string;
   /** What the same paths held, without those that the commit lacks. */
   sources: Source[];
   /** Files elsewhere that have been deleted or renamed since. A run of that commit may have named them. */
@@ -59,7 +60,7 @@ export async function readCommit(
       seen.add(id);
       return [{ name, bytes, folder }];
     });
-  return { sources: sourcesOf(files), deleted: sourcesOf(elsewhere) };
+  return { commit: commit.id, sources: sourcesOf(files), deleted: sourcesOf(elsewhere) };
 }
 
 /** One repository must hold every path, as the ref would mean another commit in each. */

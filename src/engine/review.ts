@@ -55,7 +55,7 @@ export function departures(saved: Report, { report: fresh, plan }: PlannedCluste
   if (!reviewed) {
     const planned = saved.clusters.filter(({ skipped }) => !skipped);
     const held = planned.map(place).join(", ") || "no cluster";
-    const since = saved.since ? ` It was made with --since ${saved.since.ref}: pass that here too.` : "";
+    const since = saved.since ? ` Pick the same clusters, with --since ${saved.since.commit}.` : "";
     return [
       {
         code: "plan-mismatch",

@@ -5,6 +5,7 @@ import type { Host } from "./host.ts";
 import type { Job } from "./job.ts";
 import { planFleet } from "./plan-fleet.ts";
 import { departures } from "./review.ts";
+import { skippedWork } from "./since-report.ts";
 
 export interface Run {
   /** The results if the run went ahead, and otherwise the plan. */
@@ -20,7 +21,9 @@ export async function run(fleet: Fleet, job: Job, host: Host, saved?: Report): P
   const { report, pending } = plan;
   if (plan.refused) return { report, pending, applied: false };
 
-  const unreviewed = saved ? plan.clusters.flatMap((cluster) => departures(saved, cluster)) : [];
+  const unreviewed = saved
+    ? [...plan.clusters.flatMap((cluster) => departures(saved, cluster)), ...skippedWork(saved, fleet)]
+    : [];
   if (unreviewed.length > 0) {
     return { report: { ...report, errors: [...report.errors, ...unreviewed] }, pending, applied: false };
   }

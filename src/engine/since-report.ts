@@ -1,8 +1,9 @@
+import { statedAccount } from "../model/config-parts.ts";
 import { type ClusterConfig, countDeclared } from "../model/config.ts";
 import { countOf } from "../model/field-values.ts";
-import type { ClusterReport, Report } from "../model/plan.ts";
+import type { ClusterReport, Report, RunError } from "../model/plan.ts";
 import { someOf } from "../model/words.ts";
-import { summarize } from "../report/summary.ts";
+import { isPending, summarize } from "../report/summary.ts";
 import type { Declaration } from "./fleet.ts";
 
 export function isUntouched({ since }: Declaration, config: ClusterConfig): boolean {
@@ -25,6 +26,19 @@ export function skippedClusters(fleet: Declaration, applied: boolean): ClusterRe
     }));
 }
 
+/** After a merge a branch's name means the merged commit, and a run would skip all that was reviewed. */
+export function skippedWork(saved: Report, fleet: Declaration): RunError[] {
+  const missed = fleet.configs.filter((config) => {
+    const isIt = ({ name, region, account }: ClusterReport): boolean =>
+      name === config.name && region === config.region && account === (statedAccount(config) ?? account);
+    return isUntouched(fleet, config) && saved.clusters.find(isIt)?.changes.some(isPending);
+  });
+  if (missed.length === 0) return [];
+  const advice = saved.since ? `Pass --since ${saved.since.commit}, as it was made with.` : "Omit --since.";
+  const message = `The saved plan changes ${someOf(missed.map(({ name }) => name))}, which --since ${fleet.since?.ref} would skip. ${advice}`;
+  return [{ code: "plan-mismatch", message }];
+}
+
 /** So that "No changes" is not taken to speak for the clusters. */
 export function sinceNote({ since }: Declaration): Report["since"] {
   if (!since) return undefined;
@@ -39,5 +53,5 @@ export function sinceNote({ since }: Declaration): Report["since"] {
       `No file declares ${someOf(since.dropped)} any more, which removes nothing there.`,
     since.expandsEnv && "Environment variables were not compared.",
   ];
-  return { ref: since.ref, message: sentences.filter(Boolean).join(" ") };
+  return { ref: since.ref, commit: since.commit, message: sentences.filter(Boolean).join(" ") };
 }

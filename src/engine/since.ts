@@ -14,7 +14,7 @@ export async function compareWithCommit(
   ref: string,
   env: Environment,
 ): Promise<Since> {
-  const { sources, deleted } = await readCommit(paths, ref, input.sources, env);
+  const { commit, sources, deleted } = await readCommit(paths, ref, input.sources, env);
   const earlier = loadConfigs(sources, input.options);
   const before = byPlace(earlier);
   const withDeleted = deleted.length > 0 && byPlace(loadConfigs([...sources, ...deleted], input.options));
@@ -32,6 +32,7 @@ export async function compareWithCommit(
   const dropped = earlier.clusters.filter(({ name, region }) => !named.has(`${name} ${region}`));
   return {
     ref,
+    commit,
     differences: new Map(input.configs.map((config) => [config, difference(config)])),
     // A cluster with an error is left out too.
     dropped: input.errors.length > 0 ? [] : dropped.map(({ name }) => name),

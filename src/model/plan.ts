@@ -122,5 +122,5 @@ export interface Report {
   errors: RunError[];
   clusters: ClusterReport[];
   /** Set by `--since`. */
-  since?: { ref: string; message: string };
+  since?: { ref: string; commit: string; message: string };
 }

@@ -19,8 +19,9 @@ function matchesAny(globs: string[], address: Address): boolean {
   return globs.some((glob) => names.some((name) => name && matchesGlob(glob, name)));
 }
 
-export function selectsNothing(include: string[]): string {
-  return `--include ${include.join(",")} selects nothing. It takes globs on an address or on <namespace>/<name>.`;
+export function selectsNothing(include: string[], since?: string): string {
+  const among = since === undefined ? "" : ` that differs from ${since}`;
+  return `--include ${include.join(",")} selects nothing${among}. It takes globs on an address or on <namespace>/<name>.`;
 }
 
 export function isExcluded({ exclude }: Selection, address: Address): boolean {

@@ -108,7 +108,10 @@ function reportSchema(): z.ZodType {
       formatVersion: z.literal(FORMAT_VERSION),
       errors: z.array(error).describe("Faults in the input, and faults that end a whole cluster's run."),
       clusters: z.array(cluster),
-      since: z.object({ ref: z.string(), message: z.string() }).optional().describe("Set by --since."),
+      since: z
+        .object({ ref: z.string(), commit: z.string(), message: z.string() })
+        .optional()
+        .describe("Set by --since."),
     })
     .meta({ title: "idrecon plan", description: "What plan, apply, delete and migrate print with -o json." });
 }

@@ -99,6 +99,31 @@ test.each(["stack", "iam"])(
   },
 );
 
+test("a plan that was saved before a merge is not skipped after it", async () => {
+  const bed = await startBed();
+  const file = bed.write({ accessEntries: [] });
+  commit(bed);
+  const people = bed.scene.addRole("people");
+  bed.write(
+    { accessEntries: [accessEntry(people, { accessPolicies: [grant("View")] })] },
+    file.slice(bed.dir.length),
+  );
+  const plan = await bed.plan(file, "--since", "origin/main");
+  const saved = ["--plan", bed.write(plan.stdout, "plan.json"), "--since"];
+  const mistyped = await bed.plan(file, "--since", "origin/main", "--include", "acess-entry/*");
+  expect(mistyped.json.clusters[0]?.findings.map(({ code }) => code)).toEqual(["nothing-selected"]);
+  commit(bed);
+
+  const base = plan.json.since?.commit ?? "";
+  const moved = await bed.apply(file, ...saved, "origin/main");
+  expect([moved.code, moved.json.errors[0]?.message]).toEqual([
+    1,
+    expect.stringContaining(`--since ${base}`),
+  ]);
+  await bed.expectApplied(file, ...saved, base);
+  expect(bed.prod.entry(people)).toBeDefined();
+});
+
 test("--since refuses, before any call, where there is nothing to compare with", async () => {
   const bed = await startBed();
   const file = bed.write({});

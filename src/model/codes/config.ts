@@ -26,7 +26,7 @@ export const FILE_ERRORS = {
   placeholder: "A template placeholder was not expanded.",
   "reserved-name": "A group, username, tag or label uses a reserved prefix.",
   "since-unavailable":
-    "`--since` cannot read the files at its ref: Git, the repository or the commit is missing.",
+    "`--since` cannot read the files at its ref: Git, the repository or the commit is missing, or the input is not all in that repository.",
   "too-deep": "Values are nested more than 64 levels deep.",
   "too-large":
     "An input is over 16 MiB, or has more than a million lines, a million values or 20,000 documents.",

@@ -12,7 +12,7 @@ export const RUN_ERRORS = {
   "internal-error": "idrecon met a fault of its own. Report it, with the message.",
   "not-reviewed": "A change is not covered by the reviewed plan. Plan and review again.",
   "nothing-selected":
-    "`--include` matches nothing. It is a warning in a prune or a migration. Correct the glob.",
+    "`--include` matches nothing. It is a warning in a prune, a migration or with `--since`. Correct the glob.",
   "plan-mismatch": "The saved plan is for another account or cluster. Pass this cluster's plan.",
   "sandbox-port": "The sandbox cannot listen on the port. Choose another.",
   "sandbox-state": "The sandbox's state file cannot be read or written. Give another path, or delete it.",
