@@ -4,6 +4,9 @@ import type { StringMap } from "./json.ts";
 
 export const STANDARD = "STANDARD";
 export const MASTERS_GROUP = "system:masters";
+
+/** The service-linked role by which EMR on EKS signs in. */
+export const EMR_ROLE = "AWSServiceRoleForAmazonEMRContainers";
 /** Kubernetes puts everyone who signs in into this group. */
 export const EVERYONE = "system:authenticated";
 export const CLUSTER_ADMIN_POLICY = "AmazonEKSClusterAdminPolicy";

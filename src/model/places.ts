@@ -1,4 +1,5 @@
 /* Which line of which file an address comes from. */
+import { EMR_ROLE } from "./access.ts";
 import { type Address, addressOf, keyOf, kindOf, workloadInAddress, workloadKey } from "./address.ts";
 import { principalKey } from "./arn.ts";
 import { type ClusterConfig, hasFile, type MappingConfig, type Section } from "./config.ts";
@@ -62,7 +63,11 @@ export function declaredAt(config: ClusterConfig, address: Address): Position | 
   const holder = holderOf(address);
   const sections = SECTIONS_OF[kindOf(holder)] ?? [];
   const keys = itemKeys(holder);
-  return sections.flatMap((section) => keys.map((key) => itemsOf(config)[section].get(key))).find(Boolean);
+  const own = sections
+    .flatMap((section) => keys.map((key) => itemsOf(config)[section].get(key)))
+    .find(Boolean);
+  const isEmrRow = kindOf(address) === "aws-auth" && address.endsWith(`:role/${EMR_ROLE}`);
+  return own ?? (isEmrRow ? config.mappings?.find(({ type }) => type === "emr-containers")?.at : undefined);
 }
 
 /** An object's declaration. Without one: its section, in each file that has it, or else the cluster's first document. */

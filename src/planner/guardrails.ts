@@ -12,6 +12,7 @@ import { groupBy } from "../model/group.ts";
 import type { Blocked, Finding } from "../model/plan.ts";
 import type { Fact, Snapshot } from "../model/snapshot.ts";
 import { hasWork } from "../model/step.ts";
+import { boundaryChanges } from "../rules/boundary-changes.ts";
 import {
   breachFinding,
   type Guardrails,
@@ -38,7 +39,11 @@ export function ruleOnPlan(
   const changes = diff.changes.filter((change) => !finishesEntry(change, snapshot));
   const removals = new Set(decided.flatMap(({ goal }) => (goal.removes ? [goal.address] : [])));
   const placesFor = (cause: Address) => placesOfChange(guardrails.config, cause, removals.has(cause));
-  const { breaches, waived } = judgeGains(changes, guardrails, placesFor, snapshot);
+  const changed = new Set(
+    decided.flatMap(({ goal, decision }) => (decision.action === "none" ? [] : [goal.address])),
+  );
+  const judged = [...changes, ...boundaryChanges(diff.subjects, changed, snapshot)];
+  const { breaches, waived } = judgeGains(judged, guardrails, placesFor, snapshot);
   const warnings = breaches.filter(({ rule }) => rule.effect === "warn");
   const findings = [...waived, ...warnings.map((breach) => breachFinding(breach, "gains"))];
 

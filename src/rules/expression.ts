@@ -1,5 +1,6 @@
 import { type ASTNode, Environment } from "@marcbachmann/cel-js";
 import { RE2JS } from "re2js";
+import { parseQuestion } from "../access/ask/question.ts";
 import { quote } from "../config/problems.ts";
 import { closest } from "../config/schema/unknown-keys.ts";
 import { messageOf } from "../model/failure.ts";
@@ -79,6 +80,17 @@ function checkWord(word: string, what: string, known: readonly string[]): void {
   throw new Error(`${quote(word)} is not ${what}. ${advice}`);
 }
 
+const VERBS =
+  "get list watch create update patch delete deletecollection bind escalate impersonate approve attest proxy sign use".split(
+    " ",
+  );
+
+/** RBAC takes any word as a verb, so only one that is close to a known one is refused. */
+function checkRequest(action: string, resources: string[]): void {
+  if (closest(action, VERBS)) checkWord(action, "a verb", VERBS);
+  for (const resource of resources) parseQuestion({ action, resource });
+}
+
 /** A misspelt risk or action has the right type, and would let everything pass. */
 function checkWords(node: ASTNode, outer: Variables): void {
   const field = fieldOf(node);
@@ -98,6 +110,7 @@ function checkWords(node: ASTNode, outer: Variables): void {
   const [action] = method === "allows" ? literalsOf(operands[1]) : [];
   if (action !== undefined && !/^(?:[\w*?-]+:[\w*?-]+|[a-z]+|\*)$/.test(action))
     throw new Error(`${quote(action)} is neither an action such as "iam:PassRole" nor a verb such as "get".`);
+  if (action !== undefined && /^[a-z]+$/.test(action)) checkRequest(action, literalsOf(operands[2]));
 
   const [range, variable] = operands;
   const isLoop = method !== undefined && LOOPS.includes(method) && variable?.op === "id";

@@ -11,6 +11,7 @@ import type { Rule, RuleSet, Waiver } from "../model/rules.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { someOf } from "../model/words.ts";
 import { grantNotes } from "../report/access-notes.ts";
+import type { JudgedGain } from "./boundary-changes.ts";
 import { gainsToJudge, viewOf } from "./view.ts";
 import { findWaiver, waivedFinding } from "./waivers.ts";
 
@@ -50,7 +51,7 @@ function fileName(at: Position | undefined): string {
 
 /** Asks each rule of each gain, once for each of its causes. `placesFor` gives the files behind a cause. */
 export function judgeGains(
-  changes: GrantChange[],
+  changes: JudgedGain[],
   { rules, config }: Guardrails,
   placesFor: (cause: Address) => Position[],
   snapshot: Snapshot,
@@ -66,6 +67,7 @@ export function judgeGains(
     return rules.rules.flatMap((rule) => {
       const standing = views.filter((view) => {
         if (!rule.matches(view)) return false;
+        if (gain.formerBoundary && rule.matches({ ...view, boundary: gain.formerBoundary })) return false;
         const waiver = waiverFor(rules, rule, view.address);
         if (waiver) waived.push(waivedFinding(waiver, view.address));
         return !waiver;

@@ -1,5 +1,6 @@
 /* A gain, as a rule sees it. */
 import { rulesOf } from "../access/kubernetes/grants.ts";
+import { findResourceType } from "../access/kubernetes/resources.ts";
 import { allowsSome } from "../access/kubernetes/rules.ts";
 import { awsGrantAllows, awsGrantMayAllowSome } from "../access/workload/risks.ts";
 import { ANYONE } from "../access/workload/subjects.ts";
@@ -14,6 +15,7 @@ import { groupBy } from "../model/group.ts";
 import { sortedSet } from "../model/json.ts";
 import type { GrantView } from "../model/rules.ts";
 import { attemptOr, type Snapshot } from "../model/snapshot.ts";
+import type { JudgedGain } from "./boundary-changes.ts";
 
 type OwnPart = Omit<GrantView, "address" | "file" | "tags">;
 
@@ -29,7 +31,7 @@ function letsNodesJoin({ subject, grant }: GrantChange, snapshot: Snapshot): boo
 }
 
 /** The gains that rules are asked about. A bare sign-in is among them only where it alone shows a risk. */
-export function gainsToJudge(changes: GrantChange[], snapshot: Snapshot): GrantChange[] {
+export function gainsToJudge(changes: JudgedGain[], snapshot: Snapshot): JudgedGain[] {
   const gains = changes.filter((change) => change.direction === "gains" && !letsNodesJoin(change, snapshot));
   return [...groupBy(gains, ({ subject }) => subject).values()].flatMap((ofSubject) => {
     const real = ofSubject.filter((gain) => !givesNothing(gain));
@@ -92,7 +94,9 @@ function inKubernetes(grant: KubernetesGrant, cluster: LiveCluster): KindPart {
     allows(verb, target) {
       if (verb.includes(":")) return false;
       if (grant.unknown !== undefined || grant.source.type === "node") return true;
-      const [, kind, group, subresource = ""] = /^([^./]*)(?:\.([^/]*))?(\/.*)?$/.exec(target ?? "") ?? [];
+      const [, given = "", group, subresource = ""] =
+        /^([^./]*)(?:\.([^/]*))?(\/.*)?$/.exec(target?.toLowerCase() ?? "") ?? [];
+      const kind = findResourceType(given, group)?.plural ?? given;
       // What the question leaves out, the rule itself supplies: any group, or any resource.
       return rulesOf(grant).some((rule) =>
         (group === undefined ? rule.apiGroups : [group]).some((apiGroup) =>

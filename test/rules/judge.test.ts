@@ -174,6 +174,48 @@ test("passing every role of two letters or more is passing any role", async () =
   expect(report.clusters[0]?.access[0]?.risks).toEqual(["escalation"]);
 });
 
+test("a required boundary may not go or be swapped, even while it withholds nothing", async () => {
+  const bed = await startBed();
+  const document = { Statement: [{ Effect: "Allow", Action: "*", Resource: "*" }] };
+  const [required, other] = ["required", "other"].map((name) => bed.scene.addPolicy(name, { document }));
+  const file = (permissionsBoundaryARN?: string) => ({
+    associations: [association("shop/api", { permissionsBoundaryARN })],
+  });
+  const bounded = { name: "bounded", deny: `grant.boundary != '${required}'` };
+  await apply(bed, file(required), rulesText([bounded]));
+  const text = rulesText([bounded, { name: "frozen", deny: "true" }]);
+  for (const boundary of [undefined, other])
+    expect(refusals(await apply(bed, file(boundary), text))).toEqual({
+      "role/pod-identity/shop/api": "bounded",
+    });
+});
+
+test("EMR's row comes from the file that asks for it", async () => {
+  const bed = await startBed();
+  const mappings = [{ serviceName: "emr-containers", namespace: "jobs" }];
+  const config = await load({ "platform.yaml": {}, "team.yaml": { mappings } });
+  const text = rulesText([{ name: "teams", deny: "grant.file != 'platform.yaml'" }]);
+  expect(Object.values(refusals(await idrecon.plan(config, optionsFor(bed, text))))).toEqual([
+    "teams",
+    "teams",
+  ]);
+});
+
+test("a rule may name a resource as kubectl does", async () => {
+  const bed = await startBed();
+  const arn = bed.scene.addRole("team");
+  const rules = ["Secrets", "secret", "deploy.apps", "nodes"].map((name, at) => ({
+    name: `rule-${at}`,
+    deny: `grant.allows('create', '${name}')`,
+  }));
+  const report = await plan(
+    bed,
+    { accessEntries: [accessEntry(arn, { accessPolicies: [grant("Edit", "shop")] })] },
+    rulesText(rules),
+  );
+  expect(refusals(report)).toEqual({ [`access-entry/${arn}`]: "rule-0,rule-1,rule-2" });
+});
+
 test("taking a Deny off a role, or giving an add-on a role, is an escalation", async () => {
   const bed = await startBed();
   const actions = [

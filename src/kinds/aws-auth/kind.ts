@@ -1,4 +1,4 @@
-import { groupsBeyond, nodeTypeOf } from "../../model/access.ts";
+import { EMR_ROLE, groupsBeyond, nodeTypeOf } from "../../model/access.ts";
 import { addressOf, keyOf, kindOf } from "../../model/address.ts";
 import { principalKey, rowKey } from "../../model/arn.ts";
 import type { ClusterConfig, MappingConfig } from "../../model/config.ts";
@@ -8,7 +8,7 @@ import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { whyKeptByEks } from "../cluster/kept-by-eks.ts";
 import { clusterFact, type LiveCluster } from "../cluster/live.ts";
 import { DECLARED, type Kind } from "../kind.ts";
-import { EMR, EMR_ROLE } from "../rbac/live.ts";
+import { EMR } from "../rbac/live.ts";
 import {
   declaredKeys,
   type Found,

@@ -1,11 +1,11 @@
-import type { Row } from "../../model/access.ts";
+import { EMR_ROLE, type Row } from "../../model/access.ts";
 import { nameInArn } from "../../model/arn.ts";
 import { defaultOptions } from "../../model/goal.ts";
 import { sortedSet } from "../../model/json.ts";
 import { attemptOptional, mapTogether, type Snapshot, Unreadable } from "../../model/snapshot.ts";
 import { roleBindingsFact } from "../authorization/live.ts";
 import { rbacGoal } from "./diff.ts";
-import { EMR, EMR_ROLE, markedRbacFact } from "./live.ts";
+import { EMR, markedRbacFact } from "./live.ts";
 
 /** The namespaces for which a `serviceName` mapping says all that the row and its RBAC objects do. */
 export function emrNamespacesOf(row: Row, owner: string | undefined, snapshot: Snapshot): string[] {

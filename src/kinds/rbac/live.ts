@@ -6,9 +6,6 @@ import type { Deletion } from "../shared/deletion.ts";
 /** The name of the Role, of the RoleBinding and of the user that EMR on EKS needs in a namespace. */
 export const EMR = "emr-containers";
 
-/** The service-linked role that acts as that user. */
-export const EMR_ROLE = "AWSServiceRoleForAmazonEMRContainers";
-
 export type RbacKind = "Role" | "RoleBinding";
 
 export interface LiveRbac {

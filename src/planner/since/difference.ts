@@ -1,5 +1,6 @@
 /* What differs between two declarations of one cluster, as the addresses that `--since` selects. */
-import { EMR, EMR_ROLE } from "../../kinds/rbac/live.ts";
+import { EMR_ROLE } from "../../model/access.ts";
+import { EMR } from "../../kinds/rbac/live.ts";
 import { type Address, keyOf, kindOf, workloadInAddress, workloadKey } from "../../model/address.ts";
 import {
   type ConfigItem,
