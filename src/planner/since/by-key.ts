@@ -40,9 +40,7 @@ export function listedByKey(before: ClusterConfig, options: ReconcileOptions, sn
     listing(clusterStacksFact, () =>
       holders().flatMap((held) => (held.type === "stack" ? [held.stack] : [])),
     ),
-    listing(workloadRolesFact, () =>
-      holders().flatMap((held) => (held.type === "direct" ? [held.role] : [])),
-    ),
+    listing(workloadRolesFact, () => holders().flatMap((held) => ("role" in held ? [held.role] : []))),
     listing(markedRbacFact, () =>
       emrNamespaces(before).filter((namespace) =>
         found(rbacFact, [rbacKey("Role", namespace), rbacKey("RoleBinding", namespace)]).some(
