@@ -3,6 +3,7 @@ import type { Code } from "./codes/index.ts";
 import type { RoleConfig } from "./config.ts";
 import type { ConfigEdit } from "./config-edit.ts";
 import type { Effect } from "./effect.ts";
+import type { JsonObject, StringMap } from "./json.ts";
 import type { Op } from "./op.ts";
 import type { Action, Blocked, Field, Finding } from "./plan.ts";
 import type { Fact, Snapshot } from "./snapshot.ts";
@@ -56,9 +57,14 @@ export type Sharing = { role: string } & (
   | { move: "changes" | "keeps"; stated: RoleConfig; others: SharingEntry[] }
   /** A user wants permissions that only the holder can write. */
   | { move: "follows"; stated: RoleConfig; holder: string; refusal: Blocked }
+  /** What a new user adds to the role. */
+  | { move: "joins"; tags: StringMap; trust: JsonObject[] }
   | { move: "leaves" }
-  /** The holder lets go. `alone` is what it does if all the others leave in the same run. */
-  | { move: "releases"; others: SharingEntry[]; alone?: Decision }
+  /**
+   * The holder lets go. `alone` is what it does if all the others leave in the same run.
+   * `awaitsJoin`: none of them has joined yet, and some do in the same run.
+   */
+  | { move: "releases"; others: SharingEntry[]; alone?: Decision; awaitsJoin?: true }
 );
 
 /** A node of the graph that the executor runs. Most changes have one; some have one for each stage. */

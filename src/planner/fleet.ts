@@ -5,6 +5,7 @@ import { groupBy } from "../model/group.ts";
 import type { Blocked, Finding } from "../model/plan.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { type FleetStep, type Step, type StepId, stepId } from "../model/step.ts";
+import { joinersCount } from "./joining-roles.ts";
 import { sharersAgree } from "./shared-permissions.ts";
 import { rolesKeepWhatOthersState, rolesOutliveTheirUsers } from "./shared-roles.ts";
 
@@ -42,6 +43,8 @@ const RULES: ((fleet: FleetView) => Ruling[])[] = [
   rolesOutliveTheirUsers,
   rolesKeepWhatOthersState,
   sharersAgree,
+  // Last, as its `instead` overrides that a role stays for another cluster's file.
+  joinersCount,
 ];
 
 /** The one place where the plans of a run are judged together. */

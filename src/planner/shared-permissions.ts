@@ -4,10 +4,12 @@ import { contentOf, grantsOf } from "../kinds/role/content.ts";
 import { clustersOf, samePermissions } from "../kinds/role/sharers.ts";
 import { statedAccount, workloadRoles } from "../model/config-parts.ts";
 import type { ClusterConfig, RoleConfig } from "../model/config.ts";
-import type { SharingEntry, Sharing } from "../model/goal.ts";
+import { scalarField } from "../model/fields.ts";
+import type { Decision, SharingEntry, Sharing } from "../model/goal.ts";
 import { groupBy } from "../model/group.ts";
 import { hasWork, type Step, type StepId, stepId } from "../model/step.ts";
 import type { ClusterSteps, FleetView, Ruling } from "./fleet.ts";
+import { sharedRoleKey } from "./joining-roles.ts";
 
 interface Move {
   home: ClusterSteps;
@@ -25,9 +27,7 @@ export function sharersAgree(fleet: FleetView): Ruling[] {
       return sharing && hasWork(step.decision) ? [{ home, step, sharing }] : [];
     }),
   );
-  const byRole = groupBy(moves, ({ home, sharing }) =>
-    [home.account, home.config.region, sharing.role.toLowerCase()].join(" "),
-  );
+  const byRole = groupBy(moves, ({ home, sharing }) => sharedRoleKey(home, sharing.role));
   return [...byRole.values()].flatMap((onRole) =>
     onRole.map((move) => ({
       cluster: move.home.cluster,
@@ -41,7 +41,8 @@ export function sharersAgree(fleet: FleetView): Ruling[] {
   );
 }
 
-function judgeMove({ home, sharing }: Move, others: Move[], files: ClusterConfig[]): Verdict {
+function judgeMove(move: Move, others: Move[], files: ClusterConfig[]): Verdict {
+  const { home, sharing } = move;
   const leaving = others.filter((other) => other.sharing.move === "leaves");
   const stays = ({ cluster, address }: SharingEntry): boolean =>
     !leaving.some((other) => other.home.config.name === cluster && other.step.goal.address === address);
@@ -65,7 +66,7 @@ function judgeMove({ home, sharing }: Move, others: Move[], files: ClusterConfig
     case "releases":
       return { needs: leaving.map(idOf), instead: sharing.others.some(stays) ? undefined : sharing.alone };
     case "creates":
-      return judgeCreation(home, sharing.role, sharing.stated, others);
+      return judgeCreation(move, sharing.stated, others);
     default:
       return {};
   }
@@ -78,7 +79,7 @@ function leads(holders: Sharing, stated: RoleConfig, home: ClusterSteps): boolea
 }
 
 /** Of two clusters that would both make the role, the one that the annotation names does, and the other joins it. */
-function judgeCreation(home: ClusterSteps, role: string, stated: RoleConfig, others: Move[]): Verdict {
+function judgeCreation({ home, step, sharing: { role } }: Move, stated: RoleConfig, others: Move[]): Verdict {
   const names = (from: ClusterSteps, to: ClusterSteps): boolean =>
     from.config.sharesRolesWith === to.config.name;
   const partners = others.filter(
@@ -86,11 +87,23 @@ function judgeCreation(home: ClusterSteps, role: string, stated: RoleConfig, oth
   );
   const rival = partners.find(({ sharing }) => "stated" in sharing && !agree(sharing.stated, stated, home));
   if (!rival) {
-    // One that names a cluster in turn is not waited for, so that no two wait for each other.
-    return { needs: partners.filter((other) => !other.home.config.sharesRolesWith).map(idOf) };
+    // Those that both have the annotation go by name, so that no two wait for each other.
+    const goesFirst = ({ home: { config } }: Move): boolean =>
+      !config.sharesRolesWith || (Boolean(home.config.sharesRolesWith) && config.name < home.config.name);
+    const earlier = partners.filter(goesFirst);
+    const maker = earlier[0]?.home.config.name;
+    return { needs: earlier.map(idOf), instead: maker ? asJoining(step.decision, maker) : undefined };
   }
   const message = `The role ${role} would be shared with ${rival.home.config.name}, which gives it other permissions. State the same ones in both files.`;
   return { blocked: { code: "role-shared", message } };
+}
+
+/** The creation as it will turn out, with no stack or tags of its own. Undefined if it says so already. */
+function asJoining(creation: Decision, maker: string): Decision | undefined {
+  if (creation.fields.some(({ path }) => path === "sharedWith")) return undefined;
+  const kept = creation.fields.filter(({ path }) => path !== "stack" && !path.startsWith("tags"));
+  const fields = [...scalarField("sharedWith", undefined, maker), ...kept];
+  return { ...creation, reason: `joins the role that ${maker} makes`, fields };
 }
 
 /** What the entries with a `roleName` state in the file of a neighbouring cluster. */

@@ -3,7 +3,9 @@ import { resolve } from "node:path";
 import { describe, expect, it } from "vitest";
 import { startBed } from "../support/index.ts";
 
-describe.each(readdirSync("fixtures/stored"))("what was stored in format %s", (version) => {
+const FORMATS = readdirSync("fixtures/stored").filter((name) => /^\d+$/.test(name));
+
+describe.each(FORMATS)("what was stored in format %s", (version) => {
   const stored = (name: string) => resolve("fixtures/stored", version, name);
 
   it("plans as unchanged, and is all known by its marks", async () => {
@@ -31,5 +33,20 @@ describe.each(readdirSync("fixtures/stored"))("what was stored in format %s", (v
     const bed = await startBed();
     const run = await bed.expectApplied(stored("cluster.yaml"), "--plan", stored(plan), "--sandbox");
     expect(run.cluster.summary.applied).toBe(11);
+  });
+});
+
+it("stored shared roles plan as unchanged, and each user is known by its marks", async () => {
+  const bed = await startBed();
+  const stored = (name: string) => resolve("fixtures/stored/shared-roles", name);
+  const sandbox = ["--sandbox", bed.write(readFileSync(stored("state.json")), "state.json")];
+  expect((await bed.plan(stored("clusters.yaml"), "--detailed-exitcode", ...sandbox)).code).toBe(0);
+
+  const nothing = { name: "green", serviceAccounts: [], associations: [] };
+  const pruned = await bed.plan(nothing, "--prune", "--owner", "default", ...sandbox);
+  expect(pruned.change("role/pod-identity/apps/web").reason).toContain("stays with its holder");
+  expect(pruned.actions).toMatchObject({
+    "role/irsa/pay/ledger": "delete",
+    "role/pod-identity/apps/queue": "delete",
   });
 });

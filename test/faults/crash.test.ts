@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { snapshotOf } from "../../src/sandbox/snapshot.ts";
 import { ALWAYS, type Call, isWrite, type Sandbox, type State } from "../support/index.ts";
+import { addClusters, BLUE, JOURNEY, podGrants } from "./support/blue-green.ts";
 import { runEngine } from "./support/host.ts";
 import { inSandbox, SCENARIOS, type Scenario, startOf } from "./support/scenarios.ts";
 import { common, missingGrants, grantsIn } from "./support/grants.ts";
@@ -85,5 +86,41 @@ describe("a run that dies just before or just after any write", () => {
         });
       }
     },
+  );
+});
+
+describe("a move from blue to green that dies on the way", () => {
+  it.each(["stack", "iam"] as const)("keeps ids and access: --roles %s", { timeout: 600_000 }, (roles) =>
+    inSandbox(undefined, async (unbroken) => {
+      addClusters(unbroken.scene);
+      expect((await runEngine(unbroken, { name: "apply", file: BLUE, roles })).problems).toEqual([]);
+      const crashes = recordCrashes(unbroken);
+
+      for (const [leg, step] of Object.entries(JOURNEY)) {
+        const command = { ...step, roles };
+        const before = new Set(podGrants(unbroken));
+        const { problems, plan: saved } = await runEngine(unbroken, command);
+        expect(problems, leg).toEqual([]);
+        const lasting = podGrants(unbroken).filter((grant) => before.has(grant));
+        expect(lasting.length >= 7, leg).toBe(leg !== "green goes");
+        const moments = crashes.splice(0);
+        expect(moments.length, leg).toBeGreaterThan(2);
+
+        for (const { title, state } of moments) {
+          await inSandbox(state, async (sandbox) => {
+            const look = () => expect(podGrants(sandbox), title).toEqual(expect.arrayContaining(lasting));
+            look();
+            prolongWork(sandbox);
+            sandbox.faults.before(isWrite, look, ALWAYS);
+            expect((await runEngine(sandbox, command, { saved })).problems, `${leg}: ${title}`).toEqual([]);
+            sandbox.scene.settle();
+            look();
+            expect(sandbox.snapshot(), `${leg}: ${title}`).toEqual(unbroken.snapshot());
+          });
+        }
+      }
+      expect(unbroken.snapshot().stacks).toEqual([]);
+      expect(unbroken.scene.role("ledger")).toBeUndefined();
+    }),
   );
 });

@@ -18,6 +18,7 @@ import {
   startBed,
   userArn,
 } from "../support/index.ts";
+import { addClusters, fileOf, GREEN, WIDER } from "../faults/support/blue-green.ts";
 import { NO_ADMIN, rulesText } from "../rules/support.ts";
 import { judge } from "./judge.ts";
 import { permissionsFor } from "./support.ts";
@@ -114,6 +115,16 @@ describe.each(["stack", "iam"] as const)("with --roles %s, the printed permissio
     const force = ["--force", `lock-out:access-entry/${roleArn("nodes")}`];
     await within("plan", EMPTIED, { roles, prune: true, flags: force });
     await within("apply", EMPTIED, { roles, prune: true, flags: force });
+  });
+
+  test("sharing roles, passing them on and deleting them", async () => {
+    addClusters(bed.scene);
+    const blue = fileOf("blue", "green");
+    await within("apply", blue, { roles });
+    await within("apply", GREEN, { roles });
+    await within("delete", blue, { roles });
+    await within("apply", fileOf("green", "blue", WIDER), { roles });
+    await within("delete", GREEN, { roles });
   });
 
   test("deleting what a file declares", async () => {

@@ -125,6 +125,7 @@ export function diffSharedRole(
       manager: otherManager(owner === undefined ? role.tags : { [OWNER_MARK]: owner }, options),
       effects: [{ type: "trust", name: role.name, before: live.trust, after: trust }],
       recheck: [roleFact],
+      sharing: { move: "joins", role: role.name, tags: userTag(self), trust: without(trust, role.trust) },
     },
   );
   const tooLarge = trustFields.length > 0 ? trustTooLarge(role, trust, snapshot) : undefined;
