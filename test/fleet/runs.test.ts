@@ -100,6 +100,19 @@ test.each(["stack", "iam"])(
   },
 );
 
+test("--since takes a cluster off a role that it shared", async () => {
+  const bed = await startBed();
+  bed.scene.addCluster("green");
+  const associations = [association("apps/web", { roleName: "web" })];
+  const green = { name: "green", metadata: { annotations: { "idrecon/share-roles-with": "prod" } } };
+  await bed.expectApplied(bed.write({ associations }, "fleet/prod.yaml"));
+  await bed.expectApplied(bed.write({ ...green, associations }, "fleet/green.yaml"));
+  commit(bed);
+  bed.write({ ...green, associations: [] }, "fleet/green.yaml");
+  await bed.expectApplied("fleet", ...PRUNE, "--since", "HEAD");
+  expect((await bed.plan("fleet", ...PRUNE)).actions).toEqual({});
+});
+
 test("a plan that was saved before a merge is not skipped after it", async () => {
   const bed = await startBed();
   const file = bed.write({ accessEntries: [] });
