@@ -23,13 +23,13 @@ export const SECTIONS = [
   { title: "Errors of a run", codes: RUN_ERRORS },
   {
     title: "Failed calls",
-    note: "A call that fails ends the cluster's run with one of these if nothing can be done without it. Otherwise only the changes that need it are `unreadable` or fail.",
+    note: "A failed call ends a cluster's run only if nothing can be done without it. Otherwise the changes that need it are `unreadable` or fail.",
     codes: CALL_FAILURES,
   },
   { title: "Failed changes", codes: CHANGE_FAILURES },
   {
     title: "Guards",
-    note: "A guard blocks a change until `--force` names it. The message has the exact flag. See [ownership.md](reference/ownership.md).",
+    note: "A guard blocks a change until `--force` names it. See [ownership.md](reference/ownership.md).",
     codes: GUARD_BLOCKS,
   },
   {

@@ -63,7 +63,8 @@ function flagSections(commands) {
 
 function headingOf(names, commands) {
   const others = commands.map(({ name }) => name).filter((name) => !names.includes(name));
-  return others.length < names.length ? `Every command but ${others.join(", ")}` : names.join(", ");
+  const list = others.length < names.length ? `Every command but ${others.join(", ")}` : names.join(", ");
+  return list.replace("migrate pod-identity, migrate access-entries", "migrate");
 }
 
 export function flagsPage() {

@@ -12,7 +12,7 @@ const DEEPEST_NESTING = 64;
 
 // Built on demand, as most runs read no saved plan.
 function reportSchema(): z.ZodType {
-  const count = z.int().nonnegative();
+  const count = z.int().nonnegative().meta({ id: "count" });
   const value: z.ZodType<Json> = z
     .union([
       z.string(),
@@ -26,7 +26,9 @@ function reportSchema(): z.ZodType {
       ),
     ])
     .meta({ id: "value" });
-  const address = z.string().describe("Names one object of the cluster, such as pod-identity/apps/web.");
+  const address = z
+    .string()
+    .meta({ id: "address", description: "Names one object of the cluster, such as pod-identity/apps/web." });
   const field = z.object({
     path: z.string(),
     from: value,

@@ -27,10 +27,9 @@ export const FILE_ERRORS = {
   "reserved-name": "A group, username, tag or label uses a reserved prefix.",
   "since-unavailable":
     "`--since` cannot read the files at its ref: Git, the repository or the commit is missing, or the input is not all in that repository.",
-  "too-deep": "Values are nested more than 64 levels deep.",
-  "too-large":
-    "An input is over 16 MiB, or has more than a million lines, a million values or 20,000 documents.",
-  "too-many-entries": "A file or a cluster has more than 20,000 entries.",
+  "too-deep": "Values are nested past the [limit](reference/config-file.md#limits).",
+  "too-large": "An input is over a [size limit](reference/config-file.md#limits).",
+  "too-many-entries": "A file or a cluster has more entries than the limit.",
   "too-many-errors": "Only the first 1,000 errors of a file are listed.",
   "unknown-key": "An identity section has a key that eksctl does not know.",
   "unset-variable":

@@ -6,7 +6,7 @@ import type { PLAN_FINDINGS } from "./plan.ts";
 import type { RULE_CODES } from "./rules.ts";
 import type { CALL_FAILURES, CHANGE_FAILURES, RUN_ERRORS } from "./run.ts";
 
-/* Each table gives a code's meaning and next step. `npm run docs` writes docs/codes.md from them. */
+/* Each table gives a code's meaning, and the next step where that is not plain. `npm run docs` writes docs/codes.md from them. */
 
 export type ConfigCode = keyof typeof FILE_ERRORS | keyof typeof FILE_WARNINGS | "bad-rule";
 
