@@ -177,3 +177,16 @@ test("a migration keeps the set's name in the file", async () => {
   expect(bed.prod.entry(ops)?.tags["idrecon/owner"]).toBe("default");
   await bed.expectSettled(file);
 });
+
+test("a migration names the shared row of a set as out of date", async () => {
+  const { bed } = await bedWithSets();
+  const own = bed.write({});
+  const shared = ["-f", bed.write(sharedIdentity("base", { mappings: [OPS_ROW] }), "base.yaml")];
+  await bed.expectApplied(own, ...shared);
+  const flags = ["--target-authentication-mode", "API", "--approve", "--write-config"];
+  const run = expectExit(await bed.command("migrate access-entries", own, ...shared, ...flags), 1);
+  expect(run.json.errors).toMatchObject([
+    { code: "config-not-editable", message: expect.stringContaining("base.yaml:") },
+  ]);
+  expect(bed.read(own)).toContain(setNamed("Ops"));
+});

@@ -1,8 +1,8 @@
 import { workloadKey } from "../../model/address.ts";
-import { principalKey } from "../../model/arn.ts";
 import type { ConfigEdit } from "../../model/config-edit.ts";
 import { type ConfigItem, type ItemList, keyOfItem } from "../../model/config-items.ts";
 import type { ClusterConfig } from "../../model/config.ts";
+import { keysNaming, setPatternOf } from "../../model/permission-set.ts";
 import type { Position } from "../../model/plan.ts";
 
 /** The item that an edit would change or move. */
@@ -32,12 +32,19 @@ export function ownEdits(
   if (!origins) return { own: edits, outdated: [] };
   const sharedAt = (item: [ItemList, string] | undefined): Position | undefined => {
     const items: ConfigItem[] = (item && config[item[0]]) ?? [];
-    return items.find((each) => origins.has(each.at) && keyOfItem(each) === principalKey(item?.[1] ?? ""))
+    return items.find((each) => origins.has(each.at) && keysNaming(item?.[1] ?? "").includes(keyOfItem(each)))
       ?.at;
+  };
+  /** A shared row that names its permission set becomes an entry that does. */
+  const asShared = (edit: ConfigEdit): ConfigEdit => {
+    if (edit.type !== "add-access-entry") return edit;
+    const principalArn = setPatternOf(edit.entry.principalArn);
+    if (!principalArn || !sharedAt(["mappings", principalArn])) return edit;
+    return { ...edit, entry: { ...edit.entry, principalArn } };
   };
   return {
     // An item of the cluster's own would replace the shared one.
-    own: edits.filter((edit) => !sharedAt(targetOf(edit)) && !sharedAt(additionOf(edit))),
+    own: edits.filter((edit) => !sharedAt(targetOf(edit)) && !sharedAt(additionOf(edit))).map(asShared),
     outdated: edits.flatMap((edit) => sharedAt(targetOf(edit)) ?? []),
   };
 }
