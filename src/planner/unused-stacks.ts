@@ -2,6 +2,7 @@ import { roleUsers } from "../access/role-users.ts";
 import { liveWorld, withEffects } from "../access/world.ts";
 import { roleFact } from "../kinds/iam/live.ts";
 import { identityOfRoleStack, stackHolding } from "../kinds/role/holder.ts";
+import { recordedUsers } from "../kinds/role/share-record.ts";
 import { roleAddress } from "../kinds/role/spec.ts";
 import { deleteStackAdvice } from "../kinds/stack/clear.ts";
 import type { Address } from "../model/address.ts";
@@ -31,6 +32,9 @@ export function unusedStacks(
     if (!stack || !identity || isDeclared(roleAddress(identity))) return [];
     const role = snapshot.get(roleFact, nameInArn(arn));
     if (!role || roleUsers(role, after).length > 0) return [];
+    // Deleting the stack would take the role from the clusters that share it.
+    const isPassedOn = steps.some(({ decision }) => decision.sharing?.role === role.name);
+    if (isPassedOn || recordedUsers(role.tags).length > 0) return [];
     return [
       {
         code: "orphaned-stack",

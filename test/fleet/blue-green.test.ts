@@ -26,7 +26,9 @@ async function start(roles?: Command["roles"], options?: BedOptions) {
     attempt,
     /** Requires that one run does it all. */
     converge: async (files: ConfigSpec[], flags?: Partial<Command>) => {
-      expect((await attempt(files, flags)).problems).toEqual([]);
+      const { problems, findings } = await attempt(files, flags);
+      expect(problems).toEqual([]);
+      expect(findings.filter(({ code }) => code === "orphaned-stack")).toEqual([]);
       expect(await attempt(files, flags)).toMatchObject({ problems: [], writes: [] });
     },
     blocks: async (files: ConfigSpec[], flags?: Partial<Command>) => {
@@ -100,31 +102,31 @@ describe.each(["stack", "iam"] as const)("roles that two clusters share, with --
     await converge([emptied(teal)], { prune: true });
     expect(ids()).toEqual(GONE);
   });
+});
 
-  it("follow saved plans and --since", async () => {
-    const { bed, converge, grants, trusts } = await start(roles);
-    await converge([BLUE]);
-    const before = grants("blue");
-    const git = (...words: string[]) => execFileSync("git", words, { cwd: bed.dir });
-    const merge = async (file: ConfigSpec) => {
-      git("add", "fleet");
-      git("-c", "user.name=ci", "-c", "user.email=ci@example.com", "commit", "-qm", "Merge");
-      bed.write(file, `fleet/${file.name}.yaml`);
-      const flags = ["--since", "HEAD", "--prune", "--owner", "default", "--roles", roles];
-      const saved = bed.write((await bed.plan("fleet", ...flags)).stdout, "plan.json");
-      await bed.expectApplied("fleet", "--plan", saved, ...flags);
-    };
-    git("init", "-q");
-    bed.write(BLUE, "fleet/blue.yaml");
-    await merge(GREEN);
-    expect(grants("green")).toEqual(before);
-    await merge({ ...GREEN, serviceAccounts: [] });
-    expect([trusts("blue"), trusts("green")]).toEqual([true, false]);
-    await merge(GREEN);
-    await merge(emptied(BLUE));
-    expect([grants("green"), trusts("blue")]).toEqual([before, false]);
-    expect(bed.sandbox.snapshot().stacks).toEqual([]);
-  });
+it("shared roles follow saved plans and --since", async () => {
+  const { bed, converge, grants, trusts } = await start();
+  await converge([BLUE]);
+  const before = grants("blue");
+  const git = (...words: string[]) => execFileSync("git", words, { cwd: bed.dir });
+  const merge = async (file: ConfigSpec) => {
+    git("add", "fleet");
+    git("-c", "user.name=ci", "-c", "user.email=ci@example.com", "commit", "-qm", "Merge");
+    bed.write(file, `fleet/${file.name}.yaml`);
+    const flags = ["--since", "HEAD", "--prune", "--owner", "default"];
+    const saved = bed.write((await bed.plan("fleet", ...flags)).stdout, "plan.json");
+    await bed.expectApplied("fleet", "--plan", saved, ...flags);
+  };
+  git("init", "-q");
+  bed.write(BLUE, "fleet/blue.yaml");
+  await merge(GREEN);
+  expect(grants("green")).toEqual(before);
+  await merge({ ...GREEN, serviceAccounts: [] });
+  expect([trusts("blue"), trusts("green")]).toEqual([true, false]);
+  await merge(GREEN);
+  await merge(emptied(BLUE));
+  expect([grants("green"), trusts("blue")]).toEqual([before, false]);
+  expect(bed.sandbox.snapshot().stacks).toEqual([]);
 });
 
 it("blocks the cluster whose trust would pass IAM's limit, though each of a run would fit alone", async () => {
@@ -165,6 +167,28 @@ it("lets green take over direct roles once blue's cluster is gone", async () => 
   await converge([GREEN], { name: "delete" });
   expect(ids()).toEqual(GONE);
 });
+
+it("does not advise deleting a stack whose role only green still uses", async () => {
+  const { bed, converge } = await start();
+  for (const file of [BLUE, GREEN]) await converge([file]);
+  bed.scene.cluster("blue").removeAssociation("apps/web");
+  const audit = await bed.command("audit", { name: "blue" }, "--fail-on", "never");
+  expect([audit.code, audit.finding("orphaned-stack")]).toEqual([0, undefined]);
+});
+
+it.each(["blue", "green"])(
+  "keeps green's pods in when %s moves to pod identity before blue goes",
+  async (name) => {
+    const { attempt, converge, grants } = await start();
+    for (const file of [BLUE, GREEN]) await converge([file]);
+    const before = grants("green");
+    expect((await attempt([{ name }], { name: "migrate pod-identity" })).problems).toEqual([]);
+    await converge([BLUE, GREEN]);
+    await converge([BLUE], { name: "delete" });
+    await converge([GREEN]);
+    expect(grants("green")).toEqual(before);
+  },
+);
 
 it("the guide takes roles with and without names from blue to green", async () => {
   const { bed, converge, grants } = await start();

@@ -3,6 +3,7 @@ import { outdatedTagFindings } from "../../kinds/role/eksctl-hazards.ts";
 import { identityOfRoleStack } from "../../kinds/role/holder.ts";
 import { identityOfStack } from "../../kinds/role/names.ts";
 import type { RoleUser } from "../../kinds/role/own-role.ts";
+import { recordedUsers } from "../../kinds/role/share-record.ts";
 import { roleAddress } from "../../kinds/role/spec.ts";
 import { deleteStackAdvice } from "../../kinds/stack/clear.ts";
 import { type LiveStack, templateFact, templateKey } from "../../kinds/stack/live.ts";
@@ -83,14 +84,15 @@ function contentFault(
     const isGone = principal !== undefined && !entryIndex(snapshot).has(principalKey(principal));
     return isGone ? orphaned(`its access entry for ${principal} was deleted`) : undefined;
   }
-  if (!localRole(roleArn, snapshot)) {
+  const role = localRole(roleArn, snapshot);
+  if (!role) {
     return {
       code: "dead-stack",
       message: `The stack ${name} has lost its role: ${roleArn} was deleted outside CloudFormation.`,
       fix: `Declare the entry and apply, which makes the role again; or ${deleteStackAdvice(stack)}.`,
     };
   }
-  if (!used || used.has(principalKey(roleArn))) return undefined;
+  if (!used || used.has(principalKey(roleArn)) || recordedUsers(role.tags).length > 0) return undefined;
   return orphaned(`no ServiceAccount, association or add-on names its role ${roleArn}`);
 }
 
