@@ -1,14 +1,32 @@
-import { defineConfig } from "vitest/config";
+import { defineConfig, type TestUserConfig } from "vitest/config";
 import { OFFLINE } from "./scripts/offline.mjs";
+
+/** These repeat a run for every write, every permission or many random inputs. */
+const LONG = [
+  "test/faults/{crash,injected-faults,model,model-moves}.test.ts",
+  "test/**/*-property.test.ts",
+  "test/config/fuzz.test.ts",
+  "test/doctor/canary.test.ts",
+  "test/permissions/sufficient.test.ts",
+  "test/removal/moves.test.ts",
+];
+
+export const COMMON: TestUserConfig = {
+  // Most tests wait on the CLI or on a timer, so more workers than cores still help.
+  maxWorkers: 3,
+  // Loading the source and the SDK afresh for each file would take longer than most files' tests.
+  isolate: false,
+  restoreMocks: true,
+  testTimeout: 120_000,
+  hookTimeout: 60_000,
+  env: { ...OFFLINE, AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true" },
+};
 
 export default defineConfig({
   test: {
-    include: ["test/**/*.test.ts"],
-    exclude: ["test/real/**"],
-    // Most tests wait on the CLI or on a timer, so more workers than cores still help.
-    maxWorkers: 3,
-    testTimeout: 120_000,
-    hookTimeout: 60_000,
-    env: { ...OFFLINE, AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true" },
+    projects: [
+      { test: { ...COMMON, name: "quick", include: ["test/**/*.test.ts"], exclude: ["test/real/**", ...LONG] } },
+      { test: { ...COMMON, name: "long", include: LONG } },
+    ],
   },
 });

@@ -1,6 +1,6 @@
 import { defineConfig } from "vitest/config";
-import base from "../../vitest.config.ts";
+import { COMMON } from "../../vitest.config.ts";
 
 export default defineConfig({
-  test: { ...base.test, include: ["test/real/*.test.ts"], exclude: [], hookTimeout: 180_000 },
+  test: { ...COMMON, include: ["test/real/*.test.ts"], hookTimeout: 180_000 },
 });

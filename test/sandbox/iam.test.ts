@@ -14,12 +14,12 @@ const TRUST = JSON.stringify(policyDocument(podTrust()));
 
 it("keeps role names unique whatever their case, and hands documents back encoded", async () => {
   const { iam } = sdkClients((await startBed()).sandbox);
-  const Tags = [{ Key: "note", Value: "a <b> & c" }];
-  await iam.createRole({ RoleName: "App", AssumeRolePolicyDocument: TRUST, Tags });
+  const given = { Description: "a <b> & c", Tags: [{ Key: "note", Value: "a + b" }] };
+  await iam.createRole({ RoleName: "App", AssumeRolePolicyDocument: TRUST, ...given });
   const again = iam.createRole({ RoleName: "app", AssumeRolePolicyDocument: TRUST });
   await expect(again).rejects.toMatchObject({ name: "EntityAlreadyExistsException" });
   expect((await iam.getRole({ RoleName: "app" })).Role).toMatchObject({
-    Tags,
+    ...given,
     AssumeRolePolicyDocument: encodeURIComponent(TRUST),
   });
 });
