@@ -25,7 +25,14 @@ export const COMMON: TestUserConfig = {
 export default defineConfig({
   test: {
     projects: [
-      { test: { ...COMMON, name: "quick", include: ["test/**/*.test.ts"], exclude: ["test/real/**", ...LONG] } },
+      {
+        test: {
+          ...COMMON,
+          name: "quick",
+          include: ["test/**/*.test.ts"],
+          exclude: ["test/real/**", ...LONG],
+        },
+      },
       { test: { ...COMMON, name: "long", include: LONG } },
     ],
   },

@@ -69,8 +69,14 @@ export function nameInArn(text: string): string {
   return text.slice(text.lastIndexOf("/") + 1);
 }
 
+/** IAM reserves this path, whereas anyone may give a role a service's name. */
+export function hasServiceRolePath(text: string): boolean {
+  return text.includes(":role/aws-service-role/");
+}
+
+/** Also by its name alone, as aws-auth drops the path. Not a reason to hide a role's access. */
 export function isServiceLinkedRole(text: string): boolean {
-  return text.includes(":role/aws-service-role/") || text.includes(":role/AWSServiceRoleFor");
+  return hasServiceRolePath(text) || text.includes(":role/AWSServiceRoleFor");
 }
 
 const PARTITIONS: [prefix: string, partition: string, domain: string][] = [

@@ -41,6 +41,20 @@ test("a drift check sees both forms of each section, and fails if it cannot look
   expect((await bed.plan(file, ...flags)).code).toBe(1);
 });
 
+test("a role that is only named like a service's is seen by the drift check and the audit", async () => {
+  const bed = await startBed();
+  const lookalike = bed.scene.addRole("AWSServiceRoleForBackups");
+  bed.prod.addEntry(lookalike, { groups: ["system:masters"] });
+  const rules = [
+    "--rules",
+    bed.write(rulesText([{ name: "any", deny: "grant.subject.endsWith('Backups')" }])),
+  ];
+  const address = `access-entry/${lookalike}`;
+  const planned = await bed.plan({ accessEntries: [] }, "--fail-on", "unmanaged");
+  expect(planned.finding("unmanaged")).toMatchObject({ address });
+  expect((await bed.command("audit", {}, ...rules)).finding("rule")).toMatchObject({ address });
+});
+
 test("an exclusive prune takes what nobody else holds, within the limit on deletes", async () => {
   const bed = await startBed();
   const { byEntry, byRow } = intrude(bed);

@@ -11,7 +11,7 @@ import { awsAuthFact } from "../../kinds/aws-auth/live.ts";
 import { clusterFact } from "../../kinds/cluster/live.ts";
 import { annotatedRole } from "../../kinds/service-account/live.ts";
 import { type Address, addressOf } from "../../model/address.ts";
-import { isServiceLinkedRole, principalKey, samePrincipal } from "../../model/arn.ts";
+import { hasServiceRolePath, principalKey, samePrincipal } from "../../model/arn.ts";
 import type { Effect } from "../../model/effect.ts";
 import { withFailures } from "../../model/failed-reads.ts";
 import type { GrantChange } from "../../model/grant.ts";
@@ -40,7 +40,7 @@ function heldByPrincipals(live: World): GrantChange[] {
   const world = withoutDeadEntries(live);
   const heldBy = (arn: string): GrantChange[] => {
     const access = accessOf(world, arn);
-    if (!access || access.via === "account" || isServiceLinkedRole(arn)) return [];
+    if (!access || access.via === "account" || hasServiceRolePath(arn)) return [];
     const address = addressOf(access.via === "entry" ? "access-entry" : "aws-auth", arn);
     return kubernetesGrants(access, world).map((grant) => grantChange(arn, "gains", grant, [address], world));
   };

@@ -1,6 +1,6 @@
 import { STANDARD } from "../../model/access.ts";
 import { addressOf } from "../../model/address.ts";
-import { isServiceLinkedRole, principalKey } from "../../model/arn.ts";
+import { hasServiceRolePath, principalKey } from "../../model/arn.ts";
 import type { ClusterConfig } from "../../model/config.ts";
 import type { Goal } from "../../model/goal.ts";
 import { mayPrune } from "../../model/managers.ts";
@@ -91,7 +91,7 @@ function leftoverEntries(context: ScanContext, snapshot: Snapshot): Found {
       watches("accessEntries", context) &&
       type === STANDARD &&
       !(OWNER_MARK in tags) &&
-      !isServiceLinkedRole(principalArn),
+      !hasServiceRolePath(principalArn),
   );
   return {
     leftovers: entries.flatMap(({ principalArn, tags }) => {
