@@ -1,8 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { describe, expect, it } from "vitest";
 import type { Change, Report } from "../../src/model/plan.ts";
-import { blocksOf } from "../docs/examples.ts";
-import { runScript } from "../docs/scripts.ts";
+import { follow } from "../docs/follow.ts";
 import {
   addClusters,
   BLUE,
@@ -201,7 +200,7 @@ it("the guide takes roles with and without names from blue to green", async () =
   bed.write(blue, "blue.yaml");
   const before = grants("blue");
   expect(before).toContain(`apps/web on  has ${S3_READ}`);
-  expect(await runScript(bed, blocksOf("docs/guides/blue-green.md", "sh").join(""))).toBe(0);
+  await follow(bed, "docs/guides/blue-green.md");
   expect([grants("blue"), grants("green")]).toEqual([[], before]);
   expect(bed.sandbox.snapshot().stacks).toEqual([]);
 });
