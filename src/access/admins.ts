@@ -1,11 +1,10 @@
 import { adminPolicyHolders } from "../kinds/access-entry/live.ts";
-import { awsAuthFact, effectiveRows } from "../kinds/aws-auth/live.ts";
 import { callerFact } from "../kinds/cluster/live.ts";
 import { MASTERS_GROUP } from "../model/access.ts";
 import { isServiceLinkedRole } from "../model/arn.ts";
 import { attempt, attemptOr, mapTogether } from "../model/snapshot.ts";
 import { kubernetesGrants, makesAdmin } from "./kubernetes/grants.ts";
-import { accessOf, canSignIn, listedPrincipals } from "./sign-in.ts";
+import { accessOf, canSignIn, listedPrincipals, plannedPrincipals, readableRows } from "./sign-in.ts";
 import type { World } from "./world.ts";
 
 function isCertainAdmin(arn: string, world: World): boolean {
@@ -15,12 +14,11 @@ function isCertainAdmin(arn: string, world: World): boolean {
 
 /** The principals that an access policy or `system:masters` may make admins, which takes no RBAC to see. */
 function statedAdmins(world: World): string[] {
-  const { snapshot } = world;
-  const rows = world.mode === "API" ? [] : attemptOr(() => effectiveRows(snapshot.get(awsAuthFact)), []);
+  const masters = readableRows(world).filter((row) => row.groups.includes(MASTERS_GROUP));
   return [
-    ...world.effects().flatMap((effect) => ("arn" in effect && effect.after ? [effect.arn] : [])),
-    ...rows.filter((row) => row.groups.includes(MASTERS_GROUP)).map((row) => row.arn),
-    ...adminPolicyHolders(snapshot),
+    ...plannedPrincipals(world),
+    ...masters.map((row) => row.arn),
+    ...adminPolicyHolders(world.snapshot),
   ];
 }
 

@@ -17,7 +17,7 @@ export type ApiGap =
   | { type: "unfinished-entry" | "empty-entry" | "misfiled-row" | "whole-account" }
   | { type: "unparsable"; fault: string };
 
-export interface Stranded {
+export interface LockedOut {
   /** A principal's ARN or an account; empty for a part of aws-auth that cannot be parsed. */
   subject: string;
   gap: ApiGap;
@@ -26,20 +26,20 @@ export interface Stranded {
 }
 
 /** Everyone whom the switch to API would shut out of `world`. */
-export function strandedByApiMode(world: World): Stranded[] {
+export function lockedOutByApiMode(world: World): LockedOut[] {
   const { snapshot } = world;
   snapshot.expect(awsAuthFact);
   const compute = liveCompute(snapshot).filter(({ roleArn }) => roleArn);
   const awsAuth = snapshot.get(awsAuthFact);
   const nodeRoles = new Set(compute.map(({ roleArn }) => principalKey(roleArn)));
 
-  const rows = mapTogether(effectiveRows(awsAuth), ({ arn }): Stranded[] => {
+  const rows = mapTogether(effectiveRows(awsAuth), ({ arn }): LockedOut[] => {
     const row = world.row(arn);
     if (!row || nodeRoles.has(principalKey(arn)) || whyDormant(row, snapshot)) return [];
     const gap = entryGap(arn, neededNodeType(row, snapshot), world) ?? emptyEntry(row, world);
     return gap ? [{ subject: arn, gap }] : [];
   });
-  const nodes = mapTogether(compute, (item): Stranded[] => {
+  const nodes = mapTogether(compute, (item): LockedOut[] => {
     const gap = entryGap(item.roleArn, item.entryType, world);
     return gap ? [{ subject: item.roleArn, gap, compute: item }] : [];
   });
@@ -49,8 +49,8 @@ export function strandedByApiMode(world: World): Stranded[] {
     ...misfiledRows(awsAuth, world),
     ...awsAuth.accounts
       .filter((account) => world.hasAccount(account))
-      .map((subject): Stranded => ({ subject, gap: { type: "whole-account" } })),
-    ...awsAuth.faults.map((fault): Stranded => ({ subject: "", gap: { type: "unparsable", fault } })),
+      .map((subject): LockedOut => ({ subject, gap: { type: "whole-account" } })),
+    ...awsAuth.faults.map((fault): LockedOut => ({ subject: "", gap: { type: "unparsable", fault } })),
   ];
 }
 
@@ -63,7 +63,7 @@ function entryGap(arn: string, nodeType: EntryType | undefined, world: World): A
   return isDeadEntry(entry, arn, world.snapshot) ? { type: "dead-entry" } : undefined;
 }
 
-/** What a run leaves that stops between an entry and its policies. Until the switch, deleting it undoes that. */
+/** An entry whose run stopped before its policies were attached. Until the switch, deleting it brings the row back. */
 function emptyEntry(row: Row, world: World): ApiGap | undefined {
   const entry = world.entry(row.arn);
   const isEmpty = entry?.type === STANDARD && entry.groups.length + entry.policies.length === 0;
@@ -71,9 +71,9 @@ function emptyEntry(row: Row, world: World): ApiGap | undefined {
   return isEmpty && grants ? { type: "empty-entry" } : undefined;
 }
 
-/** A migration does not move these, in case they never worked, so they count here, in case they did. */
-function misfiledRows(awsAuth: LiveAwsAuth, world: World): Stranded[] {
-  return [...awsAuth.rows.values()].flatMap((rows): Stranded[] => {
+/** Rows in the wrong list may or may not work. A migration does not move them, so the switch must not ignore them. */
+function misfiledRows(awsAuth: LiveAwsAuth, world: World): LockedOut[] {
+  return [...awsAuth.rows.values()].flatMap((rows): LockedOut[] => {
     const arn = rows.findLast((row) => row.misfiled && canMatch({ ...row, misfiled: undefined }))?.arn;
     if (!arn || rows.some(canMatch) || world.entry(arn) || world.effectOn("row", arn)) return [];
     return [{ subject: arn, gap: { type: "misfiled-row" } }];

@@ -19,13 +19,13 @@ const EKS_PROVIDER = /:oidc-provider\/oidc[.-]eks\./;
 /** In words. `own` is the trust that the role was given for its entry, which may name a former issuer. */
 export function outsideUses(role: LiveRole, own: JsonObject[], snapshot: Snapshot): string[] {
   const ours = [PODS_SERVICE, snapshot.get(clusterFact).providerArn];
-  const strangersIn = (trust: JsonObject[]): string[] =>
+  const outsidersIn = (trust: JsonObject[]): string[] =>
     trust
       .filter(isAllow)
       .flatMap((statement) => PRINCIPAL_TYPES.flatMap((type) => principalsOf(statement, type)))
       .filter((principal) => !ours.includes(principal));
-  const added = strangersIn(missingStatements(role.trust, own));
-  const admitted = sortedSet(strangersIn(role.trust)).flatMap((principal) => {
+  const added = outsidersIn(missingStatements(role.trust, own));
+  const admitted = sortedSet(outsidersIn(role.trust)).flatMap((principal) => {
     const cluster = clusterWithProvider(principal, snapshot);
     if (cluster) return `the cluster ${cluster}, whose issuer its trust admits`;
     return added.includes(principal) ? `${principal}, which its trust admits` : [];

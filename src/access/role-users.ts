@@ -52,7 +52,13 @@ export function workloadUses(
   for (const { key, addon, roleArn, targetRoleArn } of associations) {
     for (const role of [roleArn, targetRoleArn]) {
       if (role && wanted(role))
-        uses.push({ user: holderOf(key, addon), role, via: "association", key, target: role !== roleArn });
+        uses.push({
+          user: associationAddress(key, addon),
+          role,
+          via: "association",
+          key,
+          target: role !== roleArn,
+        });
     }
   }
   for (const { name, irsaRoleArn: role } of addons) {
@@ -62,7 +68,7 @@ export function workloadUses(
   return uses;
 }
 
-function holderOf(key: WorkloadKey, addon: string | undefined): Address {
+function associationAddress(key: WorkloadKey, addon: string | undefined): Address {
   return addon ? addressOf("addon", addon) : addressOf("pod-identity", key);
 }
 
@@ -131,7 +137,7 @@ function userAfter(effect: Effect, role: LiveRole, snapshot: Snapshot): Address 
   switch (effect.type) {
     case "association":
       if (!isIt(effect.after?.role) && !isIt(effect.after?.targetRoleArn)) return undefined;
-      return holderOf(effect.key, snapshot.get(associationFact, effect.key)?.addon);
+      return associationAddress(effect.key, snapshot.get(associationFact, effect.key)?.addon);
     case "annotation":
       return isIt(effect.after) ? addressOf("service-account", effect.key) : undefined;
     case "addon-role":

@@ -7,7 +7,7 @@ import {
 } from "../kinds/access-entry/live.ts";
 import { awsAuthFact, effectiveRows } from "../kinds/aws-auth/live.ts";
 import { type EntryState, nodeTypeOf, type Row, STANDARD } from "../model/access.ts";
-import { parseArn, principalKey } from "../model/arn.ts";
+import { distinctPrincipals, parseArn } from "../model/arn.ts";
 import type { AccessPolicy, EntryType } from "../model/config.ts";
 import { attemptOr, type Snapshot } from "../model/snapshot.ts";
 import { whyDormant } from "./dormant.ts";
@@ -44,7 +44,10 @@ function usernames(arn: string, username: string | undefined): Pick<Access, "use
   return { username: username && filledIn(username, arn), defaultUsername: defaultUsername(arn) };
 }
 
-/** Fills in the templates that the principal decides. An IAM user has no session, so its name is empty. */
+/**
+ * Expands the templates that depend only on the principal. An IAM user has no session, so its session name is
+ * empty.
+ */
 function filledIn(name: string, arn: string): string {
   if (!name.includes("{{")) return name;
   const filled = name.replaceAll("{{AccountID}}", parseArn(arn)?.account ?? "");
@@ -88,14 +91,21 @@ export function canSignIn(arn: string, world: World): boolean {
     : accessOf(world, arn) !== undefined && !resolvePrincipal(arn, snapshot).missing;
 }
 
+/** The live aws-auth rows that count in the world's mode. None if they cannot be read. */
+export function readableRows({ mode, snapshot }: World): Row[] {
+  return mode === "API" ? [] : attemptOr(() => effectiveRows(snapshot.get(awsAuthFact)), []);
+}
+
+/** The principals whose entry or row the world's effects create or update. */
+export function plannedPrincipals(world: World): string[] {
+  return world.effects().flatMap((effect) => ("arn" in effect && effect.after ? [effect.arn] : []));
+}
+
 /** Every principal that has an entry or a row in `world`, each in one spelling. */
 export function listedPrincipals(world: World): string[] {
-  const { snapshot } = world;
-  const rows = world.mode === "API" ? [] : attemptOr(() => effectiveRows(snapshot.get(awsAuthFact)), []);
-  const arns = [
-    ...rows.map(({ arn }) => arn),
-    ...[...entryIndex(snapshot).values()].flat(),
-    ...world.effects().flatMap((effect) => ("arn" in effect && effect.after ? [effect.arn] : [])),
-  ];
-  return [...new Map(arns.map((arn) => [principalKey(arn), arn])).values()];
+  return distinctPrincipals([
+    ...readableRows(world).map(({ arn }) => arn),
+    ...[...entryIndex(world.snapshot).values()].flat(),
+    ...plannedPrincipals(world),
+  ]);
 }

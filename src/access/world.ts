@@ -6,6 +6,7 @@ import { principalKey } from "../model/arn.ts";
 import type { AuthenticationMode } from "../model/config.ts";
 import { type Effect, type EffectIndex, type EffectOf, findEffect, indexEffects } from "../model/effect.ts";
 import { groupBy } from "../model/group.ts";
+import { memoizeFor } from "../model/memoize.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 
 /** The live cluster plus the effects of a set of steps. Nothing is read until asked for. */
@@ -67,10 +68,10 @@ export function withEffect(world: World, ...effects: Effect[]): World {
   return withEffects(world, indexEffects(effects));
 }
 
-const effectsByType = new WeakMap<EffectIndex, Map<string, Effect[]>>();
+const effectsByType = memoizeFor((effects: EffectIndex) =>
+  groupBy(new Set(effects.values()), ({ type }) => type),
+);
 
 function ofType<Type extends Effect["type"]>(effects: EffectIndex, type: Type): EffectOf<Type>[] {
-  const byType = effectsByType.get(effects) ?? groupBy(new Set(effects.values()), (effect) => effect.type);
-  effectsByType.set(effects, byType);
-  return (byType.get(type) ?? []) as EffectOf<Type>[];
+  return (effectsByType(effects).get(type) ?? []) as EffectOf<Type>[];
 }

@@ -3,8 +3,8 @@ import {
   ACCOUNT,
   DEFAULT_CONCURRENCY,
   DEFAULT_TIMEOUT_MS,
-  LONGEST_TIMEOUT_MS,
-  MOST_CONCURRENCY,
+  MAX_CONCURRENCY,
+  MAX_TIMEOUT_MS,
   OWNER,
   REGION,
   ROLE_ARN,
@@ -77,7 +77,7 @@ const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_00
 function parseDuration(text: string): number {
   const parts = [...text.matchAll(/(\d+(?:\.\d+)?)(ms|s|m|h)/g)];
   const total = parts.reduce((sum, [, count, unit = ""]) => sum + Number(count) * (UNIT_MS[unit] ?? 0), 0);
-  if (total > 0 && parts.map(([part]) => part).join("") === text) return Math.min(total, LONGEST_TIMEOUT_MS);
+  if (total > 0 && parts.map(([part]) => part).join("") === text) return Math.min(total, MAX_TIMEOUT_MS);
   throw new InvalidArgumentError("Give a duration such as 90s, 25m or 1h30m.");
 }
 
@@ -154,7 +154,7 @@ export function addConnectionFlags(command: Command): Command {
     .option(
       "--concurrency <count>",
       "the most calls in flight to one service",
-      wholeNumber(1, MOST_CONCURRENCY),
+      wholeNumber(1, MAX_CONCURRENCY),
       DEFAULT_CONCURRENCY,
     )
     .option("--sandbox [state-file]", "run against a built-in simulation, and not AWS");

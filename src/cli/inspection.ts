@@ -1,5 +1,5 @@
 import type { Fleet } from "../engine/fleet.ts";
-import { inspectFleet, type Look } from "../engine/inspect-fleet.ts";
+import { inspectFleet, type Inspector } from "../engine/inspect-fleet.ts";
 import { isComplete } from "../inspect/gaps.ts";
 import type { Screen } from "../inspect/render/layout.ts";
 import type { Inspection } from "../inspect/report.ts";
@@ -14,7 +14,7 @@ import { proseWidth } from "./streams.ts";
 /** A read-only view of each cluster. */
 export interface View<Seen extends { findings: Finding[] }> {
   /** What to find out about each cluster, or about the fleet as a whole. */
-  look: Look<Seen> | { atFleet(fleet: Fleet): Promise<Inspection<Seen>> };
+  look: Inspector<Seen> | { atFleet(fleet: Fleet): Promise<Inspection<Seen>> };
   text(report: Inspection<Seen>, screen: Screen): string;
   markdown(report: Inspection<Seen>): string;
   /** Whether the findings call for exit code 2. */

@@ -1,6 +1,6 @@
 import type { MfaCodeProvider } from "../aws/sdk-providers.ts";
 import { connectFleet, kubeconfigOf } from "../engine/connect.ts";
-import { reachOfProcess, regionFromEnvironment } from "../engine/environment.ts";
+import { regionFromEnvironment, settingsFromProcess } from "../engine/environment.ts";
 import type { Fleet } from "../engine/fleet.ts";
 import type { Input } from "../engine/input.ts";
 import type { ClusterConfig } from "../model/config.ts";
@@ -54,7 +54,10 @@ export async function withSession(
     const { profile, concurrency, assumeRoleArn, expectAccount, cfnRoleArn } = flags;
     const reach = sandbox
       ? { network: { proxyFor: () => "" }, sandbox }
-      : { ...(await reachOfProcess(process.env, profile)), mfaCodeProvider: mfaPrompt(lifetime, progress) };
+      : {
+          ...(await settingsFromProcess(process.env, profile)),
+          mfaCodeProvider: mfaPrompt(lifetime, progress),
+        };
     const trace = flags.verbose ? (line: string) => progress.log(line) : undefined;
     const settings = { lifetime, concurrency, assumeRoleArn, expectAccount, cfnRoleArn, kubeconfig, trace };
     const exitCode = await work({ input, fleet: connectFleet(input, { ...reach, ...settings }), progress });

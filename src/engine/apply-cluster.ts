@@ -13,11 +13,11 @@ import type { Outcome } from "../model/step.ts";
 import { changesOf } from "../planner/changes.ts";
 import { fleetGraph } from "../planner/fleet.ts";
 import { isPending } from "../report/summary.ts";
-import { awaitKubernetes, changesWayIn, newAccess } from "./callers-access.ts";
+import { awaitKubernetes, changesCallerAccess, newCallerEntry } from "./callers-access.ts";
 import type { DeleteLimit } from "./delete-limit.ts";
 import type { OpenCloud } from "./open-cloud.ts";
 import { type ClusterPlan, planCluster, type PlanRequest } from "./plan-cluster.ts";
-import { type Review, stepJudge } from "./review.ts";
+import { type Review, stepChecker } from "./review.ts";
 
 export interface ApplyRequest extends PlanRequest {
   reviewed?: Review;
@@ -32,7 +32,7 @@ export interface ApplyRequest extends PlanRequest {
   reopen(): Promise<OpenCloud>;
 }
 
-export interface Applied {
+export interface AppliedCluster {
   changes: Change[];
   access: AccessDiff;
   findings: Finding[];
@@ -44,7 +44,7 @@ export async function applyCluster(
   cloud: OpenCloud,
   plan: ClusterPlan,
   request: ApplyRequest,
-): Promise<Applied> {
+): Promise<AppliedCluster> {
   const outcomes = await executePlan(cloud, plan, request);
   const first = {
     changes: changesOf(plan.steps, outcomes),
@@ -52,13 +52,13 @@ export async function applyCluster(
     findings: findingsAfter(plan, outcomes),
     edits: editsOf(cloud, plan),
   };
-  const granted = newAccess(cloud, plan, outcomes);
+  const granted = newCallerEntry(cloud, plan, outcomes);
   if (!granted) return first;
 
   await awaitKubernetes(cloud, granted);
   if (cloud.lifetime.stopped) return first;
   try {
-    return await applyTheRest(first, request);
+    return await applySecondRound(first, request);
   } catch (error) {
     const message = `The caller now has access to Kubernetes, but what it could not read before is still not planned. ${asFailure(error).message}`;
     return { ...first, findings: [...first.findings, { code: "not-checked", severity: "error", message }] };
@@ -66,7 +66,7 @@ export async function applyCluster(
 }
 
 /** Plans and applies once more, now that Kubernetes lets the caller in. */
-async function applyTheRest(first: Applied, request: ApplyRequest): Promise<Applied> {
+async function applySecondRound(first: AppliedCluster, request: ApplyRequest): Promise<AppliedCluster> {
   const fresh = await request.reopen();
   const rest = await planCluster(fresh.observer, request);
   request.deletes.add(request.cluster, rest.steps);
@@ -89,8 +89,8 @@ async function applyTheRest(first: Applied, request: ApplyRequest): Promise<Appl
   }
   return {
     changes: [...changes.values()].sort((left, right) => compareText(left.address, right.address)),
-    access: bothRounds(first.access, rest.access),
-    // What the first round has granted is no gain in the second.
+    access: mergeRounds(first.access, rest.access),
+    // The rules do not judge the first round's grants again, as they are live by now, so their findings are kept.
     findings: [
       ...first.findings.filter(({ code }) => code === "rule" || code === "waived"),
       ...findingsAfter(rest, outcomes),
@@ -99,8 +99,8 @@ async function applyTheRest(first: Applied, request: ApplyRequest): Promise<Appl
   };
 }
 
-/** The second round knows more of the changes that it plans again. */
-function bothRounds(first: AccessDiff, second: AccessDiff): AccessDiff {
+/** Where both rounds planned a change, the second counts, as it could read Kubernetes. */
+function mergeRounds(first: AccessDiff, second: AccessDiff): AccessDiff {
   const replanned = new Set(second.changes.flatMap(({ causes }) => causes));
   const settled = first.changes.filter(({ causes }) => !causes.every((cause) => replanned.has(cause)));
   const known = new Set(first.subjects.map(({ subject }) => subject));
@@ -120,7 +120,7 @@ function findingsAfter({ findings }: ClusterPlan, outcomes: Map<string, Outcome>
   return [...findings.filter((finding) => !outdated.has(subject(finding))), ...faults];
 }
 
-function editsOf({ observer }: OpenCloud, { edits }: ClusterPlan): Applied["edits"] {
+function editsOf({ observer }: OpenCloud, { edits }: ClusterPlan): AppliedCluster["edits"] {
   return async () => (edits ? observer.settle(edits) : []);
 }
 
@@ -131,13 +131,13 @@ function executePlan(
 ): Promise<Map<string, Outcome>> {
   const { cluster, executor, laneWidth, onEvent } = request;
   const { observer, lifetime } = cloud;
-  if (plan.steps.some((step) => changesWayIn(step, cloud.callerArn))) cloud.kube.expectRefusals();
+  if (plan.steps.some((step) => changesCallerAccess(step, cloud.callerArn))) cloud.kube.expectRefusals();
   return executor.run({
     observer,
     rereads: new Rereads(observer),
     lifetime,
     cluster,
-    judge: stepJudge(plan, request, request.reviewed),
+    judge: stepChecker(plan, request, request.reviewed),
     perform: createWriter(cloud),
     forgetRole(name) {
       observer.forget(roleFact, name);

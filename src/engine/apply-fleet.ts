@@ -11,7 +11,7 @@ import type { FleetPlan } from "./plan-fleet.ts";
 import { reviewOf } from "./review.ts";
 import { skippedClusters } from "./since-report.ts";
 
-interface Terms {
+interface ApplyConditions {
   /** The plan that somebody has reviewed. Nothing beyond it may be written. */
   reviewed?: Report;
   /** The plan has waited at a prompt, for any length of time. */
@@ -22,7 +22,7 @@ export async function applyFleet(
   fleet: Fleet,
   plan: FleetPlan,
   host: Host,
-  { reviewed, waited }: Terms,
+  { reviewed, waited }: ApplyConditions,
 ): Promise<Report> {
   const { connection, rules } = fleet;
   const turns = new Turns();

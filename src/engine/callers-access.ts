@@ -14,14 +14,14 @@ const TIMEOUT_MS = 20_000;
 /** An entry that is limited to some namespaces may never read aws-auth, so nothing shows that it has arrived. */
 const SCOPED_ENTRY_TIMEOUT_MS = 4000;
 
-export function changesWayIn({ decision }: Step, callerArn: string): boolean {
+export function changesCallerAccess({ decision }: Step, callerArn: string): boolean {
   const effect = signInEffect(decision);
   if (!effect || !hasWork(decision)) return false;
   return isSwitchToApi(effect) || ("arn" in effect && samePrincipal(effect.arn, callerArn));
 }
 
 /** The entry that the run has just given the caller, if Kubernetes had refused it something that it needs. */
-export function newAccess(
+export function newCallerEntry(
   { callerArn, kube }: OpenCloud,
   { steps, findings }: ClusterPlan,
   outcomes: Map<string, Outcome>,

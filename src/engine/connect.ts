@@ -2,13 +2,13 @@ import { AwsConnector, type AwsSettings } from "../aws/connect.ts";
 import type { Environment } from "../config/source.ts";
 import type { KubeconfigConnection } from "../kube/kubeconfig.ts";
 import { Failure } from "../model/failure.ts";
-import type { Declaration, Fleet } from "./fleet.ts";
+import type { Fleet, FleetDeclaration } from "./fleet.ts";
 import type { ConnectionOptions } from "./open-cloud.ts";
 
 export type ConnectSettings = AwsSettings & Omit<ConnectionOptions, "connector" | "cache">;
 
 /** The clients and the cache of one run. Nothing is sent until a cluster is opened. */
-export function connectFleet(declaration: Declaration, settings: ConnectSettings): Fleet {
+export function connectFleet(declaration: FleetDeclaration, settings: ConnectSettings): Fleet {
   return {
     ...declaration,
     connection: { ...settings, connector: new AwsConnector(settings), cache: new Map() },
@@ -17,7 +17,7 @@ export function connectFleet(declaration: Declaration, settings: ConnectSettings
 
 export async function kubeconfigOf(
   { kubeconfig: file, context }: { kubeconfig?: string; context?: string },
-  { configs }: Declaration,
+  { configs }: FleetDeclaration,
   env: Environment,
 ): Promise<KubeconfigConnection | undefined> {
   if (file === undefined && context !== undefined)

@@ -4,11 +4,11 @@ import { someOf } from "../model/words.ts";
 
 /** Counts what a whole run deletes, over its clusters and its rounds of planning. */
 export class DeleteLimit {
-  private readonly most: number;
+  private readonly limit: number;
   private readonly deletes = new Set<string>();
 
   constructor(most: number = Infinity) {
-    this.most = most;
+    this.limit = most;
   }
 
   add(cluster: string, steps: Step[]): void {
@@ -19,7 +19,7 @@ export class DeleteLimit {
   }
 
   get excess(): RunError | undefined {
-    const { most, deletes } = this;
+    const { limit: most, deletes } = this;
     if (deletes.size <= most) return undefined;
     const message = `The run would delete ${deletes.size}, and --max-deletes allows ${most}: ${someOf([...deletes].sort())}. Check that the files are complete, then raise the limit.`;
     return { code: "too-many-deletes", message };

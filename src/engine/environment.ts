@@ -7,10 +7,13 @@ import { Failure, messageOf } from "../model/failure.ts";
 import type { NetworkSettings } from "../net/agents.ts";
 import { chosenProfile, NO_PROFILE, type Profile } from "./profile.ts";
 
-/* The SDK and the AWS CLI differ on each of these, and users expect the CLI's way. */
+/*
+ * Resolves the region, credentials, endpoints and CA bundle as the AWS CLI does, which is not always as the SDK
+ * does.
+ */
 
-type Reach = Pick<AwsSettings, "network" | "source" | "endpointOf">;
-type Source = NonNullable<Reach["source"]>;
+type ResolvedSettings = Pick<AwsSettings, "network" | "source" | "endpointOf">;
+type AwsSource = NonNullable<ResolvedSettings["source"]>;
 type GivenCredentials = Credentials | CredentialProvider;
 
 const MAX_BUNDLE_BYTES = 16 * MEBIBYTE;
@@ -24,19 +27,22 @@ export async function regionFromEnvironment(env: Environment, profile?: string):
 }
 
 /** For the process's own environment, which is the only one that the SDK's providers can see. */
-export async function reachOfProcess(
+export async function settingsFromProcess(
   env: Environment,
   profileOption: string | undefined,
   given?: GivenCredentials,
-): Promise<Reach> {
+): Promise<ResolvedSettings> {
   const profile = await chosenProfile(env, profileOption);
   // Keys win over `AWS_PROFILE`, though not over a profile that is named.
   const keys = givenSource(given) ?? (profileOption === undefined ? keysIn(env) : undefined);
-  return reachWith(env, profile, keys ?? providedSource(env, profile));
+  return resolveSettings(env, profile, keys ?? providedSource(env, profile));
 }
 
 /** For any other environment, which must not fall back on the process's. */
-export async function reachOfEnvironment(env: Environment, given?: GivenCredentials): Promise<Reach> {
+export async function settingsFromEnvironment(
+  env: Environment,
+  given?: GivenCredentials,
+): Promise<ResolvedSettings> {
   const source = givenSource(given) ?? keysIn(env);
   if (!source) {
     throw new Failure(
@@ -44,10 +50,14 @@ export async function reachOfEnvironment(env: Environment, given?: GivenCredenti
       "The option env has no AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. Add them, pass credentials, or leave env out to use the process's.",
     );
   }
-  return reachWith(env, NO_PROFILE, source);
+  return resolveSettings(env, NO_PROFILE, source);
 }
 
-async function reachWith(env: Environment, profile: Profile, source: Source): Promise<Reach> {
+async function resolveSettings(
+  env: Environment,
+  profile: Profile,
+  source: AwsSource,
+): Promise<ResolvedSettings> {
   return {
     network: await networkWith(env.AWS_CA_BUNDLE || profile.settings.ca_bundle),
     source,
@@ -55,11 +65,11 @@ async function reachWith(env: Environment, profile: Profile, source: Source): Pr
   };
 }
 
-function givenSource(keys: GivenCredentials | undefined): Source | undefined {
+function givenSource(keys: GivenCredentials | undefined): AwsSource | undefined {
   return keys && { name: "the option credentials", keys };
 }
 
-function keysIn(env: Environment): Source | undefined {
+function keysIn(env: Environment): AwsSource | undefined {
   const { AWS_ACCESS_KEY_ID: accessKeyId, AWS_SECRET_ACCESS_KEY: secretAccessKey } = env;
   if (!accessKeyId) return undefined;
   if (!secretAccessKey) {
@@ -71,7 +81,7 @@ function keysIn(env: Environment): Source | undefined {
 }
 
 /** Chosen from the settings, never by trying one source after another. */
-function providedSource(env: Environment, { name, settings }: Profile): Source {
+function providedSource(env: Environment, { name, settings }: Profile): AwsSource {
   const profile = `the profile "${name ?? "default"}"`;
   const common = { profile: name, region: settings.region };
   if (Object.keys(settings).some((setting) => SOURCE_SETTING.test(setting))) {

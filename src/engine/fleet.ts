@@ -2,11 +2,11 @@ import type { ClusterConfig } from "../model/config.ts";
 import { asFailure } from "../model/failure.ts";
 import type { RunError } from "../model/plan.ts";
 import type { RuleSet } from "../model/rules.ts";
-import type { Difference, Edited } from "../planner/since/difference.ts";
+import type { DeclaredEdits, Difference } from "../planner/since/difference.ts";
 import type { ConnectionOptions } from "./open-cloud.ts";
 
 /** What the user's files say, and which of their clusters a run is for. */
-export interface Declaration {
+export interface FleetDeclaration {
   /** The selected clusters. One with an error in any of its documents is left out. */
   configs: ClusterConfig[];
   /** The same before selection, which picks changes and never trims what is declared. */
@@ -31,13 +31,16 @@ export interface Since {
 }
 
 /** Undefined where the cluster is planned whole, or not at all. */
-export function editsSince({ since }: Pick<Declaration, "since">, config: ClusterConfig): Edited | undefined {
+export function editsSince(
+  { since }: Pick<FleetDeclaration, "since">,
+  config: ClusterConfig,
+): DeclaredEdits | undefined {
   const difference = since?.differences.get(config);
   return typeof difference === "object" ? difference : undefined;
 }
 
 /** The unit of every run. */
-export interface Fleet extends Declaration {
+export interface Fleet extends FleetDeclaration {
   connection: ConnectionOptions;
 }
 

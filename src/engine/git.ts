@@ -1,10 +1,10 @@
-/* The little that `--since` asks of Git. */
+/* The Git commands behind `--since`. */
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import type { Environment } from "../config/source.ts";
 import { Failure, messageOf } from "../model/failure.ts";
 
-const MOST_OUTPUT = 2 ** 30;
+const MAX_OUTPUT_BYTES = 2 ** 30;
 const ENTRY_TYPES: Record<string, TreeEntry["type"]> = { "120000": "link", "160000": "submodule" };
 
 /** `symlink` is a link that leaves the repository. A path that the commit lacks has no type, or another. */
@@ -26,7 +26,7 @@ export function unavailable(message: string): Failure {
 async function git(cwd: string, env: Environment, args: string[], input = ""): Promise<Buffer> {
   // A hook sets these for its own folder, and the files' folder may be another.
   const { GIT_DIR: _dir, GIT_WORK_TREE: _tree, GIT_INDEX_FILE: _index, ...rest } = env;
-  const options = { cwd, env: rest, encoding: "buffer", maxBuffer: MOST_OUTPUT } as const;
+  const options = { cwd, env: rest, encoding: "buffer", maxBuffer: MAX_OUTPUT_BYTES } as const;
   const running = promisify(execFile)("git", args, options);
   // If Git ends before it has read this, its own error says why.
   running.child.stdin?.on("error", () => {}).end(input);

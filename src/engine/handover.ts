@@ -4,13 +4,13 @@ import { decodeText } from "../files/text.ts";
 import { parseState } from "../handover/state.ts";
 import { failedHandover, type Handover, handOver } from "../handover/terraform.ts";
 import { Failure, messageOf, runErrorOf } from "../model/failure.ts";
-import type { Declaration } from "./fleet.ts";
+import type { FleetDeclaration } from "./fleet.ts";
 
-const LARGEST_STATE = 64 * MEBIBYTE;
+const MAX_STATE_BYTES = 64 * MEBIBYTE;
 
 async function readState(name: string, from: string | Readable): Promise<string> {
   try {
-    return decodeText(await readBytes(from, LARGEST_STATE)).text;
+    return decodeText(await readBytes(from, MAX_STATE_BYTES)).text;
   } catch (error) {
     throw new Failure("bad-state-file", `The state ${name} cannot be read: ${messageOf(error)}.`);
   }
@@ -18,7 +18,7 @@ async function readState(name: string, from: string | Readable): Promise<string>
 
 /** `from` is the state's path or content. It makes no call. */
 export async function handOverFromTerraform(
-  { configs, errors }: Declaration,
+  { configs, errors }: FleetDeclaration,
   name: string,
   from: string | Readable,
 ): Promise<Handover> {

@@ -3,11 +3,11 @@ import { type LoadOptions, loadConfigs, type Source } from "../config/load.ts";
 import type { Environment } from "../config/source.ts";
 import { type ClusterConfig, emptyConfig } from "../model/config.ts";
 import { Failure } from "../model/failure.ts";
-import { hasWildcard, matchesGlob } from "../model/glob.ts";
+import { hasWildcard, isPicked, unmatchedGlob } from "../model/glob.ts";
 import type { RunError } from "../model/plan.ts";
-import type { Declaration } from "./fleet.ts";
+import type { FleetDeclaration } from "./fleet.ts";
 
-export interface Input extends Declaration {
+export interface Input extends FleetDeclaration {
   sources: Source[];
   options: LoadOptions;
 }
@@ -22,16 +22,15 @@ export function inputOf(
   const errors = [...unread, ...loaded.errors];
   const globs = [cluster].flat();
   const inRegion = loaded.clusters.filter((config) => config.region === (region ?? config.region));
-  const configs = inRegion.filter(
-    ({ name }) => globs.length === 0 || globs.some((glob) => matchesGlob(glob, name)),
-  );
-  const idle = globs.find((glob) => !inRegion.some(({ name }) => matchesGlob(glob, name)));
-  if ((configs.length === 0 || idle !== undefined) && errors.length === 0) {
+  const configs = inRegion.filter(({ name }) => isPicked(globs, name));
+  const names = inRegion.map(({ name }) => name);
+  const unmatched = unmatchedGlob(globs, names);
+  if ((configs.length === 0 || unmatched !== undefined) && errors.length === 0) {
     const held = loaded.clusters.map((config) => `${config.name} (${config.region})`).join(", ");
-    const what = configs.length === 0 ? "--cluster and --region match" : `--cluster ${idle} matches`;
+    const what = configs.length === 0 ? "--cluster and --region match" : `--cluster ${unmatched} matches`;
     throw new Failure("usage", `${what} no cluster of the files, which hold ${held}.`);
   }
-  // These are about no one cluster, and are said once.
+  // These belong to no one cluster, so they are reported once, with the first.
   configs[0]?.findings.unshift(...loaded.findings);
   return { configs, declared: loaded.clusters, errors, sources, options };
 }

@@ -9,15 +9,15 @@ import { openCloud } from "./open-cloud.ts";
 export type Settle = <T>(compute: (snapshot: Snapshot) => T) => Promise<T>;
 
 /** What a read-only command finds out about one cluster. */
-export type Look<Seen> = (settle: Settle, config: ClusterConfig) => Promise<Seen>;
+export type Inspector<Seen> = (settle: Settle, config: ClusterConfig) => Promise<Seen>;
 
 export async function inspectFleet<Seen extends { findings: Finding[] }>(
   fleet: Fleet,
-  look: Look<Seen>,
+  inspect: Inspector<Seen>,
 ): Promise<Inspection<Seen>> {
   const { results: clusters, errors } = await onEachCluster(fleet, async (config) => {
     const { observer, account } = await openCloud(config, fleet.connection);
-    const seen = await look((compute) => observer.settle(compute), config);
+    const seen = await inspect((compute) => observer.settle(compute), config);
     return { name: config.name, region: config.region, account, ...seen };
   });
   return { formatVersion: 1, errors, clusters };

@@ -19,13 +19,13 @@ export interface Job {
   goalSet(config: ClusterConfig, snapshot: Snapshot): GoalSet;
   /** Names facts that the goals are sure to need, before the cluster has been read. */
   expect?: (config: ClusterConfig, snapshot: Snapshot) => void;
-  /** It removes what has the owner's mark, so "default" is not taken for granted. */
+  /** The job removes objects by their owner's mark, so the owner must be stated and does not default. */
   needsOwner?: boolean;
-  /** Which goals to pursue, if not those that the options select. */
+  /** Overrides the selection that `include` and `exclude` make. */
   selection?: Selection;
-  /** What `--include` picks may rightly be gone already, as after a prune. */
+  /** An `--include` that matches nothing is only a warning, as an earlier run may have removed the object. */
   mayMatchNothing?: boolean;
-  /** It takes away what the selected clusters' files declare, so those hold on to no role. */
+  /** The job deletes what the selected clusters' files declare, so those files do not count as users of a role. */
   removesDeclared?: boolean;
 }
 

@@ -1,15 +1,15 @@
 import { groupBy } from "../model/group.ts";
 import { hasWork, type FleetStep } from "../model/step.ts";
 import { settleTogether } from "../observer/observer.ts";
-import { fleetGraph, judgeFleet, type Ruling } from "../planner/fleet.ts";
+import { fleetGraph, type FleetRuling, judgeFleet } from "../planner/fleet.ts";
 import type { Fleet } from "./fleet.ts";
 import type { Job } from "./job.ts";
 import { planCluster } from "./plan-cluster.ts";
 import type { ClusterDraft } from "./plan-fleet.ts";
 
 /**
- * Holds the clusters' plans to the rules over the fleet, and gives the graph to run. A guard counts on its
- * cluster's other changes, so a cluster in which a rule blocks one is planned again, and its `plan` replaced.
+ * Checks the plans against the fleet-wide rules, and returns the graph to run. A guard counts on its cluster's
+ * other changes, so a cluster in which a rule blocks one is planned again, and its `plan` replaced.
  */
 export async function judgeTogether(
   { declared, configs }: Fleet,
@@ -29,7 +29,7 @@ export async function judgeTogether(
 
     const byCluster = groupBy(rulings, ({ cluster }) => cluster);
     const replanned = await Promise.all(
-      drafts.map((draft) => overrule(draft, byCluster.get(draft.label) ?? [])),
+      drafts.map((draft) => replanIfBlocked(draft, byCluster.get(draft.label) ?? [])),
     );
     if (replanned.includes(true)) continue;
 
@@ -40,8 +40,8 @@ export async function judgeTogether(
   }
 }
 
-/** Plans the cluster again if the rulings stop a change that stands. True if they did. */
-async function overrule(draft: ClusterDraft, rulings: Ruling[]): Promise<boolean> {
+/** Plans the cluster again if the rulings block or replace a pending change. True if they did. */
+async function replanIfBlocked(draft: ClusterDraft, rulings: FleetRuling[]): Promise<boolean> {
   const { request, plan, cloud } = draft;
   const working = new Set(plan.steps.filter(({ decision }) => hasWork(decision)).map(({ id }) => id));
   const refusals = rulings.flatMap(({ goal, blocked }) =>

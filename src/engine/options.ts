@@ -4,9 +4,9 @@ import { OWNER_NAME, OWNER_NAME_ADVICE } from "../model/ownership.ts";
 
 export const DEFAULT_TIMEOUT_MS: number = 25 * 60_000;
 /** A timer that is set for longer fires at once. */
-export const LONGEST_TIMEOUT_MS: number = 2 ** 31 - 1;
+export const MAX_TIMEOUT_MS: number = 2 ** 31 - 1;
 export const DEFAULT_CONCURRENCY = 100;
-export const MOST_CONCURRENCY = 1000;
+export const MAX_CONCURRENCY = 1000;
 
 export type TextRule = [pattern: RegExp, advice: string];
 

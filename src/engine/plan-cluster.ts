@@ -6,7 +6,7 @@ import type { Snapshot } from "../model/snapshot.ts";
 import { hasWork, type Step } from "../model/step.ts";
 import type { Observer } from "../observer/observer.ts";
 import { restartNotice } from "../planner/changes.ts";
-import { ruleOnPlan } from "../planner/guardrails.ts";
+import { applyRules } from "../planner/guardrails.ts";
 import type { ForceRule } from "../planner/guards/force.ts";
 import type { Decided, LeftOut } from "../planner/order.ts";
 import { decideGoal, planSteps } from "../planner/plan-steps.ts";
@@ -59,15 +59,15 @@ export async function planCluster(observer: Observer, request: PlanRequest): Pro
     follow(goal.needs);
   }
 
-  function pursue({ goals }: GoalSet): void {
+  function addGoals({ goals }: GoalSet): void {
     for (const goal of goals) known.set(goalId(goal), goal);
     for (const goal of chosenGoals(selection, goals)) decideWithNeeds(goal);
   }
 
   const goalSet = await observer.settle(request.goalSet);
-  pursue(goalSet);
+  addGoals(goalSet);
   const surveyed = goalSet.survey ? await observer.settle(goalSet.survey) : { goals: [], findings: [] };
-  pursue(surveyed);
+  addGoals(surveyed);
 
   // A decision may add to the map while it is being walked.
   const decided: Decided[] = [];
@@ -82,7 +82,7 @@ export async function planCluster(observer: Observer, request: PlanRequest): Pro
   const selected = decided.filter(({ goal }) => !leftOut.has(goalId(goal)));
   const access = await observer.settle((snapshot) => proposedAccess(selected, snapshot));
   const ruling =
-    guardrails && (await observer.settle((now) => ruleOnPlan(selected, access, guardrails, now)));
+    guardrails && (await observer.settle((now) => applyRules(selected, access, guardrails, now)));
   const judged = decided.map(({ goal, decision }) => {
     const blocked = ruling?.blocks.get(goal.address) ?? access.unreadable.get(goal.address);
     return { goal, decision: hasWork(decision) ? block(decision, blocked) : decision };

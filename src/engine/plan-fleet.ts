@@ -98,9 +98,9 @@ function requireOwners({ configs }: Fleet, { options, needsOwner }: Job): void {
   );
 }
 
-type Place = Pick<ClusterDraft, "config" | "cloud">;
+type OpenCluster = Pick<ClusterDraft, "config" | "cloud">;
 
-function labelOf(cluster: Place, all: Place[]): string {
+function labelOf(cluster: OpenCluster, all: OpenCluster[]): string {
   const { name, region } = cluster.config;
   const hasNamesake = all.some((other) => other !== cluster && other.config.name === name);
   return hasNamesake ? `${name} (${region}, account ${cluster.cloud.account})` : name;

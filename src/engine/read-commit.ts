@@ -14,13 +14,13 @@ export interface EarlierSources {
 }
 
 /** A path as the user gave it, and as Git knows it. */
-interface Place {
+interface InputPath {
   name: string;
   inGit: string;
   folder?: string;
 }
 
-type Found = Place & GitObject;
+type CommittedPath = InputPath & GitObject;
 
 /** Reads the files and folders at `paths` as the commit `ref` has them. `current` is what they hold now. */
 export async function readCommit(
@@ -54,7 +54,7 @@ export async function readCommit(
   );
   // A file counts once, by however many paths it is reached.
   const seen = new Set<string | undefined>();
-  const sourcesOf = (all: Found[]): Source[] =>
+  const sourcesOf = (all: CommittedPath[]): Source[] =>
     all.flatMap(({ id, type, name, bytes, folder }) => {
       if (type !== "blob" || !bytes || seen.has(id)) return [];
       seen.add(id);
@@ -64,9 +64,9 @@ export async function readCommit(
 }
 
 /** One repository must hold every path, as the ref would mean another commit in each. */
-async function locate(paths: string[], env: Environment): Promise<{ top: string; places: Place[] }> {
+async function locate(paths: string[], env: Environment): Promise<{ top: string; places: InputPath[] }> {
   const tops = new Map<string, string>();
-  const places: Place[] = [];
+  const places: InputPath[] = [];
   let first: { name: string; top: string } | undefined;
   for (const name of new Set(paths)) {
     const found = await stat(name).catch(() => undefined);
@@ -95,18 +95,18 @@ async function pathInGit(path: string, top: string): Promise<string | undefined>
 }
 
 function within(folder: string, path: string): string | undefined {
-  const way = relative(folder, path);
-  return way.split(sep)[0] === ".." || isAbsolute(way) ? undefined : way.split(sep).join("/");
+  const inner = relative(folder, path);
+  return inner.split(sep)[0] === ".." || isAbsolute(inner) ? undefined : inner.split(sep).join("/");
 }
 
-async function read(places: Place[], commit: Commit): Promise<Found[]> {
+async function read(places: InputPath[], commit: Commit): Promise<CommittedPath[]> {
   const objects = await commit.read(places.map(({ inGit }) => inGit));
   return places.map((place, index) => ({ ...place, ...objects[index] }));
 }
 
 /** Goes into folders, and through links to folders, as `readSources` does. */
-async function filesAt(places: Place[], commit: Commit, visited: Set<string>): Promise<Found[]> {
-  const files: Found[][] = [];
+async function filesAt(places: InputPath[], commit: Commit, visited: Set<string>): Promise<CommittedPath[]> {
+  const files: CommittedPath[][] = [];
   for (const found of await read(places, commit)) {
     const { id = "", type, name, inGit, folder } = found;
     if (type !== "tree") {
@@ -134,7 +134,7 @@ async function filesAt(places: Place[], commit: Commit, visited: Set<string>): P
 }
 
 /** The commit does not hold what is behind these. That matters if it is input now, or is gone and may have been. */
-async function refuseIfOpaque({ type, name }: Found, current: Source[]): Promise<void> {
+async function refuseIfOpaque({ type, name }: CommittedPath, current: Source[]): Promise<void> {
   if (type !== "symlink" && type !== "submodule") return;
   const isInput = current.some((source) => within(name, source.name) !== undefined);
   if (!isInput && (await stat(name).catch(() => undefined))) return;

@@ -4,7 +4,6 @@ import type { Readable } from "node:stream";
 import { MAX_BYTES, tooLargeMessage } from "../config/limits.ts";
 import type { Source } from "../config/source.ts";
 import { FileTooLarge, readBytes } from "../files/read.ts";
-import type { ConfigCode } from "../model/codes/index.ts";
 import { Failure, messageOf } from "../model/failure.ts";
 import { compareText } from "../model/json.ts";
 import type { RunError } from "../model/plan.ts";
@@ -15,10 +14,6 @@ export type { Source } from "../config/source.ts";
 export const STANDARD_INPUT = "<stdin>";
 
 export const CONFIG_FILE: RegExp = /\.(?:ya?ml|json)$/i;
-
-function failure(code: ConfigCode, message: string): Failure {
-  return new Failure(code, message);
-}
 
 function toRunError(file: string, error: unknown): RunError {
   if (error instanceof Failure) return { code: error.code, message: error.message, file };
@@ -63,7 +58,7 @@ async function filesNamedBy(path: string): Promise<Omit<Source, "bytes">[]> {
   if (!(await isFolder(path))) return [{ name: path }];
   const files = await filesUnder(path, new Set());
   if (files.length === 0) {
-    throw failure("empty-folder", `${path} holds no .yaml, .yml or .json file. Check the path.`);
+    throw new Failure("empty-folder", `${path} holds no .yaml, .yml or .json file. Check the path.`);
   }
   return files.map((name) => ({ name, folder: path }));
 }

@@ -1,7 +1,7 @@
 import { listClusters } from "../kinds/neighbour/observe.ts";
 import { emptyConfig } from "../model/config.ts";
 import { Failure } from "../model/failure.ts";
-import { matchesGlob } from "../model/glob.ts";
+import { isPicked, unmatchedGlob } from "../model/glob.ts";
 import type { Fleet } from "./fleet.ts";
 import { requireAccount } from "./open-cloud.ts";
 
@@ -21,11 +21,14 @@ export async function withListedClusters(fleet: Fleet): Promise<Fleet> {
       "nothing-selected",
       `There is no cluster in ${place}. Check the region and the profile.`,
     );
-  const idle = globs.find((glob) => !all.some((name) => matchesGlob(glob, name)));
-  if (idle !== undefined)
-    throw new Failure("nothing-selected", `--cluster ${idle} matches none of ${all.join(", ")} (${place}).`);
+  const unmatched = unmatchedGlob(globs, all);
+  if (unmatched !== undefined)
+    throw new Failure(
+      "nothing-selected",
+      `--cluster ${unmatched} matches none of ${all.join(", ")} (${place}).`,
+    );
   const configs = all
-    .filter((name) => globs.length === 0 || globs.some((glob) => matchesGlob(glob, name)))
+    .filter((name) => isPicked(globs, name))
     .map((name) => ({ ...emptyConfig(name, region), expectAccount: identity.account }));
   return { ...fleet, configs, declared: configs };
 }

@@ -5,7 +5,7 @@ import type { Change, ClusterReport, Report, RunError } from "../model/plan.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { hasWork, type Step } from "../model/step.ts";
 import { changeOf } from "../planner/changes.ts";
-import { restsOn, stepRuling } from "../planner/guardrails.ts";
+import { factsBehindGains, stepRuleChecker } from "../planner/guardrails.ts";
 import { guard } from "../planner/guards/guards.ts";
 import type { Decided } from "../planner/order.ts";
 import { decideGoal, plannedEffects } from "../planner/plan-steps.ts";
@@ -24,7 +24,7 @@ import type { PlannedCluster } from "./plan-fleet.ts";
 /** What somebody has reviewed of one cluster. Nothing else may be written. */
 export interface Review {
   changes: Map<string, Change>;
-  /** Undefined for a plan that was saved without them, which is held to its fields alone. */
+  /** Undefined for a plan that was saved without them, for which only the fields are compared. */
   grants?: ReviewedGrants;
 }
 
@@ -48,7 +48,7 @@ function unreviewed(address: Address, decision: Decision, { changes }: Review): 
 }
 
 /** The check before the run: where a fresh plan goes beyond the saved one. */
-export function departures(saved: Report, { report: fresh, plan }: PlannedCluster): RunError[] {
+export function reviewErrors(saved: Report, { report: fresh, plan }: PlannedCluster): RunError[] {
   const place = ({ name, region, account }: ClusterReport): string =>
     `${name} (${region}, account ${account})`;
   const reviewed = reviewOf(saved, fresh);
@@ -84,24 +84,26 @@ export function departures(saved: Report, { report: fresh, plan }: PlannedCluste
   return [...new Set(messages)].map((message) => ({ code: "not-reviewed", message }));
 }
 
-/** The check before each write: decides a step afresh, and holds it to the guards, the rules and the review. */
-export function stepJudge(
+/** The check before each write: decides a step afresh, and applies the guards, the rules and the review to it. */
+export function stepChecker(
   { steps, access }: ClusterPlan,
   { force, guardrails }: PlanRequest,
   reviewed: Review | undefined,
 ): (step: Step, snapshot: Snapshot) => Decision {
   const planned = plannedEffects(steps);
-  const ruleOn = guardrails && stepRuling(access, guardrails);
+  const ruleOn = guardrails && stepRuleChecker(access, guardrails);
   return ({ goal }, snapshot) => {
     const context = { snapshot, planned, planning: false };
     const wanted = decideGoal(goal, snapshot, false);
     const allowed = ruleOn?.({ goal, decision: wanted }, snapshot) ?? wanted;
     const { decision } = guard(goal.address, allowed, force, context);
-    return reviewed && hasWork(decision) ? heldToReview({ goal, decision }, reviewed, snapshot) : decision;
+    return reviewed && hasWork(decision)
+      ? blockIfUnreviewed({ goal, decision }, reviewed, snapshot)
+      : decision;
   };
 }
 
-function heldToReview({ goal, decision }: Decided, reviewed: Review, snapshot: Snapshot): Decision {
+function blockIfUnreviewed({ goal, decision }: Decided, reviewed: Review, snapshot: Snapshot): Decision {
   const refuse = (beyond: string[]): Decision => {
     const message = `It would ${beyond.join(", and ")}, which the reviewed plan does not show. Plan again.`;
     return block(decision, { code: "not-reviewed", message });
@@ -114,6 +116,6 @@ function heldToReview({ goal, decision }: Decided, reviewed: Review, snapshot: S
   const grants = unreviewedInStep(diff.changes, reviewed.grants);
   if (grants.length > 0) return refuse(grantDepartureTexts(grants));
   const gains = diff.changes.filter(({ direction }) => direction === "gains");
-  const recheck = [...(decision.recheck ?? []), ...restsOn(gains)];
+  const recheck = [...(decision.recheck ?? []), ...factsBehindGains(gains)];
   return block({ ...decision, recheck }, unreadable.get(goal.address));
 }

@@ -1,9 +1,9 @@
 import type { Source } from "../config/source.ts";
-import type { Declaration } from "./fleet.ts";
+import type { FleetDeclaration } from "./fleet.ts";
 import { readSources } from "./read-sources.ts";
 
 /** Adds the rules of these files and texts. A fault in one leaves no cluster to run on. */
-export async function withRules<Input extends Declaration>(
+export async function withRules<Input extends FleetDeclaration>(
   input: Input,
   paths: string[] = [],
   texts: Source[] = [],

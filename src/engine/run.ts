@@ -4,7 +4,7 @@ import type { Fleet } from "./fleet.ts";
 import type { Host } from "./host.ts";
 import type { Job } from "./job.ts";
 import { planFleet } from "./plan-fleet.ts";
-import { departures } from "./review.ts";
+import { reviewErrors } from "./review.ts";
 import { skippedWork } from "./since-report.ts";
 
 export interface Run {
@@ -22,7 +22,7 @@ export async function run(fleet: Fleet, job: Job, host: Host, saved?: Report): P
   if (plan.refused) return { report, pending, applied: false };
 
   const unreviewed = saved
-    ? [...plan.clusters.flatMap((cluster) => departures(saved, cluster)), ...skippedWork(saved, fleet)]
+    ? [...plan.clusters.flatMap((cluster) => reviewErrors(saved, cluster)), ...skippedWork(saved, fleet)]
     : [];
   if (unreviewed.length > 0) {
     return { report: { ...report, errors: [...report.errors, ...unreviewed] }, pending, applied: false };

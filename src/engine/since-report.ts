@@ -4,14 +4,14 @@ import { countOf } from "../model/field-values.ts";
 import type { ClusterReport, Report, RunError } from "../model/plan.ts";
 import { someOf } from "../model/words.ts";
 import { isPending, summarize } from "../report/summary.ts";
-import type { Declaration } from "./fleet.ts";
+import type { FleetDeclaration } from "./fleet.ts";
 
-export function isUntouched({ since }: Declaration, config: ClusterConfig): boolean {
+export function isUntouched({ since }: FleetDeclaration, config: ClusterConfig): boolean {
   return since?.differences.get(config) === "none";
 }
 
 /** The clusters that `--since` leaves out, with their files' warnings. */
-export function skippedClusters(fleet: Declaration, applied: boolean): ClusterReport[] {
+export function skippedClusters(fleet: FleetDeclaration, applied: boolean): ClusterReport[] {
   return fleet.configs
     .filter((config) => isUntouched(fleet, config))
     .map((config) => ({
@@ -27,7 +27,7 @@ export function skippedClusters(fleet: Declaration, applied: boolean): ClusterRe
 }
 
 /** After a merge a branch's name means the merged commit, and a run would skip all that was reviewed. */
-export function skippedWork(saved: Report, fleet: Declaration): RunError[] {
+export function skippedWork(saved: Report, fleet: FleetDeclaration): RunError[] {
   const missed = fleet.configs.filter((config) => {
     const isIt = ({ name, region, account }: ClusterReport): boolean =>
       name === config.name && region === config.region && account === (statedAccount(config) ?? account);
@@ -39,8 +39,8 @@ export function skippedWork(saved: Report, fleet: Declaration): RunError[] {
   return [{ code: "plan-mismatch", message }];
 }
 
-/** So that "No changes" is not taken to speak for the clusters. */
-export function sinceNote({ since }: Declaration): Report["since"] {
+/** Says what `--since` left out, so that "No changes" is not read as "no drift". */
+export function sinceNote({ since }: FleetDeclaration): Report["since"] {
   if (!since) return undefined;
   const count = (wanted: string): number =>
     [...since.differences.values()].filter((each) => each === wanted).length;

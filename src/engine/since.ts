@@ -7,7 +7,7 @@ import type { Since } from "./fleet.ts";
 import type { Input } from "./input.ts";
 import { readCommit } from "./read-commit.ts";
 
-/** Where the earlier declaration is unknown, so is what has left it, and the cluster is planned whole. */
+/** A cluster whose earlier declaration cannot be loaded is planned whole, as what has left its file is unknown. */
 export async function compareWithCommit(
   input: Input,
   paths: string[],
@@ -16,14 +16,15 @@ export async function compareWithCommit(
 ): Promise<Since> {
   const { commit, sources, deleted } = await readCommit(paths, ref, input.sources, env);
   const earlier = loadConfigs(sources, input.options);
-  const before = byPlace(earlier);
-  const withDeleted = deleted.length > 0 && byPlace(loadConfigs([...sources, ...deleted], input.options));
+  const before = byClusterKey(earlier);
+  const withDeleted =
+    deleted.length > 0 && byClusterKey(loadConfigs([...sources, ...deleted], input.options));
 
   function difference(config: ClusterConfig): Difference {
-    const former = before.get(placeOf(config));
+    const former = before.get(clusterKey(config));
     if (!former || earlier.isPartial) return "whole";
     if (withDeleted) {
-      const fuller = withDeleted.get(placeOf(config));
+      const fuller = withDeleted.get(clusterKey(config));
       if (!fuller || differenceOf(former, fuller) !== "none") return "whole";
     }
     return differenceOf(former, config);
@@ -40,10 +41,10 @@ export async function compareWithCommit(
   };
 }
 
-function placeOf(config: ClusterConfig): string {
+function clusterKey(config: ClusterConfig): string {
   return `${config.name} ${config.region} ${statedAccount(config)}`;
 }
 
-function byPlace({ clusters }: Loaded): Map<string, ClusterConfig> {
-  return new Map(clusters.map((config) => [placeOf(config), config]));
+function byClusterKey({ clusters }: Loaded): Map<string, ClusterConfig> {
+  return new Map(clusters.map((config) => [clusterKey(config), config]));
 }

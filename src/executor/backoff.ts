@@ -1,11 +1,11 @@
 import type { Lifetime } from "../net/lifetime.ts";
 
-const LONGEST_PAUSE_MS = 2000;
+const MAX_PAUSE_MS = 2000;
 
 /** Under throttling one read can outlast any limit, so time alone is no reason to give up. */
-const FEWEST_TRIES = 8;
+const MIN_TRIES = 8;
 
-/** How long a step has got nowhere, and the pauses between its tries. */
+/** Tracks how long a step has made no progress, and pauses between its tries. */
 export class Backoff {
   pauses = 0;
   private readonly lifetime: Lifetime;
@@ -15,17 +15,17 @@ export class Backoff {
     this.lifetime = lifetime;
   }
 
-  isOver(limitMs: number): boolean {
+  hasExceeded(limitMs: number): boolean {
     this.stuckSince ??= performance.now();
-    return this.pauses >= FEWEST_TRIES && performance.now() - this.stuckSince > limitMs;
+    return this.pauses >= MIN_TRIES && performance.now() - this.stuckSince > limitMs;
   }
 
   async pause(): Promise<void> {
-    const pauseMs = Math.min(50 * 2 ** this.pauses++, LONGEST_PAUSE_MS);
+    const pauseMs = Math.min(50 * 2 ** this.pauses++, MAX_PAUSE_MS);
     await this.lifetime.sleep(pauseMs * (0.75 + Math.random() / 2));
   }
 
-  renew(): void {
+  reset(): void {
     this.stuckSince = undefined;
     this.pauses = 0;
   }

@@ -5,7 +5,7 @@ import type { Fact, Snapshot } from "../model/snapshot.ts";
 import type { Outcome, Step } from "../model/step.ts";
 import { type CallError, isCallError } from "../net/call-error.ts";
 import type { Lifetime } from "../net/lifetime.ts";
-import type { Observer, Question } from "../observer/observer.ts";
+import type { FactKey, Observer } from "../observer/observer.ts";
 import { Backoff } from "./backoff.ts";
 import type { Rereads } from "./rereads.ts";
 
@@ -31,8 +31,8 @@ const PROPAGATION_TIMEOUT_MS = 120_000;
 /** A write that stays unseen for this long may have been undone, so it is sent once more. */
 const REWRITE_AFTER_MS = 12_000;
 const READ_BACK_TIMEOUT_MS = 60_000;
-const MOST_ROUNDS = 20;
-const MOST_LOOKS_AT_A_REFUSAL = 4;
+const MAX_ROUNDS = 20;
+const MAX_BLOCK_RECHECKS = 4;
 
 /**
  * Takes one goal from wherever it stands to `none`: decide, write, read back, and decide again. A 409 and a
@@ -43,17 +43,17 @@ export class Convergence {
   private readonly deps: ExecutorDeps;
   private readonly listener: StepListener;
   private readonly backoff: Backoff;
-  private readonly asked: Question[] = [];
+  private readonly asked: FactKey[] = [];
   private readonly done = new Set<string>();
   private first: Decision | undefined;
-  /** A write that failed for good, unless a new look shows that it is no longer needed. */
+  /** A write that AWS rejected. The step fails with it, unless a fresh read shows that it is no longer needed. */
   private rejected: { write: string; error: CallError } | undefined;
-  private heldUpBy: string | undefined;
+  private lastWaitReason: string | undefined;
   private wrote = false;
   private created = false;
-  /** The facts that this round has read again. After a write or a second look at a refusal, all are fresh. */
+  /** The facts that this round has read again. After a write or a `recheckBlock`, all are fresh. */
   private rechecked: Fact[] | "all" = [];
-  private looksAtRefusal = 0;
+  private blockRechecks = 0;
   private rounds = 0;
   private rewritten = false;
 
@@ -68,7 +68,7 @@ export class Convergence {
     try {
       return await this.loop();
     } catch (error) {
-      if (isCallError(error, "stopped")) return this.cutShort(error.message);
+      if (isCallError(error, "stopped")) return this.interrupted(error.message);
       return this.ended("failed", { error: asFailure(error).message });
     }
   }
@@ -78,9 +78,9 @@ export class Convergence {
     for (;;) {
       if (lifetime.stopped && !this.first) throw lifetime.stoppedError();
       const decision = await observer.settle((snapshot) => this.decide(snapshot), this.asked);
-      this.upholdRejection(decision);
+      this.throwIfStillRejected(decision);
       if (decision.blocked) {
-        if (await this.looksAgainAtRefusal(decision)) continue;
+        if (await this.recheckBlock(decision)) continue;
         return this.refused(decision);
       }
       if (decision.action !== "none" && lifetime.stopped) throw lifetime.stoppedError();
@@ -110,18 +110,18 @@ export class Convergence {
     });
   }
 
-  private upholdRejection({ writes, blocked }: Decision): void {
+  private throwIfStillRejected({ writes, blocked }: Decision): void {
     if (!this.rejected) return;
     const { write, error } = this.rejected;
     if (blocked || writes.some((other) => stableJson(other) === write)) throw error;
   }
 
-  /** The plan foresaw no refusal, so this one may rest on a stale read or on another run's half-made change. */
-  private async looksAgainAtRefusal({ blocked }: Decision): Promise<boolean> {
+  /** The plan did not block this step, so the block may come from a stale read or another run's half-made change. */
+  private async recheckBlock({ blocked }: Decision): Promise<boolean> {
     const { lifetime, rereads } = this.deps;
-    if (blocked?.code === UNREADABLE || this.looksAtRefusal >= MOST_LOOKS_AT_A_REFUSAL || lifetime.stopped)
+    if (blocked?.code === UNREADABLE || this.blockRechecks >= MAX_BLOCK_RECHECKS || lifetime.stopped)
       return false;
-    await lifetime.sleep(1000 * this.looksAtRefusal++);
+    await lifetime.sleep(1000 * this.blockRechecks++);
     rereads.all(this.asked);
     this.rechecked = "all";
     return true;
@@ -144,26 +144,26 @@ export class Convergence {
     for (const write of writes) {
       try {
         await this.deps.perform(write, (message) => {
-          this.heldUpBy = message;
+          this.lastWaitReason = message;
           this.listener.say(message);
         });
       } catch (error) {
         return this.recover(write, error, decision);
       }
-      this.heldUpBy = undefined;
+      this.lastWaitReason = undefined;
       if (write.waits) continue;
       this.done.add(stableJson(write));
       this.wrote = true;
       this.created ||= decision.action === "create";
-      this.backoff.renew();
+      this.backoff.reset();
     }
-    this.backoff.renew();
+    this.backoff.reset();
     this.rechecked = "all";
     if (decision.usableOnceWritten) this.listener.usable();
-    if (++this.rounds <= MOST_ROUNDS) return;
+    if (++this.rounds <= MAX_ROUNDS) return;
     throw new Failure(
       "not-converging",
-      `It still differs after ${MOST_ROUNDS} rounds of writes. Something else may be changing it.`,
+      `It still differs after ${MAX_ROUNDS} rounds of writes. Something else may be changing it.`,
     );
   }
 
@@ -173,7 +173,7 @@ export class Convergence {
       this.rejected = { write: stableJson(write), error };
     } else if (isCallError(error, "conflict", "not-found", "propagating")) {
       const usual = error.kind === "propagating" ? PROPAGATION_TIMEOUT_MS : CONFLICT_TIMEOUT_MS;
-      if (this.backoff.isOver(Math.max(usual, this.step.goal.retryForMs ?? 0))) throw error;
+      if (this.backoff.hasExceeded(Math.max(usual, this.step.goal.retryForMs ?? 0))) throw error;
       if (error.kind === "not-found" && decision.action === "create") this.rewriteIfOverdue();
     } else {
       throw error;
@@ -183,7 +183,7 @@ export class Convergence {
   }
 
   private async awaitReadBack(decision: Decision): Promise<void> {
-    if (this.backoff.isOver(READ_BACK_TIMEOUT_MS)) {
+    if (this.backoff.hasExceeded(READ_BACK_TIMEOUT_MS)) {
       if (decision.waitsFor) throw new Failure("not-converging", `${decision.waitsFor} Then run again.`);
       const paths = decision.fields.map((field) => field.path).join(", ");
       throw new Failure(
@@ -196,13 +196,13 @@ export class Convergence {
   }
 
   private rewriteIfOverdue(): void {
-    if (this.rewritten || !this.backoff.isOver(REWRITE_AFTER_MS)) return;
+    if (this.rewritten || !this.backoff.hasExceeded(REWRITE_AFTER_MS)) return;
     this.rewritten = true;
     this.done.clear();
   }
 
   private async pauseAndForget(why: string): Promise<void> {
-    this.heldUpBy = why;
+    this.lastWaitReason = why;
     if (this.backoff.pauses === 4) this.listener.say(why);
     await this.backoff.pause();
     this.deps.rereads.only(this.step.goal.describedBy, this.asked);
@@ -211,7 +211,7 @@ export class Convergence {
   private refused(decision: Decision): Outcome {
     const { blocked } = decision;
     if (blocked?.code === UNREADABLE) {
-      if (this.deps.lifetime.stopped) return this.cutShort(blocked.message);
+      if (this.deps.lifetime.stopped) return this.interrupted(blocked.message);
       this.first ??= decision;
       return this.ended("failed", { error: blocked.message });
     }
@@ -220,11 +220,15 @@ export class Convergence {
     return this.ended(this.wrote ? "failed" : "skipped", { decision: shown, error: blocked?.message });
   }
 
-  /** The run has stopped. What held the step up is the real cause of a timeout, so it is told too. */
-  private cutShort(why: string): Outcome {
+  /** The run has stopped. The error includes what the step was waiting for, which is the real cause of a timeout. */
+  private interrupted(why: string): Outcome {
     if (!this.first) return this.ended("skipped", { error: why });
     const progress = this.wrote ? "Writes were made, but the change is not confirmed" : "It may be under way";
-    const sentences = [why, this.heldUpBy ? `Last seen: ${this.heldUpBy}` : progress, "Run again to finish"];
+    const sentences = [
+      why,
+      this.lastWaitReason ? `Last seen: ${this.lastWaitReason}` : progress,
+      "Run again to finish",
+    ];
     return this.ended("failed", { error: sentences.map((text) => text.replace(/\.?$/, ".")).join(" ") });
   }
 

@@ -2,15 +2,15 @@ import type { GoalId } from "../model/address.ts";
 import type { Decision } from "../model/goal.ts";
 import { attemptOr } from "../model/snapshot.ts";
 import type { FleetStep, Outcome, Step } from "../model/step.ts";
-import type { Observer, Question } from "../observer/observer.ts";
+import type { FactKey, Observer } from "../observer/observer.ts";
 
-const MOST_REPAIRS = 3;
+const MAX_REPAIRS = 3;
 
-const STILL_DIFFERS = `It matched, and differs again after ${MOST_REPAIRS} repairs. Something else is changing it.`;
+const STILL_DIFFERS = `It matched, and differs again after ${MAX_REPAIRS} repairs. Something else is changing it.`;
 
 /**
- * Success covers all that the run has seen. A read made for one step may show that another's object no longer
- * matches, as when another writer has dropped a row of aws-auth. That step runs again, under the same checks.
+ * Runs again, under the same checks, each step whose object no longer matches. A read made for another step can
+ * show that, as when another writer has dropped a row of aws-auth.
  */
 export async function repairDrift(
   nodes: FleetStep[],
@@ -30,7 +30,7 @@ export async function repairDrift(
 
   // Only a step with work to do reads anything again.
   if (nodes.every(({ step }) => step.decision.action === "none")) return;
-  for (let round = 0; round <= MOST_REPAIRS; round++) {
+  for (let round = 0; round <= MAX_REPAIRS; round++) {
     const drifted = nodes.flatMap((node) => {
       const outcome = outcomes.get(node.step.id);
       const seen = outcome && mustHold(node.step, outcome) && seenDrift(node.step, observer);
@@ -38,14 +38,14 @@ export async function repairDrift(
     });
     if (drifted.length === 0) return;
     for (const { fact, key } of drifted.flatMap(({ describing }) => describing)) observer.forget(fact, key);
-    await Promise.all(drifted.map(({ node, decision }) => repair(node, decision, round === MOST_REPAIRS)));
+    await Promise.all(drifted.map(({ node, decision }) => repair(node, decision, round === MAX_REPAIRS)));
   }
 }
 
 function mustHold({ goal }: Step, { state, changed }: Outcome): boolean {
   // A later stage is meant to move the object on.
   if (state !== "reached" || goal.stage) return false;
-  // What this run removed may have been put back. What it never found is somebody's new object.
+  // An object that this run removed must stay gone. One that it never found was made by somebody else since.
   return !goal.removes || changed;
 }
 
@@ -53,8 +53,8 @@ function mustHold({ goal }: Step, { state, changed }: Outcome): boolean {
 function seenDrift(
   { goal }: Step,
   observer: Observer,
-): { decision: Decision; describing: Question[] } | undefined {
-  const asked: Question[] = [];
+): { decision: Decision; describing: FactKey[] } | undefined {
+  const asked: FactKey[] = [];
   const decision = observer.peek(
     (snapshot) => attemptOr(() => goal.decide(snapshot, false), undefined),
     asked,

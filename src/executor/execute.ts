@@ -5,15 +5,15 @@ import { converge, type Execution } from "./converge-step.ts";
 import { repairDrift } from "./drift.ts";
 import type { Turns } from "./turns.ts";
 
-/** A step as the steps that wait for it see it. */
-interface Slot {
+/** The progress of one step, for the steps that wait for it. */
+interface Task {
   node: FleetStep;
   /** Resolves when the step has ended, or has said that others may go ahead. */
   ready: Promise<void>;
   release: () => void;
   outcome?: Outcome;
   /** If the step was not reached, the step at the root of that. */
-  obstacle?: Slot;
+  obstacle?: Task;
 }
 
 /**
@@ -21,51 +21,51 @@ interface Slot {
  * earlier phases of its own cluster only, so a slow or failing cluster holds up nothing that does not need it.
  */
 export class Executor {
-  private readonly slots: Map<StepId, Slot>;
-  private readonly byCluster: Map<string, Slot[]>;
+  private readonly tasks: Map<StepId, Task>;
+  private readonly byCluster: Map<string, Task[]>;
   private readonly turns: Turns;
 
   constructor(graph: FleetStep[], turns: Turns) {
-    this.slots = new Map(graph.map((node) => [node.id, openSlot(node)]));
-    this.byCluster = groupBy([...this.slots.values()], ({ node }) => node.cluster);
+    this.tasks = new Map(graph.map((node) => [node.id, pendingTask(node)]));
+    this.byCluster = groupBy([...this.tasks.values()], ({ node }) => node.cluster);
     this.turns = turns;
   }
 
   /** Runs one cluster's steps. Call it for every cluster of the graph, without waiting in between. */
   async run(execution: Execution): Promise<Map<GoalId, Outcome>> {
-    const slots = this.byCluster.get(execution.cluster) ?? [];
+    const tasks = this.byCluster.get(execution.cluster) ?? [];
     const runStep = this.stepRunner(execution);
     const outcomes = new Map<GoalId, Outcome>();
     execution.observer.distrustListings();
-    const phases = [...groupBy(slots, ({ node }) => node.phase)].sort(([left], [right]) => left - right);
+    const phases = [...groupBy(tasks, ({ node }) => node.phase)].sort(([left], [right]) => left - right);
     for (const [, ofPhase] of phases) {
       await Promise.all(
-        ofPhase.map(async (slot) => {
-          slot.outcome = await this.whenReady(slot, runStep);
-          if (slot.outcome.state !== "reached") slot.obstacle ??= slot;
-          outcomes.set(slot.node.step.id, slot.outcome);
-          slot.release();
+        ofPhase.map(async (task) => {
+          task.outcome = await this.whenReady(task, runStep);
+          if (task.outcome.state !== "reached") task.obstacle ??= task;
+          outcomes.set(task.node.step.id, task.outcome);
+          task.release();
         }),
       );
     }
-    const nodes = slots.map(({ node }) => node);
+    const nodes = tasks.map(({ node }) => node);
     await repairDrift(nodes, outcomes, execution.observer, (node) => runStep(node, () => {}));
     return outcomes;
   }
 
-  private async whenReady(slot: Slot, runStep: RunStep): Promise<Outcome> {
-    const { node } = slot;
-    const slotsOf = (ids: StepId[]): Slot[] => ids.flatMap((id) => this.slots.get(id) ?? []);
-    const needs = slotsOf(node.needs);
-    await Promise.all([...needs, ...slotsOf(node.after)].map(({ ready }) => ready));
+  private async whenReady(task: Task, runStep: RunStep): Promise<Outcome> {
+    const { node } = task;
+    const tasksOf = (ids: StepId[]): Task[] => ids.flatMap((id) => this.tasks.get(id) ?? []);
+    const needs = tasksOf(node.needs);
+    await Promise.all([...needs, ...tasksOf(node.after)].map(({ ready }) => ready));
 
     if (node.step.decision.blocked) return { state: "skipped", changed: false };
-    slot.obstacle = needs.find(({ obstacle }) => obstacle)?.obstacle;
-    if (slot.obstacle) return { state: "skipped", changed: false, error: needsText(node, slot.obstacle) };
+    task.obstacle = needs.find(({ obstacle }) => obstacle)?.obstacle;
+    if (task.obstacle) return { state: "skipped", changed: false, error: needsText(node, task.obstacle) };
     // What matched at plan time is looked at again only if a step that it needs has changed something.
-    const disturbed = needs.some(({ outcome }) => outcome?.changed ?? true);
-    if (node.step.decision.action === "none" && !disturbed) return { state: "reached", changed: false };
-    return runStep(node, slot.release);
+    const needChanged = needs.some(({ outcome }) => outcome?.changed ?? true);
+    if (node.step.decision.action === "none" && !needChanged) return { state: "reached", changed: false };
+    return runStep(node, task.release);
   }
 
   private stepRunner(execution: Execution): RunStep {
@@ -85,7 +85,7 @@ export class Executor {
 
 type RunStep = (node: FleetStep, usable: () => void) => Promise<Outcome>;
 
-function openSlot(node: FleetStep): Slot {
+function pendingTask(node: FleetStep): Task {
   let release = (): void => {};
   const ready = new Promise<void>((resolve) => {
     release = resolve;
@@ -93,8 +93,8 @@ function openSlot(node: FleetStep): Slot {
   return { node, ready, release };
 }
 
-function needsText(waiting: FleetStep, { node, outcome }: Slot): string {
+function needsText(waiting: FleetStep, { node, outcome }: Task): string {
   const place = node.cluster === waiting.cluster ? "" : ` on ${node.cluster}`;
-  const fate = outcome?.state === "failed" ? "failed" : "was skipped";
-  return `It needs ${node.step.goal.address}${place}, which ${fate}.`;
+  const result = outcome?.state === "failed" ? "failed" : "was skipped";
+  return `It needs ${node.step.goal.address}${place}, which ${result}.`;
 }

@@ -1,11 +1,11 @@
 import type { Fact } from "../model/snapshot.ts";
-import type { Observer, Question } from "../observer/observer.ts";
+import type { FactKey, Observer } from "../observer/observer.ts";
 
 /** What the plan read is too old to write on after this long. */
-const PLAN_LIFE_MS = 30_000;
+const MAX_PLAN_AGE_MS = 30_000;
 
 /** Steps that want a fact read again within this time of each other share one read of it. */
-const SHARING_MS = 500;
+const SHARED_READ_WINDOW_MS = 500;
 
 /** Decides, for all the steps of one run, what has to be read again. */
 export class Rereads {
@@ -18,22 +18,22 @@ export class Rereads {
   }
 
   get planIsOld(): boolean {
-    return performance.now() - this.startedAt > PLAN_LIFE_MS;
+    return performance.now() - this.startedAt > MAX_PLAN_AGE_MS;
   }
 
-  only(facts: Fact[], asked: Question[]): void {
+  only(facts: Fact[], asked: FactKey[]): void {
     for (const { fact, key } of asked) {
       if (facts.includes(fact)) this.observer.forget(fact, key);
     }
   }
 
   /** Hundreds of steps may each rest on every object of a kind, so a fact that was just dropped is not dropped again. */
-  all(asked: Question[]): void {
+  all(asked: FactKey[]): void {
     const now = performance.now();
     for (const { fact, key } of asked) {
       const times = this.forgottenAt.get(fact) ?? new Map<string, number>();
       this.forgottenAt.set(fact, times);
-      if (now - (times.get(key) ?? -Infinity) < SHARING_MS) continue;
+      if (now - (times.get(key) ?? -Infinity) < SHARED_READ_WINDOW_MS) continue;
       times.set(key, now);
       this.observer.forget(fact, key);
     }

@@ -1,4 +1,4 @@
-import { doubtsAbout } from "../access/ask/doubts.ts";
+import { questionWarnings } from "../access/ask/question-warnings.ts";
 import type { Question } from "../access/ask/question.ts";
 import { type Address, addressOf } from "../model/address.ts";
 import type { Finding, Severity } from "../model/plan.ts";
@@ -84,7 +84,7 @@ export function explain(target: Target, snapshot: Snapshot, question?: Question)
       ...checklists.flatMap(({ subject, links }) =>
         links.flatMap((link) => findingOf(link, addressOfSubject(subject))),
       ),
-      ...(question ? doubtsAbout(question) : []),
+      ...(question ? questionWarnings(question) : []),
       ...(question?.kind === "aws" ? [POLICIES_NOT_READ] : []),
     ],
   };

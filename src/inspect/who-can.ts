@@ -1,5 +1,5 @@
 import type { Answer } from "../access/ask/answer.ts";
-import { doubtsAbout } from "../access/ask/doubts.ts";
+import { questionWarnings } from "../access/ask/question-warnings.ts";
 import type { Question } from "../access/ask/question.ts";
 import { whoCan } from "../access/ask/who-can.ts";
 import { liveWorld } from "../access/world.ts";
@@ -32,7 +32,7 @@ export function askWhoCan(question: Question, indirect: boolean, snapshot: Snaps
   const listsPeople = question.kind === "kubernetes" || indirect;
   const findings = [
     ...gaps.findings(),
-    ...doubtsAbout(question),
+    ...questionWarnings(question),
     ...(admitted.length > 0 ? [admittedFinding(admitted)] : []),
     ...(listsPeople && snapshot.get(clusterFact).mode === "CONFIG_MAP" ? [HIDDEN_CREATOR] : []),
     ...(question.kind === "aws" ? [POLICIES_NOT_READ] : []),

@@ -2,7 +2,7 @@ import * as z from "zod";
 import {
   ACCOUNT,
   GIT_REF,
-  MOST_CONCURRENCY,
+  MAX_CONCURRENCY,
   OWNER,
   REGION,
   ROLE_ARN,
@@ -48,7 +48,7 @@ const RUN: Checks<RunOptions> = {
   kubeconfig: text,
   context: text,
   timeoutMs: z.number().positive(),
-  concurrency: z.int().min(1).max(MOST_CONCURRENCY),
+  concurrency: z.int().min(1).max(MAX_CONCURRENCY),
 };
 
 const rules = z.array(source).min(1, "Give a file, or leave it out.");

@@ -1,7 +1,7 @@
 import { connectFleet, kubeconfigOf } from "../engine/connect.ts";
-import { reachOfEnvironment, reachOfProcess } from "../engine/environment.ts";
-import type { Declaration, Fleet } from "../engine/fleet.ts";
-import { DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT_MS, LONGEST_TIMEOUT_MS } from "../engine/options.ts";
+import { settingsFromEnvironment, settingsFromProcess } from "../engine/environment.ts";
+import type { Fleet, FleetDeclaration } from "../engine/fleet.ts";
+import { DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS } from "../engine/options.ts";
 import { withRules } from "../engine/rules.ts";
 import { Failure, runErrorOf } from "../model/failure.ts";
 import type { RunError } from "../model/plan.ts";
@@ -18,7 +18,7 @@ interface Envelope<Cluster> {
 }
 
 export interface Call {
-  declaration: () => Declaration;
+  declaration: () => FleetDeclaration;
   optionSet: OptionSet;
   options: PlanOptions;
 }
@@ -44,7 +44,7 @@ export async function reportOf<Cluster>(
 
 /** Connects for one run. No timer, listener or socket of it outlives `work`. */
 async function withFleet<T>(
-  declaration: Declaration,
+  declaration: FleetDeclaration,
   options: PlanOptions,
   work: (fleet: Fleet) => Promise<T>,
 ): Promise<T> {
@@ -53,7 +53,7 @@ async function withFleet<T>(
   const reach = await reachOf(options);
   const kubeconfig = await kubeconfigOf(options, declaration, options.env ?? processEnvironment());
 
-  const lifetime = new Lifetime(Math.min(timeoutMs, LONGEST_TIMEOUT_MS));
+  const lifetime = new Lifetime(Math.min(timeoutMs, MAX_TIMEOUT_MS));
   const network = { ...reach.network, closing: lifetime.ended };
   const interrupt = (): void => lifetime.stop("The run was interrupted");
   signal?.addEventListener("abort", interrupt);
@@ -71,13 +71,13 @@ async function reachOf({
   env = processEnvironment(),
   profile,
   credentials,
-}: RunOptions): ReturnType<typeof reachOfProcess> {
+}: RunOptions): ReturnType<typeof settingsFromProcess> {
   if (profile !== undefined && (credentials || env !== processEnvironment())) {
     throw new Failure(
       "usage",
       "options.profile: It cannot go with env or credentials. Give one source of credentials.",
     );
   }
-  if (env !== processEnvironment()) return reachOfEnvironment(env, credentials);
-  return reachOfProcess(env, profile, credentials);
+  if (env !== processEnvironment()) return settingsFromEnvironment(env, credentials);
+  return settingsFromProcess(env, profile, credentials);
 }

@@ -1,12 +1,12 @@
-import { type ApiGap, type Stranded, strandedByApiMode } from "../access/api-readiness.ts";
+import { type ApiGap, type LockedOut, lockedOutByApiMode } from "../access/api-readiness.ts";
 import { liveWorld } from "../access/world.ts";
 import { clusterFact } from "../kinds/cluster/live.ts";
 import { type Address, addressOf, AUTH_MODE, keyOf, kindOf } from "../model/address.ts";
 import { principalKey, withoutRolePath } from "../model/arn.ts";
 import { defaultOptions } from "../model/goal.ts";
 import { mapTogether, type Snapshot } from "../model/snapshot.ts";
-import { comingWorld } from "../planner/guards/context.ts";
-import { gapFix, gapText, strandedName } from "../planner/guards/stranded-text.ts";
+import { expectedWorld } from "../planner/guards/context.ts";
+import { gapFix, gapText, lockedOutName } from "../planner/guards/api-gap-text.ts";
 import { plannedEffects, planSteps } from "../planner/plan-steps.ts";
 import { entriesMigration } from "./access-entries.ts";
 import { type RowObstacle, translateRow } from "./translate-row.ts";
@@ -22,7 +22,7 @@ export interface Forecast {
 /** Plans `migrate access-entries` to the mode API with the migration's own goals and guards. */
 export function forecastEntries(snapshot: Snapshot): Forecast[] {
   if (snapshot.get(clusterFact).mode === "API") return [];
-  const stranded = strandedByApiMode(liveWorld(snapshot));
+  const stranded = lockedOutByApiMode(liveWorld(snapshot));
   if (stranded.length === 0) return [];
 
   const goals = entriesMigration("API", defaultOptions({}), snapshot).goals.filter(
@@ -33,8 +33,8 @@ export function forecastEntries(snapshot: Snapshot): Forecast[] {
   const refusals = new Map(
     steps.map(({ goal, decision }) => [principalKey(keyOf(goal.address)), decision.blocked]),
   );
-  const after = comingWorld({ snapshot, planned: plannedEffects(steps), planning: true });
-  const staying = new Set(strandedByApiMode(after).map(({ subject }) => subject));
+  const after = expectedWorld({ snapshot, planned: plannedEffects(steps), planning: true });
+  const staying = new Set(lockedOutByApiMode(after).map(({ subject }) => subject));
 
   return mapTogether(stranded, (item): Forecast => {
     const { subject } = item;
@@ -43,14 +43,14 @@ export function forecastEntries(snapshot: Snapshot): Forecast[] {
     const why = gap && whyNotMoved(subject, gap, snapshot);
     return {
       address: addressOfStranded(item),
-      subject: item.compute ? subject : strandedName(item),
+      subject: item.compute ? subject : lockedOutName(item),
       reason: why && (refusal ?? why.obstacle),
       fix: why?.fix,
     };
   });
 }
 
-function addressOfStranded({ subject, gap, compute }: Stranded): Address {
+function addressOfStranded({ subject, gap, compute }: LockedOut): Address {
   if (gap.type === "unparsable") return AUTH_MODE;
   const isAboutRow = !compute && ["no-entry", "misfiled-row", "whole-account"].includes(gap.type);
   return isAboutRow ? addressOf("aws-auth", withoutRolePath(subject)) : addressOf("access-entry", subject);

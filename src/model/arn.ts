@@ -102,3 +102,13 @@ export function domainOfRegion(region: string): string {
 export function rowKey(arn: string): string {
   return withoutRolePath(arn).toLowerCase();
 }
+
+/** The account of an ARN, or an account's id as it is. */
+export function accountOf(idOrArn: string): string | undefined {
+  return /^\d{12}$/.test(idOrArn) ? idOrArn : parseArn(idOrArn)?.account;
+}
+
+/** One ARN for each principal. Of several spellings, the last counts. */
+export function distinctPrincipals(arns: string[]): string[] {
+  return [...new Map(arns.map((arn) => [principalKey(arn), arn])).values()];
+}

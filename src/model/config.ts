@@ -125,7 +125,7 @@ export interface NamedAction {
   at: Position;
 }
 
-export interface Sharing {
+export interface SharedOrigins {
   /** The names of the run's SharedIdentity documents, whichever clusters they select. */
   documents: string[];
   /** The document that an item comes from, by the item's `at`. */
@@ -158,7 +158,7 @@ export interface ClusterConfig {
   fargateProfiles: string[];
   /** Where each section starts, in each document that has it. */
   sections: Partial<Record<Section, Position[]>>;
-  sharing?: Sharing;
+  sharing?: SharedOrigins;
   /** What the loader noticed and accepted. */
   findings: Finding[];
   /** The IAM actions that its policies name. */

@@ -1,5 +1,6 @@
 import { type WorkloadKey, workloadKey } from "./address.ts";
 import type { ClusterConfig, RoleChoice } from "./config.ts";
+import { memoizeFor } from "./memoize.ts";
 
 export interface DeclaredAssociation {
   key: WorkloadKey;
@@ -16,22 +17,11 @@ export function declaredAssociations(config: ClusterConfig): Map<WorkloadKey, De
   return declaredIn(config).associations;
 }
 
-interface Declared {
-  irsa: Map<string, RoleChoice>;
-  associations: Map<WorkloadKey, DeclaredAssociation>;
-}
-
-/** They are asked for once for each workload. */
-const known = new WeakMap<ClusterConfig, Declared>();
-
-function declaredIn(config: ClusterConfig): Declared {
-  const declared = known.get(config) ?? {
-    irsa: irsaRoles(config),
-    associations: new Map(associationsIn(config).map((item) => [item.key, item])),
-  };
-  known.set(config, declared);
-  return declared;
-}
+/** Memoized, as they are asked for once for each workload. */
+const declaredIn = memoizeFor((config: ClusterConfig) => ({
+  irsa: irsaRoles(config),
+  associations: new Map(associationsIn(config).map((item) => [item.key, item])),
+}));
 
 function irsaRoles({ serviceAccounts = [], addons = [] }: ClusterConfig): Map<string, RoleChoice> {
   return new Map([

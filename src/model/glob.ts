@@ -25,3 +25,12 @@ export function matchesGlob(glob: string, text: string): boolean {
 export function hasWildcard(text: string): boolean {
   return /[*?]/.test(text);
 }
+
+/** With no globs, every name is picked. */
+export function isPicked(globs: string[], name: string): boolean {
+  return globs.length === 0 || globs.some((glob) => matchesGlob(glob, name));
+}
+
+export function unmatchedGlob(globs: string[], names: string[]): string | undefined {
+  return globs.find((glob) => !names.some((name) => matchesGlob(glob, name)));
+}

@@ -26,7 +26,7 @@ export interface Decision {
   blocked?: Blocked;
   /** Goals that must be reached first, where only the live state shows which they are. */
   needs?: GoalId[];
-  /** The goals that take the place of what it ends, or let go of it. It waits for them, and does not bring them along. */
+  /** The goals that replace or release what it removes. It waits for them, but selecting it does not select them. */
   successors?: GoalId[];
   /** Another manager of the object, for the `foreign` guard. */
   manager?: string;
@@ -42,7 +42,7 @@ export interface Decision {
   waitsFor?: string;
   /** The writes finish the object, so what needs it may start while they are being read back. */
   usableOnceWritten?: boolean;
-  sharing?: Sharing;
+  sharing?: RoleSharing;
 }
 
 export interface SharingEntry {
@@ -51,7 +51,7 @@ export interface SharingEntry {
 }
 
 /** What a change means for a role that clusters share, or may come to, for the rules over the fleet. */
-export type Sharing = { role: string } & (
+export type RoleSharing = { role: string } & (
   | { move: "creates"; stated: RoleConfig }
   /** The holder's update, which changes or keeps the permissions. */
   | { move: "changes" | "keeps"; stated: RoleConfig; others: SharingEntry[] }
@@ -93,7 +93,7 @@ export interface Goal {
 }
 
 /** The arguments of `Goal.decide`. */
-export interface Moment {
+export interface DecideContext {
   snapshot: Snapshot;
   planning: boolean;
 }

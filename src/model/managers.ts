@@ -20,7 +20,7 @@ const SOURCES: Record<Tool, string> = {
   "Argo CD": "the source that Argo CD syncs it from",
 };
 
-const HOW_TO_LET_GO: Record<Tool, string> = {
+const HOW_TO_RELEASE: Record<Tool, string> = {
   Terraform: "Replace its resource with a `removed` block that has `destroy = false`",
   Helm: "Annotate it with `helm.sh/resource-policy: keep` and take it out of the chart's values",
   "Argo CD":
@@ -98,7 +98,7 @@ export function claimFindings(
       severity: "warning",
       address,
       message: `${tool} manages this object. Its next run may undo what the file changes, take the mark off, or bring the object back after a prune.`,
-      fix: `${HOW_TO_LET_GO[tool]}, or leave it to ${tool} with --exclude.`,
+      fix: `${HOW_TO_RELEASE[tool]}, or leave it to ${tool} with --exclude.`,
     },
   ];
 }

@@ -12,7 +12,7 @@ export function showPosition({ file, line, column }: Position): string {
 }
 
 /** The object that a role is declared inside. Any other address stands for itself. */
-export function holderOf(address: Address): Address {
+export function parentAddress(address: Address): Address {
   if (kindOf(address) !== "role") return address;
   const [, purpose, name = ""] = address.split("/");
   if (purpose === "addon") return addressOf("addon", name);
@@ -60,7 +60,7 @@ const itemsOf: (config: ClusterConfig) => Items = memoizeFor((config) => {
 
 /** Where the files declare an object, if they do. */
 export function declaredAt(config: ClusterConfig, address: Address): Position | undefined {
-  const holder = holderOf(address);
+  const holder = parentAddress(address);
   const sections = SECTIONS_OF[kindOf(holder)] ?? [];
   const keys = itemKeys(holder);
   const own = sections
@@ -74,7 +74,7 @@ export function declaredAt(config: ClusterConfig, address: Address): Position | 
 export function placesOf(config: ClusterConfig, address: Address | undefined): Position[] {
   const declared = address && declaredAt(config, address);
   if (declared) return [declared];
-  const [section] = (address && SECTIONS_OF[kindOf(holderOf(address))]) ?? [];
+  const [section] = (address && SECTIONS_OF[kindOf(parentAddress(address))]) ?? [];
   const places = (section && config.sections[section]) ?? [];
   return places.length > 0 || !hasFile(config) ? places : [config.at];
 }

@@ -4,7 +4,7 @@ import type { ReadRequest } from "./observer.ts";
 
 /** How long reads that verify writes wait for others with which to share a listing. */
 const REREAD_WINDOW_MS = 30;
-const MOST_REREAD_WINDOWS = 15;
+const MAX_REREAD_WINDOWS = 15;
 
 /** A listing whose length is unknown is taken to be this long before it is read only to verify writes. */
 const PRESUMED_PAGES = 5;
@@ -12,7 +12,7 @@ const PRESUMED_PAGES = 5;
 export type ReadPage<Item> = (token: string | undefined) => Promise<[Map<string, Item>, string | undefined]>;
 
 /** The listing's answer, in which no item means that there is none. Undefined: read it singly. */
-export type Found<Item> = { item: Item | undefined } | undefined;
+export type ListingResult<Item> = { item: Item | undefined } | undefined;
 
 /**
  * An account-wide listing, read only while that is cheaper than single calls. Each lookup adds the cost of its
@@ -35,7 +35,7 @@ class Listing<Item> {
     this.pageCost = pageCost;
   }
 
-  async find(key: string, cost: number): Promise<Found<Item>> {
+  async find(key: string, cost: number): Promise<ListingResult<Item>> {
     this.credit += cost;
     // Lets lookups that started at the same moment add their share.
     await Promise.resolve();
@@ -79,7 +79,7 @@ class Listing<Item> {
 
 export interface Directory<Item> {
   /** `cost` is the number of calls that reading this item singly would take. */
-  find(request: Pick<ReadRequest, "key" | "again">, cost: number): Promise<Found<Item>>;
+  find(request: Pick<ReadRequest, "key" | "again">, cost: number): Promise<ListingResult<Item>>;
   all(): Promise<Item[]>;
 }
 
@@ -93,7 +93,7 @@ export function createDirectory<Item>(readPage: ReadPage<Item>, pageCost: number
       if (total < pageCost * (first.complete ? first.pages : PRESUMED_PAGES)) return undefined;
       return new Listing(readPage, pageCost);
     },
-    MOST_REREAD_WINDOWS,
+    MAX_REREAD_WINDOWS,
   );
   return {
     async find({ key, again }, cost) {

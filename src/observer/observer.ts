@@ -1,7 +1,7 @@
 import { type Fact, type Snapshot, UNOBSERVED, Unreadable } from "../model/snapshot.ts";
 import { CallError } from "../net/call-error.ts";
 
-export interface Question {
+export interface FactKey {
   fact: Fact;
   key: string;
 }
@@ -27,25 +27,25 @@ type Known = { state: "known"; value: unknown };
 type Failed = { state: "failed"; error: unknown };
 type Cell = { state: "queued" | "reading"; settled: Promise<void> } | Known;
 
-/** The answers to one fact, by `slotOf` their keys. */
-interface Answers {
+/** The answers to one fact, by `cacheKey` their keys. */
+interface FactValues {
   cells: Map<string, Cell>;
   forgotten: Set<string>;
 }
 
 /** What the observers of one account's clusters share. */
-export type AccountFacts = Map<Fact, Answers>;
+export type AccountFacts = Map<Fact, FactValues>;
 
 interface FactCache {
   reader: Reader;
-  answers: Answers;
+  answers: FactValues;
   /** Never shared: another cluster may be reached with other rights. */
   failures: Map<string, Failed>;
   queue?: { size: number; turn: Promise<void> };
 }
 
 /** One try at running pure code. */
-interface Pass {
+interface Attempt {
   snapshot: Snapshot;
   /** Reads the facts that the code found missing. */
   readMissing(): Promise<unknown>;
@@ -77,7 +77,7 @@ export class Observer {
   }
 
   /** Runs `compute` until it has every fact that it asks for. `asked` is left holding its questions. */
-  async settle<T>(compute: (snapshot: Snapshot) => T, asked?: Question[]): Promise<T> {
+  async settle<T>(compute: (snapshot: Snapshot) => T, asked?: FactKey[]): Promise<T> {
     for (;;) {
       const pass = this.pass(asked);
       try {
@@ -90,7 +90,7 @@ export class Observer {
   }
 
   /** Runs `compute` on what has been read already. Undefined if it needs more. */
-  peek<T>(compute: (snapshot: Snapshot) => T, asked?: Question[]): T | undefined {
+  peek<T>(compute: (snapshot: Snapshot) => T, asked?: FactKey[]): T | undefined {
     try {
       return compute(this.pass(asked).snapshot);
     } catch (error) {
@@ -99,9 +99,9 @@ export class Observer {
     }
   }
 
-  pass(asked?: Question[]): Pass {
-    const missing: Question[] = [];
-    const expected: Question[] = [];
+  pass(asked?: FactKey[]): Attempt {
+    const missing: FactKey[] = [];
+    const expected: FactKey[] = [];
     asked?.splice(0);
     return {
       snapshot: {
@@ -125,18 +125,18 @@ export class Observer {
   /** Whether a fact has been read, or is being read. */
   has(fact: Fact, key = ""): boolean {
     const { answers, failures } = this.cache(fact);
-    return answers.cells.has(slotOf(fact, key)) || failures.has(slotOf(fact, key));
+    return answers.cells.has(cacheKey(fact, key)) || failures.has(cacheKey(fact, key));
   }
 
   record<T>(fact: Fact<T>, key: string, value: T): void {
     const { answers, failures } = this.cache(fact);
-    failures.delete(slotOf(fact, key));
-    answers.cells.set(slotOf(fact, key), { state: "known", value });
+    failures.delete(cacheKey(fact, key));
+    answers.cells.set(cacheKey(fact, key), { state: "known", value });
   }
 
   forget(fact: Fact, key = ""): void {
     const { answers, failures } = this.cache(fact);
-    const slot = slotOf(fact, key);
+    const slot = cacheKey(fact, key);
     failures.delete(slot);
     answers.forgotten.add(slot);
     // A read that has not been sent yet is as fresh as a new one.
@@ -157,9 +157,9 @@ export class Observer {
     for (const fact of this.caches.keys()) this.forgetEvery(fact);
   }
 
-  private answer(question: Question, missing: Question[]): unknown {
+  private answer(question: FactKey, missing: FactKey[]): unknown {
     const { answers, failures } = this.cache(question.fact);
-    const slot = slotOf(question.fact, question.key);
+    const slot = cacheKey(question.fact, question.key);
     const cell = failures.get(slot) ?? answers.cells.get(slot);
     if (cell?.state === "known") return cell.value;
     if (cell?.state === "failed") throw cell.error;
@@ -167,9 +167,9 @@ export class Observer {
     throw UNOBSERVED;
   }
 
-  private load({ fact, key }: Question): Promise<void> {
+  private load({ fact, key }: FactKey): Promise<void> {
     const cache = this.cache(fact);
-    const slot = slotOf(fact, key);
+    const slot = cacheKey(fact, key);
     const existing = cache.failures.get(slot) ?? cache.answers.cells.get(slot);
     if (existing) return "settled" in existing ? existing.settled : Promise.resolve();
 
@@ -218,7 +218,7 @@ export async function settleTogether<Item extends { observer: Observer }, T>(
   }
 }
 
-function slotOf(fact: Fact, key: string): string {
+function cacheKey(fact: Fact, key: string): string {
   return fact.ignoresCase ? key.toLowerCase() : key;
 }
 

@@ -5,8 +5,8 @@ import { groupBy } from "../model/group.ts";
 import type { Blocked, Finding } from "../model/plan.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { type FleetStep, type Step, type StepId, stepId } from "../model/step.ts";
-import { joinersCount } from "./joining-roles.ts";
-import { sharersAgree } from "./shared-permissions.ts";
+import { judgeRoleJoins } from "./joining-roles.ts";
+import { judgeSharedPermissions } from "./shared-permissions.ts";
 import { rolesKeepWhatOthersState, rolesOutliveTheirUsers } from "./shared-roles.ts";
 
 /** One cluster's plan, as it stands when the plans are judged together. */
@@ -28,7 +28,7 @@ export interface FleetView {
 }
 
 /** What a rule over the fleet says of one step. */
-export interface Ruling {
+export interface FleetRuling {
   cluster: string;
   goal: GoalId;
   /** Steps of other clusters that must succeed first. */
@@ -39,16 +39,16 @@ export interface Ruling {
   findings?: Finding[];
 }
 
-const RULES: ((fleet: FleetView) => Ruling[])[] = [
+const RULES: ((fleet: FleetView) => FleetRuling[])[] = [
   rolesOutliveTheirUsers,
   rolesKeepWhatOthersState,
-  sharersAgree,
-  // Last, as its `instead` overrides that a role stays for another cluster's file.
-  joinersCount,
+  judgeSharedPermissions,
+  // Last, so that passing a role to a joining cluster overrides keeping it for that cluster's file.
+  judgeRoleJoins,
 ];
 
 /** The one place where the plans of a run are judged together. */
-export function judgeFleet(fleet: FleetView): Ruling[] {
+export function judgeFleet(fleet: FleetView): FleetRuling[] {
   return RULES.flatMap((rule) => rule(fleet));
 }
 
@@ -60,18 +60,18 @@ function roleKey(account: string, name: string): string {
 /** Joins the clusters' steps into one graph. */
 export function fleetGraph(
   clusters: Pick<ClusterSteps, "cluster" | "account" | "steps">[],
-  rulings: Ruling[],
+  rulings: FleetRuling[],
 ): FleetStep[] {
   const ruled = groupBy(rulings, ({ cluster, goal }) => stepId(cluster, goal));
   const graph = clusters.flatMap(({ cluster, account, steps }) =>
     steps.map((step): FleetStep => {
       const id = stepId(cluster, step.id);
-      const abroad = (ruled.get(id) ?? []).flatMap(({ needs = [] }) => needs);
+      const inOtherClusters = (ruled.get(id) ?? []).flatMap(({ needs = [] }) => needs);
       return {
         id,
         cluster,
         step,
-        needs: [...step.needs.map((need) => stepId(cluster, need)), ...abroad],
+        needs: [...step.needs.map((need) => stepId(cluster, need)), ...inOtherClusters],
         after: step.after.map((earlier) => stepId(cluster, earlier)),
         phase: step.phase,
         roles: rolesWrittenBy(step).map((name) => ({ name, key: roleKey(account, name) })),

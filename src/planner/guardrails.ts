@@ -25,17 +25,17 @@ import type { Decided } from "./order.ts";
 import { type ProposedAccess, proposedAccess } from "./proposed-access.ts";
 import { reviewedGrants } from "./reviewed-access.ts";
 
-export interface Ruling {
+export interface RuleResult {
   blocks: Map<Address, Blocked>;
   findings: Finding[];
 }
 
-export function ruleOnPlan(
+export function applyRules(
   decided: Decided[],
   { diff, unjudged }: Pick<ProposedAccess, "diff" | "unjudged">,
   guardrails: Guardrails,
   snapshot: Snapshot,
-): Ruling {
+): RuleResult {
   const changes = diff.changes.filter((change) => !finishesEntry(change, snapshot));
   const removals = new Set(decided.flatMap(({ goal }) => (goal.removes ? [goal.address] : [])));
   const placesFor = (cause: Address) => placesOfChange(guardrails.config, cause, removals.has(cause));
@@ -51,7 +51,7 @@ export function ruleOnPlan(
   const causesOfFailure = new Map(
     unjudged.flatMap(({ causes, error }) => causes.map((cause) => [cause, error.message] as const)),
   );
-  // What could not be read adds nothing to one who ends as an admin.
+  // A subject that ends as an admin has been judged as one, so its unread grants cannot matter.
   const admins = new Set(
     diff.subjects.flatMap(({ subject, after }) =>
       makesAdmin(after.filter((grant) => grant.kind === "kubernetes")) ? [subject] : [],
@@ -73,8 +73,11 @@ export function ruleOnPlan(
   return { blocks, findings };
 }
 
-/** What a gain may rest on that the step does not write, and so gets no conflict from. */
-export function restsOn(gains: GrantChange[]): Fact[] {
+/**
+ * The facts to read again before these gains are written. The step does not write them, so a change to them causes
+ * no 409.
+ */
+export function factsBehindGains(gains: GrantChange[]): Fact[] {
   const byName = ({ grant }: GrantChange): boolean =>
     grant.kind === "kubernetes" && grant.source.type === "identity";
   return [
@@ -84,14 +87,14 @@ export function restsOn(gains: GrantChange[]): Fact[] {
 }
 
 /** The check before each write, on the live world plus that step. */
-export function stepRuling(
+export function stepRuleChecker(
   planned: AccessDiff,
   guardrails: Guardrails,
 ): (step: Decided, snapshot: Snapshot) => Decision {
   const atPlanTime = reviewedGrants(planned.subjects);
   const isGain = (change: GrantChange): boolean => {
     const held = atPlanTime(change);
-    // A role stands for its users only until the step that binds them.
+    // A role is a subject of its own only until a later step binds it, so the plan does not list it.
     if (!held) return !change.subject.startsWith(ROLE_PREFIX);
     // A step may give back what the one before it took for a moment, as a new entry's policies do.
     return grantsBeyond([change.grant], held.before).length > 0;
@@ -104,8 +107,8 @@ export function stepRuling(
     const changes = diff.changes
       .filter((change) => change.direction === "gains" && isGain(change))
       .map((change) => ({ ...change, causes: [goal.address] }));
-    const { blocks } = ruleOnPlan([step], { diff: { ...diff, changes }, unjudged }, guardrails, snapshot);
-    const recheck = [...(decision.recheck ?? []), ...restsOn(changes)];
+    const { blocks } = applyRules([step], { diff: { ...diff, changes }, unjudged }, guardrails, snapshot);
+    const recheck = [...(decision.recheck ?? []), ...factsBehindGains(changes)];
     return block({ ...decision, recheck }, blocks.get(goal.address));
   };
 }

@@ -13,7 +13,7 @@ export interface Decided extends Guarded {
 export type LeftOut = Map<string, string>;
 
 /** With one of these, a successor may match the file and still let nobody in. */
-const DOUBTS: Code[] = [
+const UNRELIABLE_SUCCESSOR_CODES: Code[] = [
   "trust-refuses-irsa",
   "missing-oidc-provider",
   "target-refuses-role",
@@ -85,14 +85,14 @@ export function orderSteps(all: Decided[], leftOut: LeftOut): Step[] {
     const needs = wanted.flatMap((need) => place(need) ?? []);
     const after = (goal.after ?? []).flatMap((earlier) => place(earlier) ?? []);
     const inherited =
-      wanted.map((need) => obstacles.get(need)).find(Boolean) ?? successors.map(unfitness).find(Boolean);
+      wanted.map((need) => obstacles.get(need)).find(Boolean) ?? successors.map(whyUnreliable).find(Boolean);
     const obstacle = decision.blocked ? `${goal.address}, which is blocked` : inherited;
     if (obstacle) obstacles.set(id, obstacle);
 
     const step: Step = {
       id,
       goal,
-      decision: waitingFor(inherited, decision),
+      decision: blockOnDependency(inherited, decision),
       needs: needs.map((need) => need.id),
       after: after.map((earlier) => earlier.id),
       phase: [...needs, ...after].reduce((phase, other) => Math.max(phase, other.phase), ownPhase(item)),
@@ -110,13 +110,13 @@ function follows({ needs, after = [] }: Goal, earlier: GoalId): boolean {
 }
 
 /** Why a successor cannot be counted on, in words. */
-function unfitness({ goal, decision }: Decided): string | undefined {
+function whyUnreliable({ goal, decision }: Decided): string | undefined {
   if (decision.blocked) return `${goal.address}, which is blocked`;
-  const doubt = decision.findings.find(({ code }) => DOUBTS.includes(code));
+  const doubt = decision.findings.find(({ code }) => UNRELIABLE_SUCCESSOR_CODES.includes(code));
   return doubt && `${goal.address}, which may not work (${doubt.code})`;
 }
 
-function waitingFor(obstacle: string | undefined, decision: Decision): Decision {
+function blockOnDependency(obstacle: string | undefined, decision: Decision): Decision {
   if (!obstacle || !hasWork(decision)) return decision;
   return block(decision, { code: "dependency", message: `It needs ${obstacle}.` });
 }

@@ -31,20 +31,20 @@ export function planSteps(
   force: ForceRule[],
   snapshot: Snapshot,
 ): Step[] {
-  let standing = decided;
+  let current = decided;
   for (;;) {
-    const steps = orderSteps(standing, leftOut);
+    const steps = orderSteps(current, leftOut);
     const context = { snapshot, planned: plannedEffects(steps), planning: true };
-    // Who would lose access says more than which other change is in the way, so that is judged all the same.
+    // A sign-in change is guarded even if a dependency blocks it, as a lock-out is the more useful message.
     const judging = new Set(
       steps.filter(({ decision }) => hasWork(decision) || signInEffect(decision)).map((step) => step.id),
     );
-    const judged = mapTogether(standing, (item): Decided => {
+    const judged = mapTogether(current, (item): Decided => {
       const { goal, decision } = item;
       return judging.has(goalId(goal)) ? { goal, ...guard(goal.address, decision, force, context) } : item;
     });
-    const newlyBlocked = judged.some((item, at) => item.decision.blocked !== standing[at]?.decision.blocked);
+    const newlyBlocked = judged.some((item, at) => item.decision.blocked !== current[at]?.decision.blocked);
     if (!newlyBlocked) return orderSteps(judged, leftOut);
-    standing = judged.map((item, at) => (item.decision.blocked ? item : (standing[at] ?? item)));
+    current = judged.map((item, at) => (item.decision.blocked ? item : (current[at] ?? item)));
   }
 }

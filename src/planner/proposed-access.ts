@@ -7,7 +7,7 @@ import { groupBy } from "../model/group.ts";
 import type { Blocked, Finding } from "../model/plan.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Decided } from "./order.ts";
-import { feltByPods } from "./running-pods.ts";
+import { impactOnPods } from "./running-pods.ts";
 
 export interface ProposedAccess {
   diff: AccessDiff;
@@ -32,11 +32,11 @@ export function proposedAccess(decided: Decided[], snapshot: Snapshot): Proposed
     const message = `Who gains or loses by this could not be worked out. ${error.message}`;
     return causes.map((address): [Address, Blocked] => [address, { code: UNREADABLE, message }]);
   });
-  const felt = feltByPods(diff.changes, steps, snapshot);
+  const podImpact = impactOnPods(diff.changes, steps, snapshot);
   return {
     diff,
-    findings: [...notChecked(unjudged.filter(({ error }) => error.outOfReach)), ...felt.findings],
-    unreadable: new Map([...felt.blocks, ...blocks]),
+    findings: [...notChecked(unjudged.filter(({ error }) => error.outOfReach)), ...podImpact.findings],
+    unreadable: new Map([...podImpact.blocks, ...blocks]),
     unjudged,
   };
 }

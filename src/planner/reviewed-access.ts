@@ -35,7 +35,7 @@ export function unreviewedInStep(changes: GrantChange[], reviewed: ReviewedGrant
   return changes.flatMap((change) => {
     const held = reviewed(change);
     if (held) return beyond(change, [...held.before, ...held.after], held);
-    // A role stands for its users only until the step that binds them.
+    // A role is a subject of its own only until a later step binds it, so the review does not list it.
     return change.subject.startsWith(ROLE_PREFIX) ? [] : [change];
   });
 }

@@ -1,4 +1,4 @@
-import type { Cause } from "../access/diff/access-diff.ts";
+import type { StepEffects } from "../access/diff/access-diff.ts";
 import { podsHolding, podsOnAssociation } from "../access/workload/running.ts";
 import { liveWorld } from "../access/world.ts";
 import { type LivePod, workloadsOf } from "../kinds/workload/live.ts";
@@ -19,9 +19,9 @@ interface Loss {
 }
 
 /** A warning for each ServiceAccount whose running pods lose something, and the changes for which that is unknown. */
-export function feltByPods(
+export function impactOnPods(
   changes: GrantChange[],
-  steps: Cause[],
+  steps: StepEffects[],
   snapshot: Snapshot,
 ): { findings: Finding[]; blocks: [Address, Blocked][] } {
   const losses = [
@@ -40,7 +40,7 @@ export function feltByPods(
         : [],
     ),
   ];
-  const looked = mapTogether(
+  const results = mapTogether(
     groupBy(losses, ({ subject }) => subject),
     ([subject, ofSubject]) => ({
       subject,
@@ -48,14 +48,14 @@ export function feltByPods(
       pods: attempt(() => ofSubject.flatMap((loss) => loss.pods())),
     }),
   );
-  const unread = looked.flatMap(({ causes, pods }) =>
+  const unread = results.flatMap(({ causes, pods }) =>
     pods instanceof Unreadable ? [{ causes, error: pods }] : [],
   );
   const refusal = unread.find(({ error }) => error.outOfReach);
   return {
     findings: [
-      ...looked.flatMap(({ subject, causes, pods }) =>
-        pods instanceof Unreadable || pods.length === 0 ? [] : cutOff(subject, causes[0], pods),
+      ...results.flatMap(({ subject, causes, pods }) =>
+        pods instanceof Unreadable || pods.length === 0 ? [] : inUseFinding(subject, causes[0], pods),
       ),
       ...(refusal ? [notChecked(refusal.error)] : []),
     ],
@@ -72,7 +72,7 @@ function endedAssociation(effect: Effect): WorkloadKey[] {
   return effect.type === "association" && effect.before && !effect.after ? [effect.key] : [];
 }
 
-function cutOff(subject: WorkloadKey, address: Address | undefined, pods: LivePod[]): Finding {
+function inUseFinding(subject: WorkloadKey, address: Address | undefined, pods: LivePod[]): Finding {
   const names = someOf(sortedSet(pods.map(({ name }) => name)));
   const owners = workloadsOf(pods).filter((workload) => !workload.startsWith("pod/"));
   return {

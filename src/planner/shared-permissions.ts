@@ -5,32 +5,32 @@ import { clustersOf, samePermissions } from "../kinds/role/sharers.ts";
 import { statedAccount, workloadRoles } from "../model/config-parts.ts";
 import type { ClusterConfig, RoleConfig } from "../model/config.ts";
 import { scalarField } from "../model/fields.ts";
-import type { Decision, SharingEntry, Sharing } from "../model/goal.ts";
+import type { Decision, RoleSharing, SharingEntry } from "../model/goal.ts";
 import { groupBy } from "../model/group.ts";
 import { hasWork, type Step, type StepId, stepId } from "../model/step.ts";
-import type { ClusterSteps, FleetView, Ruling } from "./fleet.ts";
+import type { ClusterSteps, FleetRuling, FleetView } from "./fleet.ts";
 import { sharedRoleKey } from "./joining-roles.ts";
 
-interface Move {
-  home: ClusterSteps;
+interface SharedRoleStep {
+  plan: ClusterSteps;
   step: Step;
-  sharing: Sharing;
+  sharing: RoleSharing;
 }
 
-type Verdict = Omit<Ruling, "cluster" | "goal">;
+type StepRuling = Omit<FleetRuling, "cluster" | "goal">;
 
 /** A shared role's permissions change only where all of its users agree, and its holder is the last to go. */
-export function sharersAgree(fleet: FleetView): Ruling[] {
-  const moves = fleet.clusters.flatMap((home) =>
-    home.steps.flatMap((step): Move[] => {
+export function judgeSharedPermissions(fleet: FleetView): FleetRuling[] {
+  const moves = fleet.clusters.flatMap((plan) =>
+    plan.steps.flatMap((step): SharedRoleStep[] => {
       const { sharing } = step.decision;
-      return sharing && hasWork(step.decision) ? [{ home, step, sharing }] : [];
+      return sharing && hasWork(step.decision) ? [{ plan, step, sharing }] : [];
     }),
   );
-  const byRole = groupBy(moves, ({ home, sharing }) => sharedRoleKey(home, sharing.role));
+  const byRole = groupBy(moves, ({ plan, sharing }) => sharedRoleKey(plan, sharing.role));
   return [...byRole.values()].flatMap((onRole) =>
     onRole.map((move) => ({
-      cluster: move.home.cluster,
+      cluster: move.plan.cluster,
       goal: move.step.id,
       ...judgeMove(
         move,
@@ -41,25 +41,25 @@ export function sharersAgree(fleet: FleetView): Ruling[] {
   );
 }
 
-function judgeMove(move: Move, others: Move[], files: ClusterConfig[]): Verdict {
-  const { home, sharing } = move;
+function judgeMove(move: SharedRoleStep, others: SharedRoleStep[], files: ClusterConfig[]): StepRuling {
+  const { plan, sharing } = move;
   const leaving = others.filter((other) => other.sharing.move === "leaves");
   const stays = ({ cluster, address }: SharingEntry): boolean =>
-    !leaving.some((other) => other.home.config.name === cluster && other.step.goal.address === address);
+    !leaving.some((other) => other.plan.config.name === cluster && other.step.goal.address === address);
 
   switch (sharing.move) {
     case "changes": {
-      const dissenting = sharing.others.filter(stays).filter(({ cluster }) => {
-        const stated = statedOn(cluster, sharing.role, home, files);
-        return stated.length === 0 || stated.some((role) => !agree(role, sharing.stated, home));
+      const disagreeing = sharing.others.filter(stays).filter(({ cluster }) => {
+        const stated = statedOn(cluster, sharing.role, plan, files);
+        return stated.length === 0 || stated.some((role) => !agree(role, sharing.stated, plan));
       });
-      if (dissenting.length === 0) return { needs: leaving.map(idOf) };
-      const message = `The role ${sharing.role} is shared with ${clustersOf(dissenting)}, whose permissions would change too. Make the same change in each file, and apply them in one run.`;
+      if (disagreeing.length === 0) return { needs: leaving.map(idOf) };
+      const message = `The role ${sharing.role} is shared with ${clustersOf(disagreeing)}, whose permissions would change too. Make the same change in each file, and apply them in one run.`;
       return { blocked: { code: "role-shared", message } };
     }
     case "follows": {
       const leader = others.find(
-        (other) => other.home.config.name === sharing.holder && leads(other.sharing, sharing.stated, home),
+        (other) => other.plan.config.name === sharing.holder && leads(other.sharing, sharing.stated, plan),
       );
       return leader ? { needs: [idOf(leader)] } : { blocked: sharing.refusal };
     }
@@ -73,28 +73,32 @@ function judgeMove(move: Move, others: Move[], files: ClusterConfig[]): Verdict 
 }
 
 /** Whether the holder's step leaves the role as `stated`, or leaves it to that entry's cluster alone. */
-function leads(holders: Sharing, stated: RoleConfig, home: ClusterSteps): boolean {
-  if (holders.move === "releases") return holders.others.every(({ cluster }) => cluster === home.config.name);
-  return (holders.move === "changes" || holders.move === "keeps") && agree(holders.stated, stated, home);
+function leads(holders: RoleSharing, stated: RoleConfig, plan: ClusterSteps): boolean {
+  if (holders.move === "releases") return holders.others.every(({ cluster }) => cluster === plan.config.name);
+  return (holders.move === "changes" || holders.move === "keeps") && agree(holders.stated, stated, plan);
 }
 
 /** Of two clusters that would both make the role, the one that the annotation names does, and the other joins it. */
-function judgeCreation({ home, step, sharing: { role } }: Move, stated: RoleConfig, others: Move[]): Verdict {
+function judgeCreation(
+  { plan, step, sharing: { role } }: SharedRoleStep,
+  stated: RoleConfig,
+  others: SharedRoleStep[],
+): StepRuling {
   const names = (from: ClusterSteps, to: ClusterSteps): boolean =>
     from.config.sharesRolesWith === to.config.name;
   const partners = others.filter(
-    (other) => other.home !== home && (names(home, other.home) || names(other.home, home)),
+    (other) => other.plan !== plan && (names(plan, other.plan) || names(other.plan, plan)),
   );
-  const rival = partners.find(({ sharing }) => "stated" in sharing && !agree(sharing.stated, stated, home));
+  const rival = partners.find(({ sharing }) => "stated" in sharing && !agree(sharing.stated, stated, plan));
   if (!rival) {
     // Those that both have the annotation go by name, so that no two wait for each other.
-    const goesFirst = ({ home: { config } }: Move): boolean =>
-      !config.sharesRolesWith || (Boolean(home.config.sharesRolesWith) && config.name < home.config.name);
+    const goesFirst = ({ plan: { config } }: SharedRoleStep): boolean =>
+      !config.sharesRolesWith || (Boolean(plan.config.sharesRolesWith) && config.name < plan.config.name);
     const earlier = partners.filter(goesFirst);
-    const maker = earlier[0]?.home.config.name;
+    const maker = earlier[0]?.plan.config.name;
     return { needs: earlier.map(idOf), instead: maker ? asJoining(step.decision, maker) : undefined };
   }
-  const message = `The role ${role} would be shared with ${rival.home.config.name}, which gives it other permissions. State the same ones in both files.`;
+  const message = `The role ${role} would be shared with ${rival.plan.config.name}, which gives it other permissions. State the same ones in both files.`;
   return { blocked: { code: "role-shared", message } };
 }
 
@@ -107,10 +111,10 @@ function asJoining(creation: Decision, maker: string): Decision | undefined {
 }
 
 /** What the entries with a `roleName` state in the file of a neighbouring cluster. */
-function statedOn(cluster: string, role: string, home: ClusterSteps, files: ClusterConfig[]): RoleConfig[] {
+function statedOn(cluster: string, role: string, plan: ClusterSteps, files: ClusterConfig[]): RoleConfig[] {
   return files
-    .filter(({ name, region }) => name === cluster && region === home.config.region)
-    .filter((config) => (statedAccount(config) ?? home.account) === home.account)
+    .filter(({ name, region }) => name === cluster && region === plan.config.region)
+    .filter((config) => (statedAccount(config) ?? plan.account) === plan.account)
     .flatMap(workloadRoles)
     .flatMap((choice) => ("make" in choice ? [choice.make] : []))
     .filter(({ roleName }) => roleName?.toLowerCase() === role.toLowerCase());
@@ -124,6 +128,6 @@ function agree(left: RoleConfig, right: RoleConfig, { snapshot }: ClusterSteps):
   );
 }
 
-function idOf({ home, step }: Move): StepId {
-  return stepId(home.cluster, step.id);
+function idOf({ plan, step }: SharedRoleStep): StepId {
+  return stepId(plan.cluster, step.id);
 }

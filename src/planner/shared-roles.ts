@@ -13,10 +13,10 @@ import { groupBy } from "../model/group.ts";
 import type { Finding } from "../model/plan.ts";
 import { attempt, mapTogether, Unreadable } from "../model/snapshot.ts";
 import { hasWork, type Step, stepId } from "../model/step.ts";
-import type { ClusterSteps, FleetView, Ruling } from "./fleet.ts";
+import type { ClusterSteps, FleetRuling, FleetView } from "./fleet.ts";
 
 interface RoleStep {
-  home: ClusterSteps;
+  plan: ClusterSteps;
   step: Step;
   name: string;
   effect: EffectOf<"role">;
@@ -24,11 +24,11 @@ interface RoleStep {
 
 /** The steps that change or end a role that exists. */
 function roleSteps({ clusters }: FleetView): RoleStep[] {
-  return clusters.flatMap((home) =>
-    home.steps.flatMap((step) =>
+  return clusters.flatMap((plan) =>
+    plan.steps.flatMap((step) =>
       (step.decision.effects ?? []).flatMap((effect) =>
         effect.type === "role" && effect.name && effect.before && step.decision.action !== "none"
-          ? [{ home, step, name: effect.name, effect }]
+          ? [{ plan, step, name: effect.name, effect }]
           : [],
       ),
     ),
@@ -37,7 +37,7 @@ function roleSteps({ clusters }: FleetView): RoleStep[] {
 
 /** A step by which an object stops naming a role. */
 interface Release {
-  home: ClusterSteps;
+  plan: ClusterSteps;
   step: Step;
   effect: Effect;
   /** The role's `principalKey`. */
@@ -45,12 +45,12 @@ interface Release {
 }
 
 /** A role stays while a file or another cluster names it, and goes only after the steps that stop using it. */
-export function rolesOutliveTheirUsers(fleet: FleetView): Ruling[] {
+export function rolesOutliveTheirUsers(fleet: FleetView): FleetRuling[] {
   const endings = roleSteps(fleet).filter(({ effect }) => !effect.after);
   if (endings.length === 0) return [];
   const releases = groupBy(fleet.clusters.flatMap(releasesOn), ({ role }) => role);
-  return mapTogether(endings, (ending): Ruling => {
-    const ruled = { cluster: ending.home.cluster, goal: ending.step.id };
+  return mapTogether(endings, (ending): FleetRuling => {
+    const ruled = { cluster: ending.plan.cluster, goal: ending.step.id };
     const verdict = attempt(() => judgeEnding(ending, fleet.lasting, releases));
     if (!(verdict instanceof Unreadable)) return { ...ruled, ...verdict };
     const message = `Whether other clusters use the role could not be checked. ${verdict.message}`;
@@ -59,20 +59,20 @@ export function rolesOutliveTheirUsers(fleet: FleetView): Ruling[] {
 }
 
 function judgeEnding(
-  { home, step, name }: RoleStep,
+  { plan, step, name }: RoleStep,
   files: ClusterConfig[],
   releases: Map<string, Release[]>,
-): Omit<Ruling, "cluster" | "goal"> {
-  const arn = home.snapshot.get(roleFact, name)?.arn;
+): Omit<FleetRuling, "cluster" | "goal"> {
+  const arn = plan.snapshot.get(roleFact, name)?.arn;
   if (!arn) return {};
-  const released = (releases.get(principalKey(arn)) ?? []).filter((release) => release.home !== home);
-  const { uses, refused } = neighbourUses(arn, true, home.snapshot);
+  const released = (releases.get(principalKey(arn)) ?? []).filter((release) => release.plan !== plan);
+  const { uses, refused } = neighbourUses(arn, true, plan.snapshot);
   const lasting = uses.filter(
     ({ cluster, via, key }) =>
       !released.some(
-        ({ home: { config }, effect }) =>
+        ({ plan: { config }, effect }) =>
           config.name === cluster &&
-          config.region === home.config.region &&
+          config.region === plan.config.region &&
           keysOfEffect(effect).includes(effectKey(via, key)),
       ),
   );
@@ -92,10 +92,10 @@ function judgeEnding(
   const stuck = released.find((release) => release.step.decision.blocked);
   return {
     findings,
-    needs: released.map((release) => stepId(release.home.cluster, release.step.id)),
+    needs: released.map((release) => stepId(release.plan.cluster, release.step.id)),
     blocked: stuck && {
       code: "dependency",
-      message: `It needs ${stuck.step.goal.address} on ${stuck.home.cluster}, which is blocked.`,
+      message: `It needs ${stuck.step.goal.address} on ${stuck.plan.cluster}, which is blocked.`,
     },
   };
 }
@@ -113,10 +113,10 @@ function notChecked({ message }: Unreadable): Finding {
   };
 }
 
-function releasesOn(home: ClusterSteps): Release[] {
-  return home.steps.flatMap((step) =>
+function releasesOn(plan: ClusterSteps): Release[] {
+  return plan.steps.flatMap((step) =>
     (step.decision.effects ?? []).flatMap((effect) =>
-      releasedRoles(effect).map((arn) => ({ home, step, effect, role: principalKey(arn) })),
+      releasedRoles(effect).map((arn) => ({ plan, step, effect, role: principalKey(arn) })),
     ),
   );
 }
@@ -138,25 +138,25 @@ function rolesNamedBy(effect: Effect, side: "before" | "after"): (RoleRef | unde
 }
 
 /** An update takes nothing from a role that another entry with its `roleName` states, in any file. */
-export function rolesKeepWhatOthersState(fleet: FleetView): Ruling[] {
+export function rolesKeepWhatOthersState(fleet: FleetView): FleetRuling[] {
   const updates = roleSteps(fleet).filter(({ step }) => hasWork(step.decision));
   if (updates.length === 0) return [];
   const named = fleet.lasting.flatMap((config) =>
     workloadRoles(config).flatMap((choice) => ("make" in choice ? [{ config, role: choice.make }] : [])),
   );
   const byName = groupBy(named, ({ role }) => role.roleName?.toLowerCase());
-  return updates.flatMap(({ home, step, name, effect: { before, after } }): Ruling[] => {
+  return updates.flatMap(({ plan, step, name, effect: { before, after } }): FleetRuling[] => {
     const sharers = (byName.get(name.toLowerCase()) ?? []).filter(
-      ({ config }) => (statedAccount(config) ?? home.account) === home.account,
+      ({ config }) => (statedAccount(config) ?? plan.account) === plan.account,
     );
     if (!before || !after || sharers.length < 2) return [];
-    const cluster = home.snapshot.get(clusterFact);
-    return sharers.flatMap(({ config, role }): Ruling[] => {
+    const cluster = plan.snapshot.get(clusterFact);
+    return sharers.flatMap(({ config, role }): FleetRuling[] => {
       const lackingNow = lackingGrants(role, before, cluster);
       const lost = lackingGrants(role, after, cluster).filter((grant) => !lackingNow.includes(grant));
       if (lost.length === 0) return [];
       const message = `The role ${name} would lose ${lost.join("; ")}, which another entry of the cluster ${config.name} states for the same roleName. Make the entries agree, or give one a role of its own.`;
-      return [{ cluster: home.cluster, goal: step.id, blocked: { code: "role-shared", message } }];
+      return [{ cluster: plan.cluster, goal: step.id, blocked: { code: "role-shared", message } }];
     });
   });
 }

@@ -2,7 +2,7 @@
 import type { Address } from "../model/address.ts";
 import type { ClusterConfig } from "../model/config.ts";
 import { groupBy } from "../model/group.ts";
-import { holderOf, placesOf } from "../model/places.ts";
+import { parentAddress, placesOf } from "../model/places.ts";
 import type { AccessNote, Change, Finding, Position, RunError, Severity } from "../model/plan.ts";
 import { someOf } from "../model/words.ts";
 import { needsCloseLook } from "./access-notes.ts";
@@ -65,7 +65,12 @@ function accountOf({ expectAccount, assumeRoleArn }: ClusterConfig): string | un
 function ofRules(changes: Change[]): Remark[] {
   const remarks = changes.flatMap(({ address, blocked }) =>
     (blocked?.rules ?? []).map(
-      ({ name, message }): Remark => ({ id: name, severity: "error", address: holderOf(address), message }),
+      ({ name, message }): Remark => ({
+        id: name,
+        severity: "error",
+        address: parentAddress(address),
+        message,
+      }),
     ),
   );
   return [...groupBy(remarks, ({ id, address }) => `${id} ${address}`).values()].map(([first]) => first);

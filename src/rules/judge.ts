@@ -5,7 +5,7 @@ import { UNREADABLE } from "../model/goal.ts";
 import type { GrantChange } from "../model/grant.ts";
 import { groupBy } from "../model/group.ts";
 import { sortedSet } from "../model/json.ts";
-import { declaredAt, holderOf, placesOf } from "../model/places.ts";
+import { declaredAt, parentAddress, placesOf } from "../model/places.ts";
 import type { Blocked, Finding, Position } from "../model/plan.ts";
 import type { Rule, RuleSet, Waiver } from "../model/rules.ts";
 import type { Snapshot } from "../model/snapshot.ts";
@@ -37,7 +37,7 @@ export interface Judgement {
 
 /** An item of the file and the role inside it are one object to a waiver, as either may be the step that grants. */
 function waiverFor(rules: RuleSet, { name }: Rule, address: Address): Waiver | undefined {
-  const holder = holderOf(address);
+  const holder = parentAddress(address);
   const purposes = { "service-account": "irsa", "pod-identity": "pod-identity", addon: "addon" };
   const purpose = Object.entries(purposes).find(([kind]) => kind === kindOf(holder))?.[1];
   const role = purpose ? [addressOf("role", purpose, keyOf(holder))] : [];
@@ -73,7 +73,8 @@ export function judgeGains(
         return !waiver;
       });
       if (standing.length === 0) return [];
-      const causes = rule.effect === "deny" ? gain.causes : standing.map(({ address }) => holderOf(address));
+      const causes =
+        rule.effect === "deny" ? gain.causes : standing.map(({ address }) => parentAddress(address));
       return [...new Set(causes)].map((address) => ({ rule, address, gain }));
     });
   });

@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { awsGrants, awsGrantsBeyond, awsRisks, awsSubjects } from "../../src/access/workload/grants.ts";
+import { awsGrants, awsGrantsBeyond, awsRisks } from "../../src/access/workload/grants.ts";
+import { awsSubjects } from "../../src/access/workload/subjects.ts";
 import { workloadMay } from "../../src/access/workload/path.ts";
 import { liveWorld, withEffects, type World } from "../../src/access/world.ts";
 import { irsaStatement, podIdentityStatement, subjectOf } from "../../src/iam/trust.ts";
@@ -161,7 +162,7 @@ it("counts those whom a trust admits with no binding", () => {
   const trust = [irsaStatement(PROVIDER, [subjectOf("jobs/*")], "pattern"), outsider];
   const setup: Setup = { trust, managed: [HARMLESS], association: false };
   const world = worldOf(setup);
-  expect(awsSubjects(effectsOf(setup), liveWorld(snapshot), world)).toEqual(["444455556666", "jobs/*"]);
+  expect(awsSubjects(effectsOf(setup), world)).toEqual(["444455556666", "jobs/*"]);
   expect(grantsIn(setup, "jobs/*").map(({ policy }) => policy)).toContain(HARMLESS);
   expect(grantsIn(setup, "444455556666").flatMap((grant) => awsRisks(grant, world))).toContain(
     "other-account",

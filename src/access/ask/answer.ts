@@ -1,7 +1,7 @@
 export type SubjectKind = "principal" | "service-account" | "user" | "group";
 
 /** One way in which a subject comes to be allowed. */
-export interface Path {
+export interface AccessPath {
   via: string[];
   /** Why it may not hold, or holds only in part. */
   doubt?: string;
@@ -17,7 +17,7 @@ export interface Subject {
 }
 
 export interface Allowed extends Subject {
-  paths: Path[];
+  paths: AccessPath[];
 }
 
 export interface Answer extends Subject {
@@ -29,17 +29,17 @@ export interface Answer extends Subject {
   otherPaths?: string[][];
 }
 
-export function isCertain({ doubt }: Path): boolean {
+export function isCertain({ doubt }: AccessPath): boolean {
   return doubt === undefined;
 }
 
-function stepsWithDoubt({ via, doubt }: Path): string[] {
+function stepsWithDoubt({ via, doubt }: AccessPath): string[] {
   return doubt === undefined ? via : [...via, `but ${doubt}`];
 }
 
 /** A certain path beats a doubtful one, and then a direct one beats an indirect one. */
 export function answerOf({ paths, ...subject }: Allowed): Answer[] {
-  const rank = (path: Path): number => (isCertain(path) ? 0 : 2) + (path.indirect ? 1 : 0);
+  const rank = (path: AccessPath): number => (isCertain(path) ? 0 : 2) + (path.indirect ? 1 : 0);
   const [best, ...others] = paths.toSorted((left, right) => rank(left) - rank(right));
   if (!best) return [];
   const certainVerdict = best.indirect ? "indirect" : "allowed";

@@ -13,7 +13,7 @@ import { bindingMay, type WorkloadAnswer } from "../workload/path.ts";
 import { policiesOf, type Role, roleNamed } from "../workload/role.ts";
 import { admittedBy } from "../workload/subjects.ts";
 import type { World } from "../world.ts";
-import { type Allowed, joinDoubts, type Path } from "./answer.ts";
+import { type AccessPath, type Allowed, joinDoubts } from "./answer.ts";
 import type { AwsQuestion } from "./question.ts";
 
 export function bindingSteps(binding: Binding): string[] {
@@ -30,7 +30,7 @@ function verdictDoubt(verdict: Verdict): string | undefined {
   return verdict.decision === "unknown" ? `it depends on ${doubtText(verdict)}` : undefined;
 }
 
-export function awsPath(binding: Binding, { path, verdict, unreadable }: WorkloadAnswer): Path {
+export function awsPath(binding: Binding, { path, verdict, unreadable }: WorkloadAnswer): AccessPath {
   const isElsewhere = path && (path.target ?? path.first).role.state === "elsewhere";
   return {
     via: [...bindingSteps(binding), ...(verdict ? verdictSteps(verdict) : [])],
@@ -47,7 +47,7 @@ export function awsPath(binding: Binding, { path, verdict, unreadable }: Workloa
 }
 
 export function allowedWorkloads(workloads: Workload[], question: AwsQuestion, world: World): Allowed[] {
-  const pathsOf = ({ binding, unread }: Workload): Path[] => {
+  const pathsOf = ({ binding, unread }: Workload): AccessPath[] => {
     const doubt = unread && `its association could not be read: ${unread.message}`;
     if (!binding) return doubt ? [{ via: ["its pod identity association"], doubt }] : [];
     const answer = bindingMay(binding, question.action, question.resource, world);

@@ -2,7 +2,7 @@
 import { subjectOf } from "../../iam/trust.ts";
 import { resolvePrincipal } from "../../kinds/access-entry/live.ts";
 import { clusterRoleBindingsFact, RBAC_FACTS, roleBindingsFact } from "../../kinds/authorization/live.ts";
-import { awsAuthFact, effectiveRows } from "../../kinds/aws-auth/live.ts";
+import { awsAuthFact } from "../../kinds/aws-auth/live.ts";
 import { serviceAccountIndexFact } from "../../kinds/service-account/live.ts";
 import { EVERYONE, MASTERS_GROUP } from "../../model/access.ts";
 import { splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
@@ -12,8 +12,15 @@ import { sortedSet } from "../../model/json.ts";
 import type { RbacBinding, RbacSubject } from "../../model/rbac.ts";
 import { attempt, attemptOr, mapTogether, Unreadable } from "../../model/snapshot.ts";
 import { statedGrants } from "../kubernetes/grants.ts";
-import { asBound, bindingGrant, boundTo, type Identity } from "../kubernetes/rbac.ts";
-import { type Access, accessOf, canSignIn, listedPrincipals, withoutDeadEntries } from "../sign-in.ts";
+import { asBound, bindingGrant, boundTo, type KubernetesIdentity, subjectKeyOf } from "../kubernetes/rbac.ts";
+import {
+  type Access,
+  accessOf,
+  canSignIn,
+  listedPrincipals,
+  readableRows,
+  withoutDeadEntries,
+} from "../sign-in.ts";
 import type { World } from "../world.ts";
 import type { Subject } from "./answer.ts";
 
@@ -28,13 +35,13 @@ export interface Holder extends Subject {
 }
 
 /** The grants that bear on a question. */
-export type Wanted = (grant: KubernetesGrant) => boolean;
+export type GrantFilter = (grant: KubernetesGrant) => boolean;
 
 /** The bindings that bear on a question, and what they give an identity. */
-export interface Rbac {
-  wanted: Wanted;
+export interface RelevantRbac {
+  wanted: GrantFilter;
   bindings: RbacBinding[];
-  grantsOf(identity: Identity): KubernetesGrant[];
+  grantsOf(identity: KubernetesIdentity): KubernetesGrant[];
 }
 
 export function liveBindings({ snapshot }: World): RbacBinding[] {
@@ -44,7 +51,7 @@ export function liveBindings({ snapshot }: World): RbacBinding[] {
 }
 
 /** Each binding is judged once, and not once for each member of its group. */
-export function rbacFor(wanted: Wanted, world: World): Rbac {
+export function rbacFor(wanted: GrantFilter, world: World): RelevantRbac {
   for (const fact of RBAC_FACTS) world.snapshot.expect(fact);
   const isWanted = (binding: RbacBinding): boolean =>
     binding.subjects.slice(0, 1).some((as) => wanted(bindingGrant({ binding, as }, world, attempt)));
@@ -66,7 +73,7 @@ const ACCOUNT_USERNAME = /^system:serviceaccount:([^:]+):([^:]+)$/;
 const OWN_NAME = /^(system|eks):/;
 export const ANONYMOUS: string[] = ["system:unauthenticated", "system:anonymous"];
 
-function grantsOfAccess(access: Access, rbac: Rbac): KubernetesGrant[] {
+function grantsOfAccess(access: Access, rbac: RelevantRbac): KubernetesGrant[] {
   const stated = statedGrants(access).filter(({ source }) => source.type !== "identity");
   const groups = sortedSet([...access.groups, EVERYONE]).filter((group) => group !== MASTERS_GROUP);
   const username = access.username ?? access.defaultUsername;
@@ -74,7 +81,7 @@ function grantsOfAccess(access: Access, rbac: Rbac): KubernetesGrant[] {
 }
 
 /** Undefined if it cannot sign in. */
-export function principalHolder(arn: string, rbac: Rbac, world: World): Holder | undefined {
+export function principalHolder(arn: string, rbac: RelevantRbac, world: World): Holder | undefined {
   const living = withoutDeadEntries(world);
   const subject = attemptOr(() => resolvePrincipal(arn, world.snapshot).arn, arn);
   const access = attempt(() => accessOf(living, arn));
@@ -102,7 +109,7 @@ function isOwnBinding({ source }: KubernetesGrant): boolean {
   return source.type === "binding" && OWN_NAME.test(source.name);
 }
 
-export function serviceAccountHolder(key: WorkloadKey, rbac: Rbac): Holder {
+export function serviceAccountHolder(key: WorkloadKey, rbac: RelevantRbac): Holder {
   const { namespace } = splitWorkloadKey(key);
   const groups = ["system:serviceaccounts", `system:serviceaccounts:${namespace}`, EVERYONE];
   const grants = rbac.grantsOf({ username: subjectOf(key), groups });
@@ -111,7 +118,7 @@ export function serviceAccountHolder(key: WorkloadKey, rbac: Rbac): Holder {
   return { subject: key, kind: "service-account", builtIn: builtIn || undefined, steps: [], grants };
 }
 
-function bareHolder({ kind, name }: RbacSubject, rbac: Rbac): Holder {
+function bareHolder({ kind, name }: RbacSubject, rbac: RelevantRbac): Holder {
   const isUser = kind === "User";
   const grants = rbac.grantsOf({ username: isUser ? name : "", groups: isUser ? [] : [name] });
   const isShared = [EVERYONE, ...ANONYMOUS].includes(name) || name.startsWith("system:serviceaccounts");
@@ -125,7 +132,7 @@ export function keyOfUsername(username: string): WorkloadKey | undefined {
   return ACCOUNT_USERNAME.test(username) ? username.replace(ACCOUNT_USERNAME, "$1/$2") : undefined;
 }
 
-function signingIn(rbac: Rbac, arns: string[], world: World): Holder[] {
+function signInHolders(rbac: RelevantRbac, arns: string[], world: World): Holder[] {
   const awsAuth =
     world.mode === "API" ? undefined : attemptOr(() => world.snapshot.get(awsAuthFact), undefined);
   const accounts = (awsAuth?.accounts ?? []).map(
@@ -140,26 +147,20 @@ function signingIn(rbac: Rbac, arns: string[], world: World): Holder[] {
 }
 
 /** The principals with an entry or a row. Rows are still listed where entries cannot be. */
-export function principalsAsFarAsRead(world: World): string[] {
+export function readablePrincipals(world: World): string[] {
   const listed = attempt(() => listedPrincipals(world));
-  if (!(listed instanceof Unreadable)) return listed;
-  if (world.mode === "API") return [];
-  return attemptOr(() => effectiveRows(world.snapshot.get(awsAuthFact)), []).map(({ arn }) => arn);
-}
-
-function nameOf({ kind, name }: RbacSubject): string {
-  return `${kind} ${name}`;
+  return listed instanceof Unreadable ? readableRows(world).map(({ arn }) => arn) : listed;
 }
 
 /** Every principal, ServiceAccount, user and group that holds one of the wanted grants. */
-export function holdersOf(wanted: Wanted, world: World): Holder[] {
+export function holdersOf(wanted: GrantFilter, world: World): Holder[] {
   const { snapshot } = world;
   for (const fact of [...RBAC_FACTS, serviceAccountIndexFact]) snapshot.expect(fact);
-  const arns = principalsAsFarAsRead(world);
+  const arns = readablePrincipals(world);
   // RBAC is judged only once every entry has been read, as each missing fact repeats what came before it.
   mapTogether(arns, (arn) => attempt(() => accessOf(withoutDeadEntries(world), arn)));
   const rbac = rbacFor(wanted, world);
-  const principals = signingIn(rbac, arns, world);
+  const principals = signInHolders(rbac, arns, world);
 
   const bound = rbac.bindings.flatMap(({ subjects }) => subjects.map(asBound));
   const keyOf = ({ kind, name }: RbacSubject) => (kind === "User" ? keyOfUsername(name) : undefined);
@@ -169,12 +170,12 @@ export function holdersOf(wanted: Wanted, world: World): Holder[] {
   const mapped = new Set(
     principals.flatMap(({ grants }) =>
       grants.flatMap(({ source, bySessionName }) =>
-        source.type === "binding" && !bySessionName ? nameOf(source.as) : [],
+        source.type === "binding" && !bySessionName ? subjectKeyOf(source.as) : [],
       ),
     ),
   );
   const bare = new Map(
-    bound.filter((subject) => !keyOf(subject)).map((subject) => [nameOf(subject), subject]),
+    bound.filter((subject) => !keyOf(subject)).map((subject) => [subjectKeyOf(subject), subject]),
   );
   const holders: Holder[] = [
     ...principals,

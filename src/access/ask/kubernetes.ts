@@ -11,12 +11,12 @@ import { rulesOf } from "../kubernetes/grants.ts";
 import { NODE_RULES } from "../kubernetes/node-rules.ts";
 import { isBuiltInGroup } from "../kubernetes/resources.ts";
 import { allows, allowsSome } from "../kubernetes/rules.ts";
-import { joinDoubts, type Path } from "./answer.ts";
+import { type AccessPath, joinDoubts } from "./answer.ts";
 import { type Holder, keyOfUsername } from "./holders.ts";
 import type { KubernetesQuestion } from "./question.ts";
 
 /** A grant allows a request, or may. */
-export interface Match {
+export interface GrantMatch {
   rule?: PolicyRule;
   doubt?: string;
 }
@@ -26,7 +26,7 @@ function isNameless({ verb, resource }: KubernetesQuestion): boolean {
   return verb === "deletecollection" || (verb === "create" && !resource.includes("/"));
 }
 
-function matchRules(rules: PolicyRule[], question: KubernetesQuestion): Match | undefined {
+function matchRules(rules: PolicyRule[], question: KubernetesQuestion): GrantMatch | undefined {
   // Only a rule for every group is certain to hold for a group that is not known.
   const request = { ...question, group: question.group ?? "*" };
   const certain = rules.find((rule) => allows(rule, request));
@@ -47,7 +47,7 @@ function matchRules(rules: PolicyRule[], question: KubernetesQuestion): Match | 
   return { rule: fitting[0], doubt: `only on the objects named ${someOf(names)}` };
 }
 
-export function matchGrant(grant: KubernetesGrant, question: KubernetesQuestion): Match | undefined {
+export function matchGrant(grant: KubernetesGrant, question: KubernetesQuestion): GrantMatch | undefined {
   const { namespace: scope, source, unknown } = grant;
   const { namespace, namespaced } = question;
   if (scope !== undefined && !(namespaced && matchesGlob(scope, namespace ?? scope))) return undefined;
@@ -89,7 +89,7 @@ export function lacksCustomResources(grants: KubernetesGrant[], { group }: Kuber
 }
 
 /** The path from a holder through one of its grants. */
-export function pathThrough(holder: Holder, grant: KubernetesGrant, doubt?: string): Path {
+export function pathThrough(holder: Holder, grant: KubernetesGrant, doubt?: string): AccessPath {
   const as = grant.source.type === "binding" ? grant.source.as : undefined;
   const isItself = !as || as.name === holder.subject || keyOfUsername(as.name) === holder.subject;
   const needed =
@@ -101,7 +101,7 @@ export function pathThrough(holder: Holder, grant: KubernetesGrant, doubt?: stri
   };
 }
 
-export function kubernetesPaths(holder: Holder, question: KubernetesQuestion): (Path & Match)[] {
+export function kubernetesPaths(holder: Holder, question: KubernetesQuestion): (AccessPath & GrantMatch)[] {
   return holder.grants.flatMap((grant) => {
     const match = matchGrant(grant, question);
     return match ? { ...match, ...pathThrough(holder, grant, match.doubt) } : [];

@@ -1,7 +1,7 @@
 /* Finds a name, or a glob, in every spelling that entries, rows and bindings have for it. */
 import { entryFact, entryIndex } from "../../kinds/access-entry/live.ts";
 import { awsAuthFact } from "../../kinds/aws-auth/live.ts";
-import { principalKey, withoutRolePath } from "../../model/arn.ts";
+import { distinctPrincipals, withoutRolePath } from "../../model/arn.ts";
 import { hasWildcard, matchesGlob } from "../../model/glob.ts";
 import { compareText } from "../../model/json.ts";
 import type { RbacBinding, RbacSubject } from "../../model/rbac.ts";
@@ -10,7 +10,7 @@ import { liveWorkloads } from "../workload/live-bindings.ts";
 import type { World } from "../world.ts";
 import { liveBindings } from "./holders.ts";
 
-export interface Matches {
+export interface NameMatches {
   principals: string[];
   workloads: string[];
   bindings: { binding: RbacBinding; subject: RbacSubject }[];
@@ -37,7 +37,7 @@ export function matchesName(pattern: string, text: string): boolean {
 }
 
 /** Rows that never worked or no longer count are found too. A failed read never throws here: watch the snapshot. */
-export function searchName(pattern: string, world: World): Matches {
+export function searchName(pattern: string, world: World): NameMatches {
   const { snapshot } = world;
   const matches = (...texts: (string | undefined)[]): boolean =>
     texts.some((text) => text !== undefined && matchesName(pattern, text));
@@ -56,9 +56,7 @@ export function searchName(pattern: string, world: World): Matches {
     .map(({ arn }) => arn);
 
   return {
-    principals: [...new Map([...inRows, ...inEntries].map((arn) => [principalKey(arn), arn])).values()].sort(
-      compareText,
-    ),
+    principals: distinctPrincipals([...inRows, ...inEntries]).sort(compareText),
     workloads: liveWorkloads(world)
       .map(({ key }) => key)
       .filter((key) => matches(key)),

@@ -6,11 +6,11 @@ import type { World } from "../world.ts";
 import { type Allowed, type Answer, answerOf, isCertain } from "./answer.ts";
 import { admittedOnly, allowedWorkloads } from "./aws.ts";
 import { holdersOf, subjectOfHolder } from "./holders.ts";
-import { reachesAccounts, reaching } from "./indirect.ts";
+import { canActAsServiceAccount, indirectlyAllowed } from "./indirect.ts";
 import { kubernetesPaths, matchGrant } from "./kubernetes.ts";
 import type { AwsQuestion, KubernetesQuestion, Question } from "./question.ts";
 
-export interface Answers {
+export interface WhoCanAnswers {
   subjects: Answer[];
   /** ServiceAccounts that are left out, though an allowed role's trust admits them. */
   admitted: Answer[];
@@ -44,12 +44,13 @@ function inAws(question: AwsQuestion, world: World): Allowed[] {
 }
 
 /** Who may do one thing. A failed read never throws here: watch the snapshot to learn of it. */
-export function whoCan(question: Question, indirect: boolean, world: World): Answers {
+export function whoCan(question: Question, indirect: boolean, world: World): WhoCanAnswers {
   const [allowed, holders] = bothTogether(
     () => (question.kind === "aws" ? inAws(question, world) : inKubernetes(question, world)),
-    () => (indirect ? holdersOf(reachesAccounts, world) : []),
+    () => (indirect ? holdersOf(canActAsServiceAccount, world) : []),
   );
-  if (indirect) return { subjects: answersOf([...allowed, ...reaching(allowed, holders)]), admitted: [] };
+  if (indirect)
+    return { subjects: answersOf([...allowed, ...indirectlyAllowed(allowed, holders)]), admitted: [] };
   const isAdmittedOnly = ({ paths }: Allowed): boolean => paths.some((path) => path.indirect);
   return {
     subjects: answersOf(allowed.filter((item) => !isAdmittedOnly(item))),

@@ -2,7 +2,7 @@ import { awsAuthFact } from "../../kinds/aws-auth/live.ts";
 import { RBAC_FACTS } from "../../kinds/authorization/live.ts";
 import { clusterFact } from "../../kinds/cluster/live.ts";
 import type { Address } from "../../model/address.ts";
-import { parseArn } from "../../model/arn.ts";
+import { accountOf } from "../../model/arn.ts";
 import { type Effect, indexEffects } from "../../model/effect.ts";
 import { type FailedRead, recordFailures } from "../../model/failed-reads.ts";
 import type { AccessDiff, Grant, GrantChange, SubjectGrants } from "../../model/grant.ts";
@@ -14,10 +14,10 @@ import { abilitiesOf, kubernetesRisks } from "../kubernetes/risks.ts";
 import { awsGrantsBeyond, awsRisks } from "../workload/grants.ts";
 import { podsHolding } from "../workload/running.ts";
 import { liveWorld, withEffects, type World } from "../world.ts";
-import { type Comparison, type Subject, touchedSubjects } from "./subjects.ts";
+import { type TouchedSubject, touchedSubjects, type WorldComparison } from "./subjects.ts";
 
 /** One step's effects, and the change that it is part of. */
-export interface Cause {
+export interface StepEffects {
   address: Address;
   effects: Effect[];
 }
@@ -38,7 +38,7 @@ export function grantsBeyond(grants: Grant[], others: Grant[]): Grant[] {
 }
 
 /** Compares the live world with the one after some steps, for the subjects that those touch. */
-export function accessDiff(steps: Cause[], snapshot: Snapshot): AccessDiff & { unjudged: Unjudged[] } {
+export function accessDiff(steps: StepEffects[], snapshot: Snapshot): AccessDiff & { unjudged: Unjudged[] } {
   const causeOf = new Map(
     steps.flatMap(({ address, effects }) => effects.map((effect) => [effect, address] as const)),
   );
@@ -72,8 +72,8 @@ function unjudged(failures: FailedRead[], causes: () => Address[]): Unjudged[] {
 }
 
 function compare(
-  subject: Subject,
-  comparison: Comparison,
+  subject: TouchedSubject,
+  comparison: WorldComparison,
   failedReads: () => FailedRead[],
 ): { held: SubjectGrants; changes: GrantChange[]; unjudged: Unjudged[] } {
   const [before = [], after = []] = mapTogether(["before", "after"] as const, (side) => subject.grants(side));
@@ -111,7 +111,7 @@ export function grantChange(
   };
 }
 
-/** The planner says when pods cannot be listed, as no grant rests on them. */
+/** A failure to list pods is ignored here: the planner reports it, and no grant depends on pods. */
 function withRiskOfLoss(change: GrantChange, snapshot: Snapshot): GrantChange {
   const { direction, grant } = change;
   if (direction === "gains" || grant.kind !== "aws") return change;
@@ -121,7 +121,7 @@ function withRiskOfLoss(change: GrantChange, snapshot: Snapshot): GrantChange {
 
 function risksOf(grant: Grant, subject: string, world: World): Risk[] {
   if (grant.kind === "aws") return awsRisks(grant, world);
-  const account = /^\d{12}$/.test(subject) ? subject : parseArn(subject)?.account;
+  const account = accountOf(subject);
   const isOutsider = account !== undefined && account !== world.snapshot.get(clusterFact).account;
   return [...kubernetesRisks(grant, world.mode), ...(isOutsider ? (["other-account"] as const) : [])];
 }

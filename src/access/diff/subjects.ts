@@ -11,12 +11,14 @@ import { groupBy } from "../../model/group.ts";
 import { attempt, attemptOr, Unreadable } from "../../model/snapshot.ts";
 import { kubernetesGrants, statedGrants } from "../kubernetes/grants.ts";
 import { memberGrants } from "../kubernetes/members.ts";
+import { subjectKeyOf } from "../kubernetes/rbac.ts";
 import { type Access, accessByAccount, accessOf, withoutDeadEntries } from "../sign-in.ts";
-import { awsGrants, awsSubjects } from "../workload/grants.ts";
+import { awsGrants } from "../workload/grants.ts";
+import { awsSubjects } from "../workload/subjects.ts";
 import type { World } from "../world.ts";
 
 /** Two worlds, and the change that has each of the effects by which they differ. */
-export interface Comparison {
+export interface WorldComparison {
   before: World;
   after: World;
   causeOf: Map<Effect, Address>;
@@ -24,7 +26,7 @@ export interface Comparison {
 
 export type Side = "before" | "after";
 
-export interface Subject {
+export interface TouchedSubject {
   name: string;
   kind: Grant["kind"];
   grants(side: Side): Grant[];
@@ -32,15 +34,15 @@ export interface Subject {
   causes(grant: Grant, direction: GrantChange["direction"]): Address[];
 }
 
-export function touchedSubjects(comparison: Comparison): Subject[] {
+export function touchedSubjects(comparison: WorldComparison): TouchedSubject[] {
   return [...signInSubjects(comparison), ...rbacSubjects(comparison), ...roleSubjects(comparison)];
 }
 
-function causesAmong({ causeOf }: Comparison, ...effects: (Effect | undefined)[]): Address[] {
+function causesAmong({ causeOf }: WorldComparison, ...effects: (Effect | undefined)[]): Address[] {
   return [...new Set(effects.flatMap((effect) => (effect && causeOf.get(effect)) ?? []))];
 }
 
-function signInSubjects(comparison: Comparison): Subject[] {
+function signInSubjects(comparison: WorldComparison): TouchedSubject[] {
   const { before, after } = comparison;
   const dropsAwsAuth = before.mode !== "API" && after.mode === "API";
   const awsAuth = dropsAwsAuth ? attemptOr(() => after.snapshot.get(awsAuthFact), undefined) : undefined;
@@ -67,7 +69,7 @@ function grantsOrStated(access: Access | undefined, world: World): KubernetesGra
   return attemptOr(() => kubernetesGrants(access, world), statedGrants(access));
 }
 
-function principalSubject(arn: string, comparison: Comparison): Subject {
+function principalSubject(arn: string, comparison: WorldComparison): TouchedSubject {
   const { after } = comparison;
   const accessIn = (side: Side): Access | undefined | Unreadable =>
     attempt(() => accessOf(withoutDeadEntries(comparison[side]), arn));
@@ -96,7 +98,7 @@ function principalSubject(arn: string, comparison: Comparison): Subject {
   };
 }
 
-function accountSubject(account: string, comparison: Comparison): Subject {
+function accountSubject(account: string, comparison: WorldComparison): TouchedSubject {
   const { after } = comparison;
   const root = `arn:${after.snapshot.get(clusterFact).partition}:iam::${account}:root`;
   return {
@@ -118,7 +120,7 @@ function accountSubject(account: string, comparison: Comparison): Subject {
 function boundBy(effect: EffectOf<"rbac">, side: Side): { name: string; grant: KubernetesGrant }[] {
   const { namespace, [side]: state } = effect;
   return toRbacSubjects(state?.subjects ?? [], namespace).map((as) => ({
-    name: `${as.kind} ${as.name}`,
+    name: subjectKeyOf(as),
     grant: {
       kind: "kubernetes",
       source: { type: "binding", name: EMR, role: { kind: "Role", name: EMR }, as },
@@ -129,7 +131,7 @@ function boundBy(effect: EffectOf<"rbac">, side: Side): { name: string; grant: K
 }
 
 /** The users and groups of the RoleBindings that the changes write. */
-function rbacSubjects(comparison: Comparison): Subject[] {
+function rbacSubjects(comparison: WorldComparison): TouchedSubject[] {
   const { after } = comparison;
   const bound = (side: Side): ReturnType<typeof boundBy> =>
     after.effectsOf("rbac").flatMap((effect) => boundBy(effect, side));
@@ -143,12 +145,12 @@ function rbacSubjects(comparison: Comparison): Subject[] {
 }
 
 /** Workloads and others that get an IAM role. */
-function roleSubjects(comparison: Comparison): Subject[] {
-  const { before, after, causeOf } = comparison;
+function roleSubjects(comparison: WorldComparison): TouchedSubject[] {
+  const { after, causeOf } = comparison;
   const changed = new Set(causeOf.values());
   const changesAt = (address: Address): Address[] =>
     changed.has(address) ? [address] : causesAmong(comparison, after.effectOn("role", address));
-  return awsSubjects([...causeOf.keys()], before, after).map((name) => {
+  return awsSubjects([...causeOf.keys()], after).map((name) => {
     const grants = (side: Side): Grant[] => awsGrants(name, comparison[side], after);
     const onPath = (grant: Grant): Address[] => (grant.kind === "aws" ? grant.causes.flatMap(changesAt) : []);
     return {

@@ -8,7 +8,7 @@ import type { PolicyRule, RbacSubject } from "../../model/rbac.ts";
 import type { Access } from "../sign-in.ts";
 import type { World } from "../world.ts";
 import { accessPolicyRules } from "./access-policies.ts";
-import { canYield, rbacGrants } from "./rbac.ts";
+import { canExpandTo, rbacGrants } from "./rbac.ts";
 import { ALL_RULES, allows, EVERYTHING, rulesBeyond } from "./rules.ts";
 
 const kind = "kubernetes";
@@ -58,7 +58,7 @@ function chosenNames({ via, nodeType, groups, username, defaultUsername }: Acces
 function mastersGrants(groups: string[]): KubernetesGrant[] {
   const grant: KubernetesGrant = { kind, source: { type: "masters" } };
   if (groups.includes(MASTERS_GROUP)) return [grant];
-  return groups.some((group) => canYield(group, MASTERS_GROUP)) ? [{ ...grant, bySessionName: true }] : [];
+  return groups.some((group) => canExpandTo(group, MASTERS_GROUP)) ? [{ ...grant, bySessionName: true }] : [];
 }
 
 /** What an entry or a row says by itself. What its groups and its username give is unknown here. */
@@ -108,7 +108,7 @@ export function kubernetesGrants(access: Access | undefined, world: World): Kube
 
 /** Whether a binding's subject is a name that this group or username can take. */
 export function comesThrough(bound: RbacSubject, held: RbacSubject): boolean {
-  return bound.kind === held.kind && (held.kind === "User" || canYield(held.name, bound.name));
+  return bound.kind === held.kind && (held.kind === "User" || canExpandTo(held.name, bound.name));
 }
 
 /** Whether it is certain that one of the grants makes a cluster admin. */

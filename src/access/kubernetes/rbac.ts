@@ -18,7 +18,7 @@ import type { World } from "../world.ts";
 import { ALL_RULES } from "./rules.ts";
 
 /** Who somebody is to Kubernetes. The username and the groups may hold the authenticator's templates. */
-export interface Identity {
+export interface KubernetesIdentity {
   username: string;
   groups: string[];
 }
@@ -33,9 +33,7 @@ export interface RbacGrants {
 /** Kubernetes restores this role's rules whenever the API server starts. */
 const CLUSTER_ADMIN_ROLE = "cluster-admin";
 
-const indexes = new WeakMap<RbacBinding[], Map<string, RbacBinding[]>>();
-
-function subjectKeyOf({ kind, name }: RbacSubject): string {
+export function subjectKeyOf({ kind, name }: RbacSubject): string {
   return `${kind} ${name}`;
 }
 
@@ -44,21 +42,14 @@ export function asBound({ kind, name }: RbacSubject): RbacSubject {
   return kind === "ServiceAccount" ? { kind: "User", name: subjectOf(name) } : { kind, name };
 }
 
-function indexOf(bindings: RbacBinding[]): Map<string, RbacBinding[]> {
-  let index = indexes.get(bindings);
-  if (!index) {
-    const pairs = bindings.flatMap((binding) =>
-      sortedSet(binding.subjects.map((subject) => subjectKeyOf(asBound(subject)))).map((key) => ({
-        key,
-        binding,
-      })),
-    );
-    const groups = [...groupBy(pairs, ({ key }) => key)];
-    index = new Map(groups.map(([key, items]) => [key, items.map(({ binding }) => binding)]));
-    indexes.set(bindings, index);
-  }
-  return index;
-}
+const indexOf = memoizeFor((bindings: RbacBinding[]): Map<string, RbacBinding[]> => {
+  const pairs = bindings.flatMap((binding) => {
+    const keys = sortedSet(binding.subjects.map(asBound).map(subjectKeyOf));
+    return keys.map((key) => ({ key, binding }));
+  });
+  const groups = [...groupBy(pairs, ({ key }) => key)];
+  return new Map(groups.map(([key, items]) => [key, items.map(({ binding }) => binding)]));
+});
 
 /** The names that a template can yield. No session's or node's name has a colon or a slash. */
 function namePattern(template: string): RegExp {
@@ -67,7 +58,7 @@ function namePattern(template: string): RegExp {
 }
 
 /** Whether a username or a group is this name, or becomes it in some session. */
-export function canYield(template: string, name: string): boolean {
+export function canExpandTo(template: string, name: string): boolean {
   return template.includes("{{") ? namePattern(template).test(name) : template === name;
 }
 
@@ -88,7 +79,7 @@ function keysStartingWith(prefix: string, index: Map<string, RbacBinding[]>): st
 }
 
 /** The subjects of bindings that a name stands for, which for a template is each that it can yield. */
-function yieldedBy({ kind, name }: RbacSubject, index: Map<string, RbacBinding[]>): RbacSubject[] {
+function expansionsOf({ kind, name }: RbacSubject, index: Map<string, RbacBinding[]>): RbacSubject[] {
   if (!name.includes("{{")) return [{ kind, name }];
   const prefix = subjectKeyOf({ kind, name: name.slice(0, name.indexOf("{{")) });
   const names = keysStartingWith(prefix, index).map((key) => key.slice(`${kind} `.length));
@@ -96,12 +87,15 @@ function yieldedBy({ kind, name }: RbacSubject, index: Map<string, RbacBinding[]
   return names.filter((other) => pattern?.test(other)).map((other) => ({ kind, name: other }));
 }
 
-function subjectsOf({ username, groups }: Identity, index: Map<string, RbacBinding[]>): RbacSubject[] {
+function subjectsOf(
+  { username, groups }: KubernetesIdentity,
+  index: Map<string, RbacBinding[]>,
+): RbacSubject[] {
   const held = [
     ...groups.map((name): RbacSubject => ({ kind: "Group", name })),
     { kind: "User" as const, name: username },
   ];
-  const yielded = held.flatMap((subject) => yieldedBy(subject, index));
+  const yielded = held.flatMap((subject) => expansionsOf(subject, index));
   return [...new Map(yielded.map((subject) => [subjectKeyOf(subject), subject])).values()];
 }
 
@@ -128,12 +122,12 @@ function plannedBindings(world: World): RbacBinding[] {
 }
 
 /** A binding, and the name under which it applies to an identity. */
-export interface Bound extends Pick<KubernetesGrant, "bySessionName"> {
+export interface BindingMatch extends Pick<KubernetesGrant, "bySessionName"> {
   binding: RbacBinding;
   as: RbacSubject;
 }
 
-export function boundTo(identity: Identity, bindings: RbacBinding[]): Bound[] {
+export function boundTo(identity: KubernetesIdentity, bindings: RbacBinding[]): BindingMatch[] {
   const index = indexOf(bindings);
   return subjectsOf(identity, index).flatMap((as) => {
     const held = as.kind === "User" ? [identity.username] : identity.groups;
@@ -144,7 +138,7 @@ export function boundTo(identity: Identity, bindings: RbacBinding[]): Bound[] {
 
 /** `tolerate` decides which failed reads of the role make the grant unknown, and which are thrown. */
 export function bindingGrant(
-  { binding, as, bySessionName }: Bound,
+  { binding, as, bySessionName }: BindingMatch,
   world: World,
   tolerate: typeof attempt = attemptOptional,
 ): KubernetesGrant {
@@ -161,7 +155,7 @@ export function bindingGrant(
 
 function grantsAmong(
   bindings: RbacBinding[],
-  identity: Identity,
+  identity: KubernetesIdentity,
   world: World,
   isPlanned = false,
 ): KubernetesGrant[] {
@@ -172,7 +166,7 @@ function grantsAmong(
 }
 
 /** Everything that is bound to an identity, in every namespace. */
-export function rbacGrants(identity: Identity, world: World): RbacGrants {
+export function rbacGrants(identity: KubernetesIdentity, world: World): RbacGrants {
   const lists = mapTogether([clusterRoleBindingsFact, roleBindingsFact], (fact) =>
     attemptOptional(() => world.snapshot.get(fact)),
   );

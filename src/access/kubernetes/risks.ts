@@ -1,6 +1,7 @@
 import type { AuthenticationMode } from "../../model/config.ts";
 import { matchesGlob } from "../../model/glob.ts";
 import { ABILITIES, type Ability, type KubernetesGrant } from "../../model/grant.ts";
+import { memoizeFor } from "../../model/memoize.ts";
 import type { Risk } from "../../model/plan.ts";
 import type { PolicyRule } from "../../model/rbac.ts";
 import { isAdminGrant, rulesOf } from "./grants.ts";
@@ -39,18 +40,13 @@ export const REQUESTS_OF: Record<Ability, ResourceRequest[]> = {
   ],
 };
 
-const abilitiesByRules = new WeakMap<PolicyRule[], Ability[]>();
-
-function abilitiesIn(rules: PolicyRule[]): Ability[] {
+const abilitiesIn = memoizeFor((rules: PolicyRule[]): Ability[] => {
   const isAllowed = (request: ResourceRequest): boolean => {
     const needsThatObject = request === EVERYTHING || request.name !== undefined;
     return rules.some((rule) => (needsThatObject ? allows(rule, request) : allowsSome(rule, request)));
   };
-  const abilities =
-    abilitiesByRules.get(rules) ?? ABILITIES.filter((ability) => REQUESTS_OF[ability].some(isAllowed));
-  abilitiesByRules.set(rules, abilities);
-  return abilities;
-}
+  return ABILITIES.filter((ability) => REQUESTS_OF[ability].some(isAllowed));
+});
 
 function reachesSystem({ namespace }: KubernetesGrant): boolean {
   return namespace === undefined || matchesGlob(namespace, SYSTEM_NAMESPACE);

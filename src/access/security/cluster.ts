@@ -5,9 +5,9 @@ import { grantTexts } from "../../model/grant-text.ts";
 import type { KubernetesGrant } from "../../model/grant.ts";
 import type { Finding } from "../../model/plan.ts";
 import { attemptOr } from "../../model/snapshot.ts";
-import type { Allowed, Answer, Path, Subject } from "../ask/answer.ts";
+import type { AccessPath, Allowed, Answer, Subject } from "../ask/answer.ts";
 import { ANONYMOUS, type Holder, subjectOfHolder } from "../ask/holders.ts";
-import { reaching } from "../ask/indirect.ts";
+import { indirectlyAllowed } from "../ask/indirect.ts";
 import { grantSteps, pathThrough } from "../ask/kubernetes.ts";
 import { answersOf } from "../ask/who-can.ts";
 import { isAdminGrant, makesAdmin } from "../kubernetes/grants.ts";
@@ -83,8 +83,8 @@ export function unknownPolicyFindings(holders: Holder[], world: World): Finding[
     });
 }
 
-function pathsToAdmin(holder: Holder, world: World): Path[] {
-  return holder.grants.flatMap((grant): Path[] => {
+function pathsToAdmin(holder: Holder, world: World): AccessPath[] {
+  return holder.grants.flatMap((grant): AccessPath[] => {
     const path = pathThrough(holder, grant);
     if (isAdminGrant(grant)) return [path];
     if (!kubernetesRisks(grant, world.mode).includes("escalation")) return [];
@@ -106,7 +106,7 @@ export function adminFindings(holders: Holder[], world: World): Finding[] {
       ...holder,
       grants: holder.grants.filter(({ source, unknown }) => source.type !== "node" && !unknown),
     }));
-  const spokenFor = new Set(holders.filter(({ mapped }) => mapped).map(({ subject }) => subject));
+  const mappedSubjects = new Set(holders.filter(({ mapped }) => mapped).map(({ subject }) => subject));
 
   const findingOf = (answer: Answer): Finding[] => {
     const { kind, verdict, via, reason } = answer;
@@ -120,7 +120,7 @@ export function adminFindings(holders: Holder[], world: World): Finding[] {
     const fix = "Narrow the first grant on that path to what it needs, or count it among the admins.";
     return [risk("indirect-admin", address, message, fix)];
   };
-  return answersOf([...allowed, ...reaching(allowed, others)])
-    .filter(({ builtIn, subject }) => !builtIn && !spokenFor.has(subject))
+  return answersOf([...allowed, ...indirectlyAllowed(allowed, others)])
+    .filter(({ builtIn, subject }) => !builtIn && !mappedSubjects.has(subject))
     .flatMap(findingOf);
 }

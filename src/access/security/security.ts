@@ -14,15 +14,20 @@ import { trustFindings, unusedFindings } from "./roles.ts";
 import {
   cniFindings,
   defaultAccountFindings,
-  powerFindings,
+  privilegeFindings,
   sharedRoleFindings,
   staticKeyFindings,
 } from "./workloads.ts";
 
-type Rule = () => Finding[];
+type SecurityCheck = () => Finding[];
 
 /** Each role that the cluster gives to a workload, lets in, or could be used from. */
-function roleRules(bindings: Binding[], holders: Holder[], now: number, { snapshot }: World): Rule[] {
+function roleChecks(
+  bindings: Binding[],
+  holders: Holder[],
+  now: number,
+  { snapshot }: World,
+): SecurityCheck[] {
   const uses = [
     ...bindings.flatMap((binding) =>
       rolesOf(binding).map((arn) => ({ arn, use: `is given to ${binding.key}` })),
@@ -65,12 +70,12 @@ export function securityFindings(world: World, now: number): Finding[] {
     () => holdersOf(() => true, world),
   );
   const bindings = workloads.flatMap(({ binding }) => binding ?? []);
-  const rules: Rule[] = [
+  const checks: SecurityCheck[] = [
     ...bindings.map((binding) => () => [
-      ...powerFindings(binding, world),
+      ...privilegeFindings(binding, world),
       ...defaultAccountFindings(binding),
     ]),
-    ...roleRules(bindings, holders, now, world),
+    ...roleChecks(bindings, holders, now, world),
     () => sharedRoleFindings(bindings, world),
     () => cniFindings((key) => workloads.some((workload) => workload.key === key), snapshot),
     () => staticKeyFindings(snapshot),
@@ -79,5 +84,5 @@ export function securityFindings(world: World, now: number): Finding[] {
     () => unknownPolicyFindings(holders, world),
     () => adminFindings(holders, world),
   ];
-  return mapTogether(rules, (rule) => attemptOr(rule, [])).flat();
+  return mapTogether(checks, (rule) => attemptOr(rule, [])).flat();
 }

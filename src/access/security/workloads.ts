@@ -19,7 +19,7 @@ import { lookUpRole, policiesOf } from "../workload/role.ts";
 import type { World } from "../world.ts";
 import { pathText, risk } from "./finding.ts";
 
-const POWERS = [
+const PRIVILEGE_RISKS = [
   {
     risk: "aws-admin",
     code: "aws-admin",
@@ -35,9 +35,9 @@ const POWERS = [
 ] as const;
 
 /** An admin is not also reported for escalation. */
-export function powerFindings(binding: Binding, world: World): Finding[] {
+export function privilegeFindings(binding: Binding, world: World): Finding[] {
   const judged = grantsOfBinding(binding, world).map((grant) => ({ grant, risks: awsRisks(grant, world) }));
-  const findings = POWERS.flatMap(({ risk: wanted, code, words, fix }) => {
+  const findings = PRIVILEGE_RISKS.flatMap(({ risk: wanted, code, words, fix }) => {
     const { policy: name, statement } = judged.find(({ risks }) => risks.includes(wanted))?.grant ?? {};
     if (!statement) return [];
     const policy = policyText({ type: "identity", name, statements: [] });
@@ -56,7 +56,7 @@ export function defaultAccountFindings(binding: Binding): Finding[] {
 }
 
 /** One role can rightly serve many, if its policies go by the session's tags. */
-function tellsApart(bindings: Binding[], arn: string, world: World): boolean {
+function usesSessionTags(bindings: Binding[], arn: string, world: World): boolean {
   if (bindings.some((binding) => binding.via === "irsa" || binding.disableSessionTags)) return false;
   const role = lookUpRole(arn, world);
   const statements =
@@ -71,7 +71,10 @@ export function sharedRoleFindings(bindings: Binding[], world: World): Finding[]
     kindOf(address) === "addon" ? address : splitWorkloadKey(key).namespace;
   return mapTogether(groupBy(bindings, (binding) => principalKey(roleOf(binding))).values(), (sharing) => {
     const arn = roleOf(sharing[0]);
-    if (new Set(sharing.map(familyOf)).size < 2 || attemptOr(() => tellsApart(sharing, arn, world), false))
+    if (
+      new Set(sharing.map(familyOf)).size < 2 ||
+      attemptOr(() => usesSessionTags(sharing, arn, world), false)
+    )
       return [];
     const users = sharing.map((binding) => `${binding.key} (by ${bindingSteps(binding)[0]})`);
     const message = `The role ${arn} serves unrelated workloads, and each holds what the others need: ${someOf(users, 10)}.`;

@@ -48,7 +48,7 @@ function same(left: unknown, right: unknown): boolean {
   return left === right || stableJson(left) === stableJson(right);
 }
 
-/** The use of a role, or an unknown grant: only its like covers it. */
+/** A grant with no statement (the use of a role, or an unread policy) is covered only by one of the same sort. */
 function wholeBeyond(grant: AwsGrant, peers: AwsGrant[]): AwsGrant[] {
   const isUse = ({ statement, policy }: AwsGrant): boolean => !statement && policy === undefined;
   const alike = peers.filter((other) => {

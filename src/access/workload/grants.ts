@@ -26,7 +26,6 @@ import {
 
 export { awsGrantsBeyond } from "./compare.ts";
 export { awsGrantAllows, awsRisks } from "./risks.ts";
-export { awsSubjects } from "./subjects.ts";
 
 /**
  * What a subject may do in AWS in `world`.

@@ -3,7 +3,7 @@ import { evaluate, type Policy, truthOf } from "../../iam/evaluate.ts";
 import { callContext } from "../../iam/requests.ts";
 import { listed } from "../../iam/statement.ts";
 import { clusterFact } from "../../kinds/cluster/live.ts";
-import { parseArn } from "../../model/arn.ts";
+import { accountOf, parseArn } from "../../model/arn.ts";
 import type { AwsGrant, AwsLimit } from "../../model/aws-grant.ts";
 import { hasWildcard } from "../../model/glob.ts";
 import type { JsonObject } from "../../model/json.ts";
@@ -114,7 +114,7 @@ function leavesAccount({ subject, role, through, trust }: AwsGrant, account: str
   if (trust && subject === ANYONE) return true;
   const names = [role, through, trust && subject].filter((name) => typeof name === "string");
   return names.some((name) => {
-    const owner = /^\d{12}$/.test(name) ? name : parseArn(name)?.account;
+    const owner = accountOf(name);
     return owner !== undefined && owner !== account;
   });
 }

@@ -137,8 +137,8 @@ function liveUses(roles: RoleEffect[], snapshot: Snapshot): Use[] {
   return mapTogether(readers, (read) => attemptOr(read, [])).flat();
 }
 
-/** The subjects whose grants may differ between two worlds that differ by these effects. */
-export function awsSubjects(effects: Effect[], _before: World, after: World): string[] {
+/** The subjects whose grants may differ between the live world and `after`, which has these effects. */
+export function awsSubjects(effects: Effect[], after: World): string[] {
   const { snapshot } = after;
   const bound = mapTogether(effects, (effect) => {
     if (effect.type === "association" || effect.type === "annotation") return [effect.key];

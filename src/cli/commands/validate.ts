@@ -1,4 +1,4 @@
-import type { Declaration } from "../../engine/fleet.ts";
+import type { FleetDeclaration } from "../../engine/fleet.ts";
 import { withRules } from "../../engine/rules.ts";
 import { countDeclared } from "../../model/config.ts";
 import type { ClusterReport, Report } from "../../model/plan.ts";
@@ -13,9 +13,9 @@ import { printJson, textOptions } from "../print.ts";
 import { annotate, sarifOf, withFailOn } from "../pull-request.ts";
 
 /** Rules may be kept apart from any config. */
-function readInput(flags: InputFlags): Promise<Declaration> {
+function readInput(flags: InputFlags): Promise<FleetDeclaration> {
   if (flags.configFile || !flags.rules) return readConfigFiles(flags);
-  return withRules<Declaration>({ configs: [], declared: [], errors: [] }, flags.rules);
+  return withRules<FleetDeclaration>({ configs: [], declared: [], errors: [] }, flags.rules);
 }
 
 export async function validateCommand(flags: InputFlags & OutputFlags): Promise<number> {

@@ -1,5 +1,5 @@
 import { itemsIn } from "../../model/config-items.ts";
-import type { ClusterConfig, Sharing } from "../../model/config.ts";
+import type { ClusterConfig, SharedOrigins } from "../../model/config.ts";
 import { matchesGlob } from "../../model/glob.ts";
 import { groupBy } from "../../model/group.ts";
 import { compareText } from "../../model/json.ts";
@@ -33,7 +33,7 @@ export class SharedDocuments {
   join(own: Joined, parts: [Part, ...Part[]]): Joined {
     if (this.#documents.length === 0) return own;
     const problems = new Problems();
-    const sharing: Sharing = { documents: this.#documents.map(({ name }) => name), origins: new Map() };
+    const sharing: SharedOrigins = { documents: this.#documents.map(({ name }) => name), origins: new Map() };
     const shared = this.#documents
       .filter(({ selector }) => selects(selector, own.config))
       .map((document) => {

@@ -24,10 +24,10 @@ import type { Host } from "../host.ts";
 import { type ConnectionOptions, type OpenCloud, openCloud } from "../open-cloud.ts";
 import { CanaryRuns, type RoleForm } from "./canary-runs.ts";
 import { askAboutAssociations, askAboutStacks } from "./questions.ts";
-import { reachCluster, reachKubernetes } from "./reach.ts";
+import { checkConnectivity, checkKubernetesSignIn } from "./connectivity.ts";
 
 /** The rest of `--timeout` is kept for cleaning up. */
-const SHARE_OF_TRIALS = 2 / 3;
+const TIMEOUT_SHARE_OF_STAGES = 2 / 3;
 const FORMS: RoleForm[] = ["stack", "iam"];
 
 export interface CanaryHost {
@@ -42,16 +42,22 @@ export async function runCanary(
   connection: ConnectionOptions,
   host: CanaryHost,
 ): Promise<CanaryRun> {
-  const reach = await reachCluster(stated, connection);
-  const steps: CanaryStep[] = [...reach.links, { name: "Kubernetes", ...(await reachKubernetes(reach)) }];
-  const result: CanaryRun = { region: stated.region, mode: reach.cluster?.mode, steps, answers: {} };
-  if (!reach.cloud || hasFault(steps)) return result;
+  const connectivity = await checkConnectivity(stated, connection);
+  const steps: CanaryStep[] = [
+    ...connectivity.links,
+    { name: "Kubernetes", ...(await checkKubernetesSignIn(connectivity)) },
+  ];
+  const result: CanaryRun = { region: stated.region, mode: connectivity.cluster?.mode, steps, answers: {} };
+  if (!connectivity.cloud || hasFault(steps)) return result;
 
-  const { place, checks } = await survey({ ...stated, expectAccount: reach.account }, reach.cloud);
+  const { place, checks } = await checkNames(
+    { ...stated, expectAccount: connectivity.account },
+    connectivity.cloud,
+  );
   steps.push(...checks.map((check) => ({ name: "names", ...check })));
   if (!place || !host.approved) return result;
 
-  const lifetime = new Lifetime(connection.lifetime.timeoutMs * SHARE_OF_TRIALS);
+  const lifetime = new Lifetime(connection.lifetime.timeoutMs * TIMEOUT_SHARE_OF_STAGES);
   connection.lifetime.onStop(() => lifetime.stop(connection.lifetime.stoppedError().message));
   const trace = (line: string): void => {
     result.answers.throttled ||= /^\S+ throttled /.test(line);
@@ -69,8 +75,11 @@ export async function runCanary(
   return result;
 }
 
-/** Gives a place only if the canary may start. What cannot be read could not be found again, and is not made. */
-async function survey(
+/**
+ * Returns a place only if the canary may start. It makes nothing that it cannot read, as it could not clean that
+ * up.
+ */
+async function checkNames(
   config: ClusterConfig,
   { observer }: OpenCloud,
 ): Promise<{ place?: CanaryPlace; checks: Check[] }> {
@@ -128,16 +137,16 @@ async function tryEachStage(
     forms = FORMS,
   ): Promise<boolean> => {
     onStage(stage.name);
-    steps.push(judgeStage(stage, await allEnded(forms.map(start))));
+    steps.push(judgeStage(stage, await allAfterSettling(forms.map(start))));
     return !hasFault(steps);
   };
-  const hasLived =
+  const passedLifeCycle =
     (await passes(STAGES.clear, () => runs.delete(wholeCanary(place)), ["stack"])) &&
     (await passes(STAGES.create, (form) => runs.apply(created[form], form))) &&
     (await passes(STAGES.rerun, async (form) => (await runs.plan(created[form], form)).report)) &&
     (await passes(STAGES.update, (form) => runs.apply(updated[form], form))) &&
     (await passes(STAGES.rerunUpdate, async (form) => (await runs.plan(updated[form], form)).report));
-  if (!hasLived) return;
+  if (!passedLifeCycle) return;
   onStage("open questions");
   Object.assign(answers, await ask(place.config, connection, runs));
   if (!(await passes(STAGES.delete, (form) => runs.delete(updated[form])))) return;
@@ -146,13 +155,13 @@ async function tryEachStage(
   const rivals: Report[] = [];
   const raced = (form: RoleForm): Promise<Report> =>
     runs.apply(created[form], form, async () => rivals.push(await runs.apply(created[form], form)));
-  const conflict = judgeStage(STAGES.conflict, await allEnded(FORMS.map(raced)));
+  const conflict = judgeStage(STAGES.conflict, await allAfterSettling(FORMS.map(raced)));
   const rival = judgeStage({ ...STAGES.create, name: conflict.name }, rivals);
   steps.push(hasFault([rival]) ? rival : conflict);
 }
 
 /** Fails only once all have ended, so that the clean-up never races a write. */
-async function allEnded<T>(work: Promise<T>[]): Promise<T[]> {
+async function allAfterSettling<T>(work: Promise<T>[]): Promise<T[]> {
   await Promise.allSettled(work);
   return Promise.all(work);
 }

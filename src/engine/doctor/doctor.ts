@@ -16,14 +16,14 @@ import type { Permissions } from "../../permissions/types.ts";
 import { type Fleet, onEachCluster } from "../fleet.ts";
 import type { ConnectionOptions } from "../open-cloud.ts";
 import { reviewAccess } from "./access-review.ts";
-import { needs, type Reach, reachCluster, reachKubernetes } from "./reach.ts";
+import { checkConnectivity, checkKubernetesSignIn, type Connectivity, needs } from "./connectivity.ts";
 import { policySourceOf, simulate } from "./simulate.ts";
 
 /** The flags of the apply that is asked about. */
 export type DoctorOptions = Partial<Pick<RunOptions, "prune" | "owner" | "roles">>;
 
 /** The apply that is asked about. */
-interface Apply {
+interface PlannedApply {
   config: ClusterConfig;
   prune: boolean;
   permissions: Permissions;
@@ -34,12 +34,12 @@ const PRINT_RIGHTS = "idrecon permissions -f FILE --for apply";
 /** Whether an apply would work on each cluster. It writes nothing. */
 export async function doctorFleet(fleet: Fleet, options: DoctorOptions): Promise<DoctorReport> {
   const { results, errors } = await onEachCluster(fleet, (config) =>
-    checkUp(config, fleet.connection, options),
+    diagnose(config, fleet.connection, options),
   );
   return { formatVersion: 1, errors, clusters: results };
 }
 
-async function checkUp(
+async function diagnose(
   stated: ClusterConfig,
   connection: ConnectionOptions,
   options: DoctorOptions,
@@ -47,21 +47,26 @@ async function checkUp(
   const { prune = false, roles = "stack" } = options;
   const { cfnRoleArn } = connection;
   const owner = statedOwner(options.owner, stated) ?? "default";
-  const reach = await reachCluster(stated, connection);
-  const config = { ...(hasFile(stated) ? stated : typicalConfig(stated)), expectAccount: reach.account };
+  const connectivity = await checkConnectivity(stated, connection);
+  const config = {
+    ...(hasFile(stated) ? stated : typicalConfig(stated)),
+    expectAccount: connectivity.account,
+  };
   const permissions = permissionsOf(config, "apply", { prune, owner, roles, cfnRoleArn });
   const { iam, cloudFormationRole } = permissions;
   const [kubernetes, ofCaller, ofStacks] = await Promise.all([
-    checkKubernetes(reach, { config, prune, permissions }),
-    checkAwsRights(reach, config, reach.caller?.callerArn ?? "", iam),
-    cfnRoleArn && cloudFormationRole ? checkAwsRights(reach, config, cfnRoleArn, cloudFormationRole) : [],
+    checkKubernetes(connectivity, { config, prune, permissions }),
+    checkAwsRights(connectivity, config, connectivity.caller?.callerArn ?? "", iam),
+    cfnRoleArn && cloudFormationRole
+      ? checkAwsRights(connectivity, config, cfnRoleArn, cloudFormationRole)
+      : [],
   ]);
   const assumed = note(
     "no-file",
     "With no file, rights are checked for a ServiceAccount, an association and an access entry. Give -f FILE to check your own.",
   );
   const links = [
-    ...reach.links,
+    ...connectivity.links,
     ...kubernetes,
     ...named("AWS rights", ofCaller),
     ...named("CloudFormation's rights", ofStacks),
@@ -70,7 +75,7 @@ async function checkUp(
   return {
     name: stated.name,
     region: stated.region,
-    account: reach.account,
+    account: connectivity.account,
     links,
     findings: findingsOf(links),
   };
@@ -81,7 +86,7 @@ function named(name: string, checks: Check[]): Link[] {
 }
 
 async function checkAwsRights(
-  { caller, cluster }: Reach,
+  { caller, cluster }: Connectivity,
   { region }: ClusterConfig,
   arn: string,
   policy: IamPolicy,
@@ -107,18 +112,23 @@ async function checkAwsRights(
   }
 }
 
-async function checkKubernetes(reach: Reach, { config, prune, permissions }: Apply): Promise<Link[]> {
+async function checkKubernetes(
+  connectivity: Connectivity,
+  { config, prune, permissions }: PlannedApply,
+): Promise<Link[]> {
   const rights = kubeRights(permissions.kubernetes, config, prune);
-  const way = await reachKubernetes(reach);
-  const excuse = excuseFor(way, reach, config, writesToKubernetes(rights));
+  const signIn = await checkKubernetesSignIn(connectivity);
+  const excuse = whyApplyMayWork(signIn, connectivity, config, writesToKubernetes(rights));
   const linksOf = (checks: Check[]): Link[] => [
-    ...named("Kubernetes", [excuse ? { ...way, status: "warning", details: [excuse] } : way]),
+    ...named("Kubernetes", [excuse ? { ...signIn, status: "warning", details: [excuse] } : signIn]),
     ...named("Kubernetes rights", checks),
   ];
   if (rights.length === 0) return linksOf([ok("An apply of this file needs none.")]);
-  if (!reach.cloud || way.status !== "ok") return linksOf([needs("Kubernetes")]);
+  if (!connectivity.cloud || signIn.status !== "ok") return linksOf([needs("Kubernetes")]);
   try {
-    return linksOf(kubeRightsChecks(rights, await reviewAccess(reach.cloud.kube, rights), PRINT_RIGHTS));
+    return linksOf(
+      kubeRightsChecks(rights, await reviewAccess(connectivity.cloud.kube, rights), PRINT_RIGHTS),
+    );
   } catch (error) {
     const fix =
       "Let the caller create selfsubjectaccessreviews, as the ClusterRole system:basic-user does by default.";
@@ -127,9 +137,9 @@ async function checkKubernetes(reach: Reach, { config, prune, permissions }: App
 }
 
 /** Why an apply may work although Kubernetes is closed to it now. */
-function excuseFor(
+function whyApplyMayWork(
   way: Check,
-  { caller }: Reach,
+  { caller }: Connectivity,
   config: ClusterConfig,
   writes: boolean,
 ): string | undefined {

@@ -19,7 +19,7 @@ import { isCallError, orAbsent } from "../../net/call-error.ts";
 import { poll } from "../../net/caller.ts";
 
 /*
- * These calls are ones that the engine takes care never to make, so they go past it. They write only under the
+ * Probes of how AWS behaves. The engine avoids these calls, so they are made directly. They write only under the
  * name PROBE and with the canary's mark, which is how the engine removes what they leave.
  */
 

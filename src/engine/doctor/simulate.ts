@@ -6,7 +6,7 @@ import { Failure } from "../../model/failure.ts";
 import { isCallError } from "../../net/call-error.ts";
 import { allPages } from "../../net/caller.ts";
 
-/** These are given wherever they bear on a request. The simulator also names the keys of statements that do not. */
+/** Context keys that are passed wherever they apply. The simulator reports them as missing on other requests too. */
 const GIVEN_KEYS =
   /^(iam:PassedToService$|aws:RequestedRegion$|aws:ResourceTag\/(idrecon|alpha\.eksctl\.io)\/)/i;
 

@@ -6,7 +6,7 @@ import type { ReconcileOptions } from "../../model/goal.ts";
 import { declaredGoals } from "../../planner/goals/declared.ts";
 import { expectDeclared } from "../../planner/goals/expected.ts";
 import { findWaiver } from "../../rules/waivers.ts";
-import { type Declaration, editsSince } from "../fleet.ts";
+import { editsSince, type FleetDeclaration } from "../fleet.ts";
 import { type ChangeOptions, type Job, optionsFor } from "../job.ts";
 
 export interface ApplyOptions extends ChangeOptions, Partial<ReconcileOptions> {
@@ -16,20 +16,20 @@ export interface ApplyOptions extends ChangeOptions, Partial<ReconcileOptions> {
 }
 
 /** What a broken or emptied file declares would look undeclared. */
-export function whyPruneIsOff({ errors, declared }: Omit<Declaration, "configs">): string | undefined {
+export function whyPruneIsOff({ errors, declared }: Omit<FleetDeclaration, "configs">): string | undefined {
   if (errors.length > 0) return "the input has errors";
   const hasEmptyFile = declared.some(({ findings }) => findings.some(({ code }) => code === "empty-file"));
   return hasEmptyFile ? "a file is empty" : undefined;
 }
 
 /** Makes each cluster match its file. */
-export function applyJob(options: ApplyOptions, input: Omit<Declaration, "configs">): Job {
+export function applyJob(options: ApplyOptions, input: Omit<FleetDeclaration, "configs">): Job {
   const { rules } = input;
   if (options.exclusive && !options.prune)
     throw new Failure("usage", "--exclusive widens a prune, so it needs --prune.");
   const isUnwaived = (address: Address): boolean => !rules || !findWaiver(rules, "unmanaged", address);
   const prune = Boolean(options.prune) && !whyPruneIsOff(input);
-  const wanted = (config: ClusterConfig): ReconcileOptions => {
+  const reconcileOptions = (config: ClusterConfig): ReconcileOptions => {
     const defaults = optionsFor(config, options);
     return {
       ...defaults,
@@ -49,6 +49,11 @@ export function applyJob(options: ApplyOptions, input: Omit<Declaration, "config
     mayMatchNothing: prune,
     expect: (include ?? exclude ?? input.since) ? undefined : expectDeclared,
     goalSet: (config, snapshot) =>
-      declaredGoals(config, wanted(config), editsSince(input, config) ?? include !== undefined, snapshot),
+      declaredGoals(
+        config,
+        reconcileOptions(config),
+        editsSince(input, config) ?? include !== undefined,
+        snapshot,
+      ),
   };
 }

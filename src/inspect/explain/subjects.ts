@@ -1,6 +1,6 @@
 /* From what somebody has in hand to the subjects whose links are to be checked. */
 import { rbacSteps } from "../../access/ask/kubernetes.ts";
-import { type Matches, searchName } from "../../access/ask/search.ts";
+import { type NameMatches, searchName } from "../../access/ask/search.ts";
 import { pathText } from "../../access/security/finding.ts";
 import { isForWorkloads, workloadsWithRole } from "../../access/workload/live-bindings.ts";
 import { liveWorld } from "../../access/world.ts";
@@ -66,7 +66,7 @@ export function subjectsOfArn(arn: string, snapshot: Snapshot): Found {
   return { subjects: [...(listed === false ? [] : itself.subjects), ...keys.map(asWorkload)], links };
 }
 
-function bindingLinks({ bindings }: Matches): Link[] {
+function bindingLinks({ bindings }: NameMatches): Link[] {
   return bindings.map(({ binding, subject: as }) => {
     const fix = "Whoever signs in under that name has it. To end that, take the name out of the binding.";
     return {

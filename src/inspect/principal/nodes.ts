@@ -3,7 +3,7 @@ import { liveWorld } from "../../access/world.ts";
 import type { Compute } from "../../kinds/cluster/live.ts";
 import { parsePrincipal } from "../../model/arn.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
-import { gapText } from "../../planner/guards/stranded-text.ts";
+import { gapText } from "../../planner/guards/api-gap-text.ts";
 import { broken, type Check, ok, warning } from "../link.ts";
 
 /** Whether the nodes of a role can join: those that EKS tells of, or else any that its entry is for. */

@@ -4,9 +4,9 @@ import { trustsPods } from "../../iam/trust.ts";
 import { scalarField } from "../../model/fields.ts";
 import {
   block,
+  type DecideContext,
   decided,
   type Decision,
-  type Moment,
   type ReconcileOptions,
   refused,
   unchanged,
@@ -72,7 +72,7 @@ export function diffSharedRole(
   spec: RoleSpec,
   role: LiveRole,
   options: ReconcileOptions,
-  { snapshot, planning }: Moment,
+  { snapshot, planning }: DecideContext,
 ): Decision {
   const cluster = snapshot.get(clusterFact);
   const holder = otherHolder(role, snapshot);

@@ -4,10 +4,10 @@ import { type Address, addressOf, OIDC_PROVIDER } from "../../model/address.ts";
 import { mapFields, scalarField } from "../../model/fields.ts";
 import {
   block,
+  type DecideContext,
   decided,
   type Decision,
   type Goal,
-  type Moment,
   type ReconcileOptions,
   refused,
 } from "../../model/goal.ts";
@@ -65,7 +65,12 @@ export function roleGoal(spec: RoleSpec, options: ReconcileOptions): Goal {
   };
 }
 
-function diffRole(spec: RoleSpec, location: Location, options: ReconcileOptions, moment: Moment): Decision {
+function diffRole(
+  spec: RoleSpec,
+  location: Location,
+  options: ReconcileOptions,
+  moment: DecideContext,
+): Decision {
   const { snapshot } = moment;
   switch (location.type) {
     case "nowhere":
@@ -89,7 +94,12 @@ export function notOurs(stack: LiveStack): string {
   return `The stack ${stack.name} (${stack.status}) has this role's name, but neither its tags nor its trust show that it is this entry's. Check it, delete it if it is a leftover, and run again.`;
 }
 
-function obtainRole(spec: RoleSpec, stackName: string, options: ReconcileOptions, moment: Moment): Decision {
+function obtainRole(
+  spec: RoleSpec,
+  stackName: string,
+  options: ReconcileOptions,
+  moment: DecideContext,
+): Decision {
   const { snapshot } = moment;
   const existing =
     spec.config.roleName === undefined ? undefined : snapshot.get(roleFact, spec.config.roleName);
@@ -142,7 +152,12 @@ function createStack(spec: RoleSpec, stack: string, options: ReconcileOptions, s
 }
 
 /** The stack is dead, or on its way in or out. Once it is gone or at rest, the role is decided afresh. */
-function remakeStack(spec: RoleSpec, stack: LiveStack, options: ReconcileOptions, moment: Moment): Decision {
+function remakeStack(
+  spec: RoleSpec,
+  stack: LiveStack,
+  options: ReconcileOptions,
+  moment: DecideContext,
+): Decision {
   const { snapshot } = moment;
   const step = nextStep(stack.status);
   const { roleName } = spec.config;

@@ -9,10 +9,10 @@ import { withFailures } from "../../model/failed-reads.ts";
 import { scalarField } from "../../model/fields.ts";
 import {
   block,
+  type DecideContext,
   decided,
   type Decision,
   type Goal,
-  type Moment,
   type ReconcileOptions,
   refused,
   unchanged,
@@ -82,7 +82,7 @@ function removeHeld(
   holder: Holder | Share,
   removal: RoleRemoval,
   options: ReconcileOptions,
-  moment: Moment,
+  moment: DecideContext,
 ): Decision {
   const { snapshot } = moment;
   const self = sharerOn(snapshot.get(clusterFact), removal.identity);
@@ -112,7 +112,7 @@ function onceUnused(
   decision: Decision,
   role: LiveRole,
   removal: RoleRemoval,
-  { snapshot, planning }: Moment,
+  { snapshot, planning }: DecideContext,
 ): Decision {
   const address = roleAddress(removal.identity);
   const cluster = snapshot.get(clusterFact);
@@ -143,7 +143,7 @@ function deleteHeld(
   role: LiveRole | undefined,
   removal: RoleRemoval,
   options: ReconcileOptions,
-  { snapshot, planning }: Moment,
+  { snapshot, planning }: DecideContext,
 ): Decision {
   const [users, unread] = withFailures(snapshot, (watched) =>
     role ? roleUsers(role, liveWorld(watched)) : [],

@@ -10,7 +10,7 @@ import type { ClusterConfig } from "../../model/config.ts";
 import type { Goal, GoalSet, ReconcileOptions } from "../../model/goal.ts";
 import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { listedByKey } from "../since/by-key.ts";
-import type { Edited } from "../since/difference.ts";
+import type { DeclaredEdits } from "../since/difference.ts";
 import { nodeAccess } from "./node-access.ts";
 import { permissionSetGoals } from "./permission-sets.ts";
 import { withRepairs } from "./repairs.ts";
@@ -24,7 +24,7 @@ import { scanUndeclared } from "./undeclared.ts";
 export function declaredGoals(
   config: ClusterConfig,
   options: ReconcileOptions,
-  narrow: boolean | Edited,
+  narrow: boolean | DeclaredEdits,
   snapshot: Snapshot,
 ): GoalSet {
   const edited = typeof narrow === "object" ? narrow : undefined;
@@ -63,7 +63,12 @@ export function declaredGoals(
   };
 }
 
-function removedSince({ before }: Edited, file: Declaration, goals: Goal[], snapshot: Snapshot): GoalSet {
+function removedSince(
+  { before }: DeclaredEdits,
+  file: Declaration,
+  goals: Goal[],
+  snapshot: Snapshot,
+): GoalSet {
   if (itemsIn(before).length === 0) return { goals: [], findings: [] };
   const found = scanUndeclared(file, goals, listedByKey(before, file.options, snapshot));
   // The few objects that were looked up say nothing of the cluster's owners.

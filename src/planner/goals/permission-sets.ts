@@ -31,7 +31,7 @@ export function permissionSetGoals(file: Declaration, declared: Goal[], snapshot
   }).flat();
 }
 
-/** For `delete`, to which a set with no role is no obstacle. */
+/** For `delete`, where a permission set that has no role is not an error. */
 export function permissionSetRemovals(file: Declaration, declared: Goal[], snapshot: Snapshot): Goal[] {
   return mapTogether(file.sets, (set) => {
     if (set.blocked && !set.hasNoRole) return [blockedGoal(set.address, "delete", set.blocked)];

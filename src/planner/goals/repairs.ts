@@ -8,7 +8,7 @@ import type { Goal } from "../../model/goal.ts";
 import type { Finding } from "../../model/plan.ts";
 import { attemptOr } from "../../model/snapshot.ts";
 
-/** Where a principal has a goal of its own, that one counts and not the repair. */
+/** Adds the repairs of node access, except for principals that the file declares. */
 export function withRepairs(goals: Goal[], repairs: Goal[]): Goal[] {
   if (repairs.length === 0) return goals;
   const bySubject = new Map(repairs.map((repair) => [subjectKey(repair), repair]));

@@ -1,4 +1,4 @@
-/* The one rule for every move: an old way in stays until what the file gives the same subject is live. */
+/* Orders every move: old access stays until the access that the file gives the same subject is live. */
 import { annotationBinding, associationBinding } from "../../access/workload/binding.ts";
 import { liveWorld } from "../../access/world.ts";
 import { addonNamespace } from "../../kinds/addon/live.ts";
@@ -20,18 +20,18 @@ import { groupBy } from "../../model/group.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 
 /** A declared object that gives a ServiceAccount a role. */
-interface Binder {
+interface DeclaredBinding {
   key: WorkloadKey;
   address: Address;
   via: "irsa" | "pod-identity";
   role?: RoleSource;
 }
 
-/** Has each of `goals` name its successors among the `declared` goals, whenever it takes a way in away. */
+/** Makes each of `goals` name its successors among the `declared` goals, whenever it takes access away. */
 export function withSuccessors(goals: Goal[], declared: Goal[], file: Declaration): Goal[] {
   let successorsOf: ReturnType<typeof successorFinder> | undefined;
   return goals.map((goal) => {
-    // An add-on's update is the only declared change that ends a way in.
+    // An add-on's update is the only declared change that takes access away.
     if (!goal.removes && kindOf(goal.address) !== "addon") return goal;
     return {
       ...goal,
@@ -54,7 +54,7 @@ function successorFinder(
   const byId = new Map<string, Goal>(declared.map((goal) => [goalId(goal), goal]));
   const find: RunGoals = (address) => byId.get(address);
   const byPrincipal = groupBy(declared, ({ address }) => principalIn(address));
-  const binders = bindersOf(file);
+  const binders = declaredBindings(file);
   const byWorkload = groupBy(binders, ({ key }) => key);
   const byRoleName = groupBy(binders, ({ role }) => role && statedName(role)?.toLowerCase());
   const hadOwnRole = new Set(
@@ -64,7 +64,7 @@ function successorFinder(
   );
 
   /** The entries that are yet to get the role of a ServiceAccount that leaves the file, as in a rename. */
-  function heirs({ key, role }: Ended, snapshot: Snapshot): Binder[] {
+  function renamedBindings({ key, role }: EndedBinding, snapshot: Snapshot): DeclaredBinding[] {
     if (!role || byWorkload.has(key)) return [];
     return (byRoleName.get(nameInArn(role).toLowerCase()) ?? []).filter(
       (binder) =>
@@ -81,7 +81,7 @@ function successorFinder(
       ...keys
         .flatMap((key) => [key, everyAccountIn(splitWorkloadKey(key).namespace)])
         .flatMap((key) => byWorkload.get(key) ?? []),
-      ...(goal.removes ? ended.flatMap((binding) => heirs(binding, snapshot)) : []),
+      ...(goal.removes ? ended.flatMap((binding) => renamedBindings(binding, snapshot)) : []),
     ];
     const principal = principalIn(goal.address);
     const direct = [
@@ -108,12 +108,12 @@ function principalIn(address: Address): string | undefined {
   return kind === "access-entry" || kind === "aws-auth" ? principalKey(keyOf(address)) : undefined;
 }
 
-interface Ended {
+interface EndedBinding {
   key: WorkloadKey;
   role?: string;
 }
 
-function endedBinding(effect: Effect): Ended[] {
+function endedBinding(effect: Effect): EndedBinding[] {
   if ((effect.type !== "association" && effect.type !== "annotation") || effect.after) return [];
   const role = effect.type === "association" ? effect.before?.role : effect.before;
   return [{ key: effect.key, role: typeof role === "string" ? role : undefined }];
@@ -123,27 +123,27 @@ function everyAccountIn(namespace: string): WorkloadKey {
   return `${namespace}/*`;
 }
 
-function bindersOf({ specs }: Declaration): Binder[] {
-  const irsa = [...specs.irsaRoles].flatMap(([key, role]): Binder[] => {
+function declaredBindings({ specs }: Declaration): DeclaredBinding[] {
+  const irsa = [...specs.irsaRoles].flatMap(([key, role]): DeclaredBinding[] => {
     if (specs.accounts.get(key)?.irsa)
       return [{ key, role, via: "irsa", address: addressOf("service-account", key) }];
     return "spec" in role ? [{ key, role, via: "irsa", address: roleAddress(role.spec) }] : [];
   });
   const associations = [...specs.associations].map(
-    ([key, { role }]): Binder => ({
+    ([key, { role }]): DeclaredBinding => ({
       key,
       role,
       via: "pod-identity",
       address: addressOf("pod-identity", key),
     }),
   );
-  const ofAddons = specs.addons.flatMap(({ spec, live, verdict, irsaUsers = [] }): Binder[] => {
+  const ofAddons = specs.addons.flatMap(({ spec, live, verdict, irsaUsers = [] }): DeclaredBinding[] => {
     const address = addressOf("addon", spec.name);
     const stated = [
       ...(spec.associations ?? []).map(
-        ({ key, role }): Binder => ({ key, role, via: "pod-identity", address }),
+        ({ key, role }): DeclaredBinding => ({ key, role, via: "pod-identity", address }),
       ),
-      ...irsaUsers.map((key): Binder => ({ key, role: spec.irsaRole, via: "irsa", address })),
+      ...irsaUsers.map((key): DeclaredBinding => ({ key, role: spec.irsaRole, via: "irsa", address })),
     ];
     // Which ServiceAccounts a blocked add-on would serve may not be known.
     if (stated.length > 0 || !verdict?.blocked) return stated;
@@ -156,7 +156,7 @@ function statedName(role: RoleSource): string | undefined {
   return "spec" in role ? role.spec.config.roleName : nameInArn(role.arn);
 }
 
-function isBound({ key, via }: Binder, arn: string, snapshot: Snapshot): boolean {
+function isBound({ key, via }: DeclaredBinding, arn: string, snapshot: Snapshot): boolean {
   const bindingIn = via === "irsa" ? annotationBinding : associationBinding;
   const role = attemptOr(() => bindingIn(key, liveWorld(snapshot))?.role, undefined);
   return typeof role === "string" && samePrincipal(role, arn);

@@ -29,7 +29,8 @@ export function scanUndeclared(file: Declaration, goals: Goal[], snapshot: Snaps
 }
 
 function shouldRun({ runs, inFile, watched }: Scan, { prune }: ReconcileOptions): boolean {
-  return { always: true, "its section": inFile || watched || prune, pruning: inFile && prune }[runs];
+  if (runs === "always") return true;
+  return runs === "pruning" ? inFile && prune : inFile || watched || prune;
 }
 
 function runScan(scan: Scan, context: ScanContext, snapshot: Snapshot): GoalSet {
@@ -44,9 +45,9 @@ function runScan(scan: Scan, context: ScanContext, snapshot: Snapshot): GoalSet 
   }
   const repaired = new Set(goals.filter(({ incidental }) => incidental).map(subjectKey));
   const servesNodes = ({ goal }: { goal: Goal }): boolean => repaired.has(subjectKey(goal));
-  const goes = (item: Leftover): boolean => options.prune && item.inFile && !servesNodes(item);
+  const isPruned = (item: Leftover): boolean => options.prune && item.inFile && !servesNodes(item);
   const warning = (item: Leftover): Finding => ({
-    ...staysBehind(item, options.owner),
+    ...undeclaredFinding(item, options.owner),
     ...(servesNodes(item) && {
       fix: "Declare it: a node group or a Fargate profile needs it, so no prune takes it.",
     }),
@@ -58,22 +59,22 @@ function runScan(scan: Scan, context: ScanContext, snapshot: Snapshot): GoalSet 
     item.goal !== undefined &&
     !servesNodes({ goal: item.goal }) &&
     Boolean(options.takesUnmarked?.(item.address));
-  const removed = [...leftovers.filter(goes), ...unmanaged.filter(isTaken)];
+  const removed = [...leftovers.filter(isPruned), ...unmanaged.filter(isTaken)];
   return {
     goals: removed.map(({ goal }) => ({ ...goal, incidental: true })),
     findings: [
-      ...leftovers.filter((item) => !goes(item)).map(warning),
-      ...unmanaged.filter((item) => !isTaken(item)).map(leftAlone),
+      ...leftovers.filter((item) => !isPruned(item)).map(warning),
+      ...unmanaged.filter((item) => !isTaken(item)).map(unmanagedFinding),
     ],
   };
 }
 
-function leftAlone({ address, what }: Unmanaged): Finding {
+function unmanagedFinding({ address, what }: Unmanaged): Finding {
   const message = `The cluster has this ${what}, and the file does not. It is left alone, and its access remains.`;
   return { code: "unmanaged", severity: "info", address, message };
 }
 
-function staysBehind({ goal, section, inFile }: Leftover, owner: string): Finding {
+function undeclaredFinding({ goal, section, inFile }: Leftover, owner: string): Finding {
   const prune = `run with --prune --owner ${owner}`;
   return {
     code: "undeclared",

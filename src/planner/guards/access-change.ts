@@ -61,7 +61,7 @@ function earlierEffects(effect: PrincipalEffect, present: World, context: GuardC
   return other && !(other.type === "entry" && !other.after) ? [...idle, other] : idle;
 }
 
-/** Its rows count for nothing now, and count again as soon as somebody repairs it. */
+/** The rows of an unparsable aws-auth grant nothing now, but will as soon as somebody repairs it. */
 function unparsedPart(snapshot: Snapshot): Unreadable | undefined {
   const { faults } = snapshot.get(awsAuthFact);
   return faults.length > 0 ? new Unreadable(`aws-auth cannot be parsed (${faults.join("; ")}).`) : undefined;

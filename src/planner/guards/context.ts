@@ -37,7 +37,7 @@ export function presentWorld({ snapshot, planned }: GuardContext): World {
 }
 
 /** The world once the other changes are made. While writing, a planned grant counts only if it is live. */
-export function comingWorld(context: GuardContext): World {
+export function expectedWorld(context: GuardContext): World {
   const present = presentWorld(context);
   return context.planning ? withEffects(present, context.planned) : present;
 }

@@ -6,8 +6,8 @@ export const GUARDS = ["foreign", "lock-out", "replace", "revive", "one-way"] as
 
 export type Guard = (typeof GUARDS)[number];
 
-/** A bare glob is too easily wider than was meant for these. */
-const NEEDS_NAMING: Guard[] = ["lock-out", "one-way"];
+/** `--force` passes these only with the guard's name or the exact address, as a bare glob is easily too wide. */
+const NEEDS_EXACT_NAME: Guard[] = ["lock-out", "one-way"];
 
 /** One `--force [GUARD:]GLOB`. */
 export interface ForceRule {
@@ -30,7 +30,7 @@ export function parseForce(text: string): ForceRule {
 export function isForced(rules: ForceRule[], guard: Guard, address: Address): boolean {
   return rules.some((rule) => {
     if (rule.guard) return rule.guard === guard && matchesGlob(rule.glob, address);
-    return NEEDS_NAMING.includes(guard) ? rule.glob === address : matchesGlob(rule.glob, address);
+    return NEEDS_EXACT_NAME.includes(guard) ? rule.glob === address : matchesGlob(rule.glob, address);
   });
 }
 

@@ -7,7 +7,7 @@ import { type EffectOf, isSwitchToApi, signInEffect } from "../../model/effect.t
 import { block, type Decision } from "../../model/goal.ts";
 import { attempt, Unreadable } from "../../model/snapshot.ts";
 import { hasWork } from "../../model/step.ts";
-import { comingWorld, type GuardContext } from "./context.ts";
+import { expectedWorld, type GuardContext } from "./context.ts";
 import { forceFlag, type ForceRule, isForced, type Refusal } from "./force.ts";
 import { refuseSwitch } from "./one-way.ts";
 import { type Assessment, assessPrincipal } from "./principal.ts";
@@ -26,17 +26,17 @@ export function guard(
 ): Guarded {
   if (!hasWork(decision)) return { decision };
   const { refusals, findings, impact, restsOn = [] } = assess(address, decision, context);
-  const standing = [...foreign(decision), ...refusals, ...replacement(decision)].filter(
+  const unforced = [...foreign(decision), ...refusals, ...replacement(decision)].filter(
     (refusal) => !isForced(force, refusal.guard, address),
   );
-  const [first] = standing;
+  const [first] = unforced;
   if (!first) {
     const recheck = [...(decision.recheck ?? []), ...restsOn];
     return { decision: { ...decision, recheck, findings: [...decision.findings, ...findings] }, impact };
   }
 
-  const flags = [...new Set(standing.map((refusal) => forceFlag(refusal.guard, address)))];
-  const message = `${standing.map((refusal) => refusal.message).join(" ")} To go ahead all the same, pass ${flags.join(" ")}`;
+  const flags = [...new Set(unforced.map((refusal) => forceFlag(refusal.guard, address)))];
+  const message = `${unforced.map((refusal) => refusal.message).join(" ")} To go ahead all the same, pass ${flags.join(" ")}`;
   return { decision: block(decision, { code: first.guard, message }), impact };
 }
 
@@ -74,7 +74,7 @@ function assess(address: Address, decision: Decision, context: GuardContext): As
 function assessAccount(effect: EffectOf<"account">, context: GuardContext): Assessment {
   if (effect.after) return { refusals: [], findings: [] };
   const caller = context.snapshot.get(callerFact);
-  const world = comingWorld(context);
+  const world = expectedWorld(context);
   const before = accessOf(withEffect(world, { ...effect, after: true }), caller);
   const lost = losses(before, accessOf(withEffect(world, effect), caller));
   if (lost.length === 0) return { refusals: [], findings: [] };

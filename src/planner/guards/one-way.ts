@@ -1,35 +1,35 @@
 import { keepsAnAdmin } from "../../access/admins.ts";
-import { type Stranded, strandedByApiMode } from "../../access/api-readiness.ts";
+import { type LockedOut, lockedOutByApiMode } from "../../access/api-readiness.ts";
 import { losses, lossText } from "../../access/losses.ts";
 import { accessOf } from "../../access/sign-in.ts";
 import { withEffect, withEffects, type World } from "../../access/world.ts";
 import { callerFact, clusterFact } from "../../kinds/cluster/live.ts";
 import { attempt, Unreadable } from "../../model/snapshot.ts";
-import { callerIsCreator, comingWorld, type GuardContext } from "./context.ts";
+import { callerIsCreator, expectedWorld, type GuardContext } from "./context.ts";
 import type { Refusal } from "./force.ts";
-import { gapFix, gapText, strandedName } from "./stranded-text.ts";
+import { gapFix, gapText, lockedOutName } from "./api-gap-text.ts";
 
 /** The `one-way` and `lock-out` guards for the switch to API, after which aws-auth counts for nothing. */
 export function refuseSwitch(context: GuardContext, migrating = false): Refusal[] {
-  const world = comingWorld(context);
-  const stranded = attempt(() => strandedByApiMode(world));
-  if (stranded instanceof Unreadable) {
-    const message = `The switch to API cannot be undone, and who would lose access is not known. ${stranded.message}`;
+  const world = expectedWorld(context);
+  const lockedOut = attempt(() => lockedOutByApiMode(world));
+  if (lockedOut instanceof Unreadable) {
+    const message = `The switch to API cannot be undone, and who would lose access is not known. ${lockedOut.message}`;
     return [{ guard: "one-way", message }];
   }
   const refusals: Refusal[] = [];
-  if (stranded.length > 0) {
-    const whom = stranded.map((item) => `${strandedName(item)} (${gapText(item.gap)})`);
-    const message = `The switch to API cannot be undone, and would shut out: ${whom.join("; ")}. ${waysOut(stranded, migrating).join(" ")}`;
+  if (lockedOut.length > 0) {
+    const whom = lockedOut.map((item) => `${lockedOutName(item)} (${gapText(item.gap)})`);
+    const message = `The switch to API cannot be undone, and would shut out: ${whom.join("; ")}. ${fixesFor(lockedOut, migrating).join(" ")}`;
     refusals.push({ guard: "one-way", message });
   }
   const lockOut = lockedOutBySwitch(world, context);
   return lockOut ? [...refusals, { guard: "lock-out", message: lockOut }] : refusals;
 }
 
-function waysOut(stranded: Stranded[], migrating: boolean): string[] {
-  const fixes = [...new Set(stranded.map(({ gap }) => gapFix(gap)))];
-  if (!stranded.some(({ gap }) => gap.type === "no-entry")) return fixes;
+function fixesFor(lockedOut: LockedOut[], migrating: boolean): string[] {
+  const fixes = [...new Set(lockedOut.map(({ gap }) => gapFix(gap)))];
+  if (!lockedOut.some(({ gap }) => gap.type === "no-entry")) return fixes;
   const migration = migrating
     ? "The findings say how to move each row that was skipped."
     : "`idrecon migrate access-entries -f FILE` makes entries from the rows.";

@@ -57,11 +57,11 @@ export function assessPrincipal(
   const removal = effect.type === "entry" && !effect.after;
   const refusals: Refusal[] = [
     ...lockOuts.map((message): Refusal => ({ guard: "lock-out", message })),
-    ...(removal ? revival(effect.arn, change) : []),
+    ...(removal ? revivedRowRefusals(effect.arn, change) : []),
   ];
   const findings = effect.after
-    ? shadowing(address, effect, change, lost)
-    : remainder(address, effect.arn, change, context);
+    ? shadowedRowFindings(address, effect, change, lost)
+    : remainingAccessFindings(address, effect.arn, change, context);
   const restsOn = caller || losesAdmin ? [...RBAC_FACTS, ...(losesAdmin ? ADMIN_FACTS : [])] : [];
   if (caller) return { refusals, findings, restsOn, impact: lost.length > 0 ? "caller's loss" : "caller" };
   return { refusals, findings, restsOn, impact: losesAdmin ? "an admin's loss" : undefined };
@@ -69,12 +69,12 @@ export function assessPrincipal(
 
 const ADMIN_FACTS = [entryFact, entryPoliciesFact, awsAuthFact];
 
-/** An admin that is only possible counts before the change, and only a certain one after it. */
+/** Errs towards a loss: a possible admin counts before the change, and only a certain one after it. */
 function endsAdmin({ before, after, world }: AccessChange): boolean {
   return kubernetesGrants(before, world).some(isAdminGrant) && !makesAdmin(kubernetesGrants(after, world));
 }
 
-function revival(arn: string, { before, after, rowUnknown, world }: AccessChange): Refusal[] {
+function revivedRowRefusals(arn: string, { before, after, rowUnknown, world }: AccessChange): Refusal[] {
   if (rowUnknown) {
     const message = `A row in aws-auth would come back into force, if there is one. ${rowUnknown.message}`;
     return [{ guard: "revive", message }];
@@ -85,10 +85,14 @@ function revival(arn: string, { before, after, rowUnknown, world }: AccessChange
   return [{ guard: "revive", message }];
 }
 
-const WAY_IN = { entry: "its access entry", row: "its aws-auth row", account: "its account in aws-auth" };
+const SIGN_IN_TEXT = {
+  entry: "its access entry",
+  row: "its aws-auth row",
+  account: "its account in aws-auth",
+};
 
 /** What a removal leaves once the rest of the run is done. */
-function remainder(
+function remainingAccessFindings(
   address: Address,
   arn: string,
   change: AccessChange,
@@ -101,11 +105,11 @@ function remainder(
   }
   const left = change.after !== CREATOR_ACCESS && accessOf(withEffects(change.world, planned), arn);
   if (!left) return [];
-  const message = `Access remains: ${arn} still gets in through ${WAY_IN[left.via]}.`;
+  const message = `Access remains: ${arn} still gets in through ${SIGN_IN_TEXT[left.via]}.`;
   return [{ code: "access-remains", severity: "warning", address, message, fix }];
 }
 
-function shadowing(
+function shadowedRowFindings(
   address: Address,
   effect: PrincipalEffect,
   { before, rowUnknown }: AccessChange,

@@ -13,20 +13,20 @@ import {
 import type { ClusterConfig } from "../../model/config.ts";
 import { hasWildcard, matchesGlob } from "../../model/glob.ts";
 import { isSetPattern, keysNaming } from "../../model/permission-set.ts";
-import { holderOf } from "../../model/places.ts";
+import { parentAddress } from "../../model/places.ts";
 
-export interface Edited {
+export interface DeclaredEdits {
   covers: (address: Address) => boolean;
   /** The earlier declaration, with only the items that have been edited or removed since. */
   before: ClusterConfig;
 }
 
-export type Difference = Edited | "whole" | "none";
+export type Difference = DeclaredEdits | "whole" | "none";
 
 type Setting = Exclude<keyof ClusterConfig, ItemList>;
 
 /** The kinds that a setting bears on. A change of one that is not listed may bear on anything. */
-const BEARS_ON: Partial<Record<Setting, ReturnType<typeof kindOf>[]>> = {
+const AFFECTED_KINDS: Partial<Record<Setting, ReturnType<typeof kindOf>[]>> = {
   at: [],
   sections: [],
   findings: [],
@@ -46,12 +46,12 @@ export function differenceOf(before: ClusterConfig, after: ClusterConfig): Diffe
   const names = new Set([...Object.keys(before), ...Object.keys(after)]);
   for (const list of LISTS) names.delete(list);
   const settings = ([...names] as Setting[]).filter(
-    (name) => BEARS_ON[name]?.length !== 0 && !sameMeaning(before[name], after[name]),
+    (name) => AFFECTED_KINDS[name]?.length !== 0 && !sameMeaning(before[name], after[name]),
   );
-  if (settings.some((name) => !BEARS_ON[name])) return "whole";
+  if (settings.some((name) => !AFFECTED_KINDS[name])) return "whole";
   // A new `[]` is there to prune what an earlier commit left behind, which has no key in either.
   if (LISTS.some((list) => !before[list] && after[list]?.length === 0)) return "whole";
-  const kinds = new Set(settings.flatMap((name) => BEARS_ON[name] ?? []));
+  const kinds = new Set(settings.flatMap((name) => AFFECTED_KINDS[name] ?? []));
   const gone = withoutItemsOf(before, after);
   const edited = [...itemsIn(gone), ...itemsIn(withoutItemsOf(after, before))];
   if (kinds.size + edited.length === 0) return "none";
@@ -59,7 +59,7 @@ export function differenceOf(before: ClusterConfig, after: ClusterConfig): Diffe
   const subjects = new Set(edited.flatMap(subjectsOf));
   const patterns = [...subjects].filter((subject) => hasWildcard(subject) && !isSetPattern(subject));
   function covers(address: Address): boolean {
-    const holder = holderOf(address);
+    const holder = parentAddress(address);
     if (kinds.has(kindOf(address)) || kinds.has(kindOf(holder))) return true;
     const workload = workloadInAddress(holder);
     return (workload ? [workload] : keysNaming(keyOf(holder))).some(

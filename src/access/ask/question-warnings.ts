@@ -9,7 +9,7 @@ function doubtful(message: string, fix: string): Finding {
   return { code: "doubtful-question", severity: "warning", message, fix };
 }
 
-function kubernetesDoubts({ verb, group, resource }: KubernetesQuestion): Finding[] {
+function kubernetesWarnings({ verb, group, resource }: KubernetesQuestion): Finding[] {
   const findings: Finding[] = [];
   if (!VERBS.includes(verb)) {
     const fix = "Reading is get, list or watch, and kubectl exec is `create pods/exec`.";
@@ -22,7 +22,7 @@ function kubernetesDoubts({ verb, group, resource }: KubernetesQuestion): Findin
   return findings;
 }
 
-function awsDoubts({ action, resource = "" }: AwsQuestion): Finding[] {
+function awsWarnings({ action, resource = "" }: AwsQuestion): Finding[] {
   const message = unknownActionText(action);
   if (message) return [{ code: "unknown-action", severity: "warning", message }];
   const isBucket = /^arn:[^:]+:s3:::[^/*]+$/.test(resource);
@@ -31,6 +31,6 @@ function awsDoubts({ action, resource = "" }: AwsQuestion): Finding[] {
 }
 
 /** Why a question may not be the one that was meant. */
-export function doubtsAbout(question: Question): Finding[] {
-  return question.kind === "aws" ? awsDoubts(question) : kubernetesDoubts(question);
+export function questionWarnings(question: Question): Finding[] {
+  return question.kind === "aws" ? awsWarnings(question) : kubernetesWarnings(question);
 }

@@ -9,7 +9,7 @@ import { shellCommand } from "../../model/shell.ts";
 import { type ConnectionOptions, type OpenCloud, openCloud } from "../open-cloud.ts";
 
 /** How far a run gets towards a cluster. Each part is set only if those before it are. */
-export interface Reach {
+export interface Connectivity {
   /** The caller, the clock, the account and the cluster. */
   links: Link[];
   account?: string;
@@ -25,7 +25,10 @@ export function needs(what: string): Check {
   return notChecked(`It needs ${what}.`);
 }
 
-export async function reachCluster(config: ClusterConfig, connection: ConnectionOptions): Promise<Reach> {
+export async function checkConnectivity(
+  config: ClusterConfig,
+  connection: ConnectionOptions,
+): Promise<Connectivity> {
   const { connector } = connection;
   const aws = connector.connect(config.region, config.assumeRoleArn ?? connection.assumeRoleArn);
   const identity = await aws.identity.catch(asFailure);
@@ -38,7 +41,10 @@ export async function reachCluster(config: ClusterConfig, connection: Connection
 
   const { account, callerArn } = identity;
   const inAccount = accountCheck(account, [connection.expectAccount, config.expectAccount]);
-  const withCluster = (check: Check): Reach => ({ account, links: linksOf(ok(callerArn), inAccount, check) });
+  const withCluster = (check: Check): Connectivity => ({
+    account,
+    links: linksOf(ok(callerArn), inAccount, check),
+  });
   if (inAccount.status !== "ok") return withCluster(needs("the right account"));
   const caller = { aws, account, callerArn };
   try {
@@ -51,7 +57,7 @@ export async function reachCluster(config: ClusterConfig, connection: Connection
   }
 }
 
-export async function reachKubernetes({ cloud }: Reach): Promise<Check> {
+export async function checkKubernetesSignIn({ cloud }: Connectivity): Promise<Check> {
   if (!cloud) return needs("the cluster");
   try {
     await cloud.kube.get("/api/v1/namespaces/default");

@@ -1,4 +1,4 @@
-import type { ApiGap, Stranded } from "../../access/api-readiness.ts";
+import type { ApiGap, LockedOut } from "../../access/api-readiness.ts";
 import { AUTO_NODE_POLICY } from "../../access/nodes.ts";
 import { EDIT_AWS_AUTH } from "../../kinds/aws-auth/live.ts";
 import { describeCompute } from "../../kinds/cluster/live.ts";
@@ -56,7 +56,7 @@ export function gapFix(gap: ApiGap): string {
   }
 }
 
-export function strandedName({ subject, gap, compute }: Stranded): string {
+export function lockedOutName({ subject, gap, compute }: LockedOut): string {
   if (compute) return `the role ${subject} of ${describeCompute([compute])}`;
   if (gap.type === "whole-account") return `the account ${subject} in mapAccounts`;
   return gap.type === "unparsable" ? "a part of aws-auth" : subject;
