@@ -1,59 +1,99 @@
-// Installs the package outside the checkout, in each way that the docs give, and runs the main job with it.
-// An argument picks the ways whose names contain it.
+// Installs the last commit outside the checkout, and runs the main job with it: by each command that the docs give,
+// and as the Action and the release workflow do. An argument picks the ways whose names contain it.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
 import {
   copyFileSync,
   existsSync,
   mkdirSync,
   mkdtempSync,
   readFileSync,
+  realpathSync,
   rmSync,
   writeFileSync,
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { checkLibrary } from "./check-library.mjs";
+import { promisify } from "node:util";
+import { parse } from "yaml";
+import { documentedInstalls } from "./check-install/documented.mjs";
+import { checkLibrary } from "./check-install/library.mjs";
+import { serveTarball } from "./check-install/registry.mjs";
 import { OFFLINE } from "./offline.mjs";
 
 const checkout = process.cwd();
-const gitUrl = `git+${pathToFileURL(checkout).href}`;
-const { name, version } = JSON.parse(readFileSync("package.json", "utf8"));
+const commit = execFileSync("git", ["rev-parse", "HEAD"], { encoding: "utf8" }).trim();
+const manifest = JSON.parse(readFileSync("package.json", "utf8"));
+const { name, version } = manifest;
 const SHIPPED = ["LICENSE", "NOTICE", "dist/THIRD-PARTY-NOTICES.txt", "docs/plan.schema.json"];
 
-function npm(cwd, ...args) {
-  execFileSync("npm", [...args, "--no-audit", "--no-fund", "--loglevel=error"], {
-    cwd,
-    stdio: ["ignore", "pipe", "inherit"],
-  });
+function bash(cwd, script, variables = {}) {
+  const env = { ...process.env, npm_config_audit: "false", npm_config_fund: "false", ...variables };
+  return promisify(execFile)("bash", ["-eo", "pipefail", "-c", script], { cwd, env });
 }
 
-/** Each gives the command, and the folder of the installed package. */
-const INSTALLS = {
-  "npm pack, then a global install": (folder) => installPacked(folder, checkout),
-  "npm pack of a git URL, then a global install": (folder) => installPacked(folder, gitUrl),
-  "npm pack, then a project's dependency": (folder) => {
-    npm(folder, "pack", checkout);
-    return installInProject(folder, `./${name}-${version}.tgz`);
-  },
-  "a git URL as a project's dependency": (folder) => installInProject(folder, gitUrl),
-};
-
-function installInProject(folder, source) {
-  writeFileSync(join(folder, "package.json"), '{ "private": true }');
-  npm(folder, "install", source);
-  return [join(folder, "node_modules/.bin", name), join(folder, "node_modules", name)];
+function cloneInto(folder) {
+  const clone = join(folder, "clone");
+  execFileSync("git", ["-c", "advice.detachedHead=false", "clone", "--quiet", checkout, clone]);
+  return clone;
 }
+
+function stepOf(steps, id) {
+  return steps.find((step) => step.id === id).run;
+}
+
+async function installAsDocumented(folder, command) {
+  const isFromGit = command.includes("git+");
+  if (isFromGit) writeFileSync(join(folder, "package.json"), '{ "private": true }');
+  const script = command.replace("URL#COMMIT", `${pathToFileURL(checkout).href}#${commit}`);
+  await bash(isFromGit ? folder : cloneInto(folder), script, { npm_config_prefix: folder });
+  return join(folder, command.includes("--global") ? "bin" : "node_modules/.bin", name);
+}
+
+async function installAsAction(folder, clone, variables) {
+  const GITHUB_OUTPUT = join(folder, "output.txt");
+  const runner = { GITHUB_ACTION_PATH: clone, RUNNER_TEMP: folder, GITHUB_OUTPUT };
+  const { runs } = parse(readFileSync("action.yml", "utf8"));
+  await bash(folder, stepOf(runs.steps, "install"), { ...runner, ...variables });
+  return /^cli<<.*\n(.*)/.exec(readFileSync(GITHUB_OUTPUT, "utf8"))[1];
+}
+
+async function installRelease(folder) {
+  const clone = cloneInto(folder);
+  const { jobs } = parse(readFileSync(".github/workflows/release.yaml", "utf8"));
+  const repository = { GITHUB_SERVER_URL: "https://git.example.com", GITHUB_REPOSITORY: "example/idrecon" };
+  const pack = (tag) => bash(clone, stepOf(jobs.pack.steps, "pack"), { ...repository, GITHUB_REF_NAME: tag });
+  await assert.rejects(pack("v0.0.0"), { stdout: /The tag is v0\.0\.0/ });
+  await pack(`v${version}`);
+  await bash(join(clone, "release"), "sha256sum --check SHA256SUMS");
+
+  const registry = await serveTarball(manifest, readFileSync(join(clone, `release/${name}-${version}.tgz`)));
+  const settings = { npm_config_registry: registry.url, npm_config_cache: join(folder, "cache") };
+  const install = (VERSION) => installAsAction(folder, clone, { ...settings, VERSION });
+  try {
+    await assert.rejects(install("latest"), { stdout: /must be exact/ });
+    const command = await install(version);
+    const packed = JSON.parse(readFileSync(join(command, "../../package.json"), "utf8"));
+    assert.equal(packed.repository.url, "git+https://git.example.com/example/idrecon.git");
+    return command;
+  } finally {
+    registry.close();
+  }
+}
+
+/** Each installs in a folder, and gives the command's path. */
+const INSTALLS = [
+  ...documentedInstalls().map((command) => [command, (folder) => installAsDocumented(folder, command)]),
+  [
+    "the Action, from its own commit",
+    (folder) => installAsAction(folder, cloneInto(folder), { VERSION: "" }),
+  ],
+  ["the Action, from the release's tarball", installRelease],
+];
 
 function environmentIn(folder) {
   return { ...OFFLINE, PATH: process.env.PATH, HOME: folder };
-}
-
-function installPacked(folder, source) {
-  npm(folder, "pack", source);
-  npm(folder, "install", "--global", "--prefix", folder, `./${name}-${version}.tgz`);
-  return [join(folder, "bin", name), join(folder, "lib/node_modules", name)];
 }
 
 function runMainJob(command, folder) {
@@ -75,23 +115,25 @@ function runMainJob(command, folder) {
   return planned.length;
 }
 
+const [, , wanted = ""] = process.argv;
+const ways = INSTALLS.filter(([way]) => way.includes(wanted));
+assert.notEqual(ways.length, 0, `No way to install has "${wanted}" in its name.`);
 const root = mkdtempSync(join(tmpdir(), "idrecon-install-"));
+let checkedLibrary = false;
 try {
-  for (const [index, [way, install]] of Object.entries(INSTALLS).entries()) {
-    if (!way.includes(process.argv[2] ?? "")) continue;
+  for (const [index, [way, install]] of ways.entries()) {
     const folder = join(root, String(index));
     mkdirSync(folder);
-    const [command, installed] = install(folder);
-    assert.deepEqual(
-      SHIPPED.filter((file) => !existsSync(join(installed, file))),
-      [],
-      `${way}: files are missing`,
-    );
+    const command = await install(folder);
+    const missing = SHIPPED.filter((file) => !existsSync(join(realpathSync(command), "../..", file)));
+    assert.deepEqual(missing, [], `${way}: files are missing`);
     console.log(`${way}: applied ${runMainJob(command, folder)} changes, then none`);
     if (!existsSync(join(folder, "node_modules"))) continue;
     await checkLibrary(command, folder, environmentIn(folder));
+    checkedLibrary = true;
     console.log(`${way}: the library's example compiles and applies`);
   }
 } finally {
   rmSync(root, { recursive: true, force: true });
 }
+assert.ok(wanted || checkedLibrary, "The docs give no install in a project, so the library was not checked.");

@@ -11,8 +11,9 @@ export function blocksOf(page: string, language: string): string[] {
   return blocksIn(page).flatMap((block) => (block.language === language ? [block.body] : []));
 }
 
-/** The pipeline files of docs/ci.md, by the path in their first line. */
+/** The pipeline files of the manual, by the path in their first line. */
 export function pipelineFiles(): Map<string, string> {
-  const named = blocksOf("docs/ci.md", "yaml").filter((body) => body.startsWith("# ."));
+  const blocks = ["docs/guides/ci.md", "docs/reference/ci.md"].flatMap((page) => blocksOf(page, "yaml"));
+  const named = blocks.filter((body) => body.startsWith("# ."));
   return new Map(named.map((body) => [body.slice(2, body.indexOf("\n")), body]));
 }

@@ -68,5 +68,5 @@ export const FIRM_BLOCKS = {
   "unjudged-trust":
     "A role admits pod identity only under a condition that cannot be judged, so IRSA is not removed. Try it from a pod, then remove IRSA yourself.",
   unreadable:
-    "The object's state could not be read: a call was denied, or an endpoint is unreachable. Check the [permissions](ci.md#permissions) and the network.",
+    "The object's state could not be read: a call was denied, or an endpoint is unreachable. Check the [permissions](reference/permissions.md) and the network.",
 };

@@ -14,7 +14,7 @@ export const PLAN_FINDINGS = {
   "missing-agent":
     "The pod identity agent is not installed, so associations give no credentials. List `eks-pod-identity-agent` under `addons`.",
   "not-checked":
-    "Something could not be read, so a check was left out. As an error, it makes the result incomplete. Check the [permissions](ci.md#permissions) and the network.",
+    "Something could not be read, so a check was left out. As an error, it makes the result incomplete. Check the [permissions](reference/permissions.md) and the network.",
   "outside-policy": "A role has a policy that the file does not give it. Declare it, or prune.",
   "outside-trust": "A role has trust that the file does not give it.",
   "over-default-quota": "A role passes a default quota of IAM.",

@@ -20,7 +20,7 @@ export const RUN_ERRORS = {
 
 export const CALL_FAILURES = {
   credentials: "Credentials are missing, expired or refused. Sign in, or check the profile.",
-  denied: "IAM or Kubernetes refused the call. Check the [permissions](ci.md#permissions).",
+  denied: "IAM or Kubernetes refused the call. Check the [permissions](reference/permissions.md).",
   invalid: "The service refused the request itself.",
   "not-found": "An object that the call needs is not there. Run again.",
   propagating: "EKS cannot see a new role or its trust yet. Run again.",
