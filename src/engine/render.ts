@@ -1,14 +1,8 @@
 import { loadConfigs } from "../config/load.ts";
 import { renderConfig } from "../config/render.ts";
 import { showPosition } from "../model/places.ts";
-import type { Finding, RunError } from "../model/plan.ts";
+import type { RenderReport } from "../model/render-report.ts";
 import type { Input } from "./input.ts";
-
-export interface RenderReport {
-  formatVersion: 1;
-  errors: RunError[];
-  clusters: { name: string; region: string; config: string; findings: Finding[] }[];
-}
 
 /** After any error it gives no cluster: a file that lacks a broken document's entries would pass for the whole. */
 export function renderClusters({ sources, options, configs, errors }: Input): RenderReport {

@@ -1,6 +1,5 @@
 import type { DoctorReport as Checkups } from "../doctor/checks.ts";
 import type { Asked } from "../access/ask/question.ts";
-import type { RenderReport as Rendered } from "../engine/render.ts";
 import type { Handover } from "../handover/terraform.ts";
 import type { Audit } from "../inspect/audit/audit.ts";
 import type { Explanation } from "../inspect/explain.ts";
@@ -10,6 +9,7 @@ import type { WhoCan } from "../inspect/who-can.ts";
 import type { Json } from "../model/json.ts";
 import type * as model from "../model/plan.ts";
 import type { ProgressEvent as ModelEvent } from "../model/progress.ts";
+import type { RenderReport as Rendered } from "../model/render-report.ts";
 
 /* All of this file is a promise to the library's users. */
 

@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { CLI_PATH } from "../support/run.ts";
@@ -11,6 +11,17 @@ test("the notices hold the licences of bundled packages, and of no development t
     expect(notices).toContain(readFileSync(`node_modules/${name}/LICENSE`, "utf8").trim());
   }
   expect(notices).not.toMatch(/^(vitest|esbuild|typescript) /m);
+});
+
+test("the library's declarations import no package, as a user has none of ours", () => {
+  const types = join(dirname(CLI_PATH), "types");
+  const files = readdirSync(types, { recursive: true, encoding: "utf8" }).filter((path) =>
+    path.endsWith(".d.ts"),
+  );
+  const importsPackage = (path: string) =>
+    /(from |import\()"[^.]/.test(readFileSync(join(types, path), "utf8"));
+  expect(files).toContain("index.d.ts");
+  expect(files.filter(importsPackage)).toEqual([]);
 });
 
 test("the demo plans, applies, and then finds nothing to do", () => {
