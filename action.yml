@@ -1,6 +1,6 @@
 name: idrecon
 description: Plan an EKS cluster's identity on a pull request, and apply the reviewed plan on merge.
-branding: { icon: key, color: blue }
+branding: { icon: lock, color: blue }
 
 inputs:
   command:

@@ -47,7 +47,12 @@ async function installAsDocumented(folder, command) {
   const isFromGit = command.includes("git+");
   if (isFromGit) writeFileSync(join(folder, "package.json"), '{ "private": true }');
   const script = command.replace("URL#COMMIT", `${pathToFileURL(checkout).href}#${commit}`);
-  await bash(isFromGit ? folder : cloneInto(folder), script, { npm_config_prefix: folder });
+  const cwd = isFromGit ? folder : cloneInto(folder);
+  const run = (line) => bash(cwd, line, { npm_config_prefix: folder });
+  if (script.includes("--install-links")) {
+    await assert.rejects(run(script.replace("--install-links", "")), { stderr: /needs --install-links/ });
+  }
+  await run(script);
   return join(folder, command.includes("--global") ? "bin" : "node_modules/.bin", name);
 }
 
@@ -84,12 +89,12 @@ async function installRelease(folder) {
 
 /** Each installs in a folder, and gives the command's path. */
 const INSTALLS = [
-  ...documentedInstalls().map((command) => [command, (folder) => installAsDocumented(folder, command)]),
-  [
-    "the Action, from its own commit",
-    (folder) => installAsAction(folder, cloneInto(folder), { VERSION: "" }),
-  ],
-  ["the Action, from the release's tarball", installRelease],
+  ...documentedInstalls().map((way) => ({ way, install: (folder) => installAsDocumented(folder, way) })),
+  {
+    way: "the Action, from its own commit",
+    install: (folder) => installAsAction(folder, cloneInto(folder), { VERSION: "" }),
+  },
+  { way: "the Action, from the release's tarball", install: installRelease },
 ];
 
 function environmentIn(folder) {
@@ -116,12 +121,12 @@ function runMainJob(command, folder) {
 }
 
 const [, , wanted = ""] = process.argv;
-const ways = INSTALLS.filter(([way]) => way.includes(wanted));
+const ways = INSTALLS.filter(({ way }) => way.includes(wanted));
 assert.notEqual(ways.length, 0, `No way to install has "${wanted}" in its name.`);
 const root = mkdtempSync(join(tmpdir(), "idrecon-install-"));
 let checkedLibrary = false;
 try {
-  for (const [index, [way, install]] of ways.entries()) {
+  for (const [index, { way, install }] of ways.entries()) {
     const folder = join(root, String(index));
     mkdirSync(folder);
     const command = await install(folder);

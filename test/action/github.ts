@@ -87,9 +87,11 @@ export class GitHubStandIn {
 
 export async function startGitHub(): Promise<GitHubStandIn> {
   const github = new GitHubStandIn();
-  const server = createServer(async (request, response) => {
-    const [status, body] = github.answer(request, await text(request));
-    response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
+  const server = createServer((request, response) => {
+    void text(request).then((sent) => {
+      const [status, body] = github.answer(request, sent);
+      response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
+    });
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close());
