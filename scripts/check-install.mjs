@@ -44,6 +44,11 @@ function stepOf(steps, id) {
 }
 
 async function installAsDocumented(folder, command) {
+  assert.doesNotMatch(
+    command,
+    /:\/\/|git@/,
+    "Write git+URL#COMMIT in the docs, which stands for this checkout.",
+  );
   const isFromGit = command.includes("git+");
   if (isFromGit) writeFileSync(join(folder, "package.json"), '{ "private": true }');
   const script = command.replace("URL#COMMIT", `${pathToFileURL(checkout).href}#${commit}`);
