@@ -6,7 +6,7 @@ import { callerFact, clusterFact } from "../kinds/cluster/live.ts";
 import { instanceProfilesFact, type LiveRole } from "../kinds/iam/live.ts";
 import { neighbourNames, neighbourObjects, neighbours } from "../kinds/neighbour/live.ts";
 import { nameInArn, parsePrincipal, principalKey, samePrincipal } from "../model/arn.ts";
-import { statedAccount, workloadRoles } from "../model/config-parts.ts";
+import { declaredPrincipals, statedAccount, workloadRoles } from "../model/config-parts.ts";
 import type { ClusterConfig } from "../model/config.ts";
 import { type JsonObject, sortedSet } from "../model/json.ts";
 import { memoizeFor } from "../model/memoize.ts";
@@ -87,8 +87,7 @@ const rolesNamedIn = memoizeFor((config: ClusterConfig) => {
   const arns = [
     ...choices.flatMap((choice) => ("arn" in choice ? choice.arn : [])),
     ...(config.associations ?? []).flatMap(({ targetRoleArn }) => targetRoleArn || []),
-    ...(config.accessEntries ?? []).map(({ principalArn }) => principalArn),
-    ...(config.mappings ?? []).flatMap((mapping) => (mapping.type === "principal" ? mapping.arn : [])),
+    ...declaredPrincipals(config),
   ];
   const names = choices.flatMap((choice) => ("make" in choice && choice.make.roleName?.toLowerCase()) || []);
   return { arns: new Set(arns.map(principalKey)), names: new Set(names) };

@@ -1,6 +1,6 @@
 import {
   defaultUsername,
-  entryIndex,
+  entryPrincipals,
   type LiveEntry,
   outlivedPrincipal,
   resolvePrincipal,
@@ -105,7 +105,7 @@ export function plannedPrincipals(world: World): string[] {
 export function listedPrincipals(world: World): string[] {
   return distinctPrincipals([
     ...readableRows(world).map(({ arn }) => arn),
-    ...[...entryIndex(world.snapshot).values()].flat(),
+    ...entryPrincipals(world.snapshot),
     ...plannedPrincipals(world),
   ]);
 }

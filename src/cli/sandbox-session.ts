@@ -7,7 +7,7 @@ import {
   type Principal,
   withoutRolePath,
 } from "../model/arn.ts";
-import { workloadRoles } from "../model/config-parts.ts";
+import { declaredPrincipals, workloadRoles } from "../model/config-parts.ts";
 import type { AddonConfig, ClusterConfig, RoleChoice } from "../model/config.ts";
 import { Failure } from "../model/failure.ts";
 import { isSetPattern, namesPrincipal, SSO_PATH } from "../model/permission-set.ts";
@@ -47,11 +47,7 @@ function policiesOf(role: RoleChoice): string[] {
 }
 
 function principalsOf(config: ClusterConfig): string[] {
-  return [
-    ...(config.assumeRoleArn ? [config.assumeRoleArn] : []),
-    ...(config.accessEntries ?? []).map((entry) => entry.principalArn),
-    ...(config.mappings ?? []).flatMap((mapping) => (mapping.type === "principal" ? mapping.arn : [])),
-  ];
+  return [...(config.assumeRoleArn ? [config.assumeRoleArn] : []), ...declaredPrincipals(config)];
 }
 
 /** The account of a role that a file assumes, or the one that it expects, or else the one that most ARNs name. */

@@ -30,7 +30,7 @@ export function denial(action: string): JsonObject {
 }
 
 /** The role that has no stack. Role names are account-wide, so this one is the cluster's own. */
-export function directRole(config: ClusterConfig): { name: string; arn: string } {
+function directRole(config: ClusterConfig): { name: string; arn: string } {
   const name = `${CANARY}-${shortHash(`${config.region} ${config.name}`)}`;
   return { name, arn: new ClusterArns(config).iam(`role/${name}`) };
 }

@@ -3,7 +3,7 @@ import { isJsonObject, type Json, type JsonObject, sortedSet, stableJson } from 
 import { memoize } from "../model/memoize.ts";
 import type { Field } from "../model/plan.ts";
 
-export const POLICY_VERSION = "2012-10-17";
+const POLICY_VERSION = "2012-10-17";
 
 export function policyOf(statements: JsonObject[]): JsonObject {
   return { Version: POLICY_VERSION, Statement: statements };

@@ -2,7 +2,7 @@ import type { Address } from "../model/address.ts";
 import type { ClusterConfig } from "../model/config.ts";
 import type { Goal, ReconcileOptions } from "../model/goal.ts";
 import type { LiveCluster } from "./cluster/live.ts";
-import type { Draft } from "./shared/export-draft.ts";
+import type { ExportContext } from "./shared/export-draft.ts";
 import type { Drafted } from "./shared/export-item.ts";
 import type { Scan, ScanContext } from "./shared/leftovers.ts";
 import type { NamedSet } from "./shared/permission-sets.ts";
@@ -28,7 +28,7 @@ export interface Kind {
   /** Where to look for objects that have our mark and are no longer in the file. */
   leftovers(context: ScanContext): Scan[];
   /** Its live objects, as a file could declare them. */
-  export(draft: Draft): Drafted[];
+  export(draft: ExportContext): Drafted[];
   permissions(run: PermissionsRun): KindRights;
 }
 

@@ -17,6 +17,18 @@ export function emrNamespaces({ mappings = [] }: ClusterConfig): string[] {
   return sortedSet(mappings.flatMap((item) => (item.type === "emr-containers" ? [item.namespace] : [])));
 }
 
+export function mappedPrincipals({ mappings = [] }: Pick<ClusterConfig, "mappings">): string[] {
+  return mappings.flatMap((mapping) => (mapping.type === "principal" ? [mapping.arn] : []));
+}
+
+/** Every principal that the file gives an entry or a row. */
+export function declaredPrincipals(config: ClusterConfig): string[] {
+  return [
+    ...(config.accessEntries ?? []).map(({ principalArn }) => principalArn),
+    ...mappedPrincipals(config),
+  ];
+}
+
 export function addonRoles({ addons = [] }: ClusterConfig): RoleChoice[] {
   const associations = addons.flatMap((addon) => addon.associations ?? []);
   return [...associations.map(({ role }) => role), ...addons.flatMap((addon) => addon.irsaRole ?? [])];

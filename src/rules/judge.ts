@@ -92,7 +92,7 @@ export function placesOfChange(config: ClusterConfig, address: Address, removes:
   return removes || places.length === 0 ? places : [declaredAt(config, address) ?? config.at];
 }
 
-export function breachText({ rule, address, at, gains }: Breach, verb: "gains" | "has"): string {
+function breachText({ rule, address, at, gains }: Breach, verb: "gains" | "has"): string {
   const notes = grantNotes({ subjects: [], changes: gains });
   const what = [...groupBy(notes, ({ subject }) => subject)].map(
     ([subject, own]) => `${subject} ${verb} ${someOf(sortedSet(own.map((note) => note.what)), 3)}`,

@@ -147,7 +147,7 @@ function signInHolders(rbac: RelevantRbac, arns: string[], world: World): Holder
 }
 
 /** The principals with an entry or a row. Rows are still listed where entries cannot be. */
-export function readablePrincipals(world: World): string[] {
+function readablePrincipals(world: World): string[] {
   const listed = attempt(() => listedPrincipals(world));
   return listed instanceof Unreadable ? readableRows(world).map(({ arn }) => arn) : listed;
 }

@@ -1,5 +1,5 @@
 /* Finds a name, or a glob, in every spelling that entries, rows and bindings have for it. */
-import { entryFact, entryIndex } from "../../kinds/access-entry/live.ts";
+import { entryFact, entryPrincipals } from "../../kinds/access-entry/live.ts";
 import { awsAuthFact } from "../../kinds/aws-auth/live.ts";
 import { distinctPrincipals, withoutRolePath } from "../../model/arn.ts";
 import { hasWildcard, matchesGlob } from "../../model/glob.ts";
@@ -43,7 +43,7 @@ export function searchName(pattern: string, world: World): NameMatches {
     texts.some((text) => text !== undefined && matchesName(pattern, text));
 
   const inEntries = mapTogether(
-    attemptOr(() => [...entryIndex(snapshot).values()].flat(), []),
+    attemptOr(() => entryPrincipals(snapshot), []),
     (arn) => {
       const entry = matches(arn) ? undefined : attemptOr(() => snapshot.get(entryFact, arn), undefined);
       return matches(arn, entry?.username, ...(entry?.groups ?? [])) ? [arn] : [];

@@ -107,7 +107,7 @@ export function kubernetesGrants(access: Access | undefined, world: World): Kube
 }
 
 /** Whether a binding's subject is a name that this group or username can take. */
-export function comesThrough(bound: RbacSubject, held: RbacSubject): boolean {
+function comesThrough(bound: RbacSubject, held: RbacSubject): boolean {
   return bound.kind === held.kind && (held.kind === "User" || canExpandTo(held.name, bound.name));
 }
 

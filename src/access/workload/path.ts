@@ -56,7 +56,7 @@ function targetRequests(
   return targetRoleRequests(podOf(binding, snapshot), first, binding.targetRoleArn ?? "");
 }
 
-export function targetHop(binding: AssociationBinding, first: RoleLookup, world: World): Hop | undefined {
+function targetHop(binding: AssociationBinding, first: RoleLookup, world: World): Hop | undefined {
   if (!binding.targetRoleArn) return undefined;
   const { snapshot } = world;
   const role = lookUpRole(binding.targetRoleArn, world);

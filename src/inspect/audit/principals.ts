@@ -2,7 +2,7 @@ import { isAdminGrant, kubernetesGrants, statedGrants } from "../../access/kuber
 import { autoModeCompute } from "../../access/nodes.ts";
 import { type Access, canSignIn } from "../../access/sign-in.ts";
 import { liveWorld } from "../../access/world.ts";
-import { entryIndex } from "../../kinds/access-entry/live.ts";
+import { entryIndex, entryPrincipals } from "../../kinds/access-entry/live.ts";
 import { clusterRoleBindingsFact } from "../../kinds/authorization/live.ts";
 import { awsAuthFact, EDIT_AWS_AUTH } from "../../kinds/aws-auth/live.ts";
 import { clusterFact, fargateProfilesFact, nodeGroupsFact } from "../../kinds/cluster/live.ts";
@@ -56,7 +56,7 @@ const PRINCIPALS = "principals' access";
 export function auditPrincipals(gaps: Gaps, snapshot: Snapshot): PrincipalsAudit {
   const { mode } = snapshot.get(clusterFact);
   const awsAuth = mode === "API" ? undefined : gaps.read("aws-auth", () => snapshot.get(awsAuthFact));
-  const withEntries = gaps.read("access entries", () => [...entryIndex(snapshot).values()].flat()) ?? [];
+  const withEntries = gaps.read("access entries", () => entryPrincipals(snapshot)) ?? [];
   const withRows = [...(awsAuth?.rows.values() ?? []), ...(awsAuth?.misnamed.values() ?? [])]
     .flat()
     .map(({ arn }) => arn);

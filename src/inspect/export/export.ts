@@ -3,8 +3,8 @@ import { KINDS } from "../../kinds/kinds.ts";
 import { holdersOf } from "../../kinds/role/export.ts";
 import { identityOfStack } from "../../kinds/role/names.ts";
 import { roleAddress } from "../../kinds/role/spec.ts";
-import { type Draft, othersObject } from "../../kinds/shared/export-draft.ts";
-import { type Drafted, type Item, type LeftOut, undeclarable } from "../../kinds/shared/export-item.ts";
+import { type ExportContext, leftOutIfForeign } from "../../kinds/shared/export-draft.ts";
+import { type Drafted, type ExportItem, type LeftOut, undeclarable } from "../../kinds/shared/export-item.ts";
 import { holdsRole } from "../../kinds/stack/status.ts";
 import { addressOf } from "../../model/address.ts";
 import { principalKey } from "../../model/arn.ts";
@@ -50,7 +50,7 @@ interface Progress {
   /** Only selected objects are written. */
   partial: boolean;
   cluster: LiveCluster;
-  items: Item[];
+  items: ExportItem[];
   leftOut: LeftOut[];
   gaps: Gaps;
   /** Access that a file has no words for, or that idrecon does not reconcile. */
@@ -84,7 +84,7 @@ export async function exportCluster(
 }
 
 function draftCluster(
-  wishes: Pick<Draft, "owner" | "excludeManager" | "namesRoles">,
+  wishes: Pick<ExportContext, "owner" | "excludeManager" | "namesRoles">,
   selection: Selection,
   snapshot: Snapshot,
 ): Progress {
@@ -92,7 +92,14 @@ function draftCluster(
   const cluster = snapshot.get(clusterFact);
   const gaps = new Gaps();
   const live = liveObjects(gaps, snapshot);
-  const draft: Draft = { snapshot, cluster, live, holders: holdersOf(live, snapshot), gaps, ...wishes };
+  const draft: ExportContext = {
+    snapshot,
+    cluster,
+    live,
+    holders: holdersOf(live, snapshot),
+    gaps,
+    ...wishes,
+  };
   const ofKinds = mapTogether(Object.values(KINDS), (kind) => kind.export(draft)).flat();
   const unused = unusedRoles(
     ofKinds.filter((each) => "forms" in each),
@@ -113,7 +120,7 @@ function draftCluster(
 }
 
 /** The stacks and made roles that nothing in the file accounts for. */
-function unusedRoles(items: Item[], draft: Draft): LeftOut[] {
+function unusedRoles(items: ExportItem[], draft: ExportContext): LeftOut[] {
   const { live, holders } = draft;
   const declared = new Set(items.map(({ address }) => address));
   const bound = new Set(boundRoleArns(live).map(principalKey));
@@ -132,7 +139,7 @@ function unusedRoles(items: Item[], draft: Draft): LeftOut[] {
     if (declared.has(address) || bound.has(key)) return [];
     const holder = stack ? ` of the stack ${stack.name}` : "";
     return [
-      othersObject(address, tags, draft) ??
+      leftOutIfForeign(address, tags, draft) ??
         undeclarable(address, `Nothing uses the role ${roleArn}${holder}.`),
     ];
   });
@@ -155,7 +162,7 @@ function withProviderRule(progress: Progress): Progress {
 function resolveObjections(progress: Progress, objections: Objection[]): Progress {
   const first = new Map(objections.toReversed().map((objection) => [objection.item, objection]));
   const leftOut = [...progress.leftOut];
-  const items = progress.items.flatMap((item): Item[] => {
+  const items = progress.items.flatMap((item): ExportItem[] => {
     const objection = first.get(item);
     if (!objection) return [item];
     const { reason, unreadable } = objection;

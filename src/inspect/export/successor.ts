@@ -1,6 +1,6 @@
 /* `export --successor`: the same identity, for a cluster that is to share this one's roles. */
 import { clusterName } from "../../config/schema/rules.ts";
-import type { Fields, Item } from "../../kinds/shared/export-item.ts";
+import type { ExportItem, Fields } from "../../kinds/shared/export-item.ts";
 import type { ClusterConfig } from "../../model/config.ts";
 import { Failure } from "../../model/failure.ts";
 import type { Finding } from "../../model/plan.ts";
@@ -28,7 +28,10 @@ export function successorLines(target: ClusterConfig, name: string | undefined):
 }
 
 /** The IRSA roles that the annotation cannot share. Trust for pod identity names no cluster, so it needs no word. */
-export function unsharedRole({ section, address, forms }: Item, successor: string | undefined): Finding[] {
+export function unsharedRole(
+  { section, address, forms }: ExportItem,
+  successor: string | undefined,
+): Finding[] {
   if (successor === undefined || (section !== "serviceAccounts" && section !== "addons")) return [];
   const form = forms[0] as Fields;
   const arn = form.attachRoleARN ?? form.serviceAccountRoleARN;

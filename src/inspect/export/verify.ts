@@ -1,5 +1,5 @@
 import { loadConfigs } from "../../config/load.ts";
-import type { Item } from "../../kinds/shared/export-item.ts";
+import type { ExportItem } from "../../kinds/shared/export-item.ts";
 import { onlyClearsStack } from "../../kinds/stack/clear.ts";
 import { type Address, addressOf, AUTH_MODE, kindOf, workloadInAddress } from "../../model/address.ts";
 import type { ClusterConfig } from "../../model/config.ts";
@@ -16,7 +16,7 @@ import { configLines } from "./yaml.ts";
 
 /** Why an item cannot be written in its present form. */
 export interface Objection {
-  item: Item;
+  item: ExportItem;
   reason: string;
   unreadable?: boolean;
 }
@@ -24,10 +24,10 @@ export interface Objection {
 export interface Verdict {
   objections: Objection[];
   /** What the planner warns of, such as a policy attached behind a stack. */
-  warnings: Map<Item, Finding[]>;
+  warnings: Map<ExportItem, Finding[]>;
 }
 
-export function loadDraft(target: ClusterConfig, items: Item[]): ClusterConfig | Objection[] {
+export function loadDraft(target: ClusterConfig, items: ExportItem[]): ClusterConfig | Objection[] {
   const lines = configLines(target, items);
   const bytes = new TextEncoder().encode(lines.map(({ text }) => text).join("\n"));
   const { clusters, errors } = loadConfigs([{ name: "export", bytes }]);
@@ -41,7 +41,12 @@ export function loadDraft(target: ClusterConfig, items: Item[]): ClusterConfig |
   return objections;
 }
 
-export function planDraft(config: ClusterConfig, items: Item[], owner: string, snapshot: Snapshot): Verdict {
+export function planDraft(
+  config: ClusterConfig,
+  items: ExportItem[],
+  owner: string,
+  snapshot: Snapshot,
+): Verdict {
   const options = defaultOptions({ owner });
   const itemAt = finder(items);
   const goalSet = declaredGoals(config, options, true, snapshot);
@@ -73,7 +78,7 @@ export function planDraft(config: ClusterConfig, items: Item[], owner: string, s
   return verdict;
 }
 
-function finder(items: Item[]): (address: Address) => Item | undefined {
+function finder(items: ExportItem[]): (address: Address) => ExportItem | undefined {
   const byAddress = new Map(
     items.flatMap((item) => [item.address, ...item.alsoAt].map((at) => [at, item] as const)),
   );

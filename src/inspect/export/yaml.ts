@@ -1,6 +1,6 @@
 import { yamlLines } from "../../config/yaml-lines.ts";
 import { API_VERSION, KIND } from "../../config/schema/cluster-config.ts";
-import type { Fields, Item, Section } from "../../kinds/shared/export-item.ts";
+import type { ExportItem, Fields, Section } from "../../kinds/shared/export-item.ts";
 import type { ClusterConfig } from "../../model/config.ts";
 import { unlessEmpty } from "../../model/fields.ts";
 import { groupBy } from "../../model/group.ts";
@@ -24,7 +24,7 @@ const PARENTS: Record<Section, string | undefined> = {
 /** A line of the file, and the item that it is a part of. */
 export interface Line {
   text: string;
-  item?: Item;
+  item?: ExportItem;
 }
 
 export function commentLines(text: string, indent: string = "", margin: number = 0): string[] {
@@ -38,10 +38,10 @@ function indented(lines: Line[]): Line[] {
 }
 
 /** An export is written out once for each round of checks, and few of its forms change between two. */
-const linesOfForms = new WeakMap<Item["forms"], string[]>();
+const linesOfForms = new WeakMap<ExportItem["forms"], string[]>();
 
-function sectionLines(section: Section, items: Item[]): Line[] {
-  const linesOf = (item: Item, value: unknown): Line[] => {
+function sectionLines(section: Section, items: ExportItem[]): Line[] {
+  const linesOf = (item: ExportItem, value: unknown): Line[] => {
     const body = linesOfForms.get(item.forms) ?? yamlLines(value);
     linesOfForms.set(item.forms, body);
     const comments = item.remarks.flatMap((remark) => commentLines(remark, "", ITEM_INDENT));
@@ -56,7 +56,7 @@ function sectionLines(section: Section, items: Item[]): Line[] {
 }
 
 /** The file with each item in its first form. An empty section is not written, as `[]` would let a prune empty it. */
-export function configLines(config: ClusterConfig, items: Item[]): Line[] {
+export function configLines(config: ClusterConfig, items: ExportItem[]): Line[] {
   const annotations: Fields = {
     ...(config.assumeRoleArn && { "idrecon/assume-role-arn": config.assumeRoleArn }),
     ...(config.expectAccount && { "idrecon/account": config.expectAccount }),

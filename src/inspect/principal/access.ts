@@ -1,7 +1,7 @@
 import { isAdminGrant, kubernetesGrants } from "../../access/kubernetes/grants.ts";
 import { type Access, accessOf, canSignIn } from "../../access/sign-in.ts";
 import { liveWorld } from "../../access/world.ts";
-import { entryIndex, resolvePrincipal } from "../../kinds/access-entry/live.ts";
+import { entryPrincipals, resolvePrincipal } from "../../kinds/access-entry/live.ts";
 import { ALLOW_RBAC_READS } from "../../kinds/authorization/live.ts";
 import { awsAuthFact, effectiveRows } from "../../kinds/aws-auth/live.ts";
 import { callerFact, clusterFact } from "../../kinds/cluster/live.ts";
@@ -30,7 +30,7 @@ export function grantPhrases({ nodeType, policies, groups }: Access, grants: Kub
   return [...policies.map(policyText), ...(groups.length > 0 ? [groupsText(groups)] : []), ...bindings];
 }
 
-export function rbacNotRead({ message }: Unreadable): Check {
+function rbacNotRead({ message }: Unreadable): Check {
   return note("rbac-not-read", `Not all that RBAC gives is shown. ${message}`, ALLOW_RBAC_READS);
 }
 
@@ -92,7 +92,7 @@ function namesakesOf(arn: string, snapshot: Snapshot): string[] {
   const permissionSet = permissionSetOf(arn);
   if (!permissionSet) return [];
   const rows = attemptOr(() => effectiveRows(snapshot.get(awsAuthFact)), []);
-  return [...[...entryIndex(snapshot).values()].flat(), ...rows.map((row) => row.arn)].filter(
+  return [...entryPrincipals(snapshot), ...rows.map((row) => row.arn)].filter(
     (other) =>
       permissionSetOf(other) === permissionSet &&
       parseArn(other)?.account === parseArn(arn)?.account &&

@@ -177,7 +177,7 @@ export function checkProvider(roleArn: string, audience: string, snapshot: Snaps
   ];
 }
 
-export function addStatement(statement: JsonObject): string {
+function addStatement(statement: JsonObject): string {
   return `Add this statement to it: ${JSON.stringify(statement)}`;
 }
 

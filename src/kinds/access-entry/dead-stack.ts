@@ -2,14 +2,14 @@ import type { Address } from "../../model/address.ts";
 import type { Goal } from "../../model/goal.ts";
 import type { Finding } from "../../model/plan.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
-import { clearing, isRolledBack } from "../stack/clear.ts";
+import { isRolledBack, withStackDeletion } from "../stack/clear.ts";
 import { type LiveStack, stackFact } from "../stack/live.ts";
 import { isDead } from "../stack/status.ts";
 import { resolvePrincipal } from "./live.ts";
 import { entryStackName } from "./remove.ts";
 
 /** `eksctl create accessentry` leaves a dead stack where the entry exists, and its delete then removes only that. */
-export function clearingDeadStack(goal: Goal, principalArn: string): Goal {
+export function withDeadStackCleanup(goal: Goal, principalArn: string): Goal {
   return {
     ...goal,
     decide(snapshot, planning) {
@@ -18,7 +18,7 @@ export function clearingDeadStack(goal: Goal, principalArn: string): Goal {
       if (decision.blocked || (!planning && decision.action !== "none")) return decision;
       const stack = attemptOr(() => deadStackOf(principalArn, snapshot), undefined);
       if (!stack || decision.fields.some(({ from }) => from === stack.name)) return decision;
-      if (isRolledBack(stack)) return clearing(decision, stack);
+      if (isRolledBack(stack)) return withStackDeletion(decision, stack);
       return { ...decision, findings: [...decision.findings, mayHoldEntry(goal.address, stack)] };
     },
   };

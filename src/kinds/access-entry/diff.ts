@@ -33,7 +33,7 @@ import {
   stackNameOfEntry,
   takesPolicies,
 } from "./live.ts";
-import { deletionOf } from "./remove.ts";
+import { deletionPlan } from "./remove.ts";
 import { creationWrites, customUsername, entryFields, updateWrites } from "./state.ts";
 
 export interface EntrySpec extends Omit<AccessEntryConfig, "at"> {
@@ -143,7 +143,7 @@ function replace(
     ((key === "Name" || key.includes("eksctl.")) && Boolean(stackNameOfEntry(live)));
   const keptTags = Object.fromEntries(Object.entries(live.tags).filter(([key]) => !isStackTag(key)));
   const target = { ...state, tags: { ...keptTags, ...state.tags } };
-  const { fields, writes } = deletionOf(live, snapshot);
+  const { fields, writes } = deletionPlan(live, snapshot);
   const decision = decided("replace", reason, {
     fields: replacementFields(fields, entryFields(arn, undefined, target)),
     writes: writes[0]?.waits ? writes : [...writes, ...creationWrites(arn, target)],

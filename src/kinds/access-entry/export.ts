@@ -6,16 +6,16 @@ import { compareText, sortedSet } from "../../model/json.ts";
 import { OWNER_MARK } from "../../model/ownership.ts";
 import { whyKeptByEks } from "../cluster/kept-by-eks.ts";
 import { baselinePolicies } from "../other-access/live.ts";
-import { type Draft, othersObject, ownerRemarks } from "../shared/export-draft.ts";
+import { type ExportContext, leftOutIfForeign, ownerRemarks } from "../shared/export-draft.ts";
 import { type Drafted, item, owned, undeclarable } from "../shared/export-item.ts";
-import { entryIndex, liveEntry, type LiveEntry, outlivedPrincipal, resolvePrincipal } from "./live.ts";
+import { entryPrincipals, type LiveEntry, liveEntry, outlivedPrincipal, resolvePrincipal } from "./live.ts";
 import { customUsername } from "./state.ts";
 
-export function draftEntries(draft: Draft): Drafted[] {
+export function draftEntries(draft: ExportContext): Drafted[] {
   const { gaps, snapshot } = draft;
   return gaps.each(
     "access entries",
-    () => [...entryIndex(snapshot).values()].flat(),
+    () => entryPrincipals(snapshot),
     (arn) => {
       const entry = liveEntry(arn, snapshot);
       return entry && entryItem(entry, draft);
@@ -23,11 +23,11 @@ export function draftEntries(draft: Draft): Drafted[] {
   );
 }
 
-function entryItem(entry: LiveEntry, draft: Draft): Drafted {
+function entryItem(entry: LiveEntry, draft: ExportContext): Drafted {
   const { owner, snapshot } = draft;
   const { principalArn, type, groups, tags } = entry;
   const address = addressOf("access-entry", principalArn);
-  const others = othersObject(address, tags, draft);
+  const others = leftOutIfForeign(address, tags, draft);
   if (others) return others;
   // One with our mark came from a file, and a prune would take it if the file lost it.
   const mayBeEks = (type !== STANDARD || isServiceLinkedRole(principalArn)) && !(OWNER_MARK in tags);

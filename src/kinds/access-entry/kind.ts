@@ -1,7 +1,7 @@
 import { STANDARD } from "../../model/access.ts";
 import { addressOf } from "../../model/address.ts";
 import { hasServiceRolePath, principalKey } from "../../model/arn.ts";
-import type { ClusterConfig } from "../../model/config.ts";
+import { mappedPrincipals } from "../../model/config-parts.ts";
 import type { Goal } from "../../model/goal.ts";
 import { mayPrune } from "../../model/managers.ts";
 import { isMigratedBy, optionsAt, OWNER_MARK, ownerMark } from "../../model/ownership.ts";
@@ -22,10 +22,10 @@ import {
   watches,
 } from "../shared/leftovers.ts";
 import { onlyIfMigrated } from "../shared/migrated.ts";
-import { clearingDeadStack } from "./dead-stack.ts";
+import { withDeadStackCleanup } from "./dead-stack.ts";
 import { entryGoal } from "./diff.ts";
 import { draftEntries } from "./export.ts";
-import { entryFact, entryIndex, type LiveEntry } from "./live.ts";
+import { entryFact, entryIndex, entryPrincipals, type LiveEntry } from "./live.ts";
 import { entryPermissions } from "./permissions.ts";
 import { entryRemovalGoal } from "./remove.ts";
 
@@ -39,8 +39,7 @@ export const entryKind: Kind = {
       watched: watches("accessEntries", file),
       runs: "always",
       find: leftoverEntries,
-      marks: (snapshot) =>
-        listedEntries([...entryIndex(snapshot).values()].flat(), snapshot).map(({ tags }) => tags),
+      marks: (snapshot) => listedEntries(entryPrincipals(snapshot), snapshot).map(({ tags }) => tags),
     },
   ],
   export: draftEntries,
@@ -55,7 +54,7 @@ function entryGoals({ config, specs, options, cluster }: Declaration): Goal[] {
     const madeBy = role && [roleAddress(role)];
     const own = optionsAt({ config, options }, entry.at);
     const goal = entryGoal({ ...entry, marks: ownerMark(own), modePlanned, madeBy }, own);
-    return clearingDeadStack(goal, entry.principalArn);
+    return withDeadStackCleanup(goal, entry.principalArn);
   });
 }
 
@@ -70,10 +69,6 @@ function removalGoals({ config, options }: Declaration): Goal[] {
     ...declared.map(removal),
     ...onlyMapped.map((arn) => onlyIfMigrated(removal(arn), tagsOf(arn), options)),
   ];
-}
-
-function mappedPrincipals({ mappings = [] }: ClusterConfig): string[] {
-  return mappings.flatMap((mapping) => (mapping.type === "principal" ? [mapping.arn] : []));
 }
 
 function listedEntries(arns: string[], snapshot: Snapshot): Omit<LiveEntry, "policies">[] {

@@ -36,6 +36,11 @@ export function entryIndex(snapshot: Snapshot): Map<string, string[]> {
   return hasEntryApi(snapshot) ? snapshot.get(entryIndexFact) : NO_ENTRIES;
 }
 
+/** The ARN of each principal that has an entry, as first listed. */
+export function entryPrincipals(snapshot: Snapshot): string[] {
+  return [...entryIndex(snapshot).values()].flat();
+}
+
 export function takesPolicies(type: EntryType): boolean {
   return type === STANDARD || type === "EC2";
 }
@@ -107,15 +112,14 @@ export function stackNameOfEntry({ tags }: Pick<LiveEntry, "tags">): string | un
   return /^(eksctl-.+-accessentry-\w+)\/AccessEntry$/.exec(tags.Name ?? "")?.[1];
 }
 
-export type EntryWrite = {
-  principalArn: string;
-} /** `overRow`: it may shadow an aws-auth row, so it is withdrawn if EKS refuses its first policy. */ & (
+export type EntryWrite = { principalArn: string } & (
   | {
       op: "CreateEntry";
       type: EntryType;
       username?: string;
       groups: string[];
       tags: StringMap;
+      /** It may shadow an aws-auth row, so it is withdrawn if EKS refuses its first policy. */
       overRow?: boolean;
     }
   | { op: "UpdateEntry"; username?: string; groups: string[] }

@@ -58,7 +58,7 @@ function diffRemoval(
   }
   const reset = resetToBaseline(live, reason, snapshot);
   if (reset) return { ...reset, manager: otherManager(live.tags, options) };
-  const { fields, writes } = deletionOf(live, snapshot);
+  const { fields, writes } = deletionPlan(live, snapshot);
   const emptyStack =
     options.prune || holdingStack(live, snapshot) ? undefined : attemptOr(eksctlStack, undefined);
   return decided("delete", reason, {
@@ -71,7 +71,7 @@ function diffRemoval(
 }
 
 /** An entry that an eksctl stack holds goes through that stack, which would otherwise be left behind. */
-export function deletionOf(live: LiveEntry, snapshot: Snapshot): Pick<Decision, "fields" | "writes"> {
+export function deletionPlan(live: LiveEntry, snapshot: Snapshot): Pick<Decision, "fields" | "writes"> {
   const { principalArn } = live;
   const stack = holdingStack(live, snapshot);
   const direct: EntryWrite = { op: "DeleteEntry", principalArn };
@@ -89,7 +89,7 @@ function holdingStack(live: LiveEntry, snapshot: Snapshot): LiveStack | undefine
 
 const BASE32 = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567";
 
-/** A plan asks for each declared entry's, each time that it is replayed. */
+/** Memoized, as a plan asks for each declared entry's hash on every replay. */
 const hashOf = memoize((principalArn) => {
   const digest = createHash("sha1").update(principalArn).digest();
   const bits = [...digest].map((byte) => byte.toString(2).padStart(8, "0")).join("");

@@ -93,8 +93,8 @@ export function entryHandlers({ aws: { eks }, observer, clusterName }: Cloud): H
           new AssociateAccessPolicyCommand({ clusterName, principalArn, policyArn, accessScope }),
         );
       } catch (error) {
-        const hopeless = isCallError(error, "denied", "invalid") && provisional.has(principalArn);
-        throw hopeless ? await withdraw(principalArn, error) : error;
+        const isPermanent = isCallError(error, "denied", "invalid") && provisional.has(principalArn);
+        throw isPermanent ? await withdraw(principalArn, error) : error;
       }
       provisional.delete(principalArn);
       // EKS answered the create with the entry as stored. Reading this policy back then shows that it is there.

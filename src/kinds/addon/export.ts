@@ -4,19 +4,19 @@ import { compareText } from "../../model/json.ts";
 import { mapTogether } from "../../model/snapshot.ts";
 import { associationFields, irsaFields, roleMadeFor } from "../role/export.ts";
 import type { RoleIdentity } from "../role/spec.ts";
-import { type Draft, othersObject } from "../shared/export-draft.ts";
+import { type ExportContext, leftOutIfForeign } from "../shared/export-draft.ts";
 import { type Drafted, type Fields, item } from "../shared/export-item.ts";
 import { accountName } from "./diff.ts";
 import type { LiveAddon } from "./live.ts";
 
 /** The agent is listed too, as eksctl asks for it beside associations. */
-export function draftAddons(draft: Draft): Drafted[] {
+export function draftAddons(draft: ExportContext): Drafted[] {
   const relevant = draft.live.addons.filter(
     ({ name, irsaRoleArn, associations }) => name === AGENT || irsaRoleArn || associations.length > 0,
   );
   return mapTogether(relevant, (addon) => {
     const address = addressOf("addon", addon.name);
-    const others = othersObject(address, addon.tags, draft);
+    const others = leftOutIfForeign(address, addon.tags, draft);
     if (others) return others;
     return addon.associations.length > 0 ? withAssociations(addon, draft) : withIrsaRole(addon, draft);
   });
@@ -26,7 +26,7 @@ function isFor({ name }: LiveAddon, identity: RoleIdentity): boolean {
   return identity.addon?.toLowerCase() === name;
 }
 
-function withIrsaRole(addon: LiveAddon, draft: Draft): Drafted {
+function withIrsaRole(addon: LiveAddon, draft: ExportContext): Drafted {
   const { name, irsaRoleArn } = addon;
   const made = irsaRoleArn
     ? roleMadeFor(irsaRoleArn, (identity) => isFor(addon, identity), draft)
@@ -36,7 +36,7 @@ function withIrsaRole(addon: LiveAddon, draft: Draft): Drafted {
   return item("addons", addressOf("addon", name), forms, { alsoAt: [addressOf("role", "addon", name)] });
 }
 
-function withAssociations(addon: LiveAddon, draft: Draft): Drafted {
+function withAssociations(addon: LiveAddon, draft: ExportContext): Drafted {
   const { name, irsaRoleArn } = addon;
   const sorted = addon.associations.toSorted((left, right) => compareText(left.key, right.key));
   const entries = mapTogether(sorted, ({ key, roleArn }): { named: Fields; made?: Fields } => {

@@ -1,6 +1,7 @@
 import { earlierIpv6CniPolicies, ipv6CniPolicy } from "../../iam/ipv6-cni.ts";
 import { addressOf, workloadKey, type WorkloadKey } from "../../model/address.ts";
 import { principalKey, samePrincipal } from "../../model/arn.ts";
+import { hasIdentity } from "../../model/config-items.ts";
 import type { AddonConfig, RoleChoice, RoleConfig } from "../../model/config.ts";
 import { type Decision, refused, unchanged, unreadable } from "../../model/goal.ts";
 import { type JsonObject, sortedSet, stableJson } from "../../model/json.ts";
@@ -39,8 +40,7 @@ export interface AddonPlan {
 
 export function addonPlan(addon: AddonConfig, context: SourceContext, snapshot: Snapshot): AddonPlan {
   const name = addon.name.toLowerCase();
-  const statesIdentity = addon.irsaRole ?? addon.associations ?? addon.useDefaultAssociations;
-  if (!statesIdentity && !context.config.autoApplyAssociations) {
+  if (!hasIdentity(addon) && !context.config.autoApplyAssociations) {
     return { spec: { name }, kept: [], verdict: unchanged("has no identity settings") };
   }
   const plan = attempt(() => planFromLive(addon, context, snapshot));
@@ -116,7 +116,7 @@ function associationsOf(
   live: LiveAddon | undefined,
   context: SourceContext,
 ): Association[] {
-  const heirs = heirsAmong(
+  const heirs = accountsThatMayInherit(
     wanted.flatMap(({ key, choice }) => ("make" in choice ? { key, role: choice.make } : [])),
     live,
   );
@@ -138,7 +138,7 @@ function associationsOf(
  * The ServiceAccounts whose new role may be the add-on's former IRSA role. A migration gives that one role to all
  * of them, but only the first can keep it, with those that ask for the same policies.
  */
-function heirsAmong(
+function accountsThatMayInherit(
   entries: { key: WorkloadKey; role: RoleConfig }[],
   live: LiveAddon | undefined,
 ): WorkloadKey[] {

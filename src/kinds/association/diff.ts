@@ -41,7 +41,7 @@ export interface AssociationSpec
   leavesAddon?: string;
 }
 
-type Extras = Omit<AssociationSettings, "roleArn">;
+type OptionalSettings = Omit<AssociationSettings, "roleArn">;
 
 export function associationGoal(spec: AssociationSpec, options: ReconcileOptions, needs: GoalId[]): Goal {
   return {
@@ -90,7 +90,7 @@ function diffAssociation(spec: AssociationSpec, options: ReconcileOptions, snaps
   const live = found?.addon && found.addon === spec.leavesAddon ? undefined : found;
   const kept = live && (spec.migrating || !isOurs(live.tags, options)) ? live : undefined;
   const sessionPolicy = (spec.sessionPolicy ?? kept?.sessionPolicy) || undefined;
-  const extras: Extras = {
+  const extras: OptionalSettings = {
     targetRoleArn: (spec.targetRoleArn ?? kept?.targetRoleArn) || undefined,
     disableSessionTags: spec.disableSessionTags ?? kept?.disableSessionTags ?? false,
     sessionPolicy,
@@ -110,7 +110,11 @@ function diffAssociation(spec: AssociationSpec, options: ReconcileOptions, snaps
   return block(decision, owned ?? unusable ?? policyNeedsFlag(extras));
 }
 
-function create({ key, tags, marks }: AssociationSpec, role: ResolvedRole, extras: Extras): Decision {
+function create(
+  { key, tags, marks }: AssociationSpec,
+  role: ResolvedRole,
+  extras: OptionalSettings,
+): Decision {
   const settings = { roleArn: role.arn ?? "", ...extras };
   const write: AssociationWrite = { op: "CreateAssociation", key, settings, tags: { ...tags, ...marks } };
   const fields = [
@@ -129,7 +133,7 @@ function update(
   { key, ...spec }: AssociationSpec,
   live: LiveAssociation,
   role: ResolvedRole,
-  extras: Extras,
+  extras: OptionalSettings,
   options: ReconcileOptions,
 ): Decision {
   const settingFields = [...roleField("roleARN", live.roleArn, role), ...extraFields(live, extras)];
@@ -159,8 +163,8 @@ function update(
   });
 }
 
-function extraFields(from: Extras | undefined, to: Extras | undefined): Field[] {
-  const statements = (extras: Extras | undefined): JsonObject[] | undefined =>
+function extraFields(from: OptionalSettings | undefined, to: OptionalSettings | undefined): Field[] {
+  const statements = (extras: OptionalSettings | undefined): JsonObject[] | undefined =>
     extras?.sessionPolicy ? meaningOf(parsePolicy(extras.sessionPolicy)) : undefined;
   const flagDiffers = Boolean(from?.disableSessionTags) !== Boolean(to?.disableSessionTags);
   return [
@@ -188,7 +192,7 @@ function ownedByAddon({ addon }: LiveAssociation): Blocked | undefined {
   };
 }
 
-function policyNeedsFlag(extras: Extras): Blocked | undefined {
+function policyNeedsFlag(extras: OptionalSettings): Blocked | undefined {
   if (!extras.sessionPolicy || extras.disableSessionTags) return undefined;
   return {
     code: "policy-needs-flag",

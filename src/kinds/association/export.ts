@@ -5,19 +5,19 @@ import { attemptOr, mapTogether } from "../../model/snapshot.ts";
 import { associationFields, roleMadeFor } from "../role/export.ts";
 import { isMadeByFile } from "../service-account/export.ts";
 import { annotatedRole, serviceAccountFact } from "../service-account/live.ts";
-import { chosen, type Draft, othersObject, ownerRemarks } from "../shared/export-draft.ts";
+import { type ExportContext, leftOutIfForeign, ownerRemarks, userMarks } from "../shared/export-draft.ts";
 import { type Drafted, type Fields, item } from "../shared/export-item.ts";
 import type { LiveAssociation } from "./live.ts";
 
-export function draftAssociations(draft: Draft): Drafted[] {
+export function draftAssociations(draft: ExportContext): Drafted[] {
   const standalone = draft.live.associations.filter(({ addon }) => !addon);
   return mapTogether(standalone, (association) => associationItem(association, draft));
 }
 
-function associationItem(association: LiveAssociation, draft: Draft): Drafted {
+function associationItem(association: LiveAssociation, draft: ExportContext): Drafted {
   const { key, roleArn, tags } = association;
   const address = addressOf("pod-identity", key);
-  const others = othersObject(address, tags, draft);
+  const others = leftOutIfForeign(address, tags, draft);
   if (others) return others;
 
   const { namespace, name } = splitWorkloadKey(key);
@@ -35,14 +35,14 @@ function associationItem(association: LiveAssociation, draft: Draft): Drafted {
   });
   const made = roleMadeFor(roleArn, (identity) => !identity.addon && identity.key === key, draft);
   const policies = made && associationFields(made, draft.cluster, false);
-  const onBoth = chosen(tags, (tag, value) => made?.tags?.[tag] === value);
+  const onBoth = userMarks(tags, (tag, value) => made?.tags?.[tag] === value);
   const migrated = samePrincipal(annotatedRole(account), roleArn);
   return item(
     "podIdentityAssociations",
     address,
     [
       ...(policies ? [form(policies, onBoth), form(policies)] : []),
-      form({ roleARN: roleArn }, chosen(tags)),
+      form({ roleARN: roleArn }, userMarks(tags)),
       form({ roleARN: roleArn }),
     ],
     {

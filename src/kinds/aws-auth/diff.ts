@@ -261,7 +261,7 @@ function immutable(live: LiveAwsAuth, { writes }: Decision): Blocked | undefined
   };
 }
 
-export function unparsable({ faults }: LiveAwsAuth): Blocked | undefined {
+function unparsable({ faults }: LiveAwsAuth): Blocked | undefined {
   if (faults.length === 0) return undefined;
   return {
     code: "aws-auth-unparsable",

@@ -188,7 +188,8 @@ function render({ part, document, items }: List, original = ""): string {
 }
 
 function meaningOf(value: unknown, part: Part): Item["meaning"] {
-  return part === "mapAccounts" ? (typeof value === "string" ? value : "") : toRow(value, part);
+  if (part !== "mapAccounts") return toRow(value, part);
+  return typeof value === "string" ? value : "";
 }
 
 function print(document: Document, nodes: unknown[], original: string): string {

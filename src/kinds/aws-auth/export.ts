@@ -11,11 +11,11 @@ import { whyKeptByEks } from "../cluster/kept-by-eks.ts";
 import { rbacAddress } from "../rbac/diff.ts";
 import { emrNamespacesOf } from "../rbac/export.ts";
 import { EMR } from "../rbac/live.ts";
-import { type Draft, othersObject, ownerRemarks } from "../shared/export-draft.ts";
+import { type ExportContext, leftOutIfForeign, ownerRemarks } from "../shared/export-draft.ts";
 import { type Drafted, item, owned, undeclarable } from "../shared/export-item.ts";
 import { awsAuthFact, canMatch, type LiveAwsAuth, marksOf } from "./live.ts";
 
-export function draftMappings(draft: Draft): Drafted[] {
+export function draftMappings(draft: ExportContext): Drafted[] {
   const { gaps, snapshot, cluster } = draft;
   if (cluster.mode === "API") {
     // Nothing of aws-auth could be declared in this mode, so failing to read it leaves no gap.
@@ -37,14 +37,14 @@ export function draftMappings(draft: Draft): Drafted[] {
     ...sortedSet(awsAuth.accounts).map((account) => {
       const address = addressOf("aws-auth", account);
       return (
-        othersObject(address, marksOf(awsAuth, account), draft, toolOfObject(awsAuth.object?.metadata)) ??
+        leftOutIfForeign(address, marksOf(awsAuth, account), draft, toolOfObject(awsAuth.object?.metadata)) ??
         item("iamIdentityMappings", address, [{ account }])
       );
     }),
   ];
 }
 
-function rowItems(rows: Row[], awsAuth: LiveAwsAuth, draft: Draft): Drafted[] {
+function rowItems(rows: Row[], awsAuth: LiveAwsAuth, draft: ExportContext): Drafted[] {
   const effective = rows.findLast(canMatch);
   const unmatched = rows
     .filter((row) => !canMatch(row))
@@ -54,12 +54,12 @@ function rowItems(rows: Row[], awsAuth: LiveAwsAuth, draft: Draft): Drafted[] {
   return [...unmatched, ...(effective ? effectiveRowItems(effective, awsAuth, draft) : [])];
 }
 
-function effectiveRowItems(row: Row, awsAuth: LiveAwsAuth, draft: Draft): Drafted[] {
+function effectiveRowItems(row: Row, awsAuth: LiveAwsAuth, draft: ExportContext): Drafted[] {
   const { owner, snapshot } = draft;
   const marks = marksOf(awsAuth, rowKey(row.arn));
   const { arn, username, groups } = row;
   const address = addressOf("aws-auth", withoutRolePath(arn));
-  const others = othersObject(address, marks, draft, toolOfObject(awsAuth.object?.metadata));
+  const others = leftOutIfForeign(address, marks, draft, toolOfObject(awsAuth.object?.metadata));
   if (others) return [others];
   const remarks = ownerRemarks(marks, owner);
   const emr = emrNamespacesOf(row, marks[OWNER_MARK], snapshot).map((namespace) =>

@@ -99,7 +99,7 @@ function leftoverMappings(context: ScanContext, snapshot: Snapshot): Found {
 function unmanagedMappings(declared: Set<string>, context: ScanContext, snapshot: Snapshot): Unmanaged[] {
   const { config, options } = context;
   const awsAuth = snapshot.get(awsAuthFact);
-  // Where the file has only entries, a row that one of them hides is no way in.
+  // Where the file has only entries, a row that one of them shadows grants nothing.
   const hidden = new Set(config.mappings ? [] : declaredKeys("access-entry", context).map(principalKey));
   const isUnmanaged = (subject: string): boolean =>
     !awsAuth.owners.has(rowKey(subject)) &&

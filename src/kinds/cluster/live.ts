@@ -56,7 +56,7 @@ export function describeCompute(compute: Compute[]): string {
   return compute.map(({ kind, name }) => `the ${kind} ${name}`).join(" and ");
 }
 
-export const MODES: AuthenticationMode[] = ["CONFIG_MAP", "API_AND_CONFIG_MAP", "API"];
+const MODES: AuthenticationMode[] = ["CONFIG_MAP", "API_AND_CONFIG_MAP", "API"];
 
 /** The mode that a cluster ends in, as modes only go forward. */
 export function laterMode(

@@ -17,6 +17,7 @@ import {
 import type { Aws } from "../../aws/connect.ts";
 import { fromTagList } from "../../aws/tags.ts";
 import { type JsonObject, sortedSet } from "../../model/json.ts";
+import { OWNER_MARK } from "../../model/ownership.ts";
 import { isCallError, orAbsent } from "../../net/call-error.ts";
 import { allPages } from "../../net/caller.ts";
 import { createDirectory, type Directory } from "../../observer/listing.ts";
@@ -153,7 +154,7 @@ async function readWorkloadRoles({ aws, observer }: Cloud, roles: RoleDirectory)
   try {
     const all = (await roles.all()).map(({ role }) => role);
     // A role that we made is ours to find whatever has been done to its trust.
-    return all.filter((role) => forWorkloads(role) || "idrecon/owner" in role.tags);
+    return all.filter((role) => forWorkloads(role) || OWNER_MARK in role.tags);
   } catch (error) {
     if (!isCallError(error, "denied")) throw error;
   }

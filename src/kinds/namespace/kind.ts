@@ -1,7 +1,7 @@
 import { splitWorkloadKey } from "../../model/address.ts";
 import { emrNamespaces } from "../../model/config-parts.ts";
 import { type Kind, none } from "../kind.ts";
-import { dealsWithServiceAccounts, writtenServiceAccounts } from "../service-account/permissions.ts";
+import { dealsWithServiceAccounts, writtenAccountNames } from "../service-account/permissions.ts";
 import { coreRule } from "../shared/rights.ts";
 import { when } from "../shared/statement.ts";
 import { namespaceGoal } from "./diff.ts";
@@ -19,7 +19,7 @@ export const namespaceKind: Kind = {
   leftovers: none,
   export: none,
   permissions(run) {
-    const creates = emrNamespaces(run.config).length + writtenServiceAccounts(run.config).length > 0;
+    const creates = emrNamespaces(run.config).length + writtenAccountNames(run.config).length > 0;
     const reads = emrNamespaces(run.config).length > 0 || dealsWithServiceAccounts(run);
     return {
       read: when(reads, { rules: [coreRule(["get"], "namespaces")] }),

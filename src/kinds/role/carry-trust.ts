@@ -1,6 +1,7 @@
 import type { JsonObject } from "../../model/json.ts";
 import { missingStatements } from "../../iam/canonical.ts";
 import type { LiveStack, StackWrite } from "../stack/live.ts";
+import { updatingWrite } from "../stack/status.ts";
 import { type TemplateRole, withTrust } from "./template.ts";
 
 /**
@@ -18,5 +19,5 @@ export function carryTrustIn(
   const first = current.trust.slice(0, 1);
   const own = keepsOwnStatement || missingStatements(first, liveTrust).length === 0 ? first : [];
   const template = withTrust(current.template, [...own, ...missingStatements(liveTrust, own)]);
-  return { op: "UpdateStack", stack: stack.name, id: stack.id, template, tags: stack.tags };
+  return updatingWrite(stack, template);
 }

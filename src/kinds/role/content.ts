@@ -11,7 +11,7 @@ import type { LiveCluster } from "../cluster/live.ts";
 import { inlinePolicyName } from "./names.ts";
 
 /** What a role grants, as a template says it: values may be CloudFormation functions. */
-export interface Grants {
+export interface RoleGrants {
   managed: Json[];
   /** Documents by the short name, which follows the stack's name in IAM. */
   inline: Record<string, JsonObject>;
@@ -20,14 +20,18 @@ export interface Grants {
 
 export const DEFAULT_POLICY_NAME = "Policy1";
 
-export function grantsOfForm(form: WellKnownForm): Grants {
+export function grantsOfForm(form: WellKnownForm): RoleGrants {
   const inline = Object.entries(form.inline).map(([name, statements]) => [name, policyOf(statements)]);
   return { managed: form.managed, inline: Object.fromEntries(inline) };
 }
 
 /** `forms` stands in for today's form of some well-known policies. */
-export function grantsOf(config: RoleConfig, forms: Partial<Record<string, WellKnownForm>> = {}): Grants {
-  const grants: Grants = { managed: [...config.policyArns], inline: dictionary(), boundary: config.boundary };
+export function grantsOf(config: RoleConfig, forms: Partial<Record<string, WellKnownForm>> = {}): RoleGrants {
+  const grants: RoleGrants = {
+    managed: [...config.policyArns],
+    inline: dictionary(),
+    boundary: config.boundary,
+  };
   if (config.policy) grants.inline[config.policyName ?? DEFAULT_POLICY_NAME] = config.policy;
   for (const flag of WELL_KNOWN_FLAGS.filter((name) => config.wellKnown.includes(name))) {
     const { managed, inline } = grantsOfForm(forms[flag] ?? WELL_KNOWN[flag]);
@@ -49,7 +53,7 @@ export function pseudoParameters(cluster: LiveCluster, stackName: string): Strin
 
 /** `prefix` is the stack's name, or what stands for it on a role with no stack. */
 export function contentOf(
-  grants: Grants,
+  grants: RoleGrants,
   trust: JsonObject[],
   cluster: LiveCluster,
   prefix: string,
@@ -84,6 +88,10 @@ export function contentFields(
     ),
     ...scalarField("permissionsBoundary", from?.boundary, to?.boundary),
   ];
+}
+
+export function inlineStatements({ inline }: RoleContent): JsonObject[] {
+  return Object.values(inline).flatMap(meaningOf);
 }
 
 export function sameContent(left: RoleContent, right: RoleContent): boolean {

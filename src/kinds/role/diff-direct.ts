@@ -22,12 +22,12 @@ import {
   REPLACES_TAG,
   withMarkOn,
 } from "./direct-record.ts";
-import { grantsAsWritten } from "./earlier-forms.ts";
+import { wantedGrants } from "./earlier-forms.ts";
 import { directIdentityTags, directRoleName, identityOfDirectRole } from "./names.ts";
 import { bare, iamWrites, planContent } from "./reconcile-content.ts";
 import { isRename, renameObstacle, renameOutage, updateEffects } from "./rename.ts";
 import { holdersTrust, invitation, othersTrust, sharerOn } from "./share-record.ts";
-import { heldForOthers, samePermissions } from "./sharers.ts";
+import { samePermissions, withSharing } from "./sharers.ts";
 import { roleAddress, type RoleSpec } from "./spec.ts";
 import { spelledAs, tagWrites } from "./tags.ts";
 import { isMigrated, planTrust, wantedStatement } from "./trust-plan.ts";
@@ -91,9 +91,9 @@ export function diffDirectRole(
   const recorded = recordedGrants(live, role.tags);
   // A role that was in a stack keeps the well-known policies that it had there.
   const { grants, findings: earlier } =
-    prefix === DIRECT_PREFIX || options.updateWellKnownPolicies
+    prefix === DIRECT_PREFIX
       ? { grants: grantsOf(spec.config), findings: [] }
-      : grantsAsWritten(spec, recorded, cluster);
+      : wantedGrants(spec, recorded, options, cluster);
   const wanted = contentOf(grants, withMarkOn(trust.target, live.trust), cluster, prefix);
   const declared = declaredOn(live, role.tags);
 
@@ -149,14 +149,14 @@ export function diffDirectRole(
       recheck: sameStatements(live.trust, target.trust) ? undefined : [roleFact],
     },
   );
-  const unrenamable = renamed ? renameObstacle(spec, migrated, snapshot) : undefined;
+  const renameBlock = renamed ? renameObstacle(spec, migrated, snapshot) : undefined;
   // The record tells a managed policy that somebody detached from one that the file adds.
   const changes = (): boolean =>
     role.tags[RECORD_TAG] !== recordOf(wanted.managed, Boolean(wanted.boundary)) ||
     !samePermissions({ ...contentOf(recorded, [], cluster, prefix), managed: wanted.managed }, wanted);
   return block(
-    heldForOthers(decision, spec, { role, changes }, snapshot),
-    needsStack(writes) ?? iamRefusal(live, target, snapshot) ?? unrenamable,
+    withSharing(decision, spec, { role, changes }, snapshot),
+    needsStack(writes) ?? iamRefusal(live, target, snapshot) ?? renameBlock,
   );
 }
 

@@ -1,15 +1,14 @@
-import { meaningOf, missingStatements } from "../../iam/canonical.ts";
+import { missingStatements } from "../../iam/canonical.ts";
 import { admitsIrsa, missingPodActions } from "../../iam/trust.ts";
 import type { RoleConfig } from "../../model/config.ts";
 import type { RoleContent } from "../../model/effect.ts";
 import { type Decision, refused, unchanged } from "../../model/goal.ts";
-import type { JsonObject } from "../../model/json.ts";
 import type { Finding } from "../../model/plan.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { clusterFact, type LiveCluster } from "../cluster/live.ts";
 import type { LiveRole } from "../iam/live.ts";
 import { CLUSTER_TAG, holdingStackFact } from "../stack/live.ts";
-import { contentOf, grantsOf, without } from "./content.ts";
+import { contentOf, grantsOf, inlineStatements, without } from "./content.ts";
 import { liveContent } from "./diff-direct.ts";
 import { otherHolder } from "./diff-shared.ts";
 import { SHARE_ANNOTATION } from "./share-record.ts";
@@ -46,7 +45,7 @@ export function adoptNamedRole(
 
   const extra = [
     ...without(live.managed, wanted.managed),
-    ...(missingStatements(statementsOf(live), statementsOf(wanted)).length > 0
+    ...(missingStatements(inlineStatements(live), inlineStatements(wanted)).length > 0
       ? ["more inline statements"]
       : []),
   ];
@@ -71,15 +70,11 @@ export function lackingGrants(config: RoleConfig, content: RoleContent, cluster:
   const wanted = contentOf(grantsOf(config), [], cluster, "");
   return [
     ...without(wanted.managed, content.managed).map((arn) => `the policy ${arn}`),
-    ...missingStatements(statementsOf(wanted), statementsOf(content)).map(
+    ...missingStatements(inlineStatements(wanted), inlineStatements(content)).map(
       (statement) => `the statement ${JSON.stringify(statement)}`,
     ),
     ...(wanted.boundary && wanted.boundary !== content.boundary ? [`the boundary ${wanted.boundary}`] : []),
   ];
-}
-
-function statementsOf({ inline }: RoleContent): JsonObject[] {
-  return Object.values(inline).flatMap(meaningOf);
 }
 
 function trustSuffices(spec: RoleSpec, role: LiveRole, cluster: LiveCluster): boolean {

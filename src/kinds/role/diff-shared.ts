@@ -21,17 +21,18 @@ import type { IamWrite } from "../iam/ops.ts";
 import { clusterOfStack, holdingStackFact, type LiveStack, stackFact } from "../stack/live.ts";
 import { holdsRole } from "../stack/status.ts";
 import { trustTooLarge } from "./checks.ts";
-import { contentFields, contentOf, type Grants, grantsOf, without } from "./content.ts";
+import { contentFields, contentOf, type RoleGrants, without } from "./content.ts";
 import { diffDirectRole, liveContent } from "./diff-direct.ts";
 import { isMarkedStatement, policyPrefix, recordedGrants } from "./direct-record.ts";
-import { grantsAsWritten } from "./earlier-forms.ts";
+import { wantedGrants } from "./earlier-forms.ts";
 import { templateRoleOf } from "./locate.ts";
-import { directHolder, hasSpoiledTags, identityOfStack } from "./names.ts";
-import { planContent, withLiveWhereUnknown } from "./reconcile-content.ts";
-import { successionTags } from "./release.ts";
+import { directHolder, hasGarbledTags, identityOfStack } from "./names.ts";
+import { partsOf, planContent, withLiveWhereUnknown } from "./reconcile-content.ts";
+import { newHolderTags } from "./release.ts";
 import { isRename } from "./rename.ts";
 import {
   INVITATION_TAG,
+  recordedOwner,
   recordedUsers,
   sharerOn,
   statementsOfUsers,
@@ -56,7 +57,7 @@ export function otherHolder(role: LiveRole, snapshot: Snapshot): OtherHolder | u
   if (direct) return direct.region === here.region && direct.cluster !== here.name ? direct : undefined;
   const name = snapshot.get(holdingStackFact, role.name);
   const stack = name === undefined ? undefined : snapshot.get(stackFact, name);
-  const cluster = stack && (identityOfStack(stack) || hasSpoiledTags(stack)) && clusterOfStack(stack);
+  const cluster = stack && (identityOfStack(stack) || hasGarbledTags(stack)) && clusterOfStack(stack);
   return cluster && cluster !== here.name ? { cluster, stack } : undefined;
 }
 
@@ -86,7 +87,7 @@ export function diffSharedRole(
     const message = `The entry shares the role ${role.name}, and cannot change its roleName while it does. Keep the name until the other cluster has let go.`;
     return refused("update", "role-shared", message);
   }
-  const held = heldGrants(role, holder?.stack, snapshot);
+  const held = holderGrants(role, holder?.stack, snapshot);
   if (!held) {
     const message = `The role ${role.name} cannot be shared while its stack ${holder?.stack?.name} is in ${holder?.stack?.status} or lacks the role Role1. Apply the file of ${holder?.cluster} first.`;
     return refused("update", "role-shared", message);
@@ -95,16 +96,10 @@ export function diffSharedRole(
   const prefix = holder?.stack?.name ?? policyPrefix(role.tags);
   const declared = contentOf(held, [], cluster, prefix);
   const trust = trustWith(spec, role, options, snapshot);
-  const { grants, findings } = options.updateWellKnownPolicies
-    ? { grants: grantsOf(spec.config), findings: [] }
-    : grantsAsWritten(spec, held, cluster);
+  const { grants, findings } = wantedGrants(spec, held, options, cluster);
   const wanted = contentOf(grants, trust, cluster, prefix);
-  const accounted = {
-    ...declared,
-    inlineNames: Object.keys(declared.inline),
-    hasBoundary: Boolean(declared.boundary),
-  };
-  const plan = planContent(roleAddress(spec), { live, declared: accounted, wanted, outsideTrust: [] }, false);
+  const states = { live, declared: partsOf(declared), wanted, outsideTrust: [] };
+  const plan = planContent(roleAddress(spec), states, false);
   findings.push(...plan.findings.map((finding) => ({ ...finding, fix: "Its holder's file decides that." })));
 
   const trustFields = statementsField("trust", live.trust, trust);
@@ -114,7 +109,7 @@ export function diffSharedRole(
     ...(trustFields.length > 0 ? [{ op: "SetTrust", role: role.name, trust } as const] : []),
   ];
   const joining = scalarField("sharedWith", undefined, joins ? holder?.cluster : undefined);
-  const owner = recordedUsers(role.tags).find((user) => userTagKey(user) === userTagKey(self))?.owner;
+  const owner = recordedOwner(role, self);
   const decision = decided(
     "update",
     joins ? `joins the role that ${holder?.cluster} holds` : "differs from the file",
@@ -165,7 +160,7 @@ function takeOver(
   snapshot: Snapshot,
 ): Decision {
   const cluster = snapshot.get(clusterFact);
-  const succession = successionTags({ ...sharerOn(cluster, spec), owner: options.owner }, role.tags);
+  const succession = newHolderTags({ ...sharerOn(cluster, spec), owner: options.owner }, role.tags);
   const former = role.trust.filter((statement) => isMarkedStatement(statement) && !trustsPods(statement));
   const trust = former.length < role.trust.length ? without(role.trust, former) : role.trust;
   const own = diffDirectRole(
@@ -190,11 +185,11 @@ function takeOver(
 }
 
 /** What the holder's entry gives the role. Undefined if its stack does not say. */
-export function heldGrants(
+export function holderGrants(
   role: LiveRole,
   stack: LiveStack | undefined,
   snapshot: Snapshot,
-): Grants | undefined {
+): RoleGrants | undefined {
   if (!stack) return recordedGrants(liveContent(role, snapshot), role.tags);
   return holdsRole(stack.status) ? templateRoleOf(stack, snapshot)?.grants : undefined;
 }

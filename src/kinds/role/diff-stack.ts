@@ -20,18 +20,25 @@ import { roleFact, rolePoliciesFact } from "../iam/live.ts";
 import type { IamWrite } from "../iam/ops.ts";
 import { unsendable } from "../shared/unsendable.ts";
 import { type LiveStack, stackFact, type StackWrite } from "../stack/live.ts";
-import { isBusy, settlingWrite } from "../stack/status.ts";
+import { isBusy, settlingWrite, updatingWrite } from "../stack/status.ts";
 import { carryTrustIn } from "./carry-trust.ts";
 import { contentFindings, needsStack, iamRefusal, USUAL_MANAGED_LIMIT } from "./checks.ts";
 import { contentFields, contentOf, grantsOf, sameContent, without } from "./content.ts";
 import { liveContent } from "./diff-direct.ts";
-import { grantsAsWritten } from "./earlier-forms.ts";
+import { wantedGrants } from "./earlier-forms.ts";
 import { templateRoleOf } from "./locate.ts";
 import { LIMITED_MARK } from "./names.ts";
-import { bare, iamWrites, onlyDeclared, planContent, withLiveWhereUnknown } from "./reconcile-content.ts";
+import {
+  bare,
+  iamWrites,
+  onlyDeclared,
+  partsOf,
+  planContent,
+  withLiveWhereUnknown,
+} from "./reconcile-content.ts";
 import { isRename, renameObstacle, renameOutage, updateEffects } from "./rename.ts";
 import { othersTrust, sharerOn } from "./share-record.ts";
-import { heldForOthers, samePermissions } from "./sharers.ts";
+import { samePermissions, withSharing } from "./sharers.ts";
 import { roleAddress, type RoleSpec } from "./spec.ts";
 import { spelledAs, stackTags, tagWrites } from "./tags.ts";
 import { type TemplateRole, writeTemplate } from "./template.ts";
@@ -84,18 +91,11 @@ export function diffStackRole(
     },
     snapshot,
   );
-  const { grants, findings } = options.updateWellKnownPolicies
-    ? { grants: grantsOf(spec.config), findings: [] }
-    : grantsAsWritten(spec, current.grants, cluster);
+  const { grants, findings } = wantedGrants(spec, current.grants, options, cluster);
   const wanted = contentOf(grants, trust.target, cluster, stack.name);
 
   const renamed = isRename(spec, name);
-  const accounted = {
-    ...declared,
-    inlineNames: Object.keys(declared.inline),
-    hasBoundary: Boolean(declared.boundary),
-  };
-  const states = { live, declared: accounted, wanted, outsideTrust: trust.outside };
+  const states = { live, declared: partsOf(declared), wanted, outsideTrust: trust.outside };
   const plan = planContent(
     roleAddress(spec),
     states,
@@ -158,17 +158,17 @@ export function diffStackRole(
     ],
   });
   const changes = (): boolean => !samePermissions(wanted, declared);
-  const judged = heldForOthers(decision, spec, { role, changes }, snapshot);
+  const judged = withSharing(decision, spec, { role, changes }, snapshot);
   // While a stack operation is in progress the role may be half changed, so it is not compared.
   if (settling?.op === "AwaitStack") return judged;
-  const unrenamable = renamed ? renameObstacle(spec, migrated, snapshot, stack.name) : undefined;
+  const renameBlock = renamed ? renameObstacle(spec, migrated, snapshot, stack.name) : undefined;
   // Other writes may come before the last update, and none is made if that one cannot be.
   const template = writeTemplate(next, cluster, stack.name);
-  const last: StackWrite = { op: "UpdateStack", stack: stack.name, id: stack.id, template, tags };
-  const unfinishable = stackOutdated ? unsendable([last], snapshot) : undefined;
+  const last = updatingWrite(stack, template, tags);
+  const lastUpdateBlock = stackOutdated ? unsendable([last], snapshot) : undefined;
   return block(
     judged,
-    iamRefusal(live, target, snapshot) ?? needsStack(writes) ?? unrenamable ?? unfinishable,
+    iamRefusal(live, target, snapshot) ?? needsStack(writes) ?? renameBlock ?? lastUpdateBlock,
   );
 }
 
@@ -187,15 +187,17 @@ function remakeRole(stack: LiveStack, role: string, target: RoleContent): IamWri
   ];
 }
 
+interface TemplateChange {
+  current: TemplateRole;
+  next: TemplateRole;
+  live: RoleContent;
+  migrated: boolean;
+}
+
 /** Up to three updates lead to the wanted template, so that no moment and no rollback loses anything. */
 function nextUpdate(
   stack: LiveStack,
-  {
-    current,
-    next,
-    live,
-    migrated,
-  }: { current: TemplateRole; next: TemplateRole; live: RoleContent; migrated: boolean },
+  { current, next, live, migrated }: TemplateChange,
   tags: StringMap,
   cluster: LiveCluster,
 ): StackWrite {
@@ -203,22 +205,14 @@ function nextUpdate(
   if (carrying) return carrying;
 
   // CloudFormation detaches before it attaches, so the new policies go on beside the old ones first.
-  const [before, after] = [current, next].map((item) => contentOf(item.grants, [], cluster, stack.name)) as [
-    RoleContent,
-    RoleContent,
-  ];
+  const before = contentOf(current.grants, [], cluster, stack.name);
+  const after = contentOf(next.grants, [], cluster, stack.name);
   const attaching = without(after.managed, before.managed);
   const granting = attaching.length > 0 || !sameContent({ ...before, inline: after.inline }, before);
   const detaching = without(before.managed, after.managed).length > 0;
   const fits = new Set([...live.managed, ...attaching]).size <= USUAL_MANAGED_LIMIT;
   const overlapping = granting && detaching && fits && next.roleName === current.roleName;
   const managed = overlapping ? [...next.grants.managed, ...current.grants.managed] : next.grants.managed;
-  return {
-    op: "UpdateStack",
-    stack: stack.name,
-    id: stack.id,
-    dropsTrust: missingStatements(live.trust, next.trust),
-    template: writeTemplate({ ...next, grants: { ...next.grants, managed } }, cluster, stack.name),
-    tags,
-  };
+  const template = writeTemplate({ ...next, grants: { ...next.grants, managed } }, cluster, stack.name);
+  return { ...updatingWrite(stack, template, tags), dropsTrust: missingStatements(live.trust, next.trust) };
 }

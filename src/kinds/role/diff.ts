@@ -1,6 +1,6 @@
 import { roleUsers } from "../../access/role-users.ts";
 import { liveWorld } from "../../access/world.ts";
-import { type Address, addressOf, OIDC_PROVIDER } from "../../model/address.ts";
+import { type Address, OIDC_PROVIDER } from "../../model/address.ts";
 import { mapFields, scalarField } from "../../model/fields.ts";
 import {
   block,
@@ -25,12 +25,12 @@ import { createDirectRole, diffDirectRole } from "./diff-direct.ts";
 import { adoptNamedRole } from "./diff-named.ts";
 import { diffSharedRole, mayJoin } from "./diff-shared.ts";
 import { diffStackRole } from "./diff-stack.ts";
-import { besideIdleStack, idleRoleFindings } from "./idle-holders.ts";
+import { unusedRoleFindings, withUnusedStack } from "./unused-holders.ts";
 import { type Location, locateRole, rolesLeftBy } from "./locate.ts";
 import { LIMITED_MARK, stackIdentityTags } from "./names.ts";
 import { currentArn } from "./resolve.ts";
 import { invitation, recordedUsers } from "./share-record.ts";
-import { isRoleOnly, roleAddress, type RoleSpec, usesOidc } from "./spec.ts";
+import { bindingAddress, isRoleOnly, roleAddress, type RoleSpec, usesOidc } from "./spec.ts";
 import { stackTags } from "./tags.ts";
 import { emptyTemplate, writeTemplate } from "./template.ts";
 import { isMigrated, migratedFinding, wantedStatement } from "./trust-plan.ts";
@@ -44,7 +44,7 @@ export function roleGoal(spec: RoleSpec, options: ReconcileOptions): Goal {
     describedBy: ROLE_FACTS,
     decide(snapshot, planning) {
       const location = locateRole(spec, snapshot);
-      const decision = besideIdleStack(
+      const decision = withUnusedStack(
         diffRole(spec, location, options, { snapshot, planning }),
         spec,
         location,
@@ -52,7 +52,7 @@ export function roleGoal(spec: RoleSpec, options: ReconcileOptions): Goal {
       const { leaving } = spec.predecessor ?? {};
       if (leaving && decision.action !== "none") decision.successors = [leaving];
       const arn = currentArn(spec, snapshot);
-      if (arn) decision.findings.push(...idleRoleFindings(spec, arn, location, options, snapshot));
+      if (arn) decision.findings.push(...unusedRoleFindings(spec, arn, location, options, snapshot));
       if (!arn || !isMigrated(spec, arn, options, snapshot)) {
         return block(decision, missingProvider(spec, snapshot));
       }
@@ -69,14 +69,14 @@ function diffRole(
   spec: RoleSpec,
   location: Location,
   options: ReconcileOptions,
-  moment: DecideContext,
+  context: DecideContext,
 ): Decision {
-  const { snapshot } = moment;
+  const { snapshot } = context;
   switch (location.type) {
     case "nowhere":
-      return obtainRole(spec, location.stackName, options, moment);
+      return obtainRole(spec, location.stackName, options, context);
     case "shared":
-      return diffSharedRole(spec, location.role, options, moment);
+      return diffSharedRole(spec, location.role, options, context);
     case "direct":
       return diffDirectRole(spec, location, options, snapshot);
     case "contested":
@@ -85,7 +85,7 @@ function diffRole(
       const stuck = stuckStack(location.stack, snapshot);
       if (stuck) return refused("update", stuck.code, stuck.message);
       if (holdsRole(location.stack.status)) return diffStackRole(spec, location, options, snapshot);
-      return remakeStack(spec, location.stack, options, moment);
+      return remakeStack(spec, location.stack, options, context);
     }
   }
 }
@@ -98,12 +98,12 @@ function obtainRole(
   spec: RoleSpec,
   stackName: string,
   options: ReconcileOptions,
-  moment: DecideContext,
+  context: DecideContext,
 ): Decision {
-  const { snapshot } = moment;
+  const { snapshot } = context;
   const existing =
     spec.config.roleName === undefined ? undefined : snapshot.get(roleFact, spec.config.roleName);
-  if (existing && mayJoin(spec, existing, snapshot)) return diffSharedRole(spec, existing, options, moment);
+  if (existing && mayJoin(spec, existing, snapshot)) return diffSharedRole(spec, existing, options, context);
   if (existing)
     return adoptNamedRole(spec, existing, isMigrated(spec, existing.arn, options, snapshot), snapshot);
   return createRole(spec, stackName, options, snapshot);
@@ -156,16 +156,16 @@ function remakeStack(
   spec: RoleSpec,
   stack: LiveStack,
   options: ReconcileOptions,
-  moment: DecideContext,
+  context: DecideContext,
 ): Decision {
-  const { snapshot } = moment;
+  const { snapshot } = context;
   const step = nextStep(stack.status);
   const { roleName } = spec.config;
   const mayHoldRole =
     step !== "clear" || (roleName && snapshot.get(holdingStackFact, roleName) === stack.name);
   const creation = mayHoldRole
     ? createRole(spec, stack.name, options, snapshot)
-    : obtainRole(spec, stack.name, options, moment);
+    : obtainRole(spec, stack.name, options, context);
   const busy = isBusy(stack.status);
   const decision: Decision = {
     ...creation,
@@ -183,10 +183,7 @@ function remakeStack(
 
 /** The objects that this run points at the role. */
 export function declaredUsers(spec: RoleSpec): Address[] {
-  const { purpose, key, addon } = spec;
-  if (addon) return [addressOf("addon", addon.toLowerCase())];
-  if (isRoleOnly(spec)) return [];
-  return [purpose === "irsa" ? addressOf("service-account", key) : addressOf("pod-identity", key)];
+  return isRoleOnly(spec) ? [] : [bindingAddress(spec)];
 }
 
 function roleInUse(stack: LiveStack, repointed: Address[], snapshot: Snapshot): Blocked | undefined {

@@ -1,9 +1,9 @@
 import { missingStatements } from "../../iam/canonical.ts";
 import type { RoleContent } from "../../model/effect.ts";
 import { dictionary, type JsonObject, type StringMap } from "../../model/json.ts";
-import type { Grants } from "./content.ts";
+import type { RoleGrants } from "./content.ts";
 import { hasPolicyPrefix, shortHash } from "./names.ts";
-import type { Declared } from "./reconcile-content.ts";
+import type { DeclaredParts } from "./reconcile-content.ts";
 
 /*
  * A role with no stack has no template to tell our parts from those that others added, so it carries
@@ -29,7 +29,7 @@ export function recordOf(managed: string[], hasBoundary: boolean): string {
   return [...words, ...(hasBoundary ? [BOUNDARY] : [])].join(" ") || "none";
 }
 
-export function declaredOn(live: RoleContent, tags: StringMap): Declared {
+export function declaredOn(live: RoleContent, tags: StringMap): DeclaredParts {
   const words = (tags[RECORD_TAG] ?? "").split(" ");
   return {
     managed: live.managed.filter((arn) => words.includes(shortHash(arn, 8))),
@@ -43,7 +43,7 @@ export function policyPrefix(tags: StringMap): string {
 }
 
 /** What the record accounts for, as a template would say it. */
-export function recordedGrants(live: RoleContent, tags: StringMap): Grants {
+export function recordedGrants(live: RoleContent, tags: StringMap): RoleGrants {
   const { managed, inlineNames, hasBoundary } = declaredOn(live, tags);
   const prefix = `${policyPrefix(tags)}-`;
   const inline = Object.entries(live.inline)

@@ -2,14 +2,15 @@ import { samePolicy } from "../../iam/canonical.ts";
 import { WELL_KNOWN, type WellKnownForm, type WellKnownHistory } from "../../iam/well-known.ts";
 import type { WellKnownPolicy } from "../../model/config.ts";
 import { isEmpty } from "../../model/fields.ts";
+import type { ReconcileOptions } from "../../model/goal.ts";
 import type { Finding } from "../../model/plan.ts";
 import type { LiveCluster } from "../cluster/live.ts";
-import { contentOf, DEFAULT_POLICY_NAME, type Grants, grantsOf, grantsOfForm } from "./content.ts";
+import { contentOf, DEFAULT_POLICY_NAME, grantsOf, grantsOfForm, type RoleGrants } from "./content.ts";
 import { roleAddress, type RoleSpec } from "./spec.ts";
 
-export type EarlierForm = WellKnownHistory["earlier"][number];
+export type EarlierWellKnownForm = WellKnownHistory["earlier"][number];
 
-export function holdsForm(grants: Grants, form: WellKnownForm, cluster: LiveCluster): boolean {
+export function holdsForm(grants: RoleGrants, form: WellKnownForm, cluster: LiveCluster): boolean {
   const held = contentOf(grants, [], cluster, "");
   const needed = contentOf(grantsOfForm(form), [], cluster, "");
   return (
@@ -20,23 +21,25 @@ export function holdsForm(grants: Grants, form: WellKnownForm, cluster: LiveClus
 
 /** The form that an earlier eksctl gave a well-known policy, if that is what a template holds. */
 export function earlierFormIn(
-  grants: Grants,
+  grants: RoleGrants,
   flag: WellKnownPolicy,
   cluster: LiveCluster,
-): EarlierForm | undefined {
+): EarlierWellKnownForm | undefined {
   const today = WELL_KNOWN[flag];
   // A managed policy proves nothing, as the file may attach it beside an earlier inline form.
   if (!isEmpty(today.inline) && holdsForm(grants, today, cluster)) return undefined;
   return today.earlier.findLast((form) => holdsForm(grants, form, cluster));
 }
 
-/** What the file grants, with each built-in policy in the earlier form that the template has it in. */
-export function grantsAsWritten(
+/** What the file grants. Unless the options say to update it, a built-in policy keeps the earlier form that it has. */
+export function wantedGrants(
   spec: RoleSpec,
-  current: Grants,
+  current: RoleGrants,
+  options: ReconcileOptions,
   cluster: LiveCluster,
-): { grants: Grants; findings: Finding[] } {
-  const forms: Record<string, EarlierForm> = {};
+): { grants: RoleGrants; findings: Finding[] } {
+  if (options.updateWellKnownPolicies) return { grants: grantsOf(spec.config), findings: [] };
+  const forms: Record<string, EarlierWellKnownForm> = {};
   for (const flag of spec.config.wellKnown) {
     const form = earlierFormIn(current, flag, cluster);
     if (form) forms[flag] = form;

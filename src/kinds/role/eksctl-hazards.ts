@@ -12,7 +12,7 @@ import { identityOfStack, IRSA_TAG, POD_IDENTITY_TAG } from "./names.ts";
 import type { RoleUser } from "./own-role.ts";
 import { roleAddress } from "./spec.ts";
 
-/* What works today, and would not after a usual command of eksctl's. */
+/* Setups that work today, and that a common eksctl command would break. */
 
 /** Migrated stacks that are still tagged as IRSA's, as release 0.1 left them. */
 export function outdatedTagFindings(config: ClusterConfig | undefined, snapshot: Snapshot): Finding[] {
@@ -65,14 +65,14 @@ export function ownStackFindings(config: ClusterConfig, snapshot: Snapshot): Fin
         code: "own-stack-by-arn",
         severity: "warning",
         address: entry.addon ? addressOf("addon", entry.addon) : addressOf(kind, entry.key),
-        message: `The entry names the role of its own stack, ${stack.name}, by ARN. ${harmTo(stack, entry)}`,
+        message: `The entry names the role of its own stack, ${stack.name}, by ARN. ${hazardText(stack, entry)}`,
         fix: "State the role's policies in place of its ARN, as `idrecon export` writes them.",
       },
     ];
   }).flat();
 }
 
-function harmTo({ tags }: LiveStack, { addon, isAssociation }: NamingEntry): string {
+function hazardText({ tags }: LiveStack, { addon, isAssociation }: NamingEntry): string {
   const strips = (noun: string): string =>
     `\`eksctl update ${noun} -f\` with this file would take every policy off the role.`;
   if (addon)

@@ -11,13 +11,13 @@ import { OWNER_MARK } from "../../model/ownership.ts";
 import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { clusterFact, type LiveCluster } from "../cluster/live.ts";
 import { type LiveRole, roleFact, rolePoliciesFact } from "../iam/live.ts";
-import { chosen, type Draft, othersObject } from "../shared/export-draft.ts";
+import { type ExportContext, leftOutIfForeign, userMarks } from "../shared/export-draft.ts";
 import type { Fields } from "../shared/export-item.ts";
 import type { LiveStack } from "../stack/live.ts";
 import { LOST } from "../stack/lost-text.ts";
 import { holdsRole } from "../stack/status.ts";
-import { contentOf, DEFAULT_POLICY_NAME, type Grants, grantsOfForm } from "./content.ts";
-import { heldGrants, otherHolder } from "./diff-shared.ts";
+import { contentOf, DEFAULT_POLICY_NAME, grantsOfForm, type RoleGrants } from "./content.ts";
+import { holderGrants, otherHolder } from "./diff-shared.ts";
 import { recordedGrants } from "./direct-record.ts";
 import { earlierFormIn, holdsForm } from "./earlier-forms.ts";
 import { identityOfRoleStack } from "./holder.ts";
@@ -36,7 +36,7 @@ export interface HeldRole {
 
 /** A made role as its template, or our record on it, declares it. */
 export interface MadeRole {
-  grants: Grants;
+  grants: RoleGrants;
   /** The role has no stack, so no template tells a well-known managed policy from a listed one. */
   direct: boolean;
   roleName?: string;
@@ -88,7 +88,7 @@ export function madeRole(
     return [short, live ?? document] as const;
   });
   const grants = { ...template.grants, inline: dictionary(inline) };
-  const tags = chosen(stack.tags, (key, value) => role.tags[key] === value);
+  const tags = userMarks(stack.tags, (key, value) => role.tags[key] === value);
   return { grants, direct: false, roleName, subjectPattern: patternIn(trust), tags };
 }
 
@@ -99,14 +99,14 @@ function directRole(role: LiveRole, identity: RoleIdentity, snapshot: Snapshot):
     direct: true,
     roleName: role.name === directRoleName(snapshot.get(clusterFact), identity) ? undefined : role.name,
     subjectPattern: patternIn(holdersTrust(role, snapshot.get(clusterFact))),
-    tags: chosen(role.tags),
+    tags: userMarks(role.tags),
   };
 }
 
 /** A shared role grants what its holder declares, and has no tags of this entry's. */
 function joinedRole(role: LiveRole, identity: RoleIdentity, snapshot: Snapshot): MadeRole | undefined {
   const stack = otherHolder(role, snapshot)?.stack;
-  const grants = heldGrants(role, stack, snapshot);
+  const grants = holderGrants(role, stack, snapshot);
   const own = statementsOfUsers(role.trust, [sharerOn(snapshot.get(clusterFact), identity)]);
   return grants && { grants, direct: !stack, roleName: role.name, subjectPattern: patternIn(own) };
 }
@@ -118,7 +118,7 @@ function patternIn([statement]: JsonObject[]): string | undefined {
   return isPattern ? subject.slice(subject.lastIndexOf(":") + 1) : undefined;
 }
 
-interface Policies {
+interface ExportedPolicies {
   wellKnown?: Fields;
   arns?: string[];
   inline: [name: string, document: JsonObject][];
@@ -126,15 +126,19 @@ interface Policies {
 }
 
 /** Comparing documents is costly, and names rule out nearly every flag. */
-function mayHold({ managed, inline }: Grants, flag: WellKnownPolicy): boolean {
+function mayHold({ managed, inline }: RoleGrants, flag: WellKnownPolicy): boolean {
   return [WELL_KNOWN[flag], ...WELL_KNOWN[flag].earlier].some(
     (form) =>
       form.managed.length <= managed.length && Object.keys(form.inline).every((name) => name in inline),
   );
 }
 
-function policiesOf({ grants, direct }: MadeRole, cluster: LiveCluster, flags: WellKnownPolicy[]): Policies {
-  const resolved = (some: Grants): string[] => contentOf(some, [], cluster, "").managed;
+function policiesOf(
+  { grants, direct }: MadeRole,
+  cluster: LiveCluster,
+  flags: WellKnownPolicy[],
+): ExportedPolicies {
+  const resolved = (some: RoleGrants): string[] => contentOf(some, [], cluster, "").managed;
   // eksctl writes a well-known managed policy as a function of the partition, and a listed one as text.
   const unlisted = direct
     ? grants
@@ -193,12 +197,12 @@ export function associationFields(
 export function roleMadeFor(
   arn: string,
   isEntry: (identity: RoleIdentity) => boolean,
-  draft: Draft,
+  draft: ExportContext,
 ): MadeRole | undefined {
   const { holders, gaps, namesRoles, snapshot } = draft;
   const holder = holders.get(principalKey(arn));
   if (!holder || (holder.identity && !isEntry(holder.identity))) return undefined;
-  if (othersObject(addressOf("trust", arn), holder.tags, draft)) return undefined;
+  if (leftOutIfForeign(addressOf("trust", arn), holder.tags, draft)) return undefined;
   const made = gaps.read("the policies of roles", () => madeRole(holder, snapshot));
   return made && namesRoles ? { ...made, roleName: nameInArn(arn) } : made;
 }

@@ -1,12 +1,12 @@
 /*
- * A prune in which one entry leaves the file and another states its `roleName`, as when a ServiceAccount is renamed.
- * The role keeps its id. The heir's goal adds what the heir needs; once the former user is gone, the role is retagged.
+ * A prune in which one entry leaves the file and another states its `roleName`, as when a ServiceAccount is
+ * renamed. The role keeps its id. The new entry's goal adds what it needs; once the former user is gone, the role
+ * is retagged.
  */
 import { roleUsers } from "../../access/role-users.ts";
 import { liveWorld, type World } from "../../access/world.ts";
 import { missingStatements } from "../../iam/canonical.ts";
 import { withoutSubjects } from "../../iam/trust.ts";
-import { type Address, addressOf } from "../../model/address.ts";
 import { nameInArn, samePrincipal } from "../../model/arn.ts";
 import { mapFields } from "../../model/fields.ts";
 import {
@@ -25,7 +25,7 @@ import { clusterFact } from "../cluster/live.ts";
 import { type LiveRole, roleFact } from "../iam/live.ts";
 import type { IamWrite } from "../iam/ops.ts";
 import type { RunGoals } from "../kind.ts";
-import type { StackWrite } from "../stack/live.ts";
+import { updatingWrite } from "../stack/status.ts";
 import { diffTrust } from "../trust/diff.ts";
 import { carryTrustIn } from "./carry-trust.ts";
 import { declaredUsers, ROLE_FACTS } from "./diff.ts";
@@ -40,7 +40,14 @@ import {
 } from "./names.ts";
 import { worldAfter } from "./remove.ts";
 import type { SourceContext } from "./sources.ts";
-import { formerIdentity, mayInherit, roleAddress, type RoleIdentity, type RoleSpec } from "./spec.ts";
+import {
+  bindingAddress,
+  formerIdentity,
+  mayInherit,
+  roleAddress,
+  type RoleIdentity,
+  type RoleSpec,
+} from "./spec.ts";
 import { identityOfRoleStack } from "./holder.ts";
 import { tagWrites } from "./tags.ts";
 import { wantedStatement } from "./trust-plan.ts";
@@ -52,8 +59,8 @@ export function findPredecessors(
   { config, options }: SourceContext,
   snapshot: Snapshot,
 ): void {
-  const heirs = specs.filter((spec) => options.isEdited?.(roleAddress(spec)) ?? true);
-  const named = groupBy(heirs, (spec) => spec.config.roleName?.toLowerCase());
+  const candidates = specs.filter((spec) => options.isEdited?.(roleAddress(spec)) ?? true);
+  const named = groupBy(candidates, (spec) => spec.config.roleName?.toLowerCase());
   const names = [...named.keys()].filter((name) => name !== undefined);
   if (names.length === 0) return;
   // What cannot be read here blocks the entry and the prune.
@@ -68,36 +75,40 @@ export function findPredecessors(
   );
   for (const role of marked) {
     const address = roleAddress(role.identity);
-    const [heir] = named.get(nameInArn(role.arn ?? "").toLowerCase()) ?? [];
+    const [successor] = named.get(nameInArn(role.arn ?? "").toLowerCase()) ?? [];
     const isPruned = config[sectionOf(role, config)] !== undefined && !declared.has(address);
-    if (!heir || !isPruned || (inheritors.get(address) ?? heir) !== heir) continue;
+    if (!successor || !isPruned || (inheritors.get(address) ?? successor) !== successor) continue;
     // Two entries that swap named roles would wait for each other.
     const isMoving = specs.some((spec) => spec.users.includes(role.identity.key) && !spec.config.roleName);
-    heir.predecessor = {
+    successor.predecessor = {
       ...role,
-      leaving: isMoving && !heir.addon ? bindingAddress(role.identity) : undefined,
+      leaving: isMoving && !successor.addon ? bindingAddress(role.identity) : undefined,
     };
   }
 }
 
 /** An entry that has a role of its own takes over no other. */
-export function heirOf({ arn }: MarkedRole, specs: RoleSpec[], snapshot: Snapshot): RoleSpec | undefined {
-  const heir = specs.find(({ predecessor }) => samePrincipal(predecessor?.arn, arn));
-  const location = heir && locateRole(heir, snapshot);
+export function successorOf(
+  { arn }: MarkedRole,
+  specs: RoleSpec[],
+  snapshot: Snapshot,
+): RoleSpec | undefined {
+  const successor = specs.find(({ predecessor }) => samePrincipal(predecessor?.arn, arn));
+  const location = successor && locateRole(successor, snapshot);
   const isHeld = location?.type === "stack" || location?.type === "direct";
-  return isHeld && samePrincipal(heldRoleArn(location), arn) ? heir : undefined;
+  return isHeld && samePrincipal(heldRoleArn(location), arn) ? successor : undefined;
 }
 
 export function handOverGoal(
   former: MarkedRole,
-  heir: RoleSpec,
+  successor: RoleSpec,
   run: RunGoals,
   options: ReconcileOptions,
 ): Goal {
   const { identity } = former;
   const address = roleAddress(identity);
   const user = bindingAddress(identity);
-  const reason = `is no longer in the file, and its role passes to ${roleAddress(heir)}`;
+  const reason = `is no longer in the file, and its role passes to ${roleAddress(successor)}`;
   return {
     address,
     needs: [],
@@ -114,17 +125,17 @@ export function handOverGoal(
       const dropsSubject = identity.purpose === "irsa" && !roleUsers(role, world()).includes(user);
       const edit = (trust: JsonObject[]): JsonObject[] => {
         const kept = dropsSubject ? withoutSubjects(trust, cluster.providerArn ?? "", [identity.key]) : trust;
-        return [...missingStatements([wantedStatement(heir, cluster)], kept), ...kept];
+        return [...missingStatements([wantedStatement(successor, cluster)], kept), ...kept];
       };
       const stackName = holder.type === "stack" ? holder.stack.name : undefined;
       const trust = diffTrust({ address, roleArn: role.arn, stackName, reason, edit }, options, snapshot);
-      const retagging = retag(holder, role, identity, heir, snapshot);
+      const retagging = retag(holder, role, identity, successor, snapshot);
       const decision = decided("update", reason, {
         fields: [...trust.fields, ...retagging.fields],
         // The tags go last, as a rerun finds this work by them.
         writes: trust.action === "none" ? retagging.writes : trust.writes,
         needs: [run(user)?.address ?? user],
-        successors: [roleAddress(heir), ...declaredUsers(heir)],
+        successors: [roleAddress(successor), ...declaredUsers(successor)],
         manager: trust.manager,
         recheck: [roleFact],
         effects: [{ type: "trust", name: role.name, before: role.trust, after: edit(role.trust) }],
@@ -132,11 +143,6 @@ export function handOverGoal(
       return block(decision, trust.blocked);
     },
   };
-}
-
-function bindingAddress({ purpose, key, addon }: RoleIdentity): Address {
-  if (addon) return addressOf("addon", addon.toLowerCase());
-  return addressOf(purpose === "irsa" ? "service-account" : "pod-identity", key);
 }
 
 function isTaggedFor(identity: RoleIdentity, holder: Holder, snapshot: Snapshot): boolean {
@@ -151,7 +157,7 @@ function retag(
   holder: Holder,
   role: LiveRole,
   former: RoleIdentity,
-  heir: RoleIdentity,
+  successor: RoleIdentity,
   snapshot: Snapshot,
 ): Pick<Decision, "fields" | "writes"> {
   const cluster = snapshot.get(clusterFact);
@@ -159,7 +165,7 @@ function retag(
     holder.type === "stack"
       ? { ...stackIdentityTags(cluster.name, identity), ...keyTags(identity.key) }
       : directIdentityTags(cluster, identity);
-  const [live, wanted] = [holder.type === "stack" ? holder.stack.tags : role.tags, tagsOf(heir)];
+  const [live, wanted] = [holder.type === "stack" ? holder.stack.tags : role.tags, tagsOf(successor)];
   const stale = [...Object.keys(tagsOf(former)), POD_IDENTITY_TAG, PURPOSE_MARK].filter(
     (key) => key in live && !(key in wanted),
   );
@@ -172,13 +178,7 @@ function retag(
   const current = templateRoleOf(stack, snapshot);
   if (!current) return { fields, writes: [] };
   const kept = Object.fromEntries(Object.entries(live).filter(([key]) => !stale.includes(key)));
-  const update: StackWrite = {
-    op: "UpdateStack",
-    stack: stack.name,
-    id: stack.id,
-    template: current.template,
-    tags: { ...kept, ...wanted },
-  };
+  const update = updatingWrite(stack, current.template, { ...kept, ...wanted });
   const write: Write = carryTrustIn(stack, current, role.trust, true) ?? update;
   return { fields, writes: [write] };
 }

@@ -1,5 +1,6 @@
 import { nameInArn, principalKey } from "../../model/arn.ts";
 import { groupBy } from "../../model/group.ts";
+import { memoizeFor } from "../../model/memoize.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { roleFact } from "../iam/live.ts";
@@ -8,8 +9,8 @@ import { holdsRole } from "../stack/status.ts";
 import { templateRoleOf } from "./locate.ts";
 import {
   eksctlStackName,
+  hasGarbledTags,
   hashedStackName,
-  hasSpoiledTags,
   identityOfDirectRole,
   identityOfStack,
 } from "./names.ts";
@@ -28,7 +29,7 @@ const DESCRIPTION = /^IAM role for (serviceaccount )?"(.+)" \[/;
  * template's description tells them apart.
  */
 export function identityOfRoleStack(stack: LiveStack, snapshot: Snapshot): RoleIdentity | undefined {
-  if (!hasSpoiledTags(stack)) return identityOfStack(stack);
+  if (!hasGarbledTags(stack)) return identityOfStack(stack);
   const description = templateRoleOf(stack, snapshot)?.template.Description;
   const [, ofAccount, name] = DESCRIPTION.exec(typeof description === "string" ? description : "") ?? [];
   if (!name) return undefined;
@@ -40,13 +41,13 @@ export function identityOfRoleStack(stack: LiveStack, snapshot: Snapshot): RoleI
   return names.includes(stack.name) ? identity : undefined;
 }
 
-const stacksByRole = new WeakMap<LiveStack[], Map<string, LiveStack[]>>();
+const stacksByRole = memoizeFor((stacks: LiveStack[]) =>
+  groupBy(stacks, ({ roleArn = "" }) => principalKey(roleArn)),
+);
 
 /** The stack of this cluster that holds a role, as first listed. */
 export function stackHolding(roleArn: string, snapshot: Snapshot): LiveStack | undefined {
-  const stacks = snapshot.get(clusterStacksFact);
-  const index = stacksByRole.get(stacks) ?? groupBy(stacks, (stack) => principalKey(stack.roleArn ?? ""));
-  stacksByRole.set(stacks, index);
+  const index = stacksByRole(snapshot.get(clusterStacksFact));
   const { name } = snapshot.get(clusterFact);
   return index
     .get(principalKey(roleArn))

@@ -6,7 +6,7 @@ import { DECLARED, type Kind, none } from "../kind.ts";
 import { type Found, type Leftover, leftover, NOT_DECLARED, type ScanContext } from "../shared/leftovers.ts";
 import { clusterOfStack, clusterStacksFact } from "../stack/live.ts";
 import { roleGoal } from "./diff.ts";
-import { handOverGoal, heirOf } from "./hand-over.ts";
+import { handOverGoal, successorOf } from "./hand-over.ts";
 import { locateRole } from "./locate.ts";
 import { identityOfDirectRole } from "./names.ts";
 import { rolePermissions } from "./permissions.ts";
@@ -96,7 +96,7 @@ function leftoverRoles(
     const address = roleAddress(identity);
     if (declared.has(address) || blockedAddons.includes(addon.toLowerCase()) || isInherited(address))
       return [];
-    const heir = heirOf(role, roles, snapshot);
+    const heir = successorOf(role, roles, snapshot);
     const goal = heir
       ? handOverGoal(role, heir, run, options)
       : roleRemovalGoal({ identity, reason: NOT_DECLARED, locate, file: config, run }, options);

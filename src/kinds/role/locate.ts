@@ -20,8 +20,8 @@ import {
   directRoleName,
   earliestStackName,
   eksctlStackName,
+  hasGarbledTags,
   hashedStackName,
-  hasSpoiledTags,
   identityOfDirectRole,
   identityOfStack,
   isLegalStackName,
@@ -45,8 +45,8 @@ export type Holder = { type: "stack"; stack: LiveStack } | { type: "direct"; rol
 export type Share = { type: "shared"; role: LiveRole };
 
 export type Location =
-  /** `inherited`: it was made as the IRSA role of the same ServiceAccount or add-on. `idleStack`: the entry's too, and unused. */
-  | (Holder & { inherited?: boolean; idleStack?: LiveStack })
+  /** `inherited`: it was made as the IRSA role of the same ServiceAccount or add-on. `unusedStack`: the entry's too, and unused. */
+  | (Holder & { inherited?: boolean; unusedStack?: LiveStack })
   | Share
   /** A stack has the name, and nothing shows whose it is. */
   | { type: "contested"; stack: LiveStack }
@@ -65,21 +65,21 @@ function locateOwn(spec: RoleSpec, snapshot: Snapshot): Location {
 }
 
 /** A failed eksctl command leaves a stack beside the workload's holder. The one whose role is in use wins. */
-function holderInUse(idleStack: LiveStack, spec: RoleSpec, snapshot: Snapshot): Location | undefined {
+function holderInUse(unusedStack: LiveStack, spec: RoleSpec, snapshot: Snapshot): Location | undefined {
   const used = attemptOr(() => rolesInUse(spec, snapshot), []);
   const isUsed = (arn: string | undefined): boolean => used.some((other) => samePrincipal(other, arn));
-  if (used.length === 0 || isUsed(idleStack.roleArn)) return undefined;
+  if (used.length === 0 || isUsed(unusedStack.roleArn)) return undefined;
   const role = findDirectRole(spec, spec, snapshot);
   const direct = role && standingOn(role, roleAddress(spec), snapshot);
-  if (direct && isUsed(role.arn)) return direct.type === "direct" ? { ...direct, idleStack } : direct;
+  if (direct && isUsed(role.arn)) return direct.type === "direct" ? { ...direct, unusedStack } : direct;
   const inherited = inheritedRole(spec, snapshot);
-  if (inherited && isUsed(heldRoleArn(inherited))) return { ...inherited, idleStack };
+  if (inherited && isUsed(heldRoleArn(inherited))) return { ...inherited, unusedStack };
   const cluster = snapshot.get(clusterFact).name;
   const names = [hashedStackName(cluster, spec), earliestStackName(cluster, spec)];
   const stack = names
     .map((name) => name && snapshot.get(stackFact, name))
     .find((item) => item && isUsed(item.roleArn));
-  return stack ? { type: "stack", stack, idleStack } : undefined;
+  return stack ? { type: "stack", stack, unusedStack } : undefined;
 }
 
 function rolesInUse(spec: RoleSpec, snapshot: Snapshot): string[] {
@@ -175,7 +175,7 @@ function ownerOf(
   if (spec.users.some((key) => namesSubject(trust, cluster.providerArn ?? "", key))) return "this entry";
   if (boundRoles(spec, snapshot).some((arn) => samePrincipal(arn, stack.roleArn))) return "this entry";
   // With its OIDC trust and its association gone, as in the middle of a delete, only the description is left.
-  const isMigrated = taggedCluster && hasSpoiledTags(stack) && trust.flatMap(subjectsIn).length === 0;
+  const isMigrated = taggedCluster && hasGarbledTags(stack) && trust.flatMap(subjectsIn).length === 0;
   if (isMigrated && template?.template.Description === emptyTemplate(identity).Description)
     return "this entry";
   const namesakes = trust.flatMap(subjectsIn).map((subject) => subject.split(":").slice(2).join("/"));

@@ -10,8 +10,8 @@ import { roleFact } from "../iam/live.ts";
 import type { LiveStack } from "../stack/live.ts";
 import {
   eksctlStackName,
+  hasGarbledTags,
   hashedStackName,
-  hasSpoiledTags,
   IRSA_TAG,
   keyTags,
   madeRoleTag,
@@ -58,14 +58,14 @@ export function migratedTags(user: RoleUser, situation: TagSituation, snapshot: 
   };
 }
 
-/** Where its name and the pod identity tag would no longer show whose it is, tags of our own do. */
+/** Drops the IRSA tag. If the stack's name and remaining tags no longer identify it, our own tags are added. */
 function withoutIrsaTag(stack: LiveStack, key: WorkloadKey, cluster: string): StringMap {
   const { [IRSA_TAG]: former, ...tags } = stack.tags;
   const identity: RoleIdentity = { purpose: "irsa", key };
   const isNamed = [eksctlStackName(cluster, identity), hashedStackName(cluster, identity)].includes(
     stack.name,
   );
-  const staysKnown = former === undefined || (isNamed && hasSpoiledTags({ ...stack, tags }));
+  const staysKnown = former === undefined || (isNamed && hasGarbledTags({ ...stack, tags }));
   return staysKnown ? tags : { ...tags, ...keyTags(key), [PURPOSE_MARK]: "irsa" };
 }
 

@@ -120,7 +120,7 @@ export function identityOfStack({ name, tags }: LiveStack): RoleIdentity | undef
 }
 
 /** Whether a migration left an IRSA stack with the pod identity tag alone, whose value eksctl garbles. */
-export function hasSpoiledTags(stack: LiveStack): boolean {
+export function hasGarbledTags(stack: LiveStack): boolean {
   return POD_IDENTITY_TAG in stack.tags && identityOfStack(stack) === undefined;
 }
 

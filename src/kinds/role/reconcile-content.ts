@@ -9,10 +9,14 @@ import { USUAL_MANAGED_LIMIT } from "./checks.ts";
 import { without } from "./content.ts";
 
 /** The parts of a live role that its stack, or our record on it, accounts for. */
-export interface Declared {
+export interface DeclaredParts {
   managed: string[];
   inlineNames: string[];
   hasBoundary: boolean;
+}
+
+export function partsOf({ managed, inline, boundary }: RoleContent): DeclaredParts {
+  return { managed, inlineNames: Object.keys(inline), hasBoundary: Boolean(boundary) };
 }
 
 export interface ContentPlan {
@@ -23,7 +27,7 @@ export interface ContentPlan {
 /** What the role should hold: what the file wants, and what others added unless that is being pruned. */
 export function planContent(
   address: Address,
-  states: { live: RoleContent; declared: Declared; wanted: RoleContent; outsideTrust: JsonObject[] },
+  states: { live: RoleContent; declared: DeclaredParts; wanted: RoleContent; outsideTrust: JsonObject[] },
   pruneOutside: boolean,
 ): ContentPlan {
   const { live, declared, wanted } = states;

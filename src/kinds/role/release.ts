@@ -17,8 +17,15 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { type LiveRole, roleFact } from "../iam/live.ts";
 import type { IamWrite } from "../iam/ops.ts";
-import { type LiveStack, stackFact, type StackWrite } from "../stack/live.ts";
-import { deletingWrite, holdsRole, isBusy, settlingWrite, stuckStack } from "../stack/status.ts";
+import { type LiveStack, stackFact } from "../stack/live.ts";
+import {
+  deletingWrite,
+  holdsRole,
+  isBusy,
+  settlingWrite,
+  stuckStack,
+  updatingWrite,
+} from "../stack/status.ts";
 import { carryTrustIn } from "./carry-trust.ts";
 import { contentOf, without } from "./content.ts";
 import { FORMER_STACK_TAG, RECORD_TAG, recordOf } from "./direct-record.ts";
@@ -27,7 +34,7 @@ import { directHolder, holderTags } from "./names.ts";
 import {
   holdersTrust,
   othersTrust,
-  recordedUsers,
+  recordedOwner,
   type SharedUser,
   type Sharer,
   statementsOfUsers,
@@ -38,7 +45,7 @@ import { usesOidc } from "./spec.ts";
 import { tagWrites } from "./tags.ts";
 import { retainsRole, type TemplateRole, withRoleRetained, withTrust } from "./template.ts";
 
-export interface Departure {
+export interface LeaveContext {
   role: LiveRole;
   self: Sharer;
   reason: string;
@@ -48,12 +55,11 @@ export interface Departure {
 }
 
 /** A user that does not hold the role takes off its trust, and then the tag by which a rerun finds it. */
-export function leaveRole(departure: Departure): Decision {
+export function leaveRole(departure: LeaveContext): Decision {
   const { role, self, reason, options, snapshot } = departure;
   const own = statementsOfUsers(role.trust, [self]);
   const trust = trustWithout(own, otherUsers(role, self, snapshot), departure);
-  const { owner = options.owner } =
-    recordedUsers(role.tags).find((user) => userTagKey(user) === userTagKey(self)) ?? {};
+  const owner = recordedOwner(role, self) ?? options.owner;
   return decided("delete", `${reason}; the shared role ${role.name} stays with its holder`, {
     ...trustChange(role, trust),
     writes: [...trustWrites(role, trust), ...untagging(role, self)],
@@ -64,7 +70,7 @@ export function leaveRole(departure: Departure): Decision {
 }
 
 /** The holder passes the role to the first of its other `users`, as a role with no stack. */
-export function releaseRole(holder: Holder, users: SharedUser[], departure: Departure): Decision {
+export function releaseRole(holder: Holder, users: SharedUser[], departure: LeaveContext): Decision {
   const { role, self, reason, options, snapshot } = departure;
   const cluster = snapshot.get(clusterFact);
   const stack = holder.type === "stack" ? holder.stack : undefined;
@@ -80,11 +86,11 @@ export function releaseRole(holder: Holder, users: SharedUser[], departure: Depa
   );
 
   // Once its tags name another cluster, only the stack is left to go.
-  const heir = stack && directHolder(role.tags) ? undefined : users[0];
-  const passing = [
+  const successor = stack && directHolder(role.tags) ? undefined : users[0];
+  const transfer = [
     ...trustWrites(role, trust),
-    ...(heir
-      ? [...untagging(role, self), ...tagWrites(role.name, role.tags, successionTags(heir, role.tags))]
+    ...(successor
+      ? [...untagging(role, self), ...tagWrites(role.name, role.tags, newHolderTags(successor, role.tags))]
       : []),
   ];
   const change = trustChange(role, trust);
@@ -92,10 +98,10 @@ export function releaseRole(holder: Holder, users: SharedUser[], departure: Depa
     ...change,
     fields: [
       ...scalarField("stack", stack?.name, undefined),
-      ...(heir ? scalarField("holder", cluster.name, heir.cluster) : []),
+      ...(successor ? scalarField("holder", cluster.name, successor.cluster) : []),
       ...change.fields,
     ],
-    writes: passing,
+    writes: transfer,
     manager: otherManager((stack ?? role).tags, options),
     recheck: [stackFact, roleFact],
     sharing: { move: "releases", role: role.name, others: entriesOf(users) },
@@ -106,16 +112,16 @@ export function releaseRole(holder: Holder, users: SharedUser[], departure: Depa
     const message = `The stack ${stack.name} is in ${stack.status}, so it cannot be told to keep the role ${role.name} for ${clustersOf(users)}. Repair it in CloudFormation.`;
     return refused("delete", "stack-stuck", message);
   }
-  const writes = nextOutOfStack(stack, current, passing, departure);
+  const writes = nextDetachWrites(stack, current, transfer, departure);
   return block({ ...decision, writes }, stuckStack(stack, snapshot));
 }
 
 /** Each of these is read back before the next. The stack goes last, as a rerun finds the work by it. */
-function nextOutOfStack(
+function nextDetachWrites(
   stack: LiveStack,
   current: TemplateRole,
   passing: IamWrite[],
-  { role, snapshot }: Departure,
+  { role, snapshot }: LeaveContext,
 ): Write[] {
   const settling = settlingWrite(stack);
   if (settling) return [settling];
@@ -128,23 +134,16 @@ function nextOutOfStack(
   // What a user that has left once had carried into the template must not come back.
   const departed = missingStatements(current.trust.slice(1), role.trust);
   const template = withRoleRetained(withTrust(current.template, without(current.trust, departed)));
-  const retaining: StackWrite = {
-    op: "UpdateStack",
-    stack: stack.name,
-    id: stack.id,
-    template,
-    tags: stack.tags,
-  };
-  return [carryTrustIn(stack, current, role.trust, true) ?? retaining];
+  return [carryTrustIn(stack, current, role.trust, true) ?? updatingWrite(stack, template)];
 }
 
 /** One call sets them all, so the role never has two holders or none. */
-export function successionTags(heir: SharedUser, tags: StringMap): StringMap {
+export function newHolderTags(heir: SharedUser, tags: StringMap): StringMap {
   return { ...holderTags(heir, heir.identity, tags), [OWNER_MARK]: heir.owner };
 }
 
 /** Pod identity's statement stays while any other entry or cluster may need it. */
-function trustWithout(own: JsonObject[], users: Sharer[], departure: Departure): JsonObject[] {
+function trustWithout(own: JsonObject[], users: Sharer[], departure: LeaveContext): JsonObject[] {
   const { role, self, planning, snapshot } = departure;
   const podsRemain = (): boolean => {
     if (users.some(({ identity }) => !usesOidc(identity))) return true;

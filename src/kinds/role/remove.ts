@@ -2,7 +2,7 @@ import { namesRole, neighbourUses, neighbourUseText, outsideUses } from "../../a
 import { roleUsers } from "../../access/role-users.ts";
 import { liveWorld, withEffects, type World } from "../../access/world.ts";
 import { trustsPods } from "../../iam/trust.ts";
-import { type Address, addressOf, kindOf, workloadInAddress } from "../../model/address.ts";
+import { type Address, kindOf, workloadInAddress } from "../../model/address.ts";
 import type { ClusterConfig } from "../../model/config.ts";
 import { indexEffects } from "../../model/effect.ts";
 import { withFailures } from "../../model/failed-reads.ts";
@@ -46,7 +46,7 @@ import { identityOfDirectRole } from "./names.ts";
 import { leaveRole, releaseRole } from "./release.ts";
 import { holdersTrust, othersTrust, sharerOn, usersOn } from "./share-record.ts";
 import { otherUsers } from "./sharers.ts";
-import { roleAddress, type RoleIdentity } from "./spec.ts";
+import { bindingAddress, roleAddress, type RoleIdentity } from "./spec.ts";
 
 export interface RoleRemoval {
   identity: RoleIdentity;
@@ -82,33 +82,36 @@ function removeHeld(
   holder: Holder | Share,
   removal: RoleRemoval,
   options: ReconcileOptions,
-  moment: DecideContext,
+  context: DecideContext,
 ): Decision {
-  const { snapshot } = moment;
+  const { snapshot } = context;
   const self = sharerOn(snapshot.get(clusterFact), removal.identity);
   const { reason } = removal;
   if (holder.type === "shared") {
-    const leaving = leaveRole({ role: holder.role, self, reason, options, ...moment });
-    return onceUnused(leaving, holder.role, removal, moment);
+    const leaving = leaveRole({ role: holder.role, self, reason, options, ...context });
+    return unlessStillUsed(leaving, holder.role, removal, context);
   }
   const role = roleOf(holder, snapshot);
-  if (!role) return deleteHeld(holder, role, removal, options, moment);
+  if (!role) return deleteHeld(holder, role, removal, options, context);
 
   const unshared = { ...role, trust: without(role.trust, othersTrust(role, self)) };
   const sharers = otherUsers(role, self, snapshot);
-  if (sharers.length === 0) return deleteHeld(holder, unshared, removal, options, moment);
-  const release = releaseRole(holder, sharers, { role, self, reason, options, ...moment });
-  const decision = onceUnused(release, role, removal, moment);
+  if (sharers.length === 0) return deleteHeld(holder, unshared, removal, options, context);
+  const release = releaseRole(holder, sharers, { role, self, reason, options, ...context });
+  const decision = unlessStillUsed(release, role, removal, context);
   const { sharing } = decision;
-  if (!moment.planning || sharing?.move !== "releases") return decision;
-  const deletion = deleteHeld(holder, unshared, removal, options, moment);
+  if (!context.planning || sharing?.move !== "releases") return decision;
+  const deletion = deleteHeld(holder, unshared, removal, options, context);
   return hasWork(deletion)
     ? { ...decision, sharing: { ...sharing, alone: { ...deletion, sharing } } }
     : decision;
 }
 
-/** A cluster keeps its part in a shared role while objects of its own use it, but for those of its other entries. */
-function onceUnused(
+/**
+ * A cluster leaves a shared role only once its own objects no longer use it. Those of its other entries do not
+ * count.
+ */
+function unlessStillUsed(
   decision: Decision,
   role: LiveRole,
   removal: RoleRemoval,
@@ -121,7 +124,7 @@ function onceUnused(
     ...usersOn(cluster, role.tags).map(({ identity }) => identity),
   ];
   const ofOthers = entries.flatMap((entry) =>
-    entry && roleAddress(entry) !== address ? workloadOf(entry) : [],
+    entry && roleAddress(entry) !== address ? bindingAddress(entry) : [],
   );
   const users = without(roleUsers(role, liveWorld(snapshot)), ofOthers);
   const lasting = planning
@@ -131,11 +134,6 @@ function onceUnused(
   const staying = [...lasting, ...(isNamed ? [NAMED_BY_FILE] : [])];
   if (staying.length === 0) return { ...decision, ...afterUsers(users, removal) };
   return planning ? roleStays(address, role.name, staying) : block(decision, roleInUse(role.name, staying));
-}
-
-function workloadOf({ purpose, key, addon }: RoleIdentity): Address {
-  if (addon) return addressOf("addon", addon.toLowerCase());
-  return addressOf(purpose === "irsa" ? "service-account" : "pod-identity", key);
 }
 
 function deleteHeld(
@@ -186,19 +184,19 @@ function afterUsers(
   { identity, run }: RoleRemoval,
 ): Pick<Decision, "needs" | "successors"> {
   const releases = users.map((user) => run(user)?.address ?? user);
-  const isOwn = (user: Address): boolean => isMadeFor(roleAddress(identity), user);
+  const isOwn = (user: Address): boolean => isOwnUser(roleAddress(identity), user);
   // Selecting a role must not take away the access of others that share it.
   return { needs: releases.filter(isOwn), successors: releases.filter((user) => !isOwn(user)) };
 }
 
-function isMadeFor(role: Address, user: Address): boolean {
+function isOwnUser(role: Address, user: Address): boolean {
   if (kindOf(user) === "addon") return `${role}/`.startsWith(`role/${user}/`);
   const workload = workloadInAddress(role);
   return workload !== undefined && workload === workloadInAddress(user);
 }
 
 const NAMED_BY_FILE = "the file, which names it";
-const RELEASE_IT = "Remove that use, then run again.";
+const IN_USE_FIX = "Remove that use, then run again.";
 
 function stillUsed(name: string, users: string[]): string {
   return `The role ${name} stays, as it is still used by ${someOf(users, 10)}.`;
@@ -206,12 +204,12 @@ function stillUsed(name: string, users: string[]): string {
 
 export function roleStays(address: Address, name: string, users: string[]): Decision {
   return unchanged("is still in use", [
-    { code: "role-in-use", severity: "warning", address, message: stillUsed(name, users), fix: RELEASE_IT },
+    { code: "role-in-use", severity: "warning", address, message: stillUsed(name, users), fix: IN_USE_FIX },
   ]);
 }
 
 export function roleInUse(name: string, users: string[]): Blocked {
-  return { code: "role-in-use", message: `${stillUsed(name, users)} ${RELEASE_IT}` };
+  return { code: "role-in-use", message: `${stillUsed(name, users)} ${IN_USE_FIX}` };
 }
 
 function rowsNotChecked({ message }: Error): Finding {

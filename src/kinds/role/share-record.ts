@@ -70,6 +70,11 @@ export function recordedUsers(tags: StringMap): SharedUser[] {
     });
 }
 
+/** The owner under which an entry joined the role, if it has joined. */
+export function recordedOwner({ tags }: LiveRole, entry: Sharer): string | undefined {
+  return recordedUsers(tags).find((user) => sameSharer(user, entry))?.owner;
+}
+
 /** This cluster's entries that use a role and do not hold it. */
 export function usersOn(cluster: LiveCluster, tags: StringMap): SharedUser[] {
   const holder = identityOfDirectRole(tags, cluster);

@@ -1,13 +1,13 @@
 /* Who else has a stake in a role, and what that means for its holder's changes. */
-import { meaningOf, sameStatements } from "../../iam/canonical.ts";
+import { sameStatements } from "../../iam/canonical.ts";
 import type { RoleContent } from "../../model/effect.ts";
 import { block, type Decision, type SharingEntry } from "../../model/goal.ts";
-import { type JsonObject, sortedSet } from "../../model/json.ts";
+import { sortedSet } from "../../model/json.ts";
 import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
 import type { LiveRole } from "../iam/live.ts";
 import { neighbourFact } from "../neighbour/live.ts";
-import { without } from "./content.ts";
+import { inlineStatements, without } from "./content.ts";
 import { recordedUsers, sameSharer, type SharedUser, type Sharer, sharerOn } from "./share-record.ts";
 import { roleAddress, type RoleSpec } from "./spec.ts";
 
@@ -37,16 +37,15 @@ export function entriesOf(sharers: Sharer[]): SharingEntry[] {
 
 /** The names of inline policies, and how statements are spread over them, are no difference. */
 export function samePermissions(left: RoleContent, right: RoleContent): boolean {
-  const statements = ({ inline }: RoleContent): JsonObject[] => Object.values(inline).flatMap(meaningOf);
   return (
     left.boundary === right.boundary &&
     [...without(left.managed, right.managed), ...without(right.managed, left.managed)].length === 0 &&
-    sameStatements(statements(left), statements(right))
+    sameStatements(inlineStatements(left), inlineStatements(right))
   );
 }
 
 /** Has the rules over the fleet judge a holder's update. `changes` is false for one that only repairs or tags. */
-export function heldForOthers(
+export function withSharing(
   decision: Decision,
   spec: RoleSpec,
   { role, changes }: { role: LiveRole | undefined; changes: () => boolean },

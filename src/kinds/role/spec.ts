@@ -105,3 +105,9 @@ export function roleNeeds(source: RoleSource | undefined): Address[] {
   const spec = source && ("spec" in source ? source.spec : source.madeBy);
   return spec ? [roleAddress(spec)] : [];
 }
+
+/** The address of the object that gives the role to its workload. */
+export function bindingAddress({ purpose, key, addon }: RoleIdentity): Address {
+  if (addon) return addressOf("addon", addon.toLowerCase());
+  return addressOf(purpose === "irsa" ? "service-account" : "pod-identity", key);
+}

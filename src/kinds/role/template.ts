@@ -2,7 +2,7 @@ import { dictionary, isJsonObject, type Json, type JsonObject, stableJson } from
 import { asList, policyOf, statementsOf, textList } from "../../iam/canonical.ts";
 import { resolveIntrinsics } from "../../iam/intrinsics.ts";
 import type { LiveCluster } from "../cluster/live.ts";
-import { type Grants, pseudoParameters } from "./content.ts";
+import { pseudoParameters, type RoleGrants } from "./content.ts";
 import { inlinePolicyName } from "./names.ts";
 import type { RoleIdentity } from "./spec.ts";
 
@@ -14,7 +14,7 @@ const SHORT_NAME = "idrecon/name";
 /** The role in a stack's template. */
 export interface TemplateRole {
   template: JsonObject;
-  grants: Grants;
+  grants: RoleGrants;
   trust: JsonObject[];
   roleName?: string;
 }
@@ -43,7 +43,7 @@ export function readTemplate(
     resolveIntrinsics(value ?? null, pseudoParameters(cluster, stackName));
   const role = roleProperties(template);
 
-  const inline: Grants["inline"] = dictionary();
+  const inline: RoleGrants["inline"] = dictionary();
   for (const resource of Object.values(resources)) {
     const name = ownPolicyName(resource, stackName, resolve);
     if (name) inline[name] = child(child(resource, "Properties"), "PolicyDocument");

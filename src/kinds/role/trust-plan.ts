@@ -109,7 +109,7 @@ export function planTrust(spec: RoleSpec, situation: TrustSituation, snapshot: S
   const ownAsSpelled = own ? [missingStatements(staying, others)[0] ?? own] : [];
 
   const provider = cluster.providerArn ?? "";
-  // The hand-over takes that one out.
+  // The predecessor's statement is not reported, as the hand-over goal removes it.
   const isPredecessors = (statement: JsonObject): boolean =>
     spec.predecessor?.identity.purpose === "irsa" &&
     withoutSubjects([statement], provider, [spec.predecessor.identity.key]).length === 0;

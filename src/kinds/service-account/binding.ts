@@ -27,7 +27,7 @@ export interface IrsaSpec {
 }
 
 /** What a declared IRSA role means for a ServiceAccount's annotation. */
-export interface Binding {
+export interface AnnotationPlan {
   /** Undefined if the annotation stays as it is found. */
   role?: ResolvedRole;
   findings: Finding[];
@@ -39,7 +39,7 @@ export function bindingOf(
   spec: IrsaSpec,
   options: ReconcileOptions,
   snapshot: Snapshot,
-): Binding {
+): AnnotationPlan {
   const address = addressOf("service-account", key);
   if (spec.claimedByAddon) {
     const message = `Both iam.serviceAccounts and the add-on ${spec.claimedByAddon} give it a role. The add-on's counts, and the annotation is left to EKS.`;

@@ -6,7 +6,13 @@ import { knownIrsaAccounts, mayBelongTo } from "../addon/live.ts";
 import { associationFact, type LiveAssociation } from "../association/live.ts";
 import { type HeldRole, irsaFields, roleMadeFor } from "../role/export.ts";
 import { roleAddress } from "../role/spec.ts";
-import { chosen, type Draft, excludedManager, othersObject, ownerRemarks } from "../shared/export-draft.ts";
+import {
+  excludedManager,
+  type ExportContext,
+  leftOutIfForeign,
+  ownerRemarks,
+  userMarks,
+} from "../shared/export-draft.ts";
 import { type Drafted, type Fields, item } from "../shared/export-item.ts";
 import {
   annotatedRole,
@@ -19,7 +25,7 @@ import {
 } from "./live.ts";
 
 /** `iam.serviceAccounts`: the annotated ServiceAccounts, and the IRSA roles that have none yet. */
-export function draftServiceAccounts(draft: Draft): Drafted[] {
+export function draftServiceAccounts(draft: ExportContext): Drafted[] {
   const parts = [
     ...draft.live.annotated.map((account) => () => annotatedAccount(account, draft)),
     ...[...draft.holders.values()].map((holder) => () => roleOnly(holder, draft)),
@@ -27,12 +33,12 @@ export function draftServiceAccounts(draft: Draft): Drafted[] {
   return mapTogether(parts, (part) => part() ?? []).flat();
 }
 
-function associationOf(key: WorkloadKey, { snapshot }: Draft): LiveAssociation | undefined {
+function associationOf(key: WorkloadKey, { snapshot }: ExportContext): LiveAssociation | undefined {
   return attemptOr(() => snapshot.get(associationFact, key), undefined);
 }
 
 /** An add-on writes its role into the annotation of its own ServiceAccounts. */
-function isAddons(account: LiveServiceAccount, { live, snapshot }: Draft): boolean {
+function isAddons(account: LiveServiceAccount, { live, snapshot }: ExportContext): boolean {
   if (OWNER_MARK in account.labels) return false;
   return live.addons.some((addon) => {
     if (!samePrincipal(addon.irsaRoleArn, annotatedRole(account))) return false;
@@ -43,18 +49,18 @@ function isAddons(account: LiveServiceAccount, { live, snapshot }: Draft): boole
 }
 
 /** Whether its annotation is neither an add-on's nor what a migration left behind. */
-function isOwnIrsa(account: LiveServiceAccount, draft: Draft): boolean {
+function isOwnIrsa(account: LiveServiceAccount, draft: ExportContext): boolean {
   const annotated = annotatedRole(account);
   if (!annotated || isAddons(account, draft)) return false;
   return !samePrincipal(associationOf(account.key, draft)?.roleArn, annotated);
 }
 
-function annotatedAccount(account: LiveServiceAccount, draft: Draft): Drafted | undefined {
+function annotatedAccount(account: LiveServiceAccount, draft: ExportContext): Drafted | undefined {
   const { key, labels, annotations } = account;
   const address = addressOf("service-account", key);
   const roleArn = annotatedRole(account) ?? "";
   if (!isOwnIrsa(account, draft)) return undefined;
-  const others = othersObject(address, labels, draft, account.tool);
+  const others = leftOutIfForeign(address, labels, draft, account.tool);
   if (others) return others;
 
   const { namespace, name } = splitWorkloadKey(key);
@@ -62,8 +68,10 @@ function annotatedAccount(account: LiveServiceAccount, draft: Draft): Drafted | 
   const bare = { name, namespace };
   const metadata = {
     ...bare,
-    labels: isOurs ? chosen(labels, (label, value) => label !== MANAGED_BY || value !== EKSCTL) : undefined,
-    annotations: chosen(
+    labels: isOurs
+      ? userMarks(labels, (label, value) => label !== MANAGED_BY || value !== EKSCTL)
+      : undefined,
+    annotations: userMarks(
       annotations,
       (field) => field !== ROLE_ANNOTATION && (isOurs || field.startsWith("eks.amazonaws.com/")),
     ),
@@ -89,7 +97,7 @@ function madeForms(
   roleArn: string,
   metadatas: Fields[],
   onlyRole: boolean,
-  draft: Draft,
+  draft: ExportContext,
 ): Fields[] {
   const role = roleMadeFor(roleArn, (identity) => identity.purpose === "irsa" && identity.key === key, draft);
   const policies = role && irsaFields(role, draft.cluster);
@@ -103,7 +111,7 @@ function madeForms(
 }
 
 /** An IRSA role that its own ServiceAccount does not name, such as one that waits for its chart. */
-function roleOnly({ identity, roleArn, tags }: HeldRole, draft: Draft): Drafted | undefined {
+function roleOnly({ identity, roleArn, tags }: HeldRole, draft: ExportContext): Drafted | undefined {
   if (identity?.purpose !== "irsa") return undefined;
   const { key } = identity;
   const address = roleAddress(identity);

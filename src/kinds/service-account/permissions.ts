@@ -17,7 +17,7 @@ export function serviceAccountPermissions(run: PermissionsRun): KindRights {
   const list = { caller: addonReads(run), rules: [coreRule(["get", "list"], "serviceaccounts")] };
   if (!dealsWithServiceAccounts(run))
     return { ...NO_RIGHTS, read: when(run.config.serviceAccounts !== undefined, list) };
-  const names = writtenServiceAccounts(run.config);
+  const names = writtenAccountNames(run.config);
   const change = run.prune
     ? coreRule(["patch", "delete"], "serviceaccounts")
     : coreRule(["patch"], "serviceaccounts", names);
@@ -32,7 +32,7 @@ export function serviceAccountPermissions(run: PermissionsRun): KindRights {
 export function dealsWithServiceAccounts(run: PermissionsRun): boolean {
   const { config, prune } = run;
   const prunes = prune && Boolean(config.serviceAccounts ?? config.associations);
-  return dealsWith(run, "service-account", prunes || writtenServiceAccounts(config).length > 0);
+  return dealsWith(run, "service-account", prunes || writtenAccountNames(config).length > 0);
 }
 
 /** The ServiceAccounts that a run of the file writes. */
@@ -47,6 +47,6 @@ export function writtenAccounts({
 }
 
 /** Their names, whatever their namespace. */
-export function writtenServiceAccounts(config: ClusterConfig): string[] {
+export function writtenAccountNames(config: ClusterConfig): string[] {
   return sortedSet(writtenAccounts(config).map(({ name }) => name));
 }

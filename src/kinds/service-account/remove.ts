@@ -67,7 +67,7 @@ function diffRemoval(
     (marked && roleWeGave(live) !== undefined) || samePrincipal(annotatedRole(live), declaredRole);
   if (!marked && !isOurRole) return unchanged("was made by others, and stays");
   const partly = `${reason}; others made it, so it only loses what idrecon added`;
-  return stripped(live, isOurRole ? annotatedRole(live) : undefined, partly, options);
+  return unannotate(live, isOurRole ? annotatedRole(live) : undefined, partly, options);
 }
 
 /** eksctl also puts its label on ServiceAccounts that it only patches. */
@@ -78,11 +78,11 @@ function madeByEksctl({ key, labels, annotations }: LiveServiceAccount): boolean
 
 /** Takes the role away. One that we only patched loses our marks with it. */
 export function withoutRole(live: LiveServiceAccount, reason: string, options: ReconcileOptions): Decision {
-  return stripped(live, annotatedRole(live), reason, options);
+  return unannotate(live, annotatedRole(live), reason, options);
 }
 
 /** `role` is the annotation that goes, if one does. */
-function stripped(
+function unannotate(
   live: LiveServiceAccount,
   role: string | undefined,
   reason: string,

@@ -12,7 +12,7 @@ import type { HeldRole } from "../role/export.ts";
 import { type LeftOut, owned } from "./export-item.ts";
 
 /** What each part of an export is drafted from. */
-export interface Draft {
+export interface ExportContext {
   snapshot: Snapshot;
   cluster: LiveCluster;
   live: LiveObjects;
@@ -28,7 +28,7 @@ const BOOKKEEPING =
   /^(aws:|idrecon\/|alpha\.eksctl\.io\/|eksctl\.cluster\.k8s\.io\/|kubectl\.kubernetes\.io\/)/i;
 
 /** The tags, labels or annotations that a person chose, and that `keeps` accepts. */
-export function chosen(
+export function userMarks(
   marks: StringMap,
   keeps: (key: string, value: string) => boolean = () => true,
 ): StringMap | undefined {
@@ -37,16 +37,16 @@ export function chosen(
 }
 
 /** What has idrecon's mark is idrecon's, whatever tags an earlier manager left on it. */
-export function excludedManager(marks: StringMap, draft: Draft, tool?: Tool): string | undefined {
+export function excludedManager(marks: StringMap, draft: ExportContext, tool?: Tool): string | undefined {
   const managers = OWNER_MARK in marks ? ["idrecon"] : [...managersByTags(marks), ...(tool ? [tool] : [])];
   return managers.find((manager) => draft.excludeManager.some((name) => namesManager(name, manager)));
 }
 
 /** With no `owner` given, every idrecon owner's objects are exported. `tool` is a Kubernetes object's. */
-export function othersObject(
+export function leftOutIfForeign(
   address: Address,
   marks: StringMap,
-  draft: Draft,
+  draft: ExportContext,
   tool?: Tool,
 ): LeftOut | undefined {
   const manager = excludedManager(marks, draft, tool);

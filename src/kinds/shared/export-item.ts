@@ -16,7 +16,7 @@ export type Section =
   | "addons";
 
 /** One live object, and how the file could declare it. */
-export interface Item {
+export interface ExportItem {
   section: Section;
   address: Address;
   /** The other changes that a plan has for it, such as its role's. */
@@ -38,14 +38,14 @@ export interface LeftOut {
   manager?: string;
 }
 
-export type Drafted = Item | LeftOut;
+export type Drafted = ExportItem | LeftOut;
 
 export function item(
   section: Section,
   address: Address,
   forms: (Json | Fields | undefined)[],
-  rest: Partial<Pick<Item, "alsoAt" | "remarks">> = {},
-): Item {
+  rest: Partial<Pick<ExportItem, "alsoAt" | "remarks">> = {},
+): ExportItem {
   const distinct = new Map(
     forms.filter((form) => form !== undefined).map((form) => [stableJson(form), form]),
   );

@@ -22,7 +22,7 @@ export interface NamedSet {
   hasNoRole?: boolean;
 }
 
-type Lookup = { role: string } | Pick<NamedSet, "blocked" | "hasNoRole">;
+type SetLookup = { role: string } | Pick<NamedSet, "blocked" | "hasNoRole">;
 
 const CANDIDATES_SHOWN = 20;
 
@@ -53,16 +53,16 @@ export function resolveSets(
         sets.push({ kind, pattern, address: addressFor(pattern), ...found });
         return [];
       }
-      const twin = items.find((other) => samePrincipal(arnOf(other), found.role));
+      const duplicate = items.find((other) => samePrincipal(arnOf(other), found.role));
       // As between two items with one key, the cluster's own replaces a shared one.
-      if (twin && isShared(item) && !isShared(twin)) return [];
-      if (twin && !isShared(item) && isShared(twin)) overridden.add(twin);
-      else if (twin) {
+      if (duplicate && isShared(item) && !isShared(duplicate)) return [];
+      if (duplicate && !isShared(item) && isShared(duplicate)) overridden.add(duplicate);
+      else if (duplicate) {
         sets.push({
           kind,
           pattern,
           address: addressFor(pattern),
-          blocked: declaredTwice(found.role, twin.at),
+          blocked: declaredTwice(found.role, duplicate.at),
         });
         return [];
       }
@@ -87,7 +87,7 @@ export function resolveSets(
   return { config: { ...config, accessEntries, mappings }, sets };
 }
 
-function lookUp(pattern: string, snapshot: Snapshot): Lookup {
+function lookUp(pattern: string, snapshot: Snapshot): SetLookup {
   const name = permissionSetOf(pattern);
   if (!isLocalPrincipal(pattern, snapshot)) {
     const message = `The permission set ${name} cannot be looked up in account ${parsePrincipal(pattern)?.account}, which is not the cluster's. Correct the account, or give the role's full ARN.`;
@@ -112,13 +112,13 @@ function lookUp(pattern: string, snapshot: Snapshot): Lookup {
 /** The roles whose names start most like the pattern come first. */
 function candidatesText(pattern: string, roles: string[]): string {
   const wanted = nameInArn(pattern).toLowerCase();
-  const likeness = (name: string): number =>
+  const commonPrefixLength = (name: string): number =>
     name
       .toLowerCase()
       .split("")
       .findIndex((letter, index) => letter !== wanted[index]);
   const names = roles.map(nameInArn).sort();
-  names.sort((left, right) => likeness(right) - likeness(left));
+  names.sort((left, right) => commonPrefixLength(right) - commonPrefixLength(left));
   if (names.length === 0) return "No permission set has one.";
   return `The permission sets' roles are ${someOf(names, CANDIDATES_SHOWN)}.`;
 }

@@ -4,9 +4,9 @@ import type { Cloud } from "../cloud.ts";
 import type { LiveStack } from "./live.ts";
 import { isBusy } from "./status.ts";
 
-/* After a write, DescribeStacks can go on showing the stack as it was. These tell that from a result. */
+/* After a write, DescribeStacks can go on showing the stack as it was. This tells a stale read from a result. */
 
-export interface Operation {
+export interface StackOperation {
   /** The stack as it was last seen before the operation, unless the operation makes it. */
   before?: LiveStack;
   /** Stamped on its events. Somebody else's operation has none. */
@@ -16,14 +16,14 @@ export interface Operation {
 }
 
 /** Whether a stack at rest shows how the operation ended, or something later. */
-export async function isResult(cloud: Cloud, stack: LiveStack, operation: Operation): Promise<boolean> {
+export async function isResult(cloud: Cloud, stack: LiveStack, operation: StackOperation): Promise<boolean> {
   const { before, token, operationId } = operation;
   if (!before || (operationId && stack.operations?.includes(operationId))) return true;
   if (!token) return canFollow(before, stack);
   const moved = stack.revision !== before.revision;
   if (!moved && operationId && stack.operations?.length) return false;
   try {
-    const ending = await endingOf(cloud, stack.id, token);
+    const ending = await finalStatusOf(cloud, stack.id, token);
     // A deletion or a rollback that fails again leaves the stack looking as it did.
     return ending !== undefined && (moved || ending === stack.status);
   } catch (error) {
@@ -38,7 +38,7 @@ function canFollow(before: LiveStack, stack: LiveStack): boolean {
 }
 
 /** The status in which the operation that carried `token` left the stack, once it has ended. */
-async function endingOf({ aws }: Cloud, id: string, token: string): Promise<string | undefined> {
+async function finalStatusOf({ aws }: Cloud, id: string, token: string): Promise<string | undefined> {
   const { StackEvents = [] } = await aws.cloudFormation.send(
     new DescribeStackEventsCommand({ StackName: id }),
   );

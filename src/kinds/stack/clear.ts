@@ -13,7 +13,7 @@ export function isRolledBack({ status }: LiveStack): boolean {
 }
 
 /** Adds the deletion of a rolled-back stack to an object's own change. eksctl would take the stack for the object. */
-export function clearing(decision: Decision, stack: LiveStack): Decision {
+export function withStackDeletion(decision: Decision, stack: LiveStack): Decision {
   if (decision.blocked) return decision;
   const fields = [...decision.fields, ...scalarField(FIELD, stack.name, undefined)];
   const writes = [...decision.writes, deletingWrite(stack)];

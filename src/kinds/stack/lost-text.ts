@@ -9,7 +9,7 @@ import { isJsonObject, type Json, type JsonObject } from "../../model/json.ts";
 /** Stands for a `?` that nothing vouches for. A write that has it is never sent. */
 export const LOST = "\ufffd";
 
-/** Words for people, where a `?` does no harm. */
+/** Free-text keys, where a `?` does no harm. */
 const PROSE = ["Description", "ConstraintDescription", "Metadata"];
 
 export interface Originals {

@@ -1,3 +1,4 @@
+import type { JsonObject, StringMap } from "../../model/json.ts";
 import type { Blocked } from "../../model/plan.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { type LiveStack, pendingChangeSetsFact, type StackWrite } from "./live.ts";
@@ -89,6 +90,16 @@ export function stuckStack(stack: LiveStack, snapshot: Snapshot): Blocked | unde
     code: "stack-stuck",
     message: `${state} with the pending change set ${pending.join(", ")}. Execute or delete it, then run again.`,
   };
+}
+
+type StackUpdate = Extract<StackWrite, { op: "UpdateStack" }>;
+
+export function updatingWrite(
+  stack: LiveStack,
+  template: JsonObject,
+  tags: StringMap = stack.tags,
+): StackUpdate {
+  return { op: "UpdateStack", stack: stack.name, id: stack.id, template, tags };
 }
 
 /** The next write towards a stack's removal. */

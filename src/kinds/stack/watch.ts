@@ -3,21 +3,21 @@ import { createBatcher } from "../../net/batcher.ts";
 import { isCallError } from "../../net/call-error.ts";
 import { allPages } from "../../net/caller.ts";
 import type { Cloud } from "../cloud.ts";
-import { isResult, type Operation } from "./await-operation.ts";
+import { isResult, type StackOperation } from "./await-operation.ts";
 import type { LiveStack } from "./live.ts";
 import { describeStack, toStack } from "./observe.ts";
 import { BUSY_STATUSES, isBusy } from "./status.ts";
 
 const FIRST_PAUSE_MS = 250;
-const LONGEST_PAUSE_MS = 2000;
+const MAX_PAUSE_MS = 2000;
 
 /** From this many stacks on, one listing of the busy ones is cheaper than asking after each. */
-const LIST_FROM = 3;
+const MIN_STACKS_TO_LIST = 3;
 
 /** Waits until a stack is at rest after an operation. Undefined means that it is gone. */
 export type StackWatcher = (
   id: string,
-  operation: Operation,
+  operation: StackOperation,
   say: (message: string) => void,
 ) => Promise<LiveStack | undefined>;
 
@@ -28,8 +28,8 @@ export function createStackWatcher(cloud: Cloud): StackWatcher {
   // All waiting stacks share one poll interval and one listing.
   const nextRound = createBatcher(0, async (ids: string[]) => {
     const waitedMs = performance.now() - newestStartedAt;
-    await cloud.lifetime.sleep(Math.min(FIRST_PAUSE_MS + waitedMs / 8, LONGEST_PAUSE_MS));
-    if (!mayList || ids.length < LIST_FROM) return undefined;
+    await cloud.lifetime.sleep(Math.min(FIRST_PAUSE_MS + waitedMs / 8, MAX_PAUSE_MS));
+    if (!mayList || ids.length < MIN_STACKS_TO_LIST) return undefined;
     try {
       return await listBusy(cloud);
     } catch (error) {

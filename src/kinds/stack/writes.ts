@@ -17,7 +17,7 @@ import { isJsonObject, type JsonObject } from "../../model/json.ts";
 import { CallError } from "../../net/call-error.ts";
 import type { Cloud, Handlers } from "../cloud.ts";
 import { roleFact, rolePoliciesFact } from "../iam/live.ts";
-import type { Operation } from "./await-operation.ts";
+import type { StackOperation } from "./await-operation.ts";
 import { awaitRole } from "./await-role.ts";
 import {
   holdingStackFact,
@@ -32,7 +32,7 @@ import { describeStack, toStack } from "./observe.ts";
 import { rootCause } from "./root-cause.ts";
 import { createStackWatcher } from "./watch.ts";
 
-interface Awaited extends Operation {
+interface AwaitedOperation extends StackOperation {
   stack: string;
   id: string;
   /** The statuses that mean success. If undefined, any status is accepted and the goal is decided again. */
@@ -69,7 +69,7 @@ export function stackHandlers(cloud: Cloud): Handlers<StackWrite> {
     throw new CallError("conflict", "cloudformation", failure);
   }
 
-  /** The stack's roles that this run has seen. One that was remembered after its deletion would be adopted. */
+  /** The stack's roles that this run has read. They must be forgotten, or a deleted one would be adopted. */
   async function knownRoles(name: string, id: string): Promise<string[]> {
     const stack = observer.has(stackFact, name) ? await observer.read(stackFact, name) : undefined;
     const left = observer.has(stackRolesFact, id) ? await observer.read(stackRolesFact, id) : [];
@@ -77,7 +77,7 @@ export function stackHandlers(cloud: Cloud): Handlers<StackWrite> {
   }
 
   async function finish(
-    { stack: name, id, succeedsIn, ...operation }: Awaited,
+    { stack: name, id, succeedsIn, ...operation }: AwaitedOperation,
     say: (text: string) => void,
   ): Promise<void> {
     const former = await knownRoles(name, id);

@@ -24,7 +24,7 @@ import { templateRoleOf } from "../role/locate.ts";
 import type { Retag } from "../role/migrated-tags.ts";
 import { type TemplateRole, withTrust } from "../role/template.ts";
 import { holdingStackFact, type LiveStack, stackFact, type StackWrite } from "../stack/live.ts";
-import { holdsRole, settlingWrite, stuckStack } from "../stack/status.ts";
+import { holdsRole, settlingWrite, stuckStack, updatingWrite } from "../stack/status.ts";
 
 /** A migration's change to whom a role trusts. Its policies are not touched. */
 export interface TrustEdit {
@@ -90,15 +90,11 @@ function stackUpdate(
   if (sameStatements(current.trust, target)) {
     // An update would not mend a role that has drifted from a right template.
     if (!sameStatements(role.trust, target)) return undefined;
-    return { op: "UpdateStack", stack: stack.name, id: stack.id, template: current.template, tags };
+    return updatingWrite(stack, current.template, tags);
   }
   return (
     carryTrustIn(stack, current, role.trust, false) ?? {
-      op: "UpdateStack",
-      stack: stack.name,
-      id: stack.id,
-      template: withTrust(current.template, inOrderOf(current.trust, target)),
-      tags,
+      ...updatingWrite(stack, withTrust(current.template, inOrderOf(current.trust, target)), tags),
       dropsTrust: missingStatements(role.trust, target),
     }
   );
@@ -111,7 +107,7 @@ function inOrderOf(declared: JsonObject[], target: JsonObject[]): JsonObject[] {
   return [...staying, ...missingStatements(target, staying)];
 }
 
-/** The same for each stage of one edit, so that it is told once. */
+/** Gives the same text for each stage of one edit, so that the finding is shown once. */
 function changeInTerraform(live: JsonObject[], target: JsonObject[]): string {
   const added = missingStatements(target, live).map((statement) => JSON.stringify(statement));
   return `make the same change to assume_role_policy${added.length > 0 ? `, which gains ${added.join(", ")}` : ""}`;

@@ -1,5 +1,5 @@
 /* What a permission set needs beside its role's own goal: a block, or the removal of what its earlier roles left. */
-import { entryFact, entryIndex } from "../../kinds/access-entry/live.ts";
+import { entryFact, entryPrincipals } from "../../kinds/access-entry/live.ts";
 import { entryRemovalGoal } from "../../kinds/access-entry/remove.ts";
 import { mappingRemovalGoal } from "../../kinds/aws-auth/diff.ts";
 import { awsAuthFact, effectiveRows } from "../../kinds/aws-auth/live.ts";
@@ -78,7 +78,7 @@ function earlierRoleGoals(set: NamedSet, file: Declaration, declared: Goal[], sn
 }
 
 function principalsOf(kind: NamedSet["kind"], snapshot: Snapshot): string[] {
-  if (kind === "access-entry") return [...entryIndex(snapshot).values()].flat();
+  if (kind === "access-entry") return entryPrincipals(snapshot);
   return effectiveRows(snapshot.get(awsAuthFact)).map(({ arn }) => arn);
 }
 

@@ -1,4 +1,4 @@
-import { entryIndex, entryIndexFact, entryOfPrincipal } from "../../kinds/access-entry/live.ts";
+import { entryIndexFact, entryOfPrincipal, entryPrincipals } from "../../kinds/access-entry/live.ts";
 import { associationFact, associationIndexFact } from "../../kinds/association/live.ts";
 import { workloadRolesFact } from "../../kinds/iam/live.ts";
 import { markedRbacFact, rbacFact, rbacKey } from "../../kinds/rbac/live.ts";
@@ -8,7 +8,7 @@ import { serviceAccountFact, serviceAccountIndexFact } from "../../kinds/service
 import { workloadSpecs } from "../../kinds/shared/workload-specs.ts";
 import { clusterStacksFact } from "../../kinds/stack/live.ts";
 import { principalKey } from "../../model/arn.ts";
-import { emrNamespaces } from "../../model/config-parts.ts";
+import { declaredPrincipals, emrNamespaces } from "../../model/config-parts.ts";
 import type { ClusterConfig } from "../../model/config.ts";
 import type { ReconcileOptions } from "../../model/goal.ts";
 import { groupBy } from "../../model/group.ts";
@@ -65,18 +65,11 @@ function listing<T>(fact: Fact<T>, list: () => T): [Fact, () => unknown] {
 }
 
 /** A migration may have made an entry of a row. */
-function principalsWithEntries(
-  { accessEntries = [], mappings = [] }: ClusterConfig,
-  snapshot: Snapshot,
-): string[] {
-  const arns = [
-    ...accessEntries.map(({ principalArn }) => principalArn),
-    ...mappings.flatMap((item) => (item.type === "principal" ? [item.arn] : [])),
-  ];
+function principalsWithEntries(config: ClusterConfig, snapshot: Snapshot): string[] {
   const entriesOf = (arn: string): string[] | string => {
     if (!isSetPattern(arn)) return entryOfPrincipal(arn, snapshot)?.principalArn ?? [];
     // A pattern is no key, and its role may be gone.
-    return [...entryIndex(snapshot).values()].flat().filter((listed) => namesPrincipal(arn, listed));
+    return entryPrincipals(snapshot).filter((listed) => namesPrincipal(arn, listed));
   };
-  return [...new Set(mapTogether(arns, entriesOf).flat())];
+  return [...new Set(mapTogether(declaredPrincipals(config), entriesOf).flat())];
 }

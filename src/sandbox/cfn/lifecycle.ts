@@ -97,7 +97,7 @@ const STEPS: Record<StackStep, (context: StackContext) => StackStep | undefined>
 };
 
 /** The step that ends each status that is in progress. */
-export const STEP_AFTER: Readonly<Record<string, StackStep>> = {
+const STEP_AFTER: Readonly<Record<string, StackStep>> = {
   CREATE_IN_PROGRESS: "create",
   ROLLBACK_IN_PROGRESS: "undo-create",
   DELETE_IN_PROGRESS: "delete",

@@ -2,7 +2,7 @@ import { createHash, randomInt } from "node:crypto";
 import type { Document, Tags } from "./state.ts";
 
 export const LOWER_ALPHANUMERIC = "abcdefghijklmnopqrstuvwxyz0123456789";
-export const UPPER_ALPHANUMERIC = "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
+const UPPER_ALPHANUMERIC = "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
 
 export function randomText(length: number, alphabet: string = UPPER_ALPHANUMERIC): string {
   return Array.from({ length }, () => alphabet.charAt(randomInt(alphabet.length))).join("");

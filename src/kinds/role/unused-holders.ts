@@ -4,17 +4,17 @@ import type { Finding } from "../../model/plan.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { type LiveRole, roleFact } from "../iam/live.ts";
-import { clearing, deleteStackAdvice, isRolledBack } from "../stack/clear.ts";
+import { deleteStackAdvice, isRolledBack, withStackDeletion } from "../stack/clear.ts";
 import { directRolesAt, type Location } from "./locate.ts";
 import { directRoleName, identityOfDirectRole } from "./names.ts";
 import { roleAddress, type RoleSpec } from "./spec.ts";
 
 /* Stacks and roles that were made for an entry whose workload uses another. */
 
-export function besideIdleStack(decision: Decision, spec: RoleSpec, location: Location): Decision {
-  const stack = "idleStack" in location ? location.idleStack : undefined;
+export function withUnusedStack(decision: Decision, spec: RoleSpec, location: Location): Decision {
+  const stack = "unusedStack" in location ? location.unusedStack : undefined;
   if (!stack) return decision;
-  if (isRolledBack(stack)) return clearing(decision, stack);
+  if (isRolledBack(stack)) return withStackDeletion(decision, stack);
   const finding: Finding = {
     code: "orphaned-stack",
     severity: "warning",
@@ -25,7 +25,7 @@ export function besideIdleStack(decision: Decision, spec: RoleSpec, location: Lo
   return { ...decision, findings: [...decision.findings, finding] };
 }
 
-export function idleRoleFindings(
+export function unusedRoleFindings(
   spec: RoleSpec,
   arn: string,
   location: Location,
