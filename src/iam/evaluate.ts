@@ -57,12 +57,15 @@ export function strictest(verdicts: Verdict[]): Verdict {
 
 const NOT_ALLOWED: Verdict = { decision: "deny" };
 
+export function isLimit({ type }: Policy): boolean {
+  return type === "boundary" || type === "session";
+}
+
 /**
  * IAM's decision. An identity or trust policy has to allow the request, so has each boundary and session policy,
  * and none may deny it.
  */
 export function evaluate(policies: Policy[], request: Request): Verdict {
-  const isLimit = ({ type }: Policy): boolean => type === "boundary" || type === "session";
   const granting = policies.filter((policy) => !isLimit(policy));
   const decide = (resource: string | undefined): Verdict =>
     strictest([
@@ -111,6 +114,11 @@ function evaluateTogether(policies: Policy[], request: Request): Verdict {
   return { decision: "deny", unmet };
 }
 
+/** `meaningOf` marks the statements of the policy language that had no variables. */
+export function variablesOf(statement: JsonObject, context: Context): Context | undefined {
+  return statement.Version === undefined ? context : undefined;
+}
+
 function applies(
   statement: JsonObject,
   request: Request,
@@ -120,8 +128,7 @@ function applies(
   const action = fitsAction(statement, request.action);
   if (action === false) return { truth: false };
 
-  // `meaningOf` marks the statements of the policy language that had no variables.
-  const variables = statement.Version === undefined ? request.context : undefined;
+  const variables = variablesOf(statement, request.context);
   const tests = conditionsOf(statement);
   const outcomes = tests.map((test) => passes(test, request.context, variables));
   const scope = [fitsResource(statement, request.resource, variables), fitsPrincipal(statement, request)];

@@ -1,4 +1,4 @@
-import { matchesGlob } from "../model/glob.ts";
+import { commonGlob, matchesGlob } from "../model/glob.ts";
 import type { Truth } from "../model/truth.ts";
 
 /** A request's values for a key in lower case: none if it lacks the key, undefined if that cannot be known. */
@@ -55,6 +55,16 @@ function matchesArn(glob: string, arn: string): boolean {
   const parts = ARN_PARTS.exec(arn)?.slice(1);
   if (!globs || !parts) return matchesGlob(glob, arn);
   return globs.every((part, index) => matchesGlob(part, parts[index] ?? ""));
+}
+
+/** A pattern of resources that match both what was asked about and what a policy states, if there are any. */
+export function commonResource(asked: string, stated: string, variables?: Context): string | undefined {
+  const glob = variables ? fillVariables(stated, variables)?.glob : stated;
+  if (glob === undefined || !patternsMayOverlap(asked, glob)) return undefined;
+  const [own, other] = [asked, glob].map((pattern) => ARN_PARTS.exec(pattern)?.slice(1));
+  if (!own || !other) return commonGlob(asked, glob);
+  const parts = own.map((part, index) => commonGlob(part, other[index] ?? ""));
+  return parts.includes(undefined) ? undefined : parts.join(":");
 }
 
 /** True only if everything that `inner` matches is sure to match `outer`. */

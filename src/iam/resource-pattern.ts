@@ -1,15 +1,21 @@
 import { hasWildcard } from "../model/glob.ts";
-import type { JsonObject } from "../model/json.ts";
-import { evaluate, type Policy, type Request, type Verdict } from "./evaluate.ts";
-import { patternCovers, patternsMayOverlap } from "./patterns.ts";
+import { evaluate, isLimit, type Policy, type Request, variablesOf, type Verdict } from "./evaluate.ts";
+import { commonResource, type Context } from "./patterns.ts";
 import { isDeny, listed } from "./statement.ts";
 
-/** Resources that match both patterns, as examples to try. */
-function examples(asked: string, stated: string): string[] {
-  if (!patternsMayOverlap(asked, stated)) return [];
-  const start = asked.split(/[*?]/, 1)[0] ?? "";
-  const joined = start + stated.slice(stated.search(/[*?]|$/));
-  return [stated, joined].filter((example) => patternCovers(asked, example));
+/** Resources to try: what the asked pattern has in common with a stated one, and that in turn with each limit's. */
+function examples(asked: string, policies: Policy[], context: Context): string[] {
+  const granting = policies.filter((policy) => !isLimit(policy)).flatMap(({ statements }) => statements);
+  const found = new Set([asked]);
+  for (const statements of [granting, ...policies.filter(isLimit).map((limit) => limit.statements)]) {
+    const wider = [...found];
+    for (const statement of statements) {
+      const variables = variablesOf(statement, context);
+      for (const stated of listed(statement, "Resource").patterns)
+        for (const pattern of wider) found.add(commonResource(pattern, stated, variables) ?? asked);
+    }
+  }
+  return [...found].slice(1);
 }
 
 /**
@@ -23,10 +29,7 @@ export function evaluateOnPattern(policies: Policy[], request: Request): Verdict
   if (resource === undefined || resource === "*") return whole;
   if (!hasWildcard(resource) || whole.decision === "unknown") return whole;
 
-  const patternsOf = (statement: JsonObject): string[] => listed(statement, "Resource").patterns;
-  const stated = new Set(policies.flatMap(({ statements }) => statements.flatMap(patternsOf)));
-  const other = [...stated]
-    .flatMap((pattern) => examples(resource, pattern))
+  const other = examples(resource, policies, request.context)
     .map((example) => evaluate(policies, { ...request, resource: example }))
     .find(({ decision }) => decision !== whole.decision);
   if (!other) return whole;

@@ -22,6 +22,27 @@ export function matchesGlob(glob: string, text: string): boolean {
   return globAt === glob.length;
 }
 
+/** A glob all of whose matches match both of these. Undefined if no text does. */
+export function commonGlob(left: string, right: string): string | undefined {
+  const tried = new Set<number>();
+  const from = (leftAt: number, rightAt: number, start = ""): string | undefined => {
+    const [one, other] = [left[leftAt], right[rightAt]];
+    if (one === undefined && other === undefined) return start;
+    const state = leftAt * (right.length + 1) + rightAt;
+    if (tried.has(state)) return undefined;
+    tried.add(state);
+    if (one === "*" && other === "*")
+      return from(leftAt + 1, rightAt, `${start}*`) ?? from(leftAt, rightAt + 1, `${start}*`);
+    if (one === "*")
+      return from(leftAt + 1, rightAt, start) ?? (other && from(leftAt, rightAt + 1, start + other));
+    if (other === "*")
+      return from(leftAt, rightAt + 1, start) ?? (one && from(leftAt + 1, rightAt, start + one));
+    if (!one || !other || (one !== other && one !== "?" && other !== "?")) return undefined;
+    return from(leftAt + 1, rightAt + 1, start + (one === "?" ? other : one));
+  };
+  return from(0, 0)?.replace(/\*+/g, "*");
+}
+
 export function hasWildcard(text: string): boolean {
   return /[*?]/.test(text);
 }

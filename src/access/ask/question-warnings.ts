@@ -25,6 +25,10 @@ function kubernetesWarnings({ verb, group, resource }: KubernetesQuestion): Find
 function awsWarnings({ action, resource = "" }: AwsQuestion): Finding[] {
   const message = unknownActionText(action);
   if (message) return [{ code: "unknown-action", severity: "warning", message }];
+  if (resource === "*") {
+    const message = `* leaves out whoever may do ${action} on only some resources.`;
+    return [{ ...doubtful(message, "Give no ARN to ask about those too."), severity: "info" }];
+  }
   const isBucket = /^arn:[^:]+:s3:::[^/*]+$/.test(resource);
   if (!isBucket || !/^s3:\w+Object(?!LockConf)/i.test(action)) return [];
   return [doubtful(`${action} acts on objects, and this ARN is a bucket's.`, `Ask about ${resource}/*.`)];
