@@ -61,13 +61,13 @@ function addressOfSubject({ kind, name }: Subject): Address {
 
 export function explain(target: Target, snapshot: Snapshot, question?: Question): Explanation {
   const { subjects, links: own } = find(target, question, snapshot);
-  const checklists = mapTogether(subjects, (subject) => ({
-    subject,
-    links: [
-      ...chainOf(subject, question, snapshot),
-      ...(question ? requestLinks(subject, question, snapshot) : []),
-    ],
-  }));
+  const checklists = mapTogether(subjects, (subject) => {
+    const chain = chainOf(subject, question, snapshot);
+    return {
+      subject,
+      links: [...chain, ...(question ? requestLinks(subject, question, chain, snapshot) : [])],
+    };
+  });
   const isItself = subjects.length === 1 && subjects[0]?.name === target.name;
   return {
     target,

@@ -1,7 +1,7 @@
 import { beforeEach, expect, test } from "vitest";
 import { matchesName } from "../../src/access/ask/search.ts";
 import { bind, rule } from "../access/rbac.ts";
-import { addRows } from "../inspect/support.ts";
+import { addRows, auditOf } from "../inspect/support.ts";
 import { ACCOUNT, type Bed, podTrust, roleArn, startBed } from "../support/index.ts";
 import { addPerson, addWorkload, allow, explained, policy } from "./support.ts";
 
@@ -91,6 +91,30 @@ test("a name has no access only if nothing has it and everything was read", asyn
   expect(JSON.stringify((await explained(bed, "ben")).links)).toContain("row-never-matches");
   bed.faults.deny("kubernetes:list:rolebindings");
   expect(await access("di")).toBe("unknown");
+});
+
+test("a row behind a dead entry, an account's id and a row that does not parse all stand against a no", async () => {
+  const arn = addPerson(bed, "again", "View");
+  addRows(bed, [arn, "system:masters"], ["arn:aws:iam::444455556666:role/vendor", "dev"]);
+  bed.scene.role(arn)!.createdAt = Date.now() + 3_600_000;
+  const again = await explained(bed, "again");
+  expect([again.access, (await explained(bed, "444455556666")).access]).toEqual(["yes", "yes"]);
+  expect(JSON.stringify(again.links)).not.toContain("row-shadowed");
+  expect((await auditOf(bed)).principals).toContainEqual(
+    expect.objectContaining({ principal: arn, via: "aws-auth", works: true, admin: true }),
+  );
+  bed.prod.setAwsAuth({ mapUsers: "- userarn: [ana" });
+  expect((await explained(bed, "ana")).access).toBe("unknown");
+});
+
+test("a request is in doubt behind a broken link, and so is a role whose workloads are unread", async () => {
+  const inline = { own: policy(allow("s3:*")) };
+  const role = bed.scene.addRole("app", { trust: [bed.prod.irsaTrust("shop/app")], inline });
+  bed.prod.addServiceAccount("shop/app", { annotations: { "eks.amazonaws.com/role-arn": role } });
+  expect(await lastLink("shop/app", PUT)).toMatch(/^unknown .*OIDC provider is broken/);
+  bed.scene.addRole("target");
+  bed.faults.deny("eks:ListPodIdentityAssociations");
+  expect((await explained(bed, session("target"))).links[0]?.code).toBe("workloads-not-read");
 });
 
 test("a name matches whole words, and a glob any spelling", () => {

@@ -1,7 +1,7 @@
 /* Finds a name, or a glob, in every spelling that entries, rows and bindings have for it. */
 import { entryFact, entryPrincipals } from "../../kinds/access-entry/live.ts";
 import { awsAuthFact } from "../../kinds/aws-auth/live.ts";
-import { distinctPrincipals, withoutRolePath } from "../../model/arn.ts";
+import { distinctPrincipals, parseArn, withoutRolePath } from "../../model/arn.ts";
 import { hasWildcard, matchesGlob } from "../../model/glob.ts";
 import { compareText } from "../../model/json.ts";
 import type { RbacBinding, RbacSubject } from "../../model/rbac.ts";
@@ -16,10 +16,13 @@ export interface NameMatches {
   bindings: { binding: RbacBinding; subject: RbacSubject }[];
   /** Accounts of which every role and user signs in, whatever its name. */
   accounts: string[];
+  /** Why parts of aws-auth could not be searched. */
+  unparsable: string[];
 }
 
 /** Letter case never counts. A name matches as whole words: `ana` is in `ana@example.com`, and not in `banana`. */
 export function matchesName(pattern: string, text: string): boolean {
+  if (parseArn(text)?.account === pattern) return true;
   const [wanted, whole] = [pattern.toLowerCase(), text.toLowerCase()];
   const name = whole.replace(/^arn:(?:[^:]*:){4}[^/]*\//, "").replace(/\{\{\w+\}\}/g, "");
   if (hasWildcard(wanted)) {
@@ -50,6 +53,7 @@ export function searchName(pattern: string, world: World): NameMatches {
     },
   ).flat();
   const awsAuth = attemptOr(() => snapshot.get(awsAuthFact), undefined);
+  const inForce = world.mode === "API" ? undefined : awsAuth;
   const inRows = [...(awsAuth?.rows.values() ?? []), ...(awsAuth?.misnamed.values() ?? [])]
     .flat()
     .filter(({ arn, username, groups }) => matches(arn, username, ...groups))
@@ -63,6 +67,7 @@ export function searchName(pattern: string, world: World): NameMatches {
     bindings: liveBindings(world).flatMap((binding) =>
       binding.subjects.filter(({ name }) => matches(name)).map((subject) => ({ binding, subject })),
     ),
-    accounts: world.mode === "API" ? [] : (awsAuth?.accounts ?? []),
+    accounts: inForce?.accounts ?? [],
+    unparsable: inForce?.faults ?? [],
   };
 }

@@ -1,6 +1,6 @@
 import { isAdminGrant, kubernetesGrants, statedGrants } from "../../access/kubernetes/grants.ts";
 import { autoModeCompute } from "../../access/nodes.ts";
-import { type Access, canSignIn } from "../../access/sign-in.ts";
+import type { Access } from "../../access/sign-in.ts";
 import { liveWorld } from "../../access/world.ts";
 import { entryIndex, entryPrincipals } from "../../kinds/access-entry/live.ts";
 import { clusterRoleBindingsFact } from "../../kinds/authorization/live.ts";
@@ -24,7 +24,7 @@ import { findingOf } from "../explain.ts";
 import { type Gaps, HIDDEN_CREATOR } from "../gaps.ts";
 import type { Check } from "../link.ts";
 import { managerOfEntry, ownerText, whyKeptByEks } from "../managers.ts";
-import { checkAccess, grantPhrases, presentArn, statedAccess } from "../principal/access.ts";
+import { accessWorks, checkAccess, grantPhrases, presentArn, statedAccess } from "../principal/access.ts";
 import { checkEntries, checkPrincipal, entriesOf } from "../principal/entry.ts";
 import { checkAutoNodeEntry, checkJoin, checkNodes } from "../principal/nodes.ts";
 import { checkParsable, checkRows } from "../principal/rows.ts";
@@ -86,16 +86,14 @@ function findingsOf(checks: Check[], address?: Address): Finding[] {
 function accessOfPrincipal(arn: string, gaps: Gaps, snapshot: Snapshot): PrincipalAccess | undefined {
   const access = statedAccess(arn, snapshot);
   if (!access || access.via === "account") return undefined;
-  const [entry] = entriesOf(arn, snapshot);
+  const [entry] = access.via === "entry" ? entriesOf(arn, snapshot) : [];
   const { nodeType, username, groups, policies } = access;
   const grants = grantsAsFarAsRead(access, gaps, snapshot);
   return {
     principal: entry?.principalArn ?? presentArn(arn, snapshot),
     via: entry ? "access-entry" : "aws-auth",
     works: attemptOr(
-      () =>
-        canSignIn(presentArn(arn, snapshot), liveWorld(snapshot)) &&
-        (!nodeType || nodesCanJoin(arn, snapshot)),
+      () => accessWorks(arn, snapshot) && (!nodeType || nodesCanJoin(arn, snapshot)),
       undefined,
     ),
     admin: grants.some(isAdminGrant),

@@ -125,10 +125,25 @@ function checkInKubernetes({ kind, name }: Subject, question: KubernetesQuestion
   return { ...unknown("request-in-doubt", `Maybe: ${questionText(question)}, but ${best.doubt}.`), details };
 }
 
-export function requestLinks(subject: Subject, question: Question, snapshot: Snapshot): Link[] {
+/** Policies allow nothing to a pod that gets no credentials. Pods that only need a restart do not count. */
+function givenChain(check: Check, chain: Link[]): Check {
+  const faulty = chain.find(({ name, status }) => status === "broken" && name !== "Pods");
+  if (!faulty || check.status !== "ok") return check;
+  const message = `${check.message} But the link ${faulty.name} is broken, so its pods may get no credentials.`;
+  return { ...check, ...unknown("request-in-doubt", message) };
+}
+
+/** `chain` is the subject's links so far. */
+export function requestLinks(
+  subject: Subject,
+  question: Question,
+  chain: Link[],
+  snapshot: Snapshot,
+): Link[] {
   const check = (): Check => {
     if (question.kind === "kubernetes") return checkInKubernetes(subject, question, snapshot);
-    return (subject.kind === "principal" ? checkRole : checkWorkload)(subject.name, question, snapshot);
+    if (subject.kind === "principal") return checkRole(subject.name, question, snapshot);
+    return givenChain(checkWorkload(subject.name, question, snapshot), chain);
   };
   return walk([[REQUEST, check]]);
 }

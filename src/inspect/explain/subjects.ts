@@ -4,12 +4,14 @@ import { type NameMatches, searchName } from "../../access/ask/search.ts";
 import { pathText } from "../../access/security/finding.ts";
 import { isForWorkloads, workloadsWithRole } from "../../access/workload/live-bindings.ts";
 import { liveWorld } from "../../access/world.ts";
+import { EDIT_AWS_AUTH } from "../../kinds/aws-auth/live.ts";
 import { nodeGroupsFact } from "../../kinds/cluster/live.ts";
 import { parsePrincipal, samePrincipal } from "../../model/arn.ts";
 import { type FailedRead, withFailures } from "../../model/failed-reads.ts";
 import { identityText } from "../../model/grant-text.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { someOf } from "../../model/words.ts";
+import { READ_AGAIN } from "../gaps.ts";
 import { broken, type Link, NOT_CHECKED, note, ok, warning } from "../link.ts";
 import { isListed } from "../principal/chain.ts";
 import type { Subject } from "./target.ts";
@@ -28,6 +30,18 @@ function unreadLinks(name: string, failures: FailedRead[]): Link[] {
   return [...messages]
     .slice(0, 5)
     .map((message) => ({ name, status: NOT_CHECKED, code: NOT_CHECKED, message }));
+}
+
+/** A person's checklist holds without these reads, but a target role cannot be told from a person's. */
+function workloadsNotRead(failures: FailedRead[]): Link[] {
+  return failures.slice(0, 1).map(({ error }) => ({
+    name: "Workloads",
+    ...note(
+      "workloads-not-read",
+      `It is not known whether a workload has this role. ${error.message}`,
+      READ_AGAIN,
+    ),
+  }));
 }
 
 /** An instance's session in a pod's error means that the pod got no role of its own. */
@@ -54,7 +68,8 @@ export function subjectsOfArn(arn: string, snapshot: Snapshot): Found {
   if (listed && !forWorkloads) return itself;
 
   const [keys, failures] = withFailures(snapshot, (watched) => workloadsWithRole(arn, liveWorld(watched)));
-  if (keys.length === 0 && (listed || !forWorkloads)) return itself;
+  if (keys.length === 0 && (listed || !forWorkloads))
+    return { ...itself, links: [...itself.links, ...workloadsNotRead(failures)] };
   const links = unreadLinks("Workloads", failures);
   if (keys.length > 0) links.push({ name: "Workloads", ...ok(`The role is given to ${someOf(keys, 20)}.`) });
   if (links.length === 0) {
@@ -87,7 +102,15 @@ export function subjectsOfName(name: string, snapshot: Snapshot): Found {
       "Check in that account's IAM that it is gone.",
     ),
   }));
-  const links = [...unreadLinks("Search", failures), ...bindingLinks(matches), ...accounts];
+  const unparsable = matches.unparsable.map((fault) => ({
+    name: "aws-auth",
+    ...warning(
+      "aws-auth-unparsable",
+      `A part of aws-auth cannot be searched, and its rows will count again once it parses: ${fault}.`,
+      `Repair it with ${EDIT_AWS_AUTH}.`,
+    ),
+  }));
+  const links = [...unreadLinks("Search", failures), ...bindingLinks(matches), ...accounts, ...unparsable];
   if (subjects.length + links.length > 0) return { subjects, links };
   const message = `No access entry, aws-auth row, binding or workload has the name ${name}.`;
   return { subjects, links: [{ name: "Search", status: "broken", code: "no-access", message }] };

@@ -1,6 +1,6 @@
 import { isAdminGrant, kubernetesGrants } from "../../access/kubernetes/grants.ts";
-import { type Access, accessOf, canSignIn } from "../../access/sign-in.ts";
-import { liveWorld } from "../../access/world.ts";
+import { type Access, accessOf, canSignIn, withoutDeadEntries } from "../../access/sign-in.ts";
+import { liveWorld, type World } from "../../access/world.ts";
 import { entryPrincipals, resolvePrincipal } from "../../kinds/access-entry/live.ts";
 import { ALLOW_RBAC_READS } from "../../kinds/authorization/live.ts";
 import { awsAuthFact, effectiveRows } from "../../kinds/aws-auth/live.ts";
@@ -14,9 +14,25 @@ import { broken, type Check, note, ok, warning } from "../link.ts";
 import { groupsText, policyText } from "../words.ts";
 import { permissionSetOf } from "../../model/permission-set.ts";
 
+/** Whether a principal gets in by its row, as it has no entry or one that is bound to an earlier principal. */
+export function goesByRow(arn: string, snapshot: Snapshot): boolean {
+  const living = withoutDeadEntries(liveWorld(snapshot));
+  return attemptOr(() => accessOf(living, presentArn(arn, snapshot))?.via === "row", false);
+}
+
+/** A dead entry is still shown, unless a row has taken its place. */
+function worldOf(arn: string, snapshot: Snapshot): World {
+  const live = liveWorld(snapshot);
+  return goesByRow(arn, snapshot) ? withoutDeadEntries(live) : live;
+}
+
+export function accessWorks(arn: string, snapshot: Snapshot): boolean {
+  return canSignIn(presentArn(arn, snapshot), worldOf(arn, snapshot));
+}
+
 /** What a principal's entry or row gives it, whether or not the principal is still there to use it. */
 export function statedAccess(arn: string, snapshot: Snapshot): Access | undefined {
-  return accessOf(liveWorld(snapshot), presentArn(arn, snapshot));
+  return accessOf(worldOf(arn, snapshot), presentArn(arn, snapshot));
 }
 
 export function presentArn(arn: string, snapshot: Snapshot): string {
@@ -43,7 +59,7 @@ export function checkAccess(arn: string, snapshot: Snapshot): Check[] {
   const [held, failures] = withFailures(snapshot, (watched) => kubernetesGrants(access, liveWorld(watched)));
   const grants = grantPhrases(access, held);
   const details = [...grants, ...(access.username ? [`the username ${access.username}`] : [])];
-  if (!attemptOr(() => canSignIn(presentArn(arn, snapshot), liveWorld(snapshot)), true)) {
+  if (!attemptOr(() => accessWorks(arn, snapshot), true)) {
     return [
       {
         ...note("no-working-access", `None as things stand. Once that is repaired, ${source} gives:`),

@@ -25,6 +25,7 @@ import { groupBy } from "../../model/group.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { broken, type Check, note, ok, warning } from "../link.ts";
 import { groupsText } from "../words.ts";
+import { goesByRow } from "./access.ts";
 import { entriesOf } from "./entry.ts";
 
 const rowsByPrincipal = new WeakMap<LiveAwsAuth, Map<string, Row[]>>();
@@ -81,7 +82,7 @@ function checkIgnoredRows(arn: string, snapshot: Snapshot): Check {
 
 function checkEffectiveRow(row: Row, snapshot: Snapshot): Check {
   const [entry] = attemptOr(() => entriesOf(row.arn, snapshot), []);
-  if (!entry) return ok(`A row for ${row.arn} gives ${rowText(row)}.`);
+  if (!entry || goesByRow(row.arn, snapshot)) return ok(`A row for ${row.arn} gives ${rowText(row)}.`);
   const nodeType = nodeTypeOf(row);
   const servesAutoMode =
     entry.type === "EC2" && attemptOr(() => unmanagedNodes(nodeType, snapshot).length === 0, false);

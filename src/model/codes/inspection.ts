@@ -68,5 +68,6 @@ export const INSPECTION_FINDINGS = {
   "whole-account": "`mapAccounts` lets every role and user of an account sign in.",
   "wide-trust": "A role's trust admits more ServiceAccounts than this one.",
   "workload-identity": "An association has a `workloadIdentityConfig`, which idrecon leaves alone.",
+  "workloads-not-read": "It is not known whether a workload has this role.",
   "wrong-role-path": "A role is named with the wrong path, and STS takes only the exact ARN.",
 };
