@@ -3,7 +3,7 @@ import * as idrecon from "../../src/index.ts";
 import { bind, EVERYTHING } from "../access/rbac.ts";
 import { auditOf, faultsIn, onlyCluster, optionsFor, PROD } from "../inspect/support.ts";
 import { ACCOUNT, type Bed, podTrust, roleArn, startBed } from "../support/index.ts";
-import { addPerson, addWorkload, allow } from "./support.ts";
+import { addPerson, addWorkload, allow, policy } from "./support.ts";
 
 const DAY_MS = 86_400_000;
 
@@ -79,6 +79,27 @@ test("each risk is found with the flag, and none without", async () => {
     `warning unused-role trust/${passer}`,
   ]);
   expect(JSON.stringify(audit)).not.toContain("not-to-be-shown");
+});
+
+test("a way to admin may lead through AWS, a trust alone, or a binding with a controller's name", async () => {
+  addWorkload(bed, "a/admin", allow("*"));
+  bed.prod.addOidcProvider();
+  const inline = { own: policy(allow("eks:*")) };
+  const loose = bed.scene.addRole("loose", { trust: [bed.prod.irsaTrust("b/unbound")], inline });
+  const [first, second] = ["a", "b", "c"].map((name) => addPerson(bed, `edits-${name}`, "Edit", name));
+  bed.prod.putObject("clusterrolebindings", {
+    metadata: { name: "system:tool" },
+    roleRef: { kind: "ClusterRole", name: "cluster-admin" },
+    subjects: [{ kind: "ServiceAccount", namespace: "kube-system", name: "tool" }],
+  });
+  const audit = await securityAudit();
+  expect(faultsIn(audit)).toEqual([
+    "warning aws-admin pod-identity/a/admin",
+    `warning aws-escalation trust/${loose}`,
+    `warning indirect-admin access-entry/${first}`,
+    `warning indirect-admin access-entry/${second}`,
+  ]);
+  expect(JSON.stringify(audit)).toContain("kube-system/tool is a cluster admin");
 });
 
 test("a read that only the flag needs fails closed", async () => {

@@ -3,7 +3,7 @@ import { parseQuestion, questionText } from "../../src/access/ask/question.ts";
 import { bind, rule } from "../access/rbac.ts";
 import { addRows, recreate } from "../inspect/support.ts";
 import { type Bed, podTrust, roleArn, S3_READ, startBed } from "../support/index.ts";
-import { addPerson, addWorkload, allow, ask, request } from "./support.ts";
+import { addPerson, addWorkload, allow, ask, policy, request } from "./support.ts";
 
 const OBJECT = "arn:aws:s3:::ledger/2026/a.csv";
 const READ_SECRETS = rule(["get"], ["secrets"]);
@@ -125,6 +125,37 @@ describe("in AWS", () => {
     ]);
     expect((await ask(bed, "s3:PutObject arn:aws:s3:::ledger")).codes).toContain("doubtful-question");
     expect((await ask(bed, "s3:PutObjects")).codes).toContain("unknown-action");
+  });
+
+  test("a pattern meets variables, other patterns and a session policy wherever they have a resource in common", async () => {
+    const on = (resource: string) => allow("*", `arn:aws:${resource}`);
+    addWorkload(bed, "a/own", on("s3:::ledger/${aws:PrincipalTag/kubernetes-namespace}/*"));
+    addWorkload(bed, "a/db", on("secretsmanager:*:*:secret:db-prod-*"));
+    const roleArn = addWorkload(bed, "a/year", on("s3:::ledger/2026/*"));
+    bed.prod.addAssociation("a/csv", {
+      roleArn,
+      disableSessionTags: true,
+      policy: JSON.stringify(policy(on("s3:::*.csv"))),
+    });
+    const listed = async (line: string) => (await ask(bed, line)).subjects.map(({ subject }) => subject);
+    expect(await listed("s3:PutObject arn:aws:s3:::ledger/*")).toEqual(["a/csv", "a/own", "a/year"]);
+    expect(await listed("s3:PutObject arn:aws:s3:::*/a/*.txt")).toEqual(["a/own", "a/year"]);
+    expect(await listed("s3:PutObject arn:aws:s3:::ledger/b/*")).toEqual([]);
+    const secrets = "arn:aws:secretsmanager:us-west-2:111122223333:secret:db-*";
+    expect(await listed(`secretsmanager:GetSecretValue ${secrets}`)).toEqual(["a/db"]);
+  });
+
+  test("--indirect knows the rights to read that open a shell", async () => {
+    addWorkload(bed, "shop/app", allow("s3:GetObject"));
+    bind(bed, "socket", [rule(["get"], ["pods/exec"])], "shop");
+    bind(bed, "kubelet", [rule(["get"], ["nodes/proxy"])]);
+    bind(bed, "scoped", [rule(["get"], ["nodes/proxy"])], "shop");
+    const { of } = await ask(bed, "s3:GetObject", { indirect: true });
+    expect([of("socket")?.verdict, of("kubelet")?.verdict, of("scoped")]).toEqual([
+      "maybe",
+      "maybe",
+      undefined,
+    ]);
   });
 
   test("another account's role and an unread policy are maybes, and only the second is a gap", async () => {

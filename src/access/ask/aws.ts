@@ -71,25 +71,35 @@ export function roleVerdict(role: Role, { action, resource }: AwsQuestion, world
   });
 }
 
-/** The ServiceAccounts, and patterns of them, that an allowed role's trust admits and that are not given that role. */
-export function admittedOnly(workloads: Workload[], question: AwsQuestion, world: World): Allowed[] {
+/** A role, and the ServiceAccounts or patterns of them that its trust admits and that are not given it. */
+export interface Admission {
+  role: Role;
+  keys: string[];
+  via: string[];
+}
+
+export function admissions(workloads: Workload[], world: World): Admission[] {
   const { snapshot } = world;
   const bindings = new Map(workloads.map(({ key, binding }) => [key, binding]));
-  const ofRole = (name: string): Allowed[] => {
+  const ofRole = (name: string): Admission[] => {
     const role = roleNamed(name, world);
     const keys = admittedBy(role?.trust ?? [], snapshot)
       .filter(({ subject, trust }) => !trust && !samePrincipal(rolesOf(bindings.get(subject))[0], role?.arn))
       .map(({ subject }) => subject);
-    const verdict = role && keys.length > 0 ? roleVerdict(role, question, world) : undefined;
-    if (!verdict || verdict.decision === "deny") return [];
-    const via = [
-      "a token that its pod mounts",
-      `the trust of the role ${role?.arn}`,
-      ...verdictSteps(verdict),
-    ];
-    const paths = [{ via, doubt: verdictDoubt(verdict), indirect: true }];
-    return keys.map((subject) => ({ subject, kind: "service-account", paths }));
+    if (!role || keys.length === 0) return [];
+    return [{ role, keys, via: ["a token that its pod mounts", `the trust of the role ${role.arn}`] }];
   };
   const roles = attemptOr(() => rolesTrustingCluster(snapshot), []);
   return mapTogether(roles, ({ name }) => attemptOr(() => ofRole(name), [])).flat();
+}
+
+/** Those that are allowed only by being admitted to a role. */
+export function admittedOnly(workloads: Workload[], question: AwsQuestion, world: World): Allowed[] {
+  const allowedBy = ({ role, keys, via }: Admission): Allowed[] => {
+    const verdict = roleVerdict(role, question, world);
+    if (verdict.decision === "deny") return [];
+    const paths = [{ via: [...via, ...verdictSteps(verdict)], doubt: verdictDoubt(verdict), indirect: true }];
+    return keys.map((subject) => ({ subject, kind: "service-account", paths }));
+  };
+  return mapTogether(admissions(workloads, world), (item) => attemptOr(() => allowedBy(item), [])).flat();
 }

@@ -6,7 +6,7 @@ import { awsAuthFact } from "../../kinds/aws-auth/live.ts";
 import { serviceAccountIndexFact } from "../../kinds/service-account/live.ts";
 import { EVERYONE, MASTERS_GROUP } from "../../model/access.ts";
 import { splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
-import { nameInArn } from "../../model/arn.ts";
+import { hasServiceRolePath, nameInArn } from "../../model/arn.ts";
 import type { KubernetesGrant } from "../../model/grant.ts";
 import { sortedSet } from "../../model/json.ts";
 import type { RbacBinding, RbacSubject } from "../../model/rbac.ts";
@@ -71,6 +71,7 @@ const SIGN_IN_STEPS = {
 const EKS_ROLE = "AWSServiceRoleForAmazonEKS";
 const ACCOUNT_USERNAME = /^system:serviceaccount:([^:]+):([^:]+)$/;
 const OWN_NAME = /^(system|eks):/;
+const OWN_ROLE = /^(system|eks):|^extension-apiserver-authentication-reader$/;
 export const ANONYMOUS: string[] = ["system:unauthenticated", "system:anonymous"];
 
 function grantsOfAccess(access: Access, rbac: RelevantRbac): KubernetesGrant[] {
@@ -98,7 +99,7 @@ export function principalHolder(arn: string, rbac: RelevantRbac, world: World): 
   return {
     subject,
     kind: "principal",
-    builtIn: nameInArn(arn) === EKS_ROLE || undefined,
+    builtIn: (hasServiceRolePath(subject) && nameInArn(subject) === EKS_ROLE) || undefined,
     steps: [SIGN_IN_STEPS[access.via]],
     grants: grantsOfAccess(access, rbac),
     doubt: works instanceof Unreadable ? "it is not known whether IAM still has it" : undefined,
@@ -106,7 +107,7 @@ export function principalHolder(arn: string, rbac: RelevantRbac, world: World): 
 }
 
 function isOwnBinding({ source }: KubernetesGrant): boolean {
-  return source.type === "binding" && OWN_NAME.test(source.name);
+  return source.type === "binding" && OWN_NAME.test(source.name) && OWN_ROLE.test(source.role.name);
 }
 
 export function serviceAccountHolder(key: WorkloadKey, rbac: RelevantRbac): Holder {

@@ -14,6 +14,7 @@ import { type Holder, subjectOfHolder } from "./holders.ts";
 import { pathThrough } from "./kubernetes.ts";
 
 const RUNS = "runs pods as";
+const ENTERS = "enters the pods of";
 
 /** One means of acting as a ServiceAccount. */
 interface Technique {
@@ -22,6 +23,30 @@ interface Technique {
   /** The only ServiceAccounts for which it works. */
   accounts?: string[];
   doubt?: string;
+  /** It is by a right on nodes, which no RoleBinding can give. */
+  needsCluster?: boolean;
+  /** It is a side effect of a right to read, which is not worth telling of a controller that has no pods. */
+  isSideEffect?: boolean;
+}
+
+/** Kubernetes authorizes the opening of a WebSocket as a `get`. */
+const SIDE_EFFECTS = [
+  {
+    resources: ["pods/exec", "pods/attach"],
+    doubt: "only before Kubernetes 1.35, where get is enough for that",
+  },
+  { resources: ["nodes/proxy"], doubt: "only through the kubelet's API", needsCluster: true },
+];
+
+function sideEffectsOf(rule: PolicyRule, limit: string | undefined): Technique[] {
+  return SIDE_EFFECTS.filter(({ resources }) =>
+    resources.some((resource) => allowsSome(rule, { verb: "get", group: "", resource })),
+  ).map(({ doubt, needsCluster }) => ({
+    words: ENTERS,
+    doubt: joinDoubts(doubt, limit),
+    needsCluster,
+    isSideEffect: true,
+  }));
 }
 
 function techniquesInRule(rule: PolicyRule): Technique[] {
@@ -33,11 +58,12 @@ function techniquesInRule(rule: PolicyRule): Technique[] {
   const entersPods = allowed("enter pods").length > 0;
   return [
     ...(runsPods ? [{ words: RUNS, doubt }] : []),
-    ...(entersPods ? [{ words: "enters the pods of", doubt }] : []),
+    ...(entersPods ? [{ words: ENTERS, doubt }] : []),
     ...allowed("act as ServiceAccounts").map(({ verb }) => ({
       words: verb === "impersonate" ? "impersonates" : "makes a token for",
       accounts: names,
     })),
+    ...sideEffectsOf(rule, doubt),
   ];
 }
 
@@ -70,9 +96,12 @@ interface Pivot {
 interface Target {
   key: string;
   path: AccessPath;
+  builtIn?: boolean;
 }
 
-function fits({ grant, technique }: Pivot, key: string): boolean {
+function fits({ grant, technique }: Pivot, { key, builtIn }: Target): boolean {
+  if (technique.isSideEffect && builtIn) return false;
+  if (technique.needsCluster && grant.namespace !== undefined) return false;
   const { namespace, name } = splitWorkloadKey(key);
   const scope = grant.namespace ?? "*";
   const inScope = matchesGlob(scope, namespace) || matchesGlob(namespace, scope);
@@ -96,10 +125,11 @@ function search(first: Target[], pivots: Pivot[], found: Map<Holder, AccessPath>
     const scopes = hasWildcard(namespace) ? [...byScope.keys()] : [namespace, "*"];
     for (const pivot of scopes.flatMap((scope) => byScope.get(scope) ?? [])) {
       const { holder } = pivot;
-      if (found.has(holder) || holder.subject === target.key || !fits(pivot, target.key)) continue;
+      if (found.has(holder) || holder.subject === target.key || !fits(pivot, target)) continue;
       const path = extendPath(pivot, target);
       found.set(holder, path);
-      if (holder.kind === "service-account") targets.push({ key: holder.subject, path });
+      if (holder.kind === "service-account")
+        targets.push({ key: holder.subject, path, builtIn: holder.builtIn });
     }
   }
   return targets;
@@ -111,7 +141,7 @@ export function indirectlyAllowed(allowed: Allowed[], holders: Holder[]): Allowe
   const targets = allowed
     .filter(({ kind }) => kind === "service-account")
     .toSorted((left, right) => Number(left.builtIn ?? false) - Number(right.builtIn ?? false))
-    .flatMap(({ subject, paths }) => paths.map((path): Target => ({ key: subject, path })));
+    .flatMap(({ subject, paths, builtIn }) => paths.map((path): Target => ({ key: subject, path, builtIn })));
   const pivots = holders.flatMap((holder) =>
     holder.grants.flatMap((grant) =>
       techniquesOf(grant).map((technique): Pivot => ({ holder, grant, technique })),

@@ -94,8 +94,11 @@ function pathsToAdmin(holder: Holder, world: World): AccessPath[] {
   });
 }
 
-/** `audit` itself lists the principals that are admins, so of the direct ones only ServiceAccounts are reported here. */
-export function adminFindings(holders: Holder[], world: World): Finding[] {
+/**
+ * `audit` itself lists the principals that are admins, so of the direct ones only ServiceAccounts are reported here.
+ * `throughAws` have findings of their own, and count here for whoever can act as one of them.
+ */
+export function adminFindings(holders: Holder[], throughAws: Allowed[], world: World): Finding[] {
   const allowed = holders.map(
     (holder): Allowed => ({ ...subjectOfHolder(holder), paths: pathsToAdmin(holder, world) }),
   );
@@ -120,7 +123,7 @@ export function adminFindings(holders: Holder[], world: World): Finding[] {
     const fix = "Narrow the first grant on that path to what it needs, or count it among the admins.";
     return [risk("indirect-admin", address, message, fix)];
   };
-  return answersOf([...allowed, ...indirectlyAllowed(allowed, others)])
+  return answersOf([...allowed, ...indirectlyAllowed([...allowed, ...throughAws], others)])
     .filter(({ builtIn, subject }) => !builtIn && !mappedSubjects.has(subject))
     .flatMap(findingOf);
 }

@@ -10,14 +10,9 @@ import type { Binding } from "../workload/binding.ts";
 import { liveWorkloads, rolesOf, rolesTrustingCluster } from "../workload/live-bindings.ts";
 import type { World } from "../world.ts";
 import { adminFindings, anonymousFindings, iamUserFindings, unknownPolicyFindings } from "./cluster.ts";
+import { asWaysToAdmin, privilegeFinding, privilegedWorkloads } from "./privileges.ts";
 import { trustFindings, unusedFindings } from "./roles.ts";
-import {
-  cniFindings,
-  defaultAccountFindings,
-  privilegeFindings,
-  sharedRoleFindings,
-  staticKeyFindings,
-} from "./workloads.ts";
+import { cniFindings, defaultAccountFindings, sharedRoleFindings, staticKeyFindings } from "./workloads.ts";
 
 type SecurityCheck = () => Finding[];
 
@@ -71,10 +66,7 @@ export function securityFindings(world: World, now: number): Finding[] {
   );
   const bindings = workloads.flatMap(({ binding }) => binding ?? []);
   const checks: SecurityCheck[] = [
-    ...bindings.map((binding) => () => [
-      ...privilegeFindings(binding, world),
-      ...defaultAccountFindings(binding),
-    ]),
+    () => bindings.flatMap(defaultAccountFindings),
     ...roleChecks(bindings, holders, now, world),
     () => sharedRoleFindings(bindings, world),
     () => cniFindings((key) => workloads.some((workload) => workload.key === key), snapshot),
@@ -82,7 +74,13 @@ export function securityFindings(world: World, now: number): Finding[] {
     () => anonymousFindings(holders),
     () => iamUserFindings(holders, world),
     () => unknownPolicyFindings(holders, world),
-    () => adminFindings(holders, world),
+    () => {
+      const privileged = privilegedWorkloads(workloads, world);
+      return [
+        ...privileged.map(privilegeFinding),
+        ...adminFindings(holders, privileged.flatMap(asWaysToAdmin), world),
+      ];
+    },
   ];
   return mapTogether(checks, (rule) => attemptOr(rule, [])).flat();
 }

@@ -1,5 +1,4 @@
 /* Risks in what pods hold in AWS. */
-import { policyText, statementText } from "../../iam/wording.ts";
 import { addonFact } from "../../kinds/addon/live.ts";
 import { clusterFact } from "../../kinds/cluster/live.ts";
 import { serviceAccountFact } from "../../kinds/service-account/live.ts";
@@ -13,39 +12,10 @@ import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { someOf } from "../../model/words.ts";
 import { bindingSteps } from "../ask/aws.ts";
 import type { Binding } from "../workload/binding.ts";
-import { awsRisks, grantsOfBinding } from "../workload/grants.ts";
 import { rolesOf } from "../workload/live-bindings.ts";
 import { lookUpRole, policiesOf } from "../workload/role.ts";
 import type { World } from "../world.ts";
 import { pathText, risk } from "./finding.ts";
-
-const PRIVILEGE_RISKS = [
-  {
-    risk: "aws-admin",
-    code: "aws-admin",
-    words: "can do anything in AWS",
-    fix: "Replace that policy with one for the actions that the pods use.",
-  },
-  {
-    risk: "escalation",
-    code: "aws-escalation",
-    words: "can escalate, by writing policies, trust, entries or associations, or by passing any role",
-    fix: "Remove those actions, limit them to named roles, or set a permissions boundary that leaves them out.",
-  },
-] as const;
-
-/** An admin is not also reported for escalation. */
-export function privilegeFindings(binding: Binding, world: World): Finding[] {
-  const judged = grantsOfBinding(binding, world).map((grant) => ({ grant, risks: awsRisks(grant, world) }));
-  const findings = PRIVILEGE_RISKS.flatMap(({ risk: wanted, code, words, fix }) => {
-    const { policy: name, statement } = judged.find(({ risks }) => risks.includes(wanted))?.grant ?? {};
-    if (!statement) return [];
-    const policy = policyText({ type: "identity", name, statements: [] });
-    const path = pathText([...bindingSteps(binding), policy, statementText(statement)]);
-    return risk(code, binding.address, `${binding.key} ${words}: ${path}.`, fix);
-  });
-  return findings.slice(0, 1);
-}
 
 export function defaultAccountFindings(binding: Binding): Finding[] {
   const { namespace, name } = splitWorkloadKey(binding.key);

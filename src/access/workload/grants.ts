@@ -18,6 +18,7 @@ import { lookUpRole, policiesOf, type RoleLookup, roleNamed } from "./role.ts";
 import {
   ADDON_PREFIX,
   admittedBy,
+  ANYONE,
   changedAddonsOf,
   changedRolesAdmitting,
   ROLE_PREFIX,
@@ -95,6 +96,11 @@ function boundGrants(base: AwsGrant, world: World, changed: World): AwsGrant[] {
 /** What one binding gives in a world that no plan changes. */
 export function grantsOfBinding(binding: Binding, world: World): AwsGrant[] {
   return bindingGrants({ kind: "aws", subject: binding.key, causes: [], limits: [] }, binding, world, world);
+}
+
+/** What a role gives whoever assumes it. */
+export function grantsOfRole(role: RoleLookup, world: World): AwsGrant[] {
+  return roleGrants({ kind: "aws", subject: ANYONE, causes: [], limits: [] }, role, [], world);
 }
 
 function bindingGrants(base: AwsGrant, binding: Binding, world: World, changed: World): AwsGrant[] {
