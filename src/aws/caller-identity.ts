@@ -30,7 +30,7 @@ export class SameCaller {
     });
   }
 
-  /** Keys that come after this are held to it. */
+  /** Keys that are fetched after this must belong to the same identity. */
   pin(identity: Identity): Identity {
     this.first = identity;
     return identity;

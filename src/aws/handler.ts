@@ -27,17 +27,17 @@ export interface RequestHandler {
  */
 export const abortSignals: WeakMap<object, AbortSignal> = new WeakMap();
 
-interface Passing {
+interface MiddlewareArgs {
   input: object;
   request: object;
 }
 
 /** Middleware for the last step before the handler. */
-export function carrySignal<Reply>(next: (passing: Passing) => Reply): (passing: Passing) => Reply {
-  return (passing) => {
-    const signal = abortSignals.get(passing.input);
-    if (signal) abortSignals.set(passing.request, signal);
-    return next(passing);
+export function carrySignal<Reply>(next: (args: MiddlewareArgs) => Reply): (args: MiddlewareArgs) => Reply {
+  return (args) => {
+    const signal = abortSignals.get(args.input);
+    if (signal) abortSignals.set(args.request, signal);
+    return next(args);
   };
 }
 

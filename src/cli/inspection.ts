@@ -12,38 +12,38 @@ import { withSession } from "./session.ts";
 import { proseWidth } from "./streams.ts";
 
 /** A read-only view of each cluster. */
-export interface View<Seen extends { findings: Finding[] }> {
+export interface InspectionView<Seen extends { findings: Finding[] }> {
   /** What to find out about each cluster, or about the fleet as a whole. */
-  look: Inspector<Seen> | { atFleet(fleet: Fleet): Promise<Inspection<Seen>> };
+  inspect: Inspector<Seen> | { atFleet(fleet: Fleet): Promise<Inspection<Seen>> };
   text(report: Inspection<Seen>, screen: Screen): string;
   markdown(report: Inspection<Seen>): string;
   /** Whether the findings call for exit code 2. */
-  objects(findings: Finding[]): boolean;
+  hasFailingFindings(findings: Finding[]): boolean;
   /** What goes to standard error beside the text. */
-  aside?(report: Inspection<Seen>): string;
+  stderrText?(report: Inspection<Seen>): string;
 }
 
 /** Looks at every cluster, and prints what it saw. */
 export function showInspection<Seen extends { findings: Finding[] }>(
   flags: SessionFlags,
-  view: View<Seen>,
+  view: InspectionView<Seen>,
 ): Promise<number> {
   return withSession(flags, "files or cluster", async ({ fleet, progress }) => {
-    const { look } = view;
+    const { inspect: look } = view;
     const report = await ("atFleet" in look ? look.atFleet(fleet) : inspectFleet(fleet, look));
     progress.close();
     print(report, flags, view, fleet);
 
     const findings = report.clusters.flatMap((cluster) => cluster.findings);
     if (report.errors.length > 0 || !isComplete(findings)) return EXIT.failed;
-    return view.objects(findings) ? EXIT.pending : EXIT.ok;
+    return view.hasFailingFindings(findings) ? EXIT.pending : EXIT.ok;
   });
 }
 
 function print<Seen extends { findings: Finding[] }>(
   report: Inspection<Seen>,
   flags: SessionFlags,
-  view: View<Seen>,
+  view: InspectionView<Seen>,
   { configs }: Fleet,
 ): void {
   if (report.clusters.length === 0) return printErrors(report.errors, flags);
@@ -55,5 +55,5 @@ function print<Seen extends { findings: Finding[] }>(
   stdout.write(
     flags.output === "markdown" ? view.markdown(report) : view.text(report, { ...textOptions(flags), width }),
   );
-  stderr.write(view.aside?.(report) ?? "");
+  stderr.write(view.stderrText?.(report) ?? "");
 }

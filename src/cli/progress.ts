@@ -6,7 +6,7 @@ import {
   finishedLine,
   heartbeatLine,
   liveLines,
-  type Running,
+  type RunningChange,
   runningText,
 } from "../report/progress-lines.ts";
 
@@ -33,12 +33,12 @@ interface Display {
   tickMs: number;
   print(line: string): void;
   /** A change has started, or waits for something new. */
-  announce(item: Running): void;
+  announce(item: RunningChange): void;
   tick(): void;
   flush(): void;
 }
 
-function plainDisplay(stream: NodeJS.WriteStream, running: Map<string, Running>): Display {
+function plainDisplay(stream: NodeJS.WriteStream, running: Map<string, RunningChange>): Display {
   const print = (line: string): void => void stream.write(`${line}\n`);
   return {
     tickMs: HEARTBEAT_MS,
@@ -50,7 +50,7 @@ function plainDisplay(stream: NodeJS.WriteStream, running: Map<string, Running>)
 }
 
 /** Draws by the clock and not by the event, so a burst of thousands of changes costs one write. */
-function liveDisplay(stream: NodeJS.WriteStream, running: Map<string, Running>, paint: Paint): Display {
+function liveDisplay(stream: NodeJS.WriteStream, running: Map<string, RunningChange>, paint: Paint): Display {
   let queued = "";
   let drawn: string[] = [];
   const draw = (): void => {
@@ -75,13 +75,13 @@ function liveDisplay(stream: NodeJS.WriteStream, running: Map<string, Running>, 
 
 export function createProgress(stream: NodeJS.WriteStream, options: ProgressOptions): Progress {
   const paint = painter(options.colour);
-  const running = new Map<string, Running>();
+  const running = new Map<string, RunningChange>();
   const display = options.live ? liveDisplay(stream, running, paint) : plainDisplay(stream, running);
   let timer: NodeJS.Timeout | undefined;
   let closed = false;
 
-  function start(key: string, name: string, action?: Action): Running {
-    const item: Running = { name, action, since: performance.now() };
+  function start(key: string, name: string, action?: Action): RunningChange {
+    const item: RunningChange = { name, action, since: performance.now() };
     running.set(key, item);
     timer ??= setInterval(() => display.tick(), display.tickMs).unref();
     return item;

@@ -7,7 +7,7 @@ export function canAsk(): boolean {
 
 /** The empty string if the input closes or the run stops first. */
 export async function readAnswer(lifetime: Lifetime): Promise<string> {
-  // The terminal's own line editing does, and leaves Ctrl-C a signal.
+  // Without `terminal`, the terminal itself edits the line, and Ctrl-C stays a signal.
   const lines = createInterface({ input: process.stdin, terminal: false });
   const answer = await new Promise<string>((resolve) => {
     lines.once("line", resolve).once("close", () => resolve(""));

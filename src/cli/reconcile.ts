@@ -35,7 +35,7 @@ export async function showPlan(
 }
 
 /** Runs the job with the terminal as its host, and prints what came of it. */
-export async function carryOut(session: Session, flags: ChangeFlags, job: Job): Promise<number> {
+export async function runJob(session: Session, flags: ChangeFlags, job: Job): Promise<number> {
   const { fleet, progress } = session;
   const saved = flags.plan === undefined ? undefined : await readSavedPlan(flags.plan);
   const host = new TerminalHost(session, flags);

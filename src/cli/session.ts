@@ -52,7 +52,7 @@ export async function withSession(
   const sandbox = await sandboxOf(flags, input.configs, progress);
   try {
     const { profile, concurrency, assumeRoleArn, expectAccount, cfnRoleArn } = flags;
-    const reach = sandbox
+    const aws = sandbox
       ? { network: { proxyFor: () => "" }, sandbox }
       : {
           ...(await settingsFromProcess(process.env, profile)),
@@ -60,7 +60,7 @@ export async function withSession(
         };
     const trace = flags.verbose ? (line: string) => progress.log(line) : undefined;
     const settings = { lifetime, concurrency, assumeRoleArn, expectAccount, cfnRoleArn, kubeconfig, trace };
-    const exitCode = await work({ input, fleet: connectFleet(input, { ...reach, ...settings }), progress });
+    const exitCode = await work({ input, fleet: connectFleet(input, { ...aws, ...settings }), progress });
     return interruption() ?? exitCode;
   } finally {
     progress.close();

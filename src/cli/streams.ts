@@ -1,6 +1,6 @@
 import { fstatSync, writeFileSync } from "node:fs";
 
-const WIDEST_PROSE = 120;
+const MAX_PROSE_WIDTH = 120;
 
 /** Node writes to a redirected file once and ignores the count, so a disk that fills would go unnoticed. */
 export function finishShortWrites(): void {
@@ -41,7 +41,7 @@ export function outputWasLost(): boolean {
 
 /** Infinite unless a terminal is reading, so that a piped message stays on its one line. */
 export function proseWidth(stream: NodeJS.WriteStream): number {
-  return stream.isTTY ? Math.min(stream.columns || WIDEST_PROSE, WIDEST_PROSE) : Infinity;
+  return stream.isTTY ? Math.min(stream.columns || MAX_PROSE_WIDTH, MAX_PROSE_WIDTH) : Infinity;
 }
 
 export function wantsColour(stream: NodeJS.WriteStream): boolean {

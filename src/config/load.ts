@@ -59,13 +59,10 @@ function byAccount(namesakes: Reading[]): Reading[][] {
 }
 
 function inFileOrder(errors: RunError[], sources: Source[]): RunError[] {
-  const byFile = new Map<string | undefined, RunError[]>(sources.map(({ name }) => [name, []]));
-  for (const error of errors)
-    byFile
-      .set(error.file, byFile.get(error.file) ?? [])
-      .get(error.file)
-      ?.push(error);
-  return [...byFile.values()].flatMap((ofFile) => {
+  const byFile = groupBy(errors, ({ file }) => file);
+  const files = new Set([...sources.map(({ name }) => name), ...byFile.keys()]);
+  return [...files].flatMap((file) => {
+    const ofFile: RunError[] = byFile.get(file) ?? [];
     ofFile.sort(
       (left, right) => (left.line ?? 0) - (right.line ?? 0) || (left.column ?? 0) - (right.column ?? 0),
     );

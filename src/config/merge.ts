@@ -1,5 +1,6 @@
 import { type ConfigItem, hasIdentity, keyOfItem, nameOfItem, sameMeaning } from "../model/config-items.ts";
 import { type AddonConfig, type ClusterConfig, type RoleChoice, SECTIONS } from "../model/config.ts";
+import { groupBy } from "../model/group.ts";
 import type { Position } from "../model/plan.ts";
 import type { Part, Stated } from "./document.ts";
 import { MAX_ENTRIES, TOO_MANY_ENTRIES } from "./limits.ts";
@@ -9,7 +10,7 @@ interface Placed {
   at: Position;
 }
 
-interface Kind {
+interface ItemKind {
   noun: string;
   /** eksctl takes an exact repeat within a document. */
   mayRepeat?: boolean;
@@ -35,7 +36,7 @@ function agreed<Value>(
 
 function joined<Item extends ConfigItem>(
   lists: (Item[] | undefined)[],
-  kind: Kind,
+  kind: ItemKind,
   problems: Problems,
 ): Item[] | undefined {
   if (lists.every((list) => list === undefined)) return undefined;
@@ -61,26 +62,27 @@ function joined<Item extends ConfigItem>(
   return Array.from(byKey.values(), ({ item }) => item);
 }
 
-const ADDON: Kind = { noun: "add-on", mayRepeat: true };
+const ADDON: ItemKind = { noun: "add-on", mayRepeat: true };
 
 /** A cluster's own file may list an add-on whose identity another file gives. */
 function joinedAddons(parts: Part[], problems: Problems): AddonConfig[] | undefined {
   const all = parts.flatMap((part) => part.addons ?? []);
   const withIdentity = new Set(all.filter(hasIdentity).map((addon) => addon.name.toLowerCase()));
-  const speaks = (addon: AddonConfig) => hasIdentity(addon) || !withIdentity.has(addon.name.toLowerCase());
-  const lists = parts.map((part) => part.addons?.filter(speaks));
+  const counts = (addon: AddonConfig) => hasIdentity(addon) || !withIdentity.has(addon.name.toLowerCase());
+  const lists = parts.map((part) => part.addons?.filter(counts));
   return joined(lists, ADDON, problems);
 }
 
 function mergedTags(parts: Part[], problems: Problems): ClusterConfig["tags"] {
-  const byKey = new Map<string, Stated<string>[]>();
-  for (const [key, tag] of parts.flatMap((part) => [...part.tags])) {
-    const tags = byKey.get(key) ?? [];
-    tags.push(tag);
-    byKey.set(key, tags);
-  }
+  const byKey = groupBy(
+    parts.flatMap((part) => [...part.tags]),
+    ([key]) => key,
+  );
   return Object.fromEntries(
-    Array.from(byKey, ([key, tags]) => [key, agreed(`The tag ${quote(key)}`, tags, problems) ?? ""]),
+    Array.from(byKey, ([key, pairs]) => {
+      const stated = pairs.map(([, tag]) => tag);
+      return [key, agreed(`The tag ${quote(key)}`, stated, problems) ?? ""];
+    }),
   );
 }
 

@@ -23,8 +23,8 @@ function* linesOf(text: string, { start, end }: ParsedDocument, locate: Locate):
   }
 }
 
-/** Slips that the parser's own messages do not name. */
-const COMMON_SLIPS: [pattern: RegExp, message: string][] = [
+/** Mistakes that the parser's own messages do not name. */
+const COMMON_MISTAKES: [pattern: RegExp, message: string][] = [
   [/^(?:<{7}|>{7}) /m, "The file has merge conflict markers. Resolve the conflict."],
   [/^```/m, "The file has a Markdown code fence. Remove the lines with ```."],
   [/(?:^ *|[:-])[\u00a0\u3000]/m, "There is a no-break or wide space here or just above. Use plain spaces."],
@@ -38,8 +38,8 @@ const NEARBY = 200;
 
 function explain(fault: SyntaxFault, text: string): string {
   const nearby = text.slice(Math.max(fault.offset - NEARBY, 0), fault.offset + NEARBY);
-  const slip = COMMON_SLIPS.find(([pattern]) => pattern.test(nearby));
-  if (slip) return slip[1];
+  const mistake = COMMON_MISTAKES.find(([pattern]) => pattern.test(nearby));
+  if (mistake) return mistake[1];
   if (fault.message.endsWith(".")) return fault.message;
   const cause = fault.message.replace(/\p{C}/gu, " ").slice(0, 200);
   return `This is not well-formed YAML: ${cause}. Check the indentation, quotes and brackets here and just above.`;

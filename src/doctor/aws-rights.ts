@@ -40,7 +40,7 @@ export function awsRequests({ Statement }: IamPolicy, providerArn?: string): Aws
     const all = sortedSet(group.flatMap(({ resources }) => resources));
     const resources = all.includes("*") ? ["*"] : all;
     return Array.from({ length: Math.ceil(resources.length / RESOURCES_PER_REQUEST) }, (_, page) => ({
-      ...(group[0] as AwsRequest),
+      ...group[0],
       resources: resources.slice(page * RESOURCES_PER_REQUEST, (page + 1) * RESOURCES_PER_REQUEST),
     }));
   });
@@ -116,7 +116,7 @@ const CAUSES: Record<AwsRefusal["by"], string> = {
 
 function linesOf(refusals: AwsRefusal[]): string[] {
   return [...groupBy(refusals, ({ request }) => request.action)].map(([action, same]) => {
-    const { resource, by, missingKeys } = same[0] as AwsRefusal;
+    const { resource, by, missingKeys } = same[0];
     const more = same.length > 1 ? ` and ${same.length - 1} more` : "";
     const cause = missingKeys.length > 0 ? `it may depend on ${missingKeys.join(", ")}` : CAUSES[by];
     return `${action} on ${resource}${more}: ${cause}`;
@@ -135,11 +135,11 @@ export function awsRightsChecks(
   const needed = refusals.filter(({ request }) => !request.optional);
   const neededActions = new Set(needed.map(({ request }) => request.action));
   const lacking = linesOf(needed.filter(({ missingKeys }) => missingKeys.length === 0));
-  const open = linesOf(needed.filter(({ missingKeys }) => missingKeys.length > 0));
-  const spare = linesOf(refusals.filter(({ request }) => !neededActions.has(request.action)));
-  const overruled = needed.some(({ by }) => by !== "no allow");
+  const unjudged = linesOf(needed.filter(({ missingKeys }) => missingKeys.length > 0));
+  const dispensable = linesOf(refusals.filter(({ request }) => !neededActions.has(request.action)));
+  const isExplicitlyRefused = needed.some(({ by }) => by !== "no allow");
   const fix = `Give ${holder} the policy that \`${command}\` prints.`;
-  const lift = overruled
+  const lift = isExplicitlyRefused
     ? " No allow lifts a denial, a boundary or a service control policy: have that changed."
     : "";
   const checks: Check[] = [
@@ -157,7 +157,7 @@ export function awsRightsChecks(
         "IAM's simulator lacks the values for conditions in the policies.",
         "Check those conditions, or find out with --canary.",
       ),
-      details: open,
+      details: unjudged,
     },
     {
       ...warning(
@@ -165,7 +165,7 @@ export function awsRightsChecks(
         "Most runs do without these, but are slower, check less, or cannot reach what was renamed or migrated.",
         fix,
       ),
-      details: spare,
+      details: dispensable,
     },
   ];
   return checks.filter(({ details = [] }) => details.length > 0);

@@ -18,7 +18,7 @@ export const CANARY = "idrecon-canary";
 export const CANARY_NAMESPACE = "default";
 export const PROBE: string = `${CANARY}-probe`;
 
-export interface CanaryPlace {
+export interface CanaryTarget {
   /** The cluster, with how it is reached and the account that it is in. */
   config: ClusterConfig;
   hasEntries: boolean;
@@ -36,7 +36,7 @@ function directRole(config: ClusterConfig): { name: string; arn: string } {
 }
 
 /** A config for each form of role. `updated` differs in every object that can be updated. */
-export function canaryConfigs(place: CanaryPlace, updated: boolean): Record<"stack" | "iam", ClusterConfig> {
+export function canaryConfigs(place: CanaryTarget, updated: boolean): Record<"stack" | "iam", ClusterConfig> {
   const { config } = place;
   const { at } = config;
   const blank = withNothingDeclared(config);
@@ -56,13 +56,13 @@ export function canaryConfigs(place: CanaryPlace, updated: boolean): Record<"sta
   };
 }
 
-/** What the open questions are asked of. */
+/** The association on which AWS's undocumented behaviour is probed. */
 export function probeConfig(config: ClusterConfig): ClusterConfig {
   return { ...withNothingDeclared(config), associations: [association(config, PROBE, false)] };
 }
 
 /** All that any canary run makes, whatever the cluster was like at the time. */
-export function wholeCanary({ config, hasEntries }: Omit<CanaryPlace, "hasProvider">): ClusterConfig {
+export function wholeCanary({ config, hasEntries }: Omit<CanaryTarget, "hasProvider">): ClusterConfig {
   const { stack, iam } = canaryConfigs({ config, hasEntries, hasProvider: true }, false);
   const associations = [stack, iam, probeConfig(config)].flatMap((part) => part.associations ?? []);
   return { ...stack, associations, accessEntries: iam.accessEntries };

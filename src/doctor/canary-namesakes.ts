@@ -14,14 +14,14 @@ import { OWNER_MARK } from "../model/ownership.ts";
 import { mapTogether, type Snapshot } from "../model/snapshot.ts";
 import { CANARY } from "./canary-config.ts";
 
-type Look = [address: string, marks: () => StringMap | undefined];
+type MarkLookup = [address: string, marks: () => StringMap | undefined];
 
 /** The objects that have a name of the canary's and lack its mark. A run would adopt them, and then delete them. */
-export function namesakes(whole: ClusterConfig, snapshot: Snapshot): string[] {
+export function nameClashes(whole: ClusterConfig, snapshot: Snapshot): string[] {
   const { associations = [], serviceAccounts = [], accessEntries = [] } = whole;
   const { sources } = workloadSpecs(whole, defaultOptions({ owner: CANARY }), snapshot);
-  const looks: Look[] = [
-    ...[...associations, ...serviceAccounts].flatMap(({ namespace, name }): Look[] => {
+  const lookups: MarkLookup[] = [
+    ...[...associations, ...serviceAccounts].flatMap(({ namespace, name }): MarkLookup[] => {
       const key = `${namespace}/${name}`;
       return [
         [addressOf("pod-identity", key), () => snapshot.get(associationFact, key)?.tags],
@@ -29,10 +29,13 @@ export function namesakes(whole: ClusterConfig, snapshot: Snapshot): string[] {
       ];
     }),
     ...accessEntries.map(
-      ({ principalArn: arn }): Look => [addressOf("access-entry", arn), () => liveEntry(arn, snapshot)?.tags],
+      ({ principalArn: arn }): MarkLookup => [
+        addressOf("access-entry", arn),
+        () => liveEntry(arn, snapshot)?.tags,
+      ],
     ),
     ...specsAmong(sources).map(
-      (spec): Look => [
+      (spec): MarkLookup => [
         roleAddress(spec),
         () => {
           const location = locateRole(spec, snapshot);
@@ -43,7 +46,7 @@ export function namesakes(whole: ClusterConfig, snapshot: Snapshot): string[] {
       ],
     ),
   ];
-  return mapTogether(looks, ([address, read]) => {
+  return mapTogether(lookups, ([address, read]) => {
     const marks = read();
     return marks && marks[OWNER_MARK] !== CANARY ? [address] : [];
   }).flat();

@@ -28,8 +28,8 @@ export type QuestionId = keyof typeof QUESTIONS;
 /** To ask these would grant a node's access, or change the mode or an add-on. */
 const HARMFUL: QuestionId[] = ["node-groups", "mode-switch-creates-entries", "addon-associations-drop-role"];
 
-/** A text is the message of the failure that kept the question from being answered. */
-export type Answers = Partial<Record<QuestionId, boolean | string>>;
+/** A string is the message of the failure that kept a question from being answered. */
+export type ProbeResults = Partial<Record<QuestionId, boolean | string>>;
 
 export interface CanaryStep extends Link {
   changes?: Change[];
@@ -39,17 +39,17 @@ export interface CanaryRun {
   region: string;
   mode?: AuthenticationMode;
   steps: CanaryStep[];
-  answers: Answers;
+  answers: ProbeResults;
 }
 
-export interface Answer {
+export interface ProbeAnswer {
   id: QuestionId;
   question: string;
   answer: "yes" | "no" | "unknown" | "not-asked";
   faults: string[];
 }
 
-export interface SharedStep {
+export interface RedactedStep {
   name: string;
   status: LinkStatus;
   code?: Code;
@@ -57,12 +57,12 @@ export interface SharedStep {
   changes: { object: string; action: Action; result?: Result; blocked?: Code }[];
 }
 
-/** A run as it can be published. */
-export interface SharedRun {
+/** A run with every message left out, so that it can be published. */
+export interface RedactedRun {
   region: string;
   mode?: AuthenticationMode;
-  steps: SharedStep[];
-  questions: Answer[];
+  steps: RedactedStep[];
+  questions: ProbeAnswer[];
 }
 
 /** The parts of a message that are AWS's and Kubernetes' own vocabulary. */
@@ -75,14 +75,14 @@ const FAULTS = [
   /\bfailed: \d{3}(?= )/g,
 ];
 
-/** Of any other address, only the kind is told. */
+/** Any other address is reduced to its kind. */
 const OWN_ADDRESS = new RegExp(`^[a-z/-]+/${CANARY}-[a-z]+$`);
 
 function faultsIn(texts: string[]): string[] {
   return sortedSet(texts.flatMap((text) => FAULTS.flatMap((pattern) => text.match(pattern) ?? [])));
 }
 
-export function answersOf(answers: Answers): Answer[] {
+export function answersOf(answers: ProbeResults): ProbeAnswer[] {
   return (Object.keys(QUESTIONS) as QuestionId[]).map((id) => {
     const given = answers[id];
     const asked = { id, question: QUESTIONS[id], faults: typeof given === "string" ? faultsIn([given]) : [] };
@@ -92,7 +92,7 @@ export function answersOf(answers: Answers): Answer[] {
 }
 
 /** Messages are left out whole: a server may put any name in one, so none can be made safe by hiding the known ones. */
-export function sharedRun({ region, mode, steps, answers }: CanaryRun): SharedRun {
+export function sharedRun({ region, mode, steps, answers }: CanaryRun): RedactedRun {
   return {
     region,
     mode,

@@ -7,9 +7,9 @@ import type { CanaryStep } from "./canary-report.ts";
 export interface Stage {
   name: string;
   /** What should have become of each object. */
-  holds(change: Change): boolean;
-  /** What the step says if so, given how many objects it wrote. */
-  says(count: number): string;
+  isExpected(change: Change): boolean;
+  /** The step's message if so, given how many objects it wrote. */
+  successText(count: number): string;
   fix: string;
 }
 
@@ -18,9 +18,9 @@ const RUN_AGAIN = `Remove the cause and run the canary again: it first clears wh
 
 const objects = (count: number): string => countOf(count, "object");
 const isDone = ({ result }: Change): boolean => result === "applied" || result === "adopted";
-const isSettled = ({ action, blocked, result }: Change): boolean =>
+const isUnchanged = ({ action, blocked, result }: Change): boolean =>
   action === "none" && !blocked && result !== "failed";
-const isGone = (change: Change): boolean => isSettled(change) || isDone(change);
+const isGone = (change: Change): boolean => isUnchanged(change) || isDone(change);
 
 /** A ServiceAccount that is made for an association has no field that a file can change. */
 const cannotDiffer = ({ address }: Change): boolean =>
@@ -29,56 +29,66 @@ const cannotDiffer = ({ address }: Change): boolean =>
 export const STAGES: Record<StageName, Stage> = {
   clear: {
     name: "clear",
-    holds: isGone,
-    says: (count) =>
+    isExpected: isGone,
+    successText: (count) =>
       count > 0 ? `Removed ${objects(count)} of an earlier run.` : "No earlier run has left anything.",
     fix: RUN_AGAIN,
   },
   create: {
     name: "create",
-    holds: (change) => change.action === "create" && isDone(change),
-    says: (count) => `Made ${objects(count)}.`,
+    isExpected: (change) => change.action === "create" && isDone(change),
+    successText: (count) => `Made ${objects(count)}.`,
     fix: REPORT,
   },
-  rerun: { name: "second run", holds: isSettled, says: () => "Nothing was left to write.", fix: REPORT },
+  rerun: {
+    name: "second run",
+    isExpected: isUnchanged,
+    successText: () => "Nothing was left to write.",
+    fix: REPORT,
+  },
   update: {
     name: "update",
-    holds: (change) => cannotDiffer(change) || (change.action === "update" && isDone(change)),
-    says: (count) => `Updated ${objects(count)} in place.`,
+    isExpected: (change) => cannotDiffer(change) || (change.action === "update" && isDone(change)),
+    successText: (count) => `Updated ${objects(count)} in place.`,
     fix: REPORT,
   },
   rerunUpdate: {
     name: "run after update",
-    holds: isSettled,
-    says: () => "Nothing was left to write.",
+    isExpected: isUnchanged,
+    successText: () => "Nothing was left to write.",
     fix: REPORT,
   },
   delete: {
     name: "delete",
-    holds: (change) => change.action === "delete" && isDone(change),
-    says: (count) => `Deleted ${objects(count)}.`,
+    isExpected: (change) => change.action === "delete" && isDone(change),
+    successText: (count) => `Deleted ${objects(count)}.`,
     fix: REPORT,
   },
   conflict: {
     name: "conflict",
-    holds: ({ result }) => result === "adopted",
-    says: (count) => `Adopted ${objects(count)} that another run made between plan and apply.`,
+    isExpected: ({ result }) => result === "adopted",
+    successText: (count) => `Adopted ${objects(count)} that another run made between plan and apply.`,
     fix: REPORT,
   },
-  cleanUp: { name: "clean up", holds: isGone, says: () => "Nothing of the canary is left.", fix: RUN_AGAIN },
+  cleanUp: {
+    name: "clean up",
+    isExpected: isGone,
+    successText: () => "Nothing of the canary is left.",
+    fix: RUN_AGAIN,
+  },
 };
 
 type StageName = "clear" | "create" | "rerun" | "update" | "rerunUpdate" | "delete" | "conflict" | "cleanUp";
 
-export function isCanarys({ address }: Change): boolean {
+export function isCanaryObject({ address }: Change): boolean {
   return address.slice(address.lastIndexOf("/") + 1).startsWith(`${CANARY}-`);
 }
 
-/** The changes of a report, without what the canary only leans on and finds as it should be. */
+/** The changes of a report, without the unchanged objects that the canary only depends on. */
 export function changesIn({ clusters }: Report): Change[] {
   return clusters
     .flatMap(({ changes }) => changes)
-    .filter((change) => isCanarys(change) || !isSettled(change));
+    .filter((change) => isCanaryObject(change) || !isUnchanged(change));
 }
 
 function outcomeOf({ address, action, result, error, blocked, fields }: Change): string {
@@ -93,8 +103,8 @@ export function judgeStage(stage: Stage, reports: Report[]): CanaryStep {
   const findings = reports.flatMap(({ clusters }) => clusters.flatMap((cluster) => cluster.findings));
   const details = [
     ...reports.flatMap(({ errors }) => errors.map(({ message }) => message)),
-    ...changes.filter((change) => !stage.holds(change)).map(outcomeOf),
-    // A role that is in use is no change to the engine, and is still there.
+    ...changes.filter((change) => !stage.isExpected(change)).map(outcomeOf),
+    // The engine reports a role that is still in use as unchanged, though it was not deleted.
     ...findings.filter(({ code }) => code === "role-in-use").map(({ message }) => message),
   ];
   if (details.length > 0)
@@ -104,5 +114,5 @@ export function judgeStage(stage: Stage, reports: Report[]): CanaryStep {
       details,
       changes,
     };
-  return { name, ...ok(stage.says(changes.filter(isDone).length)), changes };
+  return { name, ...ok(stage.successText(changes.filter(isDone).length)), changes };
 }

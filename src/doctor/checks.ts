@@ -4,7 +4,7 @@ import type { LiveCluster } from "../kinds/cluster/live.ts";
 import type { Failure } from "../model/failure.ts";
 import type { Finding, RunError } from "../model/plan.ts";
 
-export interface Checkup {
+export interface Diagnosis {
   name: string;
   region: string;
   /** Absent if the credentials do not work. */
@@ -17,7 +17,7 @@ export interface Checkup {
 export interface DoctorReport {
   formatVersion: 1;
   errors: RunError[];
-  clusters: Checkup[];
+  clusters: Diagnosis[];
 }
 
 export function findingsOf(links: Link[]): Finding[] {
@@ -34,7 +34,7 @@ export function failed({ code, message }: Failure, fix: string): Check {
 }
 
 /** AWS refuses a signature whose time is further off. */
-const MOST_SKEW_SECONDS = 300;
+const MAX_SKEW_SECONDS = 300;
 const NOTABLE_SKEW_SECONDS = 60;
 
 /** `aheadMs` is how far this machine's clock is ahead of AWS's. */
@@ -42,8 +42,8 @@ export function clockCheck(aheadMs: number | undefined): Check {
   if (aheadMs === undefined) return notChecked("No answer from AWS has told its time.");
   const seconds = Math.round(Math.abs(aheadMs) / 1000);
   if (seconds < NOTABLE_SKEW_SECONDS) return ok("This machine's clock is within a minute of AWS's.");
-  const message = `This machine's clock is ${seconds} seconds ${aheadMs > 0 ? "ahead of" : "behind"} AWS's. Beyond ${MOST_SKEW_SECONDS}, signatures and Kubernetes tokens are refused.`;
-  const judge = seconds > MOST_SKEW_SECONDS ? broken : warning;
+  const message = `This machine's clock is ${seconds} seconds ${aheadMs > 0 ? "ahead of" : "behind"} AWS's. Beyond ${MAX_SKEW_SECONDS}, signatures and Kubernetes tokens are refused.`;
+  const judge = seconds > MAX_SKEW_SECONDS ? broken : warning;
   return judge("clock-skew", message, "Set the clock, or turn on time synchronisation.");
 }
 

@@ -66,7 +66,7 @@ export function writesToKubernetes(rights: KubeRight[]): boolean {
   return rights.some(({ request: { verb } }) => verb !== "get" && verb !== "list");
 }
 
-const MOST_LINES = 20;
+const MAX_LINES = 20;
 
 function linesOf(refusals: KubeRefusal[]): string[] {
   const lines = sortedSet(
@@ -76,8 +76,8 @@ function linesOf(refusals: KubeRefusal[]): string[] {
         .join(" "),
     ),
   );
-  return lines.length > MOST_LINES
-    ? [...lines.slice(0, MOST_LINES), `and ${lines.length - MOST_LINES} more`]
+  return lines.length > MAX_LINES
+    ? [...lines.slice(0, MAX_LINES), `and ${lines.length - MAX_LINES} more`]
     : lines;
 }
 

@@ -11,11 +11,11 @@ import { terminalText } from "../report/escape.ts";
 import { renderErrorsText } from "../report/findings.ts";
 import { painter } from "../report/paint.ts";
 import { answersOf, type CanaryRun } from "./canary-report.ts";
-import type { Checkup, DoctorReport } from "./checks.ts";
+import type { Diagnosis, DoctorReport } from "./checks.ts";
 
 const WORDS: VerdictWords = { item: "item", fault: "failed check", allWell: "No check failed." };
 
-function placeOf({ region, account }: Checkup): string {
+function placeOf({ region, account }: Diagnosis): string {
   return account ? `${region}, account ${account}` : region;
 }
 

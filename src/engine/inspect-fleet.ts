@@ -1,12 +1,9 @@
 import type { Inspection } from "../inspect/report.ts";
 import type { ClusterConfig } from "../model/config.ts";
 import type { Finding } from "../model/plan.ts";
-import type { Snapshot } from "../model/snapshot.ts";
+import type { Settle } from "../model/snapshot.ts";
 import { type Fleet, onEachCluster } from "./fleet.ts";
 import { openCloud } from "./open-cloud.ts";
-
-/** Runs pure code against one cluster, reading the facts that it asks for. */
-export type Settle = <T>(compute: (snapshot: Snapshot) => T) => Promise<T>;
 
 /** What a read-only command finds out about one cluster. */
 export type Inspector<Seen> = (settle: Settle, config: ClusterConfig) => Promise<Seen>;

@@ -12,8 +12,8 @@ export interface Instance {
   key?: InstanceKey;
 }
 
-/** One step of the way to an instance: a module call, or the resource itself. */
-export interface Call {
+/** One part of an instance's address: a module call, or the resource itself. */
+export interface AddressPart {
   /** The block that makes it, with the keys of the modules around it. */
   block: string;
   /** As it stands between the brackets. */
@@ -38,17 +38,17 @@ function keyText(key: InstanceKey): string {
   return `"${key.replace(/["\\\p{C}\p{Zl}\p{Zp}]/gu, escaped).replace(/([$%])\{/g, "$1$1{")}"`;
 }
 
-export function callText({ block, key }: Call): string {
+export function callText({ block, key }: AddressPart): string {
   return key === undefined ? block : `${block}[${key}]`;
 }
 
-export function resourceCall({ module, type, name, key }: Instance): Call {
+export function resourceCall({ module, type, name, key }: Instance): AddressPart {
   const block = [module, type, name].filter(Boolean).join(".");
   return { block, key: key === undefined ? undefined : keyText(key) };
 }
 
 /** Outermost first. */
-export function moduleCalls({ module }: Instance): Call[] {
+export function moduleCalls({ module }: Instance): AddressPart[] {
   return [...module.matchAll(new RegExp(MODULE_CALL, "gu"))].map(({ 0: text, 1: key, index }) => ({
     block: module.slice(0, index + (key === undefined ? text.length : text.indexOf("["))),
     key,
@@ -60,6 +60,6 @@ export function withoutKeys(address: string): string {
   return address.replace(new RegExp(String.raw`\[(?:${KEY})\]`, "gu"), "");
 }
 
-export function isCounted({ key }: Call): boolean {
+export function isCounted({ key }: AddressPart): boolean {
   return key !== undefined && !key.startsWith('"');
 }

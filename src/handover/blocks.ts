@@ -11,7 +11,7 @@ function removed(address: string): string {
  * `removed` takes no instance key, on the resource or on a module, so such an instance first moves to an unused address.
  * The name comes from the whole address, so that the files of several hand-overs can stand side by side.
  */
-function forgetting({ address, type }: Resource): string {
+function removalBlocks({ address, type }: Resource): string {
   if (!address.includes("[")) return removed(address);
   const unused = `${type}.handed_over_${createHash("sha256").update(address).digest("hex").slice(0, 12)}`;
   return `moved {\n  from = ${address}\n  to   = ${unused}\n}\n\n${removed(unused)}`;
@@ -29,5 +29,5 @@ export function terraformFile(leaving: Resource[], edits: string[]): string {
     "#",
     ...commentLines('Apply only a plan that says "0 to destroy". After that, this file can go.'),
   ];
-  return [`${head.join("\n")}\n`, ...leaving.map(forgetting)].join("\n");
+  return [`${head.join("\n")}\n`, ...leaving.map(removalBlocks)].join("\n");
 }

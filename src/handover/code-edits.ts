@@ -1,8 +1,15 @@
 import { groupBy } from "../model/group.ts";
 import type { Finding } from "../model/plan.ts";
 import { someOf } from "../model/words.ts";
-import { type Call, callText, isCounted, moduleCalls, resourceCall, withoutKeys } from "./addresses.ts";
-import { ASSOCIATION, ENTRY, type Match, POLICY } from "./match.ts";
+import {
+  type AddressPart,
+  callText,
+  isCounted,
+  moduleCalls,
+  resourceCall,
+  withoutKeys,
+} from "./addresses.ts";
+import { ASSOCIATION, ENTRY, POLICY, type ResourceMatch } from "./match.ts";
 import type { Resource } from "./state.ts";
 
 /* What has to leave the Terraform code, and what else that edit could take with it. */
@@ -19,7 +26,7 @@ const MODULE_INPUTS: Record<string, string> = {
 };
 
 /** What stays in Terraform, indexed for the questions below. */
-export interface Staying {
+export interface RetainedResources {
   /** By each module instance that holds it, at any depth. */
   inModule: Map<string, Resource[]>;
   /** The keys that stay, by block. */
@@ -34,7 +41,7 @@ function keyInModule({ module, key }: Resource): string {
   return JSON.stringify([module, key]);
 }
 
-export function indexStaying(resources: Resource[]): Staying {
+export function indexRetained(resources: Resource[]): RetainedResources {
   const inModule = new Map<string, Resource[]>();
   const keys = new Map<string, Set<string | undefined>>();
   for (const resource of resources) {
@@ -56,11 +63,11 @@ export function indexStaying(resources: Resource[]): Staying {
 }
 
 /** The outermost module that has nothing left, or else the resource itself. */
-function callToRemove(resource: Resource, { inModule }: Staying): Call {
+function callToRemove(resource: Resource, { inModule }: RetainedResources): AddressPart {
   return moduleCalls(resource).find((call) => !inModule.has(callText(call))) ?? resourceCall(resource);
 }
 
-function moduleAdvice(resource: Resource, call: Call): string {
+function moduleAdvice(resource: Resource, call: AddressPart): string {
   const { module, type, name } = resource;
   if (!module || call.block !== resourceCall(resource).block) return "";
   const input = MODULE_INPUTS[`${type}.${name} ${isCounted(call) ? "count" : "for_each"}`];
@@ -69,7 +76,7 @@ function moduleAdvice(resource: Resource, call: Call): string {
 }
 
 /** A sentence or two for each block. */
-export function codeEdits(leaving: Resource[], staying: Staying): string[] {
+export function codeEdits(leaving: Resource[], staying: RetainedResources): string[] {
   const removals = leaving.map((resource) => ({ resource, call: callToRemove(resource, staying) }));
   return [...groupBy(removals, ({ call }) => call.block)].map(([block, group]) => {
     const [{ resource, call }] = group;
@@ -85,11 +92,11 @@ export function codeEdits(leaving: Resource[], staying: Staying): string[] {
   });
 }
 
-function wouldDestroy({ address }: Match, message: string, fix: string): Finding {
+function wouldDestroy({ address }: ResourceMatch, message: string, fix: string): Finding {
   return { code: "terraform-may-destroy", severity: "warning", address, message, fix };
 }
 
-export function otherPolicyFinding(match: Match): Finding {
+export function otherPolicyFinding(match: ResourceMatch): Finding {
   return wouldDestroy(
     match,
     `The file does not give the entry the policy of ${match.resource.address}, so that stays Terraform's. Terraform destroys it if it leaves the code with the entry, and an apply of the file may remove it.`,
@@ -97,7 +104,7 @@ export function otherPolicyFinding(match: Match): Finding {
   );
 }
 
-export function editFindings(match: Match, staying: Staying): Finding[] {
+export function editFindings(match: ResourceMatch, staying: RetainedResources): Finding[] {
   const { resource } = match;
   const call = callToRemove(resource, staying);
   const later = [...(isCounted(call) ? (staying.keys.get(call.block) ?? []) : [])];

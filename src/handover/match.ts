@@ -1,5 +1,6 @@
 import { type Address, addressOf, workloadKey } from "../model/address.ts";
 import { parseArn, principalKey } from "../model/arn.ts";
+import { statedAccount } from "../model/config-parts.ts";
 import type { AccessEntryConfig, ClusterConfig } from "../model/config.ts";
 import { declaredAssociations } from "../model/declared-roles.ts";
 import { Failure } from "../model/failure.ts";
@@ -13,31 +14,27 @@ export const ENTRY = "aws_eks_access_entry";
 export const POLICY = "aws_eks_access_policy_association";
 export const ASSOCIATION = "aws_eks_pod_identity_association";
 
-export interface Match {
+export interface ResourceMatch {
   resource: Resource;
   address: Address;
 }
 
-export interface Matches {
-  declared: Match[];
+export interface ResourceMatches {
+  declared: ResourceMatch[];
   /** Policy associations of a declared entry that the file does not give it. */
-  otherPolicies: Match[];
+  otherPolicies: ResourceMatch[];
 }
 
 /** Each part is empty where the state does not tell. */
-interface Place {
+interface RegionAndAccount {
   region: string;
   account: string;
 }
 
-function placeOf(resource: Resource): Place {
+function placeOf(resource: Resource): RegionAndAccount {
   const arns = ["access_entry_arn", "association_arn", "arn"].map((name) => textAt(resource, name));
   const arn = parseArn(arns.find(Boolean) ?? "");
   return { region: arn?.region || textAt(resource, "region"), account: arn?.account ?? "" };
-}
-
-export function accountOf({ expectAccount, assumeRoleArn = "" }: ClusterConfig): string | undefined {
-  return expectAccount ?? parseArn(assumeRoleArn)?.account;
 }
 
 function mayAgree(left: string | undefined, right: string | undefined): boolean {
@@ -45,9 +42,9 @@ function mayAgree(left: string | undefined, right: string | undefined): boolean 
 }
 
 /** False if the resource shows another region or account than the cluster's. */
-export function isWith(config: ClusterConfig, resource: Resource): boolean {
+export function mayBelongTo(config: ClusterConfig, resource: Resource): boolean {
   const { region, account } = placeOf(resource);
-  return mayAgree(region, config.region) && mayAgree(account, accountOf(config));
+  return mayAgree(region, config.region) && mayAgree(account, statedAccount(config));
 }
 
 function narrowed(candidates: Resource[], test: (candidate: Resource) => boolean): Resource[] {
@@ -55,12 +52,12 @@ function narrowed(candidates: Resource[], test: (candidate: Resource) => boolean
 }
 
 /** A policy association has no ARN, and before provider 6 no region, so its entry has to say where it is. */
-function isPolicyWith(config: ClusterConfig, policy: Resource, entries: Resource[]): boolean {
-  if (!isWith(config, policy)) return false;
+function policyBelongsTo(config: ClusterConfig, policy: Resource, entries: Resource[]): boolean {
+  if (!mayBelongTo(config, policy)) return false;
   const inRegion = entries.filter((entry) => mayAgree(placeOf(entry).region, placeOf(policy).region));
   const ofProvider = narrowed(inRegion, ({ provider }) => provider === policy.provider);
   const nearest = narrowed(ofProvider, ({ module }) => module === policy.module);
-  const answers = new Set(nearest.map((entry) => isWith(config, entry)));
+  const answers = new Set(nearest.map((entry) => mayBelongTo(config, entry)));
   if (answers.size < 2) return !answers.has(false);
   throw new Failure(
     "ambiguous-state",
@@ -83,14 +80,14 @@ function entryFinder({ accessEntries = [] }: ClusterConfig): (arn: string) => Ac
   return (arn) => keysNaming(arn).flatMap((key) => byKey.get(key) ?? [])[0];
 }
 
-export function matchCluster(config: ClusterConfig, state: Resource[]): Matches {
+export function matchCluster(config: ClusterConfig, state: Resource[]): ResourceMatches {
   const named = state.filter((resource) => textAt(resource, "cluster_name") === config.name);
   const ofType = (type: string): Resource[] => named.filter((resource) => resource.type === type);
   const principalOf = (resource: Resource): string => textAt(resource, "principal_arn");
-  const isHere = (resource: Resource): boolean => isWith(config, resource);
+  const isHere = (resource: Resource): boolean => mayBelongTo(config, resource);
   requireOneAccount(config, [...ofType(ENTRY), ...ofType(ASSOCIATION)].filter(isHere));
 
-  const matches: Matches = { declared: [], otherPolicies: [] };
+  const matches: ResourceMatches = { declared: [], otherPolicies: [] };
   const declaredEntry = entryFinder(config);
   const entries = groupBy(ofType(ENTRY), (entry) => principalKey(principalOf(entry)));
   for (const resource of [...ofType(ENTRY).filter(isHere), ...ofType(POLICY)]) {
@@ -98,7 +95,7 @@ export function matchCluster(config: ClusterConfig, state: Resource[]): Matches 
     if (!entry) continue;
     const match = { resource, address: addressOf("access-entry", entry.principalArn) };
     if (resource.type === ENTRY) matches.declared.push(match);
-    else if (isPolicyWith(config, resource, entries.get(principalKey(principalOf(resource))) ?? [])) {
+    else if (policyBelongsTo(config, resource, entries.get(principalKey(principalOf(resource))) ?? [])) {
       const isDeclared = entry.policies?.some(
         ({ policyArn }) => policyArn === textAt(resource, "policy_arn"),
       );

@@ -1,9 +1,10 @@
 import { type Address, addressOf, AUTH_MODE, workloadKey } from "../model/address.ts";
 import { nameInArn, parseArn } from "../model/arn.ts";
+import { statedAccount } from "../model/config-parts.ts";
 import type { ClusterConfig, RoleChoice } from "../model/config.ts";
 import { declaredAssociations, declaredIrsa } from "../model/declared-roles.ts";
 import type { Finding } from "../model/plan.ts";
-import { accountOf, isWith } from "./match.ts";
+import { mayBelongTo } from "./match.ts";
 import { type Resource, textAt } from "./state.ts";
 
 /* What stays Terraform's after a hand-over, and that idrecon writes too. */
@@ -34,7 +35,7 @@ function namedRoles(config: ClusterConfig): Map<string, NamedRole> {
       const name = nameInArn(role.arn).toLowerCase();
       if (!roles.has(name)) roles.set(name, { ...named, hasPolicies: false });
     } else if (role.make.roleName) {
-      const made = { address: madeAt, account: accountOf(config), hasPolicies: true };
+      const made = { address: madeAt, account: statedAccount(config), hasPolicies: true };
       roles.set(role.make.roleName.toLowerCase(), made);
     }
   };
@@ -96,7 +97,7 @@ function ofKubernetes(resource: Resource, config: ClusterConfig): Overwrite | un
 
 function ofEks(resource: Resource, config: ClusterConfig): Overwrite | undefined {
   const isOnCluster = (attribute: string): boolean =>
-    textAt(resource, attribute) === config.name && isWith(config, resource);
+    textAt(resource, attribute) === config.name && mayBelongTo(config, resource);
   if (resource.type === "aws_eks_cluster" && isOnCluster("name")) {
     const mode = textAt(resource, "access_config", "authentication_mode");
     if (!mode || (config.authenticationMode ?? mode) === mode) return undefined;

@@ -14,7 +14,7 @@ export interface Resource extends Instance {
   values: JsonObject;
 }
 
-const DEEPEST_NESTING = 200;
+const MAX_NESTING = 200;
 
 const identifier = z.string().regex(IDENTIFIER, "it is not a name");
 const modulePath = z.string().regex(MODULE_PATH, "it is not a module's address");
@@ -60,8 +60,8 @@ function notAState(file: string, cause: string): Failure {
 
 function parseJson(text: string, file: string): unknown {
   if (text.trim() === "") throw notAState(file, "it is empty");
-  if (isNestedDeeperThan(DEEPEST_NESTING, text))
-    throw notAState(file, `it is nested more than ${DEEPEST_NESTING} levels deep`);
+  if (isNestedDeeperThan(MAX_NESTING, text))
+    throw notAState(file, `it is nested more than ${MAX_NESTING} levels deep`);
   try {
     return JSON.parse(text);
   } catch {

@@ -2,7 +2,7 @@ import type { Address } from "../model/address.ts";
 import type { ClusterConfig } from "../model/config.ts";
 import type { Finding, RunError } from "../model/plan.ts";
 import { terraformFile } from "./blocks.ts";
-import { codeEdits, editFindings, indexStaying, otherPolicyFinding } from "./code-edits.ts";
+import { codeEdits, editFindings, indexRetained, otherPolicyFinding } from "./code-edits.ts";
 import { matchCluster } from "./match.ts";
 import { overwriteFindings } from "./overwrites.ts";
 import type { Resource } from "./state.ts";
@@ -43,7 +43,7 @@ export function handOver(configs: ClusterConfig[], state: Resource[]): Handover 
   const matched = configs.map((config) => ({ config, ...matchCluster(config, state) }));
   const declaredResources = new Set(matched.flatMap(({ declared }) => declared.map((each) => each.resource)));
   const leaving = state.filter((resource) => declaredResources.has(resource));
-  const staying = indexStaying(state.filter((resource) => !declaredResources.has(resource)));
+  const staying = indexRetained(state.filter((resource) => !declaredResources.has(resource)));
   const clusters = matched.map(({ config, declared, otherPolicies }) => ({
     name: config.name,
     region: config.region,

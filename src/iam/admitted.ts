@@ -16,7 +16,7 @@ export interface AdmittedAccounts {
 }
 
 /** No ServiceAccount can have this name, so no policy names it. */
-const STRANGER = subjectOf("(any)/(any)");
+const UNNAMED_SUBJECT = subjectOf("(any)/(any)");
 
 /** The cluster's ServiceAccounts that may get in by IRSA, found by asking the evaluator about each one named. */
 export function admittedAccounts(
@@ -34,7 +34,7 @@ export function admittedAccounts(
   const named = (operator: RegExp): string[] =>
     sortedSet(tests.flatMap((test) => (operator.test(parseOperator(test.operator).name) ? test.values : [])));
   return {
-    every: admits(STRANGER),
+    every: admits(UNNAMED_SUBJECT),
     patterns: named(/Like$/).filter(hasWildcard).filter(admits),
     subjects: named(/^String/).filter((subject) => !hasWildcard(subject) && admits(subject)),
   };

@@ -3,9 +3,9 @@ import { inAddressRange } from "./ip-range.ts";
 import { type Context, isUnresolved, type Matching, matchesValue } from "./patterns.ts";
 import type { ConditionTest } from "./statement.ts";
 
-type Comparison = (expected: string, actual: string, variables?: Context) => Truth;
+type Comparator = (expected: string, actual: string, variables?: Context) => Truth;
 
-function text(matching: Matching): Comparison {
+function text(matching: Matching): Comparator {
   return (expected, actual, variables) => matchesValue(expected, actual, matching, variables);
 }
 
@@ -17,7 +17,7 @@ const ORDERS: Record<string, (difference: number) => boolean> = {
   GreaterThanEquals: (difference) => difference >= 0,
 };
 
-function ordered(family: string, read: (value: string) => number): [string, Comparison][] {
+function ordered(family: string, read: (value: string) => number): [string, Comparator][] {
   return Object.entries(ORDERS).map(([order, holds]) => [
     family + order,
     (expected, actual) => (isUnresolved(expected) ? undefined : holds(read(actual) - read(expected))),
@@ -30,7 +30,7 @@ function timeOf(value: string): number {
 }
 
 /** By the operator's name, without `Not`, `IfExists` and the set prefixes. */
-const COMPARISONS = new Map<string, Comparison>([
+const COMPARISONS = new Map<string, Comparator>([
   ["StringEquals", text("exact")],
   ["StringEqualsIgnoreCase", text("ignore-case")],
   ["StringLike", text("glob")],

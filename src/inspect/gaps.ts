@@ -44,7 +44,7 @@ export class Gaps {
     return undefined;
   }
 
-  /** For code that does without what it cannot read. */
+  /** Runs code that tolerates failed reads, and records each of them as a gap. */
   watch<T>(snapshot: Snapshot, compute: (watched: Snapshot) => T): T {
     const [value, failures] = withFailures(snapshot, compute);
     for (const { fact, error } of failures) this.add(fact.name, error.message);

@@ -41,12 +41,12 @@ export function unknown(code: Code, message: string, fix?: string): Check {
   return { status: "unknown", code, message, fix };
 }
 
-export type Step = [name: string, look: () => Check | Check[]];
+export type CheckStep = [name: string, run: () => Check | Check[]];
 
-/** Takes every step, so that neither a broken link nor an unreadable one hides those after it. */
-export function walk(steps: Step[]): Link[] {
-  return mapTogether(steps, ([name, look]): Link[] => {
-    const checks = attempt(look);
+/** Runs every check, so that neither a broken link nor an unreadable one hides those after it. */
+export function walk(steps: CheckStep[]): Link[] {
+  return mapTogether(steps, ([name, run]): Link[] => {
+    const checks = attempt(run);
     if (checks instanceof Unreadable) {
       return [{ name, status: NOT_CHECKED, code: NOT_CHECKED, message: checks.message }];
     }

@@ -12,6 +12,7 @@ import {
   serviceAccountIndexFact,
 } from "../kinds/service-account/live.ts";
 import { clusterOfStack, clusterStacksFact, type LiveStack } from "../kinds/stack/live.ts";
+import { samePrincipal } from "../model/arn.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Gaps } from "./gaps.ts";
 
@@ -73,4 +74,12 @@ export function liveObjects(gaps: Gaps, snapshot: Snapshot): LiveObjects {
 /** The ARN of each role that a ServiceAccount, an association or an add-on names. */
 export function boundRoleArns(live: LiveObjects): string[] {
   return workloadUses(live).map(({ role }) => role);
+}
+
+/** The add-ons that have an IRSA role which no ServiceAccount is seen to name. */
+export function addonsWithUnseenRole({ addons, annotated }: LiveObjects): LiveAddon[] {
+  return addons.filter(
+    ({ irsaRoleArn }) =>
+      irsaRoleArn && !annotated.some((account) => samePrincipal(annotatedRole(account), irsaRoleArn)),
+  );
 }

@@ -50,24 +50,24 @@ async function withFleet<T>(
 ): Promise<T> {
   const { signal, timeoutMs = DEFAULT_TIMEOUT_MS, concurrency = DEFAULT_CONCURRENCY } = options;
   const { assumeRoleArn, expectAccount, cfnRoleArn, mfaCodeProvider } = options;
-  const reach = await reachOf(options);
+  const aws = await awsSettingsOf(options);
   const kubeconfig = await kubeconfigOf(options, declaration, options.env ?? processEnvironment());
 
   const lifetime = new Lifetime(Math.min(timeoutMs, MAX_TIMEOUT_MS));
-  const network = { ...reach.network, closing: lifetime.ended };
+  const network = { ...aws.network, closing: lifetime.ended };
   const interrupt = (): void => lifetime.stop("The run was interrupted");
   signal?.addEventListener("abort", interrupt);
   if (signal?.aborted) interrupt();
   try {
     const settings = { network, lifetime, concurrency, kubeconfig, assumeRoleArn, expectAccount, cfnRoleArn };
-    return await work(connectFleet(declaration, { ...reach, ...settings, mfaCodeProvider }));
+    return await work(connectFleet(declaration, { ...aws, ...settings, mfaCodeProvider }));
   } finally {
     signal?.removeEventListener("abort", interrupt);
     lifetime.end();
   }
 }
 
-async function reachOf({
+async function awsSettingsOf({
   env = processEnvironment(),
   profile,
   credentials,

@@ -12,14 +12,14 @@ import { nameInArn, samePrincipal } from "../model/arn.ts";
 import { MIGRATED_MARK } from "../model/ownership.ts";
 import { mapTogether, type Snapshot } from "../model/snapshot.ts";
 import type { Candidate } from "./candidates.ts";
-import { halfMigrated, isStranded } from "./stranded.ts";
+import { halfMigrated, isInterrupted } from "./stranded.ts";
 
 /** Each association, and each workload whose migration stopped short of one. */
 export function rollbackCandidates(snapshot: Snapshot): Candidate[] {
   snapshot.expect(clusterStacksFact);
   const associated = liveAssociations(snapshot).map(({ key, roleArn, addon }) => ({ key, roleArn, addon }));
   const begun = mapTogether(halfMigrated(snapshot), (user) =>
-    samePrincipal(irsaRoleOf(user, snapshot), user.roleArn) || isStranded(user, snapshot) ? [user] : [],
+    samePrincipal(irsaRoleOf(user, snapshot), user.roleArn) || isInterrupted(user, snapshot) ? [user] : [],
   );
   return [...associated, ...begun.flat()];
 }

@@ -17,7 +17,7 @@ import type { Candidate } from "./candidates.ts";
 import { trustTarget } from "./role-trust.ts";
 import { audienceOf } from "./rollback-candidates.ts";
 
-interface Subject {
+interface TokenSubject {
   key: WorkloadKey;
   audience: string;
 }
@@ -52,7 +52,7 @@ export function irsaTrustGoal(users: Candidate[], options: ReconcileOptions, sna
 function trustingIrsa(
   trust: JsonObject[],
   provider: string,
-  subjects: Subject[],
+  subjects: TokenSubject[],
   origin: RoleOrigin | undefined,
 ): JsonObject[] {
   // A condition that cannot be judged is its author's limit, which a second statement would lift.

@@ -25,7 +25,7 @@ export function halfMigrated(snapshot: Snapshot): RoleUser[] {
 }
 
 /** eksctl's migration makes the association last, after it has taken away the OIDC trust and the annotation. */
-export function isStranded({ key, roleArn }: RoleUser, snapshot: Snapshot): boolean {
+export function isInterrupted({ key, roleArn }: RoleUser, snapshot: Snapshot): boolean {
   if (!isUnbound(key, snapshot) || !isLocalPrincipal(roleArn, snapshot)) return false;
   const cluster = snapshot.get(clusterFact);
   const trust = snapshot.get(roleFact, nameInArn(roleArn))?.trust ?? [];
@@ -40,7 +40,7 @@ function isUnbound(key: WorkloadKey, snapshot: Snapshot): boolean {
   return account !== undefined && !annotatedRole(account) && !snapshot.get(associationFact, key);
 }
 
-/** Those that their stack confirms, or that are among the `declared` IRSA roles. */
+/** The workloads whose migration stopped halfway, found by their stack or among the `declared` IRSA roles. */
 export function strandedWorkloads(declared: Map<string, RoleChoice>, snapshot: Snapshot): RoleUser[] {
   const accounts = [...declared].filter(([name]) => name.includes("/"));
   const inFile = mapTogether(accounts, ([key, role]): RoleUser[] => {
@@ -52,5 +52,5 @@ export function strandedWorkloads(declared: Map<string, RoleChoice>, snapshot: S
     return roleArn ? [{ key, roleArn }] : [];
   }).flat();
   const byKey = new Map([...halfMigrated(snapshot), ...inFile].map((user) => [user.key, user]));
-  return mapTogether(byKey.values(), (user) => (isStranded(user, snapshot) ? [user] : [])).flat();
+  return mapTogether(byKey.values(), (user) => (isInterrupted(user, snapshot) ? [user] : [])).flat();
 }

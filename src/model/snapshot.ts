@@ -28,6 +28,9 @@ export interface Snapshot {
   expect(fact: Fact, key?: string): void;
 }
 
+/** Runs pure code against one cluster, reading the facts that it asks for. */
+export type Settle = <T>(compute: (snapshot: Snapshot) => T) => Promise<T>;
+
 export class Unreadable extends Error {
   /** The read was refused, which trying again will not change. */
   readonly denied: boolean;

@@ -9,7 +9,7 @@ const ATTEMPT_LIMIT_MS = 30_000;
 export interface CallerOptions {
   lifetime: Lifetime;
   pacer: Pacer;
-  /** Hears of each attempt, for `-v`. */
+  /** Called after each attempt, for `-v`. */
   trace?: (line: string) => void;
 }
 

@@ -1,11 +1,12 @@
 const FIRST_WINDOW = 48;
-/** No call follows the first window's until this many have passed, as a low limit would refuse those too. */
-const PROOF = 24;
+/** No call follows the first window until this many have succeeded, as a low limit would throttle those too. */
+const SUCCESSES_BEFORE_WIDENING = 24;
 /** Calls a second after the first throttle, unless more than that have just succeeded. */
 const FIRST_RATE = 16;
-const SLOWEST_RATE = 0.5;
+const MIN_RATE = 0.5;
 const RATE_CUT = 0.8;
 const GROWTH_PER_SECOND = 0.12;
+const TIMER_SLACK_MS = 20;
 
 /** Given back with the outcome of the call that it admitted. */
 export type Release = (throttled: boolean) => void;
@@ -15,7 +16,7 @@ export type Release = (throttled: boolean) => void;
  * until the first throttle, and from then on spaces calls at a rate that throttles cut and successes raise.
  */
 export class Pacer {
-  private readonly widest: number;
+  private readonly maxWindow: number;
   private window: number;
   private inFlight = 0;
   /** Calls a second; undefined until the first throttle. */
@@ -27,9 +28,9 @@ export class Pacer {
   private timer: NodeJS.Timeout | undefined;
   private open = false;
 
-  constructor(widest: number) {
-    this.widest = widest;
-    this.window = Math.min(FIRST_WINDOW, widest);
+  constructor(maxWindow: number) {
+    this.maxWindow = maxWindow;
+    this.window = Math.min(FIRST_WINDOW, maxWindow);
   }
 
   admit(urgent: boolean): Promise<Release> {
@@ -59,12 +60,12 @@ export class Pacer {
     if (this.inFlight >= this.window) return false;
     if (this.rate === undefined) {
       const passed = this.recentSuccesses.length;
-      return passed >= PROOF || passed + this.inFlight < FIRST_WINDOW;
+      return passed >= SUCCESSES_BEFORE_WIDENING || passed + this.inFlight < FIRST_WINDOW;
     }
     const now = performance.now();
     if (now >= this.nextStartAt) {
       // Timers fire late; a little of that is made up, so that the rate is the one intended.
-      this.nextStartAt = Math.max(this.nextStartAt, now - 20) + 1000 / this.rate;
+      this.nextStartAt = Math.max(this.nextStartAt, now - TIMER_SLACK_MS) + 1000 / this.rate;
       return true;
     }
     this.timer ??= setTimeout(() => {
@@ -82,7 +83,7 @@ export class Pacer {
   }
 
   private speedUp(): void {
-    this.window = Math.min(this.window + 1, this.widest);
+    this.window = Math.min(this.window + 1, this.maxWindow);
     if (this.rate === undefined) {
       this.recentSuccesses.push(performance.now());
       if (this.recentSuccesses.length > 4000) this.recentSuccesses = this.recentSuccesses.slice(-2000);
@@ -98,7 +99,7 @@ export class Pacer {
     const now = performance.now();
     const lastSecond = this.recentSuccesses.filter((at) => at > now - 1000).length;
     const rate = this.rate === undefined ? Math.max(lastSecond, FIRST_RATE) : this.rate * RATE_CUT;
-    this.rate = Math.max(rate, SLOWEST_RATE);
+    this.rate = Math.max(rate, MIN_RATE);
     this.lastCutAt = now;
     this.nextStartAt = now + 1000 / this.rate;
   }

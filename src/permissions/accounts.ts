@@ -17,7 +17,7 @@ export interface ClusterNeeds {
 export function accountPermissions(fleet: ClusterNeeds[]): AccountPermissions[] {
   const accounts = groupBy(fleet, ({ config }) => new ClusterArns(config).iam("root"));
   return [...accounts.values()].map((members) => {
-    const { partition, account } = new ClusterArns((members[0] as ClusterNeeds).config);
+    const { partition, account } = new ClusterArns(members[0].config);
     const clusters = members.map(({ permissions }) => permissions);
     const caller = byCommand(clusters, ({ iam }) => iam);
     const stacks = byCommand(clusters, ({ cloudFormationRole }) => cloudFormationRole);

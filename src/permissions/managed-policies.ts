@@ -33,7 +33,7 @@ function sizeOf(statements: Statement[]): number {
 function mergeResources(statements: Statement[]): Statement[] {
   const groups = groupBy(statements, (statement) => stableJson({ ...statement, Resource: [] }));
   return [...groups.values()].map((group) => ({
-    ...(group[0] as Statement),
+    ...group[0],
     Resource: sortedSet(group.flatMap(({ Resource }) => Resource)),
   }));
 }
@@ -44,7 +44,7 @@ function mergeValuesOf(statements: Statement[], key: string): Statement[] {
   );
   return [...groups.values()].flatMap((group) => {
     const values = sortedSet(group.flatMap((statement) => valuesOf(statement, key)));
-    return group.length > 1 ? withValues(group[0] as Statement, key, values) : group;
+    return group.length > 1 ? withValues(group[0], key, values) : group;
   });
 }
 

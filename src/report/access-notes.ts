@@ -70,7 +70,7 @@ function describe(changes: GrantChange[], kept: Grant[]): { what: string; change
   ];
 }
 
-const NEW_WAYS_IN: Partial<Record<ReturnType<typeof kindOf>, string>> = {
+const MIGRATION_NOTES: Partial<Record<ReturnType<typeof kindOf>, string>> = {
   "access-entry": "an access entry, for the access that it already has",
   "pod-identity": "an association, for the access that it already has",
 };
@@ -82,7 +82,7 @@ function moveNotes(diff: AccessDiff, changes: Change[]): AccessNote[] {
   );
   for (const { subject } of diff.changes) keeping.delete(subject);
   return changes.flatMap(({ address, action }): AccessNote[] => {
-    const what = NEW_WAYS_IN[kindOf(address)];
+    const what = MIGRATION_NOTES[kindOf(address)];
     const subject = keyOf(address);
     return what && action === "create" && keeping.has(subject)
       ? [{ address, subject, direction: "gains", what, risks: [] }]

@@ -14,13 +14,13 @@ export interface AwsGrantLine {
 }
 
 const AWS_POLICY = /^arn:[^:]+:iam::aws:policy\/(?:.*\/)?([^/]+)$/;
-const MOST_STATEMENTS = 3;
+const MAX_STATEMENTS = 3;
 
 /** One subject's gains, or its losses, in words that read after "gains" and after "loses". */
 export function describeAwsGrants(grants: AwsGrant[]): AwsGrantLine[] {
   return [...groupBy(grants, (grant) => `${headingOf(grant)}\n${caveatsOf(grant)}`).values()].flatMap(
     (group) => {
-      const [first] = group as [AwsGrant];
+      const [first] = group;
       const heading = headingOf(first);
       const lines = heading === undefined ? statementLines(group) : [{ what: heading, grants: group }];
       return lines.map((line) => ({ ...line, what: line.what + caveatsOf(first) }));
@@ -81,7 +81,7 @@ function statementLines(grants: AwsGrant[]): AwsGrantLine[] {
   };
   const broad = grants.filter(isBroad).map(lineOf);
   const narrow = grants.filter((grant) => !isBroad(grant));
-  if (narrow.length <= MOST_STATEMENTS) return [...broad, ...narrow.map(lineOf)];
+  if (narrow.length <= MAX_STATEMENTS) return [...broad, ...narrow.map(lineOf)];
   const actions = sortedSet(narrow.flatMap(({ statement }) => textsIn(statement?.Action)));
   const services = sortedSet(actions.map((action) => action.replace(/:.*/, "")));
   const what = `${countOf(actions.length, "action")} of ${services.join(", ")}, in ${narrow.length} statements`;

@@ -14,11 +14,11 @@ import { OWNER_MARK } from "../model/ownership.ts";
 import type { Action, Change, Field } from "../model/plan.ts";
 import { type Clause, clausesOf, clauseText, isStatement } from "./statements.ts";
 
-export type Sign = "+" | "-" | "~" | "#";
+export type DiffSymbol = "+" | "-" | "~" | "#";
 
-/** One line of a change's detail, not yet escaped. The terminal and Markdown each dress it their way. */
+/** One line of a change's detail, not yet escaped. The terminal and Markdown renderers each format it. */
 export interface DetailLine {
-  sign: Sign;
+  sign: DiffSymbol;
   depth: number;
   text: string;
   /** It carries on the element above it. */
@@ -62,14 +62,14 @@ export function elementText(element: Json): string {
     .join("; ");
 }
 
-function elementLines(sign: Sign, element: Json): DetailLine[] {
+function elementLines(sign: DiffSymbol, element: Json): DetailLine[] {
   const whole = elementText(element);
   const texts =
     isStatement(element) && whole.length > LIST_WIDTH ? clausesOf(element).flatMap(wrapped) : [whole];
   return texts.map((text, index) => ({ sign, depth: 1, text, continues: index > 0 }));
 }
 
-function signOf({ from, to }: Field): Sign {
+function signOf({ from, to }: Field): DiffSymbol {
   if (from === null) return "+";
   return to === null ? "-" : "~";
 }

@@ -1,7 +1,7 @@
 /* How a report names several clusters at once. Text and Markdown each give their way to write a name. */
 import { groupBy } from "../model/group.ts";
 import type { ClusterReport } from "../model/plan.ts";
-import { clusterCounts, clusterPlace, isSettled } from "./summary.ts";
+import { clusterCounts, clusterPlace, hasNoChanges } from "./summary.ts";
 
 export interface Spelling {
   name(text: string): string;
@@ -35,7 +35,9 @@ export interface CountLine {
 
 /** Clusters with the same counts share a line, and so do all those with no change. */
 export function countLines(clusters: ClusterReport[], applied: boolean): CountLine[] {
-  const groups = groupBy(clusters, (cluster) => (isSettled(cluster) ? "" : clusterCounts(cluster, applied)));
+  const groups = groupBy(clusters, (cluster) =>
+    hasNoChanges(cluster) ? "" : clusterCounts(cluster, applied),
+  );
   return [...groups].map(([counts, members]) => {
     const [first] = members;
     if (members.length === 1 || first.changes.length === 0)

@@ -1,4 +1,4 @@
-/* Says once what several clusters' reports say alike. */
+/* Groups the changes, notes and findings that several clusters have in common, so that each is shown once. */
 import { groupBy } from "../model/group.ts";
 import type { Change, ClusterReport, Finding } from "../model/plan.ts";
 import { needsCloseLook } from "./access-notes.ts";
@@ -105,7 +105,7 @@ function fold<Item>(clusters: ClusterReport[], itemsOf: (cluster: ClusterReport)
   return folded.sort((left, right) => left.index - right.index);
 }
 
-/** A wording may have been chosen for clusters that a larger group has since taken, and be needless without them. */
+/** Drops the variables if the remaining members are identical anyway, as after a larger group took the others. */
 function plainest<Item>(
   first: Generalized<Item> & { literal: Item },
   members: { literal: Item }[],

@@ -5,7 +5,7 @@ import { terminalText } from "./escape.ts";
 import type { Paint, Style } from "./paint.ts";
 
 /** A change that has started and not finished. */
-export interface Running {
+export interface RunningChange {
   name: string;
   action?: Action;
   since: number;
@@ -26,8 +26,8 @@ const RESULT_STYLES: Record<Result, Style> = {
   skipped: "yellow",
 };
 const VERB_WIDTH = 9;
-const LEAST_MESSAGE_WIDTH = 10;
-const MOST_LIVE_LINES = 8;
+const MIN_MESSAGE_WIDTH = 10;
+const MAX_LIVE_LINES = 8;
 const NAMES_IN_HEARTBEAT = 3;
 const SPINNER = "|/-\\";
 const SPIN_MS = 200;
@@ -62,8 +62,8 @@ function shortened(text: string, columns: number): string {
   return `${head}...${reversed(within(reversed(text), columns - 3 - columnsOf(head)))}`;
 }
 
-function oldest(running: Map<string, Running>, count: number): Running[] {
-  const items: Running[] = [];
+function oldest(running: Map<string, RunningChange>, count: number): RunningChange[] {
+  const items: RunningChange[] = [];
   for (const item of running.values()) {
     if (items.length === count) break;
     items.push(item);
@@ -71,7 +71,7 @@ function oldest(running: Map<string, Running>, count: number): Running[] {
   return items;
 }
 
-export function runningText({ name, action, message }: Running): string {
+export function runningText({ name, action, message }: RunningChange): string {
   const verb = message === undefined && action ? UNDER_WAY[action] : "waiting";
   return `${verb.padEnd(VERB_WIDTH)} ${terminalText(message ? `${name}: ${message}` : name)}`;
 }
@@ -91,7 +91,7 @@ export function finishedLine(
   return `${paint(RESULT_STYLES[result], verb.padEnd(VERB_WIDTH))} ${terminalText(name)}${took}${cause}`;
 }
 
-export function heartbeatLine(running: Map<string, Running>, now: number): string {
+export function heartbeatLine(running: Map<string, RunningChange>, now: number): string {
   const named = oldest(running, NAMES_IN_HEARTBEAT).map(
     ({ name, since }) => `${name} (${elapsedText(now - since)})`,
   );
@@ -99,26 +99,26 @@ export function heartbeatLine(running: Map<string, Running>, now: number): strin
   return terminalText(`still working on ${countOf(running.size, "change")}: ${named.join(", ")}${more}`);
 }
 
-function liveLine({ name, action, since, message }: Running, now: number, columns: number): string {
+function liveLine({ name, action, since, message }: RunningChange, now: number, columns: number): string {
   const spinner = SPINNER.charAt(Math.floor((now - since) / SPIN_MS) % SPINNER.length);
   const lead = `${(action ? UNDER_WAY[action] : "waiting").padEnd(VERB_WIDTH)} `;
   const clock = ` ${spinner} ${elapsedText(now - since)}`;
   const address = shortened(terminalText(name), columns - lead.length - clock.length);
   const line = lead + address + clock;
   const room = columns - columnsOf(line);
-  if (!message || room < LEAST_MESSAGE_WIDTH) return line;
+  if (!message || room < MIN_MESSAGE_WIDTH) return line;
   const status = `  ${terminalText(message)}`;
   return line + (columnsOf(status) <= room ? status : `${within(status, room - 3)}...`);
 }
 
 /** The longest-running changes, in lines that neither wrap nor scroll, so that they can be erased. */
 export function liveLines(
-  running: Map<string, Running>,
+  running: Map<string, RunningChange>,
   now: number,
   screen: { columns: number; rows: number },
 ): string[] {
   const columns = screen.columns - 1;
-  const room = Math.min(MOST_LIVE_LINES, screen.rows - 1);
+  const room = Math.min(MAX_LIVE_LINES, screen.rows - 1);
   if (room < 1) return [];
   const shown = oldest(running, running.size > room ? room - 1 : room);
   const lines = shown.map((item) => liveLine(item, now, columns));

@@ -74,7 +74,7 @@ function countErrorFindings(clusters: ClusterReport[]): number {
 }
 
 /** A cluster with no objects may be one that could not be read. */
-export function isSettled(cluster: ClusterReport): boolean {
+export function hasNoChanges(cluster: ClusterReport): boolean {
   const { changes } = cluster;
   return changes.length > 0 && !changes.some(isPending) && countErrorFindings([cluster]) === 0;
 }
@@ -89,18 +89,18 @@ export function clusterCounts(cluster: ClusterReport, applied: boolean): string 
 }
 
 /** The sentence that closes a report. */
-export interface Verdict {
+export interface Conclusion {
   complete: boolean;
   title: string;
   detail: string;
 }
 
-export function verdictOf(report: Report, applied: boolean): Verdict {
+export function verdictOf(report: Report, applied: boolean): Conclusion {
   const verdict = verdictOfChanges(report, applied);
   return report.since ? { ...verdict, detail: `${verdict.detail} ${report.since.message}` } : verdict;
 }
 
-function verdictOfChanges(report: Report, applied: boolean): Verdict {
+function verdictOfChanges(report: Report, applied: boolean): Conclusion {
   const changes = report.clusters.flatMap((cluster) => cluster.changes);
   const errors = report.errors.length + countErrorFindings(report.clusters);
   if (errors > 0 && changes.length === 0) {

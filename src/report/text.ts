@@ -6,8 +6,8 @@ import {
   changesOnlyMark,
   type DetailLine,
   detailLines,
+  type DiffSymbol,
   outcomeText,
-  type Sign,
 } from "./change-lines.ts";
 import { countLines, placedNames, shortNames, type Spelling } from "./cluster-lists.ts";
 import { terminalText } from "./escape.ts";
@@ -25,7 +25,7 @@ const ACTION_MARKS: Record<Action, Mark> = {
   replace: ["-/+", "magenta"],
   delete: ["-", "red"],
 };
-const SIGN_STYLES: Record<Sign, Style> = { "+": "green", "-": "red", "~": "yellow", "#": "dim" };
+const SIGN_STYLES: Record<DiffSymbol, Style> = { "+": "green", "-": "red", "~": "yellow", "#": "dim" };
 
 function paragraphs(parts: string[]): string {
   return parts.filter(Boolean).join("\n\n");
@@ -123,7 +123,7 @@ function resultSections(part: Part, options: TextOptions): string[] {
 }
 
 const SPELLING: Spelling = { name: terminalText, place: terminalText };
-const WIDEST_NAME_COLUMN = 72;
+const MAX_NAME_WIDTH = 72;
 
 function partHeading(
   { clusters, differing, hasVariables }: Part,
@@ -149,7 +149,7 @@ function fleetText(all: ClusterReport[], applied: boolean): string {
   }));
   const width = Math.max(
     0,
-    ...lines.map(({ names }) => names.length).filter((length) => length <= WIDEST_NAME_COLUMN),
+    ...lines.map(({ names }) => names.length).filter((length) => length <= MAX_NAME_WIDTH),
   );
   return lines.map(({ names, counts }) => `  ${names.padEnd(width)}  ${counts}`).join("\n");
 }

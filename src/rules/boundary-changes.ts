@@ -6,7 +6,7 @@ import type { Grant, GrantChange, SubjectGrants } from "../model/grant.ts";
 import { stableJson } from "../model/json.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 
-/** With `formerBoundary`, it is held already, and only a rule that the former boundary met may object to it. */
+/** With `formerBoundary` the grant is not new, so only a rule that passed under the former boundary may refuse it. */
 export interface JudgedGain extends GrantChange {
   formerBoundary?: string;
 }

@@ -65,16 +65,16 @@ export function judgeGains(
       return (files.length > 0 ? files : [""]).map((file) => ({ ...own, address, file }));
     });
     return rules.rules.flatMap((rule) => {
-      const standing = views.filter((view) => {
+      const unwaived = views.filter((view) => {
         if (!rule.matches(view)) return false;
         if (gain.formerBoundary && rule.matches({ ...view, boundary: gain.formerBoundary })) return false;
         const waiver = waiverFor(rules, rule, view.address);
         if (waiver) waived.push(waivedFinding(waiver, view.address));
         return !waiver;
       });
-      if (standing.length === 0) return [];
+      if (unwaived.length === 0) return [];
       const causes =
-        rule.effect === "deny" ? gain.causes : standing.map(({ address }) => parentAddress(address));
+        rule.effect === "deny" ? gain.causes : unwaived.map(({ address }) => parentAddress(address));
       return [...new Set(causes)].map((address) => ({ rule, address, gain }));
     });
   });

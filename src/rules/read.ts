@@ -42,11 +42,15 @@ function readFile({ name, bytes }: Source, problems: Problems): RuleSet[] {
   try {
     if (fault) throw new Refusal(fault.code, fault.offset, fault.message);
     const documents = resolveDocuments(text, parseSyntax(text, false));
-    const [slip] = documents.flatMap(({ faults }) => faults);
-    if (slip) {
+    const [syntaxFault] = documents.flatMap(({ faults }) => faults);
+    if (syntaxFault) {
       const advice =
         'An expression that starts with a quote or "!", or holds ": ", goes on its own line after ">-".';
-      throw new Refusal("yaml-syntax", slip.offset, `${slip.message.replace(/\.?$/, ".")} ${advice}`);
+      throw new Refusal(
+        "yaml-syntax",
+        syntaxFault.offset,
+        `${syntaxFault.message.replace(/\.?$/, ".")} ${advice}`,
+      );
     }
     const roots = documents.flatMap(({ root }) => (root && !isNull(root) ? [root] : []));
     if (roots.length === 0) throw new Refusal("missing-field", 0, `${name} is empty. ${HEADING}`);

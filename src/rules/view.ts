@@ -7,7 +7,7 @@ import { ANYONE } from "../access/workload/subjects.ts";
 import { whyKeptByEks } from "../kinds/cluster/kept-by-eks.ts";
 import type { LiveCluster } from "../kinds/cluster/live.ts";
 import { accessPolicy, MASTERS_GROUP } from "../model/access.ts";
-import { parseArn } from "../model/arn.ts";
+import { accountOf } from "../model/arn.ts";
 import type { AwsGrant } from "../model/aws-grant.ts";
 import { hasWildcard } from "../model/glob.ts";
 import type { GrantChange, KubernetesGrant } from "../model/grant.ts";
@@ -17,7 +17,7 @@ import type { GrantView } from "../model/rules.ts";
 import { attemptOr, type Snapshot } from "../model/snapshot.ts";
 import type { JudgedGain } from "./boundary-changes.ts";
 
-type OwnPart = Omit<GrantView, "address" | "file" | "tags">;
+type GainFields = Omit<GrantView, "address" | "file" | "tags">;
 
 /** To sign in, or to be in a group, gives nothing by itself: the bindings are gains of their own. */
 function givesNothing({ grant }: GrantChange): boolean {
@@ -39,14 +39,14 @@ export function gainsToJudge(changes: JudgedGain[], snapshot: Snapshot): JudgedG
   });
 }
 
-export function viewOf({ subject, grant, risks }: GrantChange, cluster: LiveCluster): OwnPart {
+export function viewOf({ subject, grant, risks }: GrantChange, cluster: LiveCluster): GainFields {
   const names = grant.kind === "aws" ? [subject, grant.role, grant.through] : [subject];
   return {
     subject,
     kind: grant.kind,
     namespace: grant.namespace ?? "",
     risks,
-    accounts: sortedSet(names.map((name) => accountOf(name) ?? cluster.account)),
+    accounts: sortedSet(names.map((name) => accountIn(name) ?? cluster.account)),
     unknown: grant.unknown !== undefined,
     cluster: cluster.name,
     account: cluster.account,
@@ -54,15 +54,14 @@ export function viewOf({ subject, grant, risks }: GrantChange, cluster: LiveClus
   };
 }
 
-function accountOf(name: AwsGrant["role"]): string | undefined {
+function accountIn(name: AwsGrant["role"]): string | undefined {
   if (typeof name !== "string") return undefined;
-  if (name === ANYONE) return "*";
-  return /^\d{12}$/.test(name) ? name : parseArn(name)?.account;
+  return name === ANYONE ? "*" : accountOf(name);
 }
 
-type KindPart = Pick<GrantView, "policies" | "boundary" | "role" | "allows">;
+type KindFields = Pick<GrantView, "policies" | "boundary" | "role" | "allows">;
 
-function inAws(grant: AwsGrant): KindPart {
+function inAws(grant: AwsGrant): KindFields {
   const { policy, boundary = "", role = "" } = grant;
   return {
     policies: policy === undefined ? [] : [policy],
@@ -86,7 +85,7 @@ function policiesOf({ source }: KubernetesGrant, { partition }: LiveCluster): st
   return source.type === "masters" ? [`Group/${MASTERS_GROUP}`] : [];
 }
 
-function inKubernetes(grant: KubernetesGrant, cluster: LiveCluster): KindPart {
+function inKubernetes(grant: KubernetesGrant, cluster: LiveCluster): KindFields {
   return {
     policies: policiesOf(grant, cluster),
     boundary: "",

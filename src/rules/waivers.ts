@@ -11,7 +11,7 @@ export function findWaiver({ waivers }: RuleSet, name: string, ...addresses: str
   );
 }
 
-/** It stands at its waiver's place, by which the waiver is known to have been used. */
+/** The finding has the waiver's position, which is how `withWaivers` knows that the waiver was used. */
 export function waivedFinding({ rule, reason, until, at }: Waiver, address: Finding["address"]): Finding {
   const message = `The waiver at ${showPosition(at)} lifts ${rule}${until ? ` until ${until}` : ""}: ${reason}`;
   return { code: "waived", severity: "info", address, message, ...at };
@@ -25,7 +25,7 @@ function waive(finding: Finding, rules: RuleSet): Finding {
   return waiver ? waivedFinding(waiver, address) : finding;
 }
 
-function idleFinding({ rule, address, at, inert }: Waiver): Finding {
+function unusedWaiverFinding({ rule, address, at, inert }: Waiver): Finding {
   const { code, why } = inert ?? { code: "unused-waiver", why: "lifted nothing in this run" };
   return {
     code,
@@ -58,6 +58,6 @@ export function withWaivers<Cluster extends { findings: Finding[] }>(
   const idle = rules.waivers.filter(({ at, inert }) => (offline ? inert : !used.has(showPosition(at))));
   return clusters.map((cluster, index) => ({
     ...cluster,
-    findings: [...(waived[index] ?? []), ...(index === 0 ? idle.map(idleFinding) : [])],
+    findings: [...(waived[index] ?? []), ...(index === 0 ? idle.map(unusedWaiverFinding) : [])],
   }));
 }

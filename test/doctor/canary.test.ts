@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import type { SharedRun } from "../../src/doctor/canary-report.ts";
+import type { RedactedRun } from "../../src/doctor/canary-report.ts";
 import { podTrust } from "../../src/sandbox/index.ts";
 import { blocksOf } from "../docs/examples.ts";
 import { permissionsFor } from "../permissions/support.ts";
@@ -7,7 +7,7 @@ import { ACCOUNT, type Bed, type Run, startBed } from "../support/index.ts";
 
 const CANARY = ["doctor", "--cluster", "prod", "--canary", "--approve", "-o", "json"];
 
-const reportOf = (run: Run): SharedRun => run.cluster as unknown as SharedRun;
+const reportOf = (run: Run): RedactedRun => run.cluster as unknown as RedactedRun;
 const faultsOf = (run: Run): string[] =>
   reportOf(run).steps.flatMap(({ name, status, code }) => (status === "ok" ? [] : [`${name}: ${code}`]));
 const yesOf = (run: Run): string[] =>

@@ -2,7 +2,7 @@ import type { Job } from "../../engine/job.ts";
 import { applyJob, whyPruneIsOff } from "../../engine/jobs/apply.ts";
 import { EXIT } from "../exit-codes.ts";
 import type { ApplyFlags } from "../flags.ts";
-import { carryOut, showPlan } from "../reconcile.ts";
+import { runJob, showPlan } from "../reconcile.ts";
 import { type Session, withSession } from "../session.ts";
 
 export function planCommand(flags: ApplyFlags): Promise<number> {
@@ -13,7 +13,7 @@ export function planCommand(flags: ApplyFlags): Promise<number> {
 }
 
 export function applyCommand(flags: ApplyFlags): Promise<number> {
-  return withSession(flags, "files", (session) => carryOut(session, flags, jobOf(flags, session)));
+  return withSession(flags, "files", (session) => runJob(session, flags, jobOf(flags, session)));
 }
 
 function jobOf(flags: ApplyFlags, { fleet, progress }: Session): Job {

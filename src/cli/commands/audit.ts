@@ -14,7 +14,7 @@ export interface AuditFlags extends SessionFlags {
 export function auditCommand(flags: AuditFlags): Promise<number> {
   const fails = (finding: Finding): boolean => failsOn(flags.failOn, finding);
   return showInspection<Audit>(flags, {
-    look: { atFleet: (fleet) => auditFleet(fleet, flags.security) },
+    inspect: { atFleet: (fleet) => auditFleet(fleet, flags.security) },
     text(report, screen) {
       // A note that fails the run has to be seen.
       const notes = report.clusters.flatMap(({ findings }) =>
@@ -23,6 +23,6 @@ export function auditCommand(flags: AuditFlags): Promise<number> {
       return renderAuditText(report, { ...screen, verbose: screen.verbose || notes.some(fails) });
     },
     markdown: renderAuditMarkdown,
-    objects: (findings) => findings.some(fails),
+    hasFailingFindings: (findings) => findings.some(fails),
   });
 }

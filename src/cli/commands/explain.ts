@@ -10,9 +10,9 @@ export function explainCommand(flags: ExplainFlags, text: string): Promise<numbe
   const target = parseTarget(text);
   const question = parseOptionalQuestion(flags);
   return showInspection<Explanation>(flags, {
-    look: (settle) => settle((snapshot) => explain(target, snapshot, question)),
+    inspect: (settle) => settle((snapshot) => explain(target, snapshot, question)),
     text: renderExplanationText,
     markdown: renderExplanationMarkdown,
-    objects: (findings) => findings.some(({ severity }) => severity === "error"),
+    hasFailingFindings: (findings) => findings.some(({ severity }) => severity === "error"),
   });
 }

@@ -9,10 +9,10 @@ export type ExportFlags = SessionFlags & ExportOptions;
 
 export function exportCommand(flags: ExportFlags): Promise<number> {
   return showInspection<Export>(flags, {
-    look: { atFleet: (fleet) => exportFleet(fleet, flags) },
+    inspect: { atFleet: (fleet) => exportFleet(fleet, flags) },
     text: renderExportYaml,
     markdown: renderExportMarkdown,
-    aside: (report) => renderExportSummary(report, textOptions(flags, process.stderr)),
-    objects: () => false,
+    stderrText: (report) => renderExportSummary(report, textOptions(flags, process.stderr)),
+    hasFailingFindings: () => false,
   });
 }

@@ -7,7 +7,7 @@ import {
 } from "../../engine/jobs/migrate.ts";
 import { Failure } from "../../model/failure.ts";
 import type { ChangeFlags } from "../flags.ts";
-import { carryOut } from "../reconcile.ts";
+import { runJob } from "../reconcile.ts";
 import { withSession } from "../session.ts";
 
 export type PodIdentityFlags = ChangeFlags & PodIdentityOptions;
@@ -29,5 +29,5 @@ function migrate(flags: ChangeFlags, job: Job): Promise<number> {
       "--write-config needs -f with a file to write to, and cannot take standard input.",
     );
   }
-  return withSession(flags, "files or cluster", (session) => carryOut(session, flags, job));
+  return withSession(flags, "files or cluster", (session) => runJob(session, flags, job));
 }

@@ -12,9 +12,9 @@ export interface WhoCanFlags extends SessionFlags {
 export function whoCanCommand(flags: WhoCanFlags, [action = "", resource, name]: string[]): Promise<number> {
   const question = parseQuestion({ action, resource, name, namespace: flags.namespace });
   return showInspection<WhoCan>(flags, {
-    look: (settle) => settle((snapshot) => askWhoCan(question, flags.indirect ?? false, snapshot)),
+    inspect: (settle) => settle((snapshot) => askWhoCan(question, flags.indirect ?? false, snapshot)),
     text: renderWhoCanText,
     markdown: (report) => renderWhoCanMarkdown(report, flags.verbose ?? false),
-    objects: () => false,
+    hasFailingFindings: () => false,
   });
 }

@@ -24,7 +24,7 @@ const MAX_SYNTAX_FAULTS = 20;
 
 // Well-formed YAML has few tokens between separators, and each stray one is costly to report.
 const SEPARATORS = new Set(["\n", "\r\n", ",", ":", "-"]);
-const LONGEST_RUN = 1000;
+const MAX_TOKEN_RUN = 1000;
 const NOT_YAML = "This line is not YAML or JSON. Check that this is the right file.";
 
 function* tokens(text: string, lexer: Lexer, comments: number[]): Generator<CST.Token> {
@@ -34,7 +34,7 @@ function* tokens(text: string, lexer: Lexer, comments: number[]): Generator<CST.
   let run = 0;
   for (const lexeme of lexer.lex(text)) {
     run = SEPARATORS.has(lexeme) ? 0 : run + 1;
-    if (run > LONGEST_RUN) throw new Refusal("yaml-syntax", parser.offset, NOT_YAML);
+    if (run > MAX_TOKEN_RUN) throw new Refusal("yaml-syntax", parser.offset, NOT_YAML);
     if (lexeme.startsWith("#") && previous !== CST.SCALAR) comments.push(parser.offset);
     previous = lexeme;
     for (const token of parser.next(lexeme)) {

@@ -1,5 +1,5 @@
 import { CANARY } from "../../doctor/canary-config.ts";
-import { changesIn, isCanarys } from "../../doctor/canary-stages.ts";
+import { changesIn, isCanaryObject } from "../../doctor/canary-stages.ts";
 import type { ClusterConfig } from "../../model/config.ts";
 import type { Report } from "../../model/plan.ts";
 import type { Fleet } from "../fleet.ts";
@@ -55,7 +55,7 @@ export class CanaryRuns {
       onEvent: this.onEvent,
       async approve({ report }) {
         // The approval that the user gave covers the canary's own objects, and nothing that they might bring along.
-        if (!changesIn(report).every(isCanarys)) return "withheld";
+        if (!changesIn(report).every(isCanaryObject)) return "withheld";
         await meanwhile?.();
         return "in advance";
       },

@@ -2,12 +2,12 @@ import {
   CANARY,
   CANARY_NAMESPACE,
   canaryConfigs,
-  type CanaryPlace,
+  type CanaryTarget,
   probeConfig,
   wholeCanary,
 } from "../../doctor/canary-config.ts";
-import { namesakes } from "../../doctor/canary-namesakes.ts";
-import type { Answers, CanaryRun, CanaryStep } from "../../doctor/canary-report.ts";
+import { nameClashes } from "../../doctor/canary-namesakes.ts";
+import type { CanaryRun, CanaryStep, ProbeResults } from "../../doctor/canary-report.ts";
 import { judgeStage, type Stage, STAGES } from "../../doctor/canary-stages.ts";
 import { failed, hasFault } from "../../doctor/checks.ts";
 import { broken, type Check, note, ok } from "../../inspect/link.ts";
@@ -50,12 +50,12 @@ export async function runCanary(
   const result: CanaryRun = { region: stated.region, mode: connectivity.cluster?.mode, steps, answers: {} };
   if (!connectivity.cloud || hasFault(steps)) return result;
 
-  const { place, checks } = await checkNames(
+  const { target, checks } = await checkNames(
     { ...stated, expectAccount: connectivity.account },
     connectivity.cloud,
   );
   steps.push(...checks.map((check) => ({ name: "names", ...check })));
-  if (!place || !host.approved) return result;
+  if (!target || !host.approved) return result;
 
   const lifetime = new Lifetime(connection.lifetime.timeoutMs * TIMEOUT_SHARE_OF_STAGES);
   connection.lifetime.onStop(() => lifetime.stop(connection.lifetime.stoppedError().message));
@@ -65,32 +65,32 @@ export async function runCanary(
   };
   const limited = { ...connection, lifetime, connector: connection.connector.derive({ lifetime, trace }) };
   try {
-    await tryEachStage(place, limited, host, result);
+    await tryEachStage(target, limited, host, result);
   } catch (error) {
     steps.push({ name: "canary", ...failed(asFailure(error), "Report it, with the output of `-o json`.") });
   }
   lifetime.end();
   host.onStage(STAGES.cleanUp.name);
-  steps.push(await cleanUp(place, new CanaryRuns(connection, host.onEvent)));
+  steps.push(await cleanUp(target, new CanaryRuns(connection, host.onEvent)));
   return result;
 }
 
 /**
- * Returns a place only if the canary may start. It makes nothing that it cannot read, as it could not clean that
+ * Returns a target only if the canary may start. It makes nothing that it cannot read, as it could not clean that
  * up.
  */
 async function checkNames(
   config: ClusterConfig,
   { observer }: OpenCloud,
-): Promise<{ place?: CanaryPlace; checks: Check[] }> {
+): Promise<{ target?: CanaryTarget; checks: Check[] }> {
   const found = await observer
     .settle((snapshot) => {
-      const place = {
+      const target = {
         config,
         hasEntries: hasEntryApi(snapshot),
         hasProvider: snapshot.get(oidcProviderFact) !== undefined,
       };
-      return { place, taken: namesakes(wholeCanary(place), snapshot) };
+      return { target, taken: nameClashes(wholeCanary(target), snapshot) };
     })
     .catch(asFailure);
   if (found instanceof Failure) {
@@ -100,7 +100,7 @@ async function checkNames(
       ],
     };
   }
-  const { place, taken } = found;
+  const { target, taken } = found;
   if (taken.length > 0) {
     const message = `These objects have the canary's names, and lack the mark of the owner ${CANARY}. Nothing was written.`;
     return { checks: [{ ...broken("foreign", message, "Rename or delete them."), details: taken }] };
@@ -108,29 +108,29 @@ async function checkNames(
   const checks = [
     ok(`Nobody else uses ${CANARY_NAMESPACE}/${CANARY}-*.`),
     ...when(
-      !place.hasEntries,
+      !target.hasEntries,
       note("not-tried", "No access entry is tried, as the mode CONFIG_MAP has none."),
     ),
     ...when(
-      !place.hasProvider,
+      !target.hasProvider,
       note(
         "not-tried",
         "Neither IRSA nor a ServiceAccount's update is tried, as the cluster has no IAM OIDC provider.",
       ),
     ),
   ];
-  return { place, checks };
+  return { target, checks };
 }
 
 /** Adds a step for each stage, up to the first that fails. */
 async function tryEachStage(
-  place: CanaryPlace,
+  target: CanaryTarget,
   connection: ConnectionOptions,
   { onEvent, onStage }: CanaryHost,
   { steps, answers }: CanaryRun,
 ): Promise<void> {
   const runs = new CanaryRuns(connection, onEvent);
-  const [created, updated] = [canaryConfigs(place, false), canaryConfigs(place, true)];
+  const [created, updated] = [canaryConfigs(target, false), canaryConfigs(target, true)];
   const passes = async (
     stage: Stage,
     start: (form: RoleForm) => Promise<Report>,
@@ -141,14 +141,14 @@ async function tryEachStage(
     return !hasFault(steps);
   };
   const passedLifeCycle =
-    (await passes(STAGES.clear, () => runs.delete(wholeCanary(place)), ["stack"])) &&
+    (await passes(STAGES.clear, () => runs.delete(wholeCanary(target)), ["stack"])) &&
     (await passes(STAGES.create, (form) => runs.apply(created[form], form))) &&
     (await passes(STAGES.rerun, async (form) => (await runs.plan(created[form], form)).report)) &&
     (await passes(STAGES.update, (form) => runs.apply(updated[form], form))) &&
     (await passes(STAGES.rerunUpdate, async (form) => (await runs.plan(updated[form], form)).report));
   if (!passedLifeCycle) return;
   onStage("open questions");
-  Object.assign(answers, await ask(place.config, connection, runs));
+  Object.assign(answers, await ask(target.config, connection, runs));
   if (!(await passes(STAGES.delete, (form) => runs.delete(updated[form])))) return;
 
   onStage(STAGES.conflict.name);
@@ -166,7 +166,11 @@ async function allAfterSettling<T>(work: Promise<T>[]): Promise<T[]> {
   return Promise.all(work);
 }
 
-async function ask(config: ClusterConfig, connection: ConnectionOptions, runs: CanaryRuns): Promise<Answers> {
+async function ask(
+  config: ClusterConfig,
+  connection: ConnectionOptions,
+  runs: CanaryRuns,
+): Promise<ProbeResults> {
   const cloud = await openCloud(config, { ...connection, cache: undefined });
   const roleOf = async (name: string): Promise<string> =>
     (await cloud.observer.read(associationFact, `${CANARY_NAMESPACE}/${CANARY}-${name}`))?.roleArn ?? "";
@@ -187,8 +191,8 @@ async function ask(config: ClusterConfig, connection: ConnectionOptions, runs: C
 }
 
 /** The second delete finds what a stale read hid from the first, and shows that nothing is left. */
-async function cleanUp(place: CanaryPlace, runs: CanaryRuns): Promise<CanaryStep> {
-  const whole = wholeCanary(place);
+async function cleanUp(target: CanaryTarget, runs: CanaryRuns): Promise<CanaryStep> {
+  const whole = wholeCanary(target);
   const first = await runs.delete(whole);
   const step = judgeStage(STAGES.cleanUp, [await runs.delete(whole)]);
   return hasFault([step]) ? step : { ...step, changes: judgeStage(STAGES.cleanUp, [first]).changes };

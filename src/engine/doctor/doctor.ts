@@ -1,6 +1,6 @@
 import { awsRequests, awsRightsChecks } from "../../doctor/aws-rights.ts";
 import { typicalConfig } from "../../doctor/canary-config.ts";
-import { type Checkup, type DoctorReport, findingsOf, notChecked } from "../../doctor/checks.ts";
+import { type Diagnosis, type DoctorReport, findingsOf, notChecked } from "../../doctor/checks.ts";
 import { kubeRights, kubeRightsChecks, writesToKubernetes } from "../../doctor/kubernetes-rights.ts";
 import { broken, type Check, type Link, note, ok } from "../../inspect/link.ts";
 import type { RunOptions } from "../../kinds/shared/rights.ts";
@@ -43,7 +43,7 @@ async function diagnose(
   stated: ClusterConfig,
   connection: ConnectionOptions,
   options: DoctorOptions,
-): Promise<Checkup> {
+): Promise<Diagnosis> {
   const { prune = false, roles = "stack" } = options;
   const { cfnRoleArn } = connection;
   const owner = statedOwner(options.owner, stated) ?? "default";

@@ -10,7 +10,7 @@ import {
 } from "@aws-sdk/client-eks";
 import { toTagList } from "../../aws/tags.ts";
 import { CANARY, CANARY_NAMESPACE, denial, PROBE } from "../../doctor/canary-config.ts";
-import type { Answers, QuestionId } from "../../doctor/canary-report.ts";
+import type { ProbeResults, QuestionId } from "../../doctor/canary-report.ts";
 import type { Cloud } from "../../kinds/cloud.ts";
 import type { StackWrite } from "../../kinds/stack/live.ts";
 import { asFailure } from "../../model/failure.ts";
@@ -34,8 +34,11 @@ async function unlessRefused<T>(call: Promise<T>): Promise<T | undefined> {
 }
 
 /** Runs `ask`. If it fails, the questions that it has not answered get the cause. */
-async function answering(ids: QuestionId[], ask: (answers: Answers) => Promise<void>): Promise<Answers> {
-  const answers: Answers = {};
+async function answering(
+  ids: QuestionId[],
+  ask: (answers: ProbeResults) => Promise<void>,
+): Promise<ProbeResults> {
+  const answers: ProbeResults = {};
   await ask(answers).catch((error: unknown) => {
     for (const id of ids) answers[id] ??= asFailure(error).message;
   });
@@ -45,7 +48,7 @@ async function answering(ids: QuestionId[], ask: (answers: Answers) => Promise<v
 export function askAboutStacks(
   { aws, cfnRoleArn }: Cloud,
   write: Extract<StackWrite, { op: "CreateStack" }>,
-): Promise<Answers> {
+): Promise<ProbeResults> {
   const input = {
     StackName: write.stack,
     TemplateBody: JSON.stringify(write.template),
@@ -75,7 +78,11 @@ const ABOUT_ASSOCIATIONS: QuestionId[] = [
 type Update = Pick<PodIdentityAssociation, "roleArn" | "policy" | "disableSessionTags">;
 
 /** `roleArn` and `otherRoleArn` are the canary's own, and EKS has accepted both. */
-export function askAboutAssociations(cloud: Cloud, roleArn: string, otherRoleArn: string): Promise<Answers> {
+export function askAboutAssociations(
+  cloud: Cloud,
+  roleArn: string,
+  otherRoleArn: string,
+): Promise<ProbeResults> {
   const { clusterName, lifetime } = cloud;
   const { eks } = cloud.aws;
   const key = { clusterName, namespace: CANARY_NAMESPACE, serviceAccount: PROBE };

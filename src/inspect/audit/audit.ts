@@ -3,7 +3,7 @@ import { liveWorld } from "../../access/world.ts";
 import { keyOf } from "../../model/address.ts";
 import type { AuthenticationMode } from "../../model/config.ts";
 import type { Finding, Severity } from "../../model/plan.ts";
-import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import { bothTogether, type Snapshot } from "../../model/snapshot.ts";
 import { tidyFindings } from "../../planner/changes.ts";
 import { clusterFact } from "../../kinds/cluster/live.ts";
 import type { Guardrails } from "../../rules/judge.ts";
@@ -32,7 +32,7 @@ export interface Audit extends OtherAccess {
 export function audit(snapshot: Snapshot, guardrails?: Guardrails, securityAt?: number): Audit {
   expectListings(snapshot);
   const gaps = new Gaps();
-  const ofWorkloads = (): Partial<Audit> => {
+  const ofWorkloads = (): OtherAccess & Pick<Audit, "workloads"> => {
     const live = liveObjects(gaps, snapshot);
     const stranded = gaps.read("stacks", () => strandedWorkloads(new Map(), snapshot)) ?? [];
     const { workloads, findings } = auditWorkloads(live, stranded, gaps, snapshot);
@@ -40,25 +40,22 @@ export function audit(snapshot: Snapshot, guardrails?: Guardrails, securityAt?: 
     findings.push(...other.findings, ...auditStacks(live, stranded, gaps, snapshot));
     return { ...other, workloads, findings };
   };
-  const [people, pods] = mapTogether<() => Partial<Audit>, Partial<Audit>>(
-    [() => auditPrincipals(gaps, snapshot), ofWorkloads],
-    (part) => part(),
-  );
+  const [people, pods] = bothTogether(() => auditPrincipals(gaps, snapshot), ofWorkloads);
   const migrations = auditMigrations(gaps, snapshot);
   const findings = tidyFindings([
-    ...(people?.findings ?? []),
-    ...(pods?.findings ?? []),
+    ...people.findings,
+    ...pods.findings,
     ...migrations.flatMap(migrationFindings),
     ...(guardrails ? auditRules(guardrails, gaps, snapshot) : []),
-    ...(securityAt ? auditSecurity(securityAt, pods?.findings ?? [], gaps, snapshot) : []),
+    ...(securityAt ? auditSecurity(securityAt, pods.findings, gaps, snapshot) : []),
     ...gaps.findings(),
   ]);
   return {
     authenticationMode: snapshot.get(clusterFact).mode,
-    principals: people?.principals ?? [],
-    workloads: pods?.workloads ?? [],
-    identityProviders: pods?.identityProviders,
-    capabilities: pods?.capabilities,
+    principals: people.principals,
+    workloads: pods.workloads,
+    identityProviders: pods.identityProviders,
+    capabilities: pods.capabilities,
     migrations,
     findings,
     summary: countFindings(findings),

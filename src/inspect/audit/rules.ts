@@ -9,9 +9,8 @@ import { liveWorld, withEffect, type World } from "../../access/world.ts";
 import { trustsProvider } from "../../iam/trust.ts";
 import { awsAuthFact } from "../../kinds/aws-auth/live.ts";
 import { clusterFact } from "../../kinds/cluster/live.ts";
-import { annotatedRole } from "../../kinds/service-account/live.ts";
 import { type Address, addressOf } from "../../model/address.ts";
-import { hasServiceRolePath, principalKey, samePrincipal } from "../../model/arn.ts";
+import { hasServiceRolePath, principalKey } from "../../model/arn.ts";
 import type { Effect } from "../../model/effect.ts";
 import { withFailures } from "../../model/failed-reads.ts";
 import type { GrantChange } from "../../model/grant.ts";
@@ -21,7 +20,7 @@ import type { Finding } from "../../model/plan.ts";
 import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { breachFinding, type Guardrails, judgeGains } from "../../rules/judge.ts";
 import { Gaps } from "../gaps.ts";
-import { boundRoleArns, liveObjects } from "../live-objects.ts";
+import { addonsWithUnseenRole, boundRoleArns, liveObjects } from "../live-objects.ts";
 
 export function auditRules(guardrails: Guardrails, gaps: Gaps, snapshot: Snapshot): Finding[] {
   if (guardrails.rules.rules.length === 0) return [];
@@ -72,12 +71,9 @@ function heldInAws(world: World): GrantChange[] {
     world,
     ...roles.map(({ name, trust }): Effect => ({ type: "trust", name, before: trust, after: trust })),
   );
-  const unseenAddons = live.addons.filter(
-    ({ irsaRoleArn: arn }) => arn && !live.annotated.some((item) => samePrincipal(annotatedRole(item), arn)),
-  );
   const subjects = sortedSet([
     ...[...live.annotated, ...live.associations].map(({ key }) => key),
-    ...unseenAddons.map(({ name }) => ADDON_PREFIX + name),
+    ...addonsWithUnseenRole(live).map(({ name }) => ADDON_PREFIX + name),
     ...roles.flatMap(({ trust }) => admittedBy(trust, snapshot).map(({ subject }) => subject)),
   ]);
   return mapTogether(subjects, (subject) =>

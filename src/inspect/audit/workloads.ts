@@ -5,9 +5,9 @@ import { associationFact } from "../../kinds/association/live.ts";
 import { clusterFact } from "../../kinds/cluster/live.ts";
 import { rolePoliciesFact } from "../../kinds/iam/live.ts";
 import type { RoleUser } from "../../kinds/role/own-role.ts";
-import { annotatedRole, serviceAccountFact } from "../../kinds/service-account/live.ts";
+import { serviceAccountFact } from "../../kinds/service-account/live.ts";
 import { type Address, addressOf, type WorkloadKey } from "../../model/address.ts";
-import { principalKey, samePrincipal } from "../../model/arn.ts";
+import { distinctPrincipals, samePrincipal } from "../../model/arn.ts";
 import type { Code } from "../../model/codes/index.ts";
 import { AGENT } from "../../model/config-parts.ts";
 import { groupBy } from "../../model/group.ts";
@@ -18,7 +18,7 @@ import { someOf } from "../../model/words.ts";
 import { findingOf } from "../explain.ts";
 import type { Gaps } from "../gaps.ts";
 import { type Link, walk } from "../link.ts";
-import { boundRoleArns, type LiveObjects } from "../live-objects.ts";
+import { addonsWithUnseenRole, boundRoleArns, type LiveObjects } from "../live-objects.ts";
 import { managerOfAccount, managerOfAssociation, managerOfRole } from "../managers.ts";
 import { type Binding, bindingsOf } from "../workload/binding.ts";
 import { workloadChain } from "../workload/chain.ts";
@@ -83,15 +83,11 @@ export function auditWorkloads(
     attemptOr(() => unannotatedAccounts(addon, snapshot), []),
   ).flat();
   const keys = sortedSet([...[...live.annotated, ...live.associations].map(({ key }) => key), ...unbound]);
-  const unseen = live.addons.filter(
-    ({ irsaRoleArn: arn }) =>
-      arn && !live.annotated.some((account) => samePrincipal(annotatedRole(account), arn)),
-  );
   const audited = mapTogether(
     [
       ...keys.map((key) => () => auditAccount(key, live.addons, gaps, snapshot)),
-      ...stranded.map((user) => () => auditStranded(user, gaps, snapshot)),
-      ...unseen.map((addon) => () => auditAddon(addon, unbound, gaps, snapshot)),
+      ...stranded.map((user) => () => auditInterrupted(user, gaps, snapshot)),
+      ...addonsWithUnseenRole(live).map((addon) => () => auditAddon(addon, unbound, gaps, snapshot)),
     ],
     (audit) => audit(),
   );
@@ -127,7 +123,7 @@ function auditAccount(key: WorkloadKey, addons: LiveAddon[], gaps: Gaps, snapsho
   return { access, findings };
 }
 
-function auditStranded({ key, roleArn }: RoleUser, gaps: Gaps, snapshot: Snapshot): Audited {
+function auditInterrupted({ key, roleArn }: RoleUser, gaps: Gaps, snapshot: Snapshot): Audited {
   const access: WorkloadAccess = {
     workload: key,
     via: "pod-identity",
@@ -186,7 +182,6 @@ function joinShared(audited: Audited[]): Finding[] {
   const joined = [...shared.values()].flatMap((same) => {
     const first = same.find(({ severity }) => severity === "error") ?? same[0];
     const affected = same.map(({ address = "" }) => address.replace(/^(pod-identity|service-account)\//, ""));
-    if (!first) return [];
     return {
       ...first,
       address: SHARED_ADDRESSES[first.code],
@@ -205,7 +200,7 @@ function trustFindings(live: LiveObjects, gaps: Gaps, snapshot: Snapshot): Findi
   const arns = [...boundRoleArns(live), ...open.map(({ arn }) => arn)];
   return gaps.each(
     "roles' trust",
-    () => new Map(arns.map((arn) => [principalKey(arn), arn])).values(),
+    () => distinctPrincipals(arns),
     (arn) => {
       const role = localRole(arn, snapshot);
       const checks = role ? checkTrustWidth(role, snapshot) : [];

@@ -23,14 +23,14 @@ function truthOfLink({ status, code }: Link): Truth {
   return status === "unknown" || status === "not-checked" ? undefined : true;
 }
 
-/** Pods that started before a change are a fault of theirs, and take nothing from the ServiceAccount. */
+/** Stale pods are ignored: they need a restart, and the ServiceAccount's access is sound. */
 function hasAccess({ subject, links }: Checklist): Truth {
   const deciding = links.findLast(({ name }) => name === REQUEST) && REQUEST;
   const only = deciding ?? (subject.kind === "principal" ? "Access" : undefined);
   return allTrue(links.filter(({ name }) => (only ? name === only : name !== "Pods")).map(truthOfLink));
 }
 
-/** `own` are the links of the look-up. What they leave open keeps the answer from being no. */
+/** `own` are the links of the look-up. If one of them is in doubt, the answer cannot be "no". */
 export function standingOf(checklists: Checklist[], own: Link[], snapshot: Snapshot): Standing {
   const namesWith = (truth: Truth): string[] =>
     checklists.filter((checklist) => hasAccess(checklist) === truth).map(({ subject }) => subject.name);

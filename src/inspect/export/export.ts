@@ -15,14 +15,14 @@ import { groupBy } from "../../model/group.ts";
 import { compareText } from "../../model/json.ts";
 import { statedOwner } from "../../model/ownership.ts";
 import type { Finding } from "../../model/plan.ts";
-import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import { mapTogether, type Settle, type Snapshot } from "../../model/snapshot.ts";
 import { type Selection, selectsNothing } from "../../planner/selection.ts";
 import { Gaps } from "../gaps.ts";
 import { boundRoleArns, expectListings, liveObjects } from "../live-objects.ts";
 import { otherAccess } from "../other-access.ts";
 import { isPartial, selected, unseenManagers } from "./select.ts";
 import { successorLines, successorOf, unsharedRole } from "./successor.ts";
-import { loadDraft, type Objection, planDraft, type Verdict } from "./verify.ts";
+import { loadDraft, type Objection, planDraft, type Verification } from "./verify.ts";
 import { commentLines, configLines } from "./yaml.ts";
 
 export interface Export {
@@ -36,9 +36,6 @@ export interface Export {
   findings: Finding[];
 }
 
-/** Runs pure code against a snapshot. Each step has its own call, so a later step's reads do not replay it. */
-export type Settle = <T>(compute: (snapshot: Snapshot) => T) => Promise<T>;
-
 /** Named as the flags are. */
 export interface ExportOptions extends Partial<Selection> {
   owner?: string;
@@ -46,7 +43,7 @@ export interface ExportOptions extends Partial<Selection> {
   excludeManager?: string[];
 }
 
-interface Progress {
+interface ExportState {
   /** Only selected objects are written. */
   partial: boolean;
   cluster: LiveCluster;
@@ -59,6 +56,7 @@ interface Progress {
   unseen: Finding[];
 }
 
+/** Each step has its own `settle`, so that the reads of a later one do not replay it. */
 export async function exportCluster(
   target: ClusterConfig,
   { owner: ownerFlag, include = [], exclude = [], excludeManager = [], successor }: ExportOptions,
@@ -75,7 +73,7 @@ export async function exportCluster(
   for (;;) {
     const { items } = progress;
     const loaded = loadDraft(target, items);
-    const verdict: Verdict = Array.isArray(loaded)
+    const verdict: Verification = Array.isArray(loaded)
       ? { objections: loaded, warnings: new Map() }
       : await settle((snapshot) => planDraft(loaded, items, owner ?? "default", snapshot));
     if (verdict.objections.length === 0) return finish(target, progress, verdict.warnings, successor);
@@ -84,10 +82,10 @@ export async function exportCluster(
 }
 
 function draftCluster(
-  wishes: Pick<ExportContext, "owner" | "excludeManager" | "namesRoles">,
+  options: Pick<ExportContext, "owner" | "excludeManager" | "namesRoles">,
   selection: Selection,
   snapshot: Snapshot,
-): Progress {
+): ExportState {
   expectListings(snapshot);
   const cluster = snapshot.get(clusterFact);
   const gaps = new Gaps();
@@ -98,7 +96,7 @@ function draftCluster(
     live,
     holders: holdersOf(live, snapshot),
     gaps,
-    ...wishes,
+    ...options,
   };
   const ofKinds = mapTogether(Object.values(KINDS), (kind) => kind.export(draft)).flat();
   const unused = unusedRoles(
@@ -115,7 +113,7 @@ function draftCluster(
   const leftOut = drafted.filter((each) => "kind" in each);
   const partial = isPartial(selection);
   const other = partial ? [] : otherAccess(live.associations, gaps, snapshot).findings;
-  const unseen = unseenManagers(wishes.excludeManager, leftOut);
+  const unseen = unseenManagers(options.excludeManager, leftOut);
   return withProviderRule({ cluster, items, leftOut, gaps, partial, other, unseen });
 }
 
@@ -147,19 +145,19 @@ function unusedRoles(items: ExportItem[], draft: ExportContext): LeftOut[] {
 }
 
 /** eksctl takes iam.serviceAccounts only with `withOIDC: true`, and that would plan a provider that is not there. */
-function withProviderRule(progress: Progress): Progress {
+function withProviderRule(progress: ExportState): ExportState {
   if (progress.items.some(({ section }) => section === "withOIDC")) return progress;
   const reason = "It needs iam.withOIDC, and no working OIDC provider was found.";
-  const stranded = progress.items.filter(({ section }) => section === "serviceAccounts");
+  const dropped = progress.items.filter(({ section }) => section === "serviceAccounts");
   return {
     ...progress,
     items: progress.items.filter(({ section }) => section !== "serviceAccounts"),
-    leftOut: [...progress.leftOut, ...stranded.map(({ address }) => undeclarable(address, reason))],
+    leftOut: [...progress.leftOut, ...dropped.map(({ address }) => undeclarable(address, reason))],
   };
 }
 
 /** Each item that met an objection takes its next form, or is left out. */
-function resolveObjections(progress: Progress, objections: Objection[]): Progress {
+function resolveObjections(progress: ExportState, objections: Objection[]): ExportState {
   const first = new Map(objections.toReversed().map((objection) => [objection.item, objection]));
   const leftOut = [...progress.leftOut];
   const items = progress.items.flatMap((item): ExportItem[] => {
@@ -183,8 +181,8 @@ function resolveObjections(progress: Progress, objections: Objection[]): Progres
 
 function finish(
   target: ClusterConfig,
-  progress: Progress,
-  warnings: Verdict["warnings"],
+  progress: ExportState,
+  warnings: Verification["warnings"],
   successor?: string,
 ): Export {
   const { cluster, gaps } = progress;

@@ -12,7 +12,7 @@ import { decideGoal } from "../../planner/plan-steps.ts";
 import { NOT_CHECKED } from "../link.ts";
 import { configLines } from "./yaml.ts";
 
-/* An export is put to the loader and the planner themselves, so its plan is empty by their rules and not by a copy. */
+/* Checks an export with the real loader and planner, so that its plan is sure to be empty. */
 
 /** Why an item cannot be written in its present form. */
 export interface Objection {
@@ -21,7 +21,7 @@ export interface Objection {
   unreadable?: boolean;
 }
 
-export interface Verdict {
+export interface Verification {
   objections: Objection[];
   /** What the planner warns of, such as a policy attached behind a stack. */
   warnings: Map<ExportItem, Finding[]>;
@@ -46,7 +46,7 @@ export function planDraft(
   items: ExportItem[],
   owner: string,
   snapshot: Snapshot,
-): Verdict {
+): Verification {
   const options = defaultOptions({ owner });
   const itemAt = finder(items);
   const goalSet = declaredGoals(config, options, true, snapshot);
@@ -54,7 +54,7 @@ export function planDraft(
     goal,
     decision: decideGoal(goal, snapshot, false),
   }));
-  const verdict: Verdict = { objections: [], warnings: new Map() };
+  const verdict: Verification = { objections: [], warnings: new Map() };
 
   // A role that differs makes its users differ, so its own objection is the one to tell.
   const isRole = ({ goal }: (typeof decided)[number]): number => Number(kindOf(goal.address) === "role");
@@ -63,7 +63,7 @@ export function planDraft(
     const isRepair = goal.aliases?.includes(AUTH_MODE) ?? false;
     const item = itemAt(isRepair ? AUTH_MODE : goal.address);
     if (!item) continue;
-    // No form of the entry would spare a plan that, and leaving it out would lose it.
+    // Clearing a dead stack is no objection: every form of the entry would plan it.
     if (decision.action !== "none" && !onlyClearsStack(decision)) {
       const unreadable = decision.blocked?.code === UNREADABLE;
       verdict.objections.push({ item, reason: objectionTo(goal.address, decision, isRepair), unreadable });

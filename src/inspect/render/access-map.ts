@@ -67,13 +67,19 @@ function principalMap(principals: PrincipalAccess[]): string[] {
   ];
   for (const [kind, members] of kinds.filter(([, some]) => some.length > 0)) {
     const works = members[0]?.works !== false;
-    const look = works ? (members[0]?.admin ? "admin" : "plain") : "broken";
-    const isOneGrant = look === "plain" && new Set(members.map((member) => member.grants.join())).size === 1;
+    const workingStyle = members[0]?.admin ? "admin" : "plain";
+    const nodeStyle = works ? workingStyle : "broken";
+    const isOneGrant =
+      nodeStyle === "plain" && new Set(members.map((member) => member.grants.join())).size === 1;
     const exact = members[0]?.grants.flatMap((grant) => grant.split(/ (?=in the |on the )/)) ?? [];
-    const access = chart.node(kind, boxed(isOneGrant && exact.length > 0 ? exact : kind.split("\n")), look);
+    const access = chart.node(
+      kind,
+      boxed(isOneGrant && exact.length > 0 ? exact : kind.split("\n")),
+      nodeStyle,
+    );
     for (const [via, alike] of groupBy(members, (member) => VIA_WORDS[member.via])) {
       const names = boxed(alike.map(({ principal }) => shortArn(principal)));
-      chart.edge(chart.node(`${kind} ${via}`, names, look), access, via, works);
+      chart.edge(chart.node(`${kind} ${via}`, names, nodeStyle), access, via, works);
     }
   }
   return chart.block();

@@ -19,13 +19,13 @@ import {
 } from "./audit-words.ts";
 import { joinBlocks, markdownErrors, markdownHeading, markdownTable } from "./layout.ts";
 
-const LONGEST_OPEN_LIST = 25;
+const MAX_UNFOLDED_ITEMS = 25;
 
 function section(
   title: string,
   count: number,
   lines: string[],
-  folded = count > LONGEST_OPEN_LIST,
+  folded = count > MAX_UNFOLDED_ITEMS,
 ): string[][] {
   if (count === 0) return [];
   return folded
@@ -34,8 +34,8 @@ function section(
 }
 
 function subjectCell(name: string, works: boolean | undefined): string {
-  const state = works === undefined ? " **(not checked)**" : works ? "" : " **(broken)**";
-  return markdownCode(name) + state;
+  if (works) return markdownCode(name);
+  return `${markdownCode(name)} ${works === undefined ? "**(not checked)**" : "**(broken)**"}`;
 }
 
 function managerCell(manager: string | undefined): string {

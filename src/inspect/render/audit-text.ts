@@ -39,23 +39,24 @@ function withFewInfos(findings: Finding[]): Finding[] {
   ];
 }
 
-interface Listing extends Screen {
+interface AccountScreen extends Screen {
   account: string;
 }
 
-/** On a terminal the cluster's own account goes without saying. A pipe gets whole ARNs, to search for. */
-function arnText(arn: string, { account, width }: Listing): string {
+/** On a terminal, ARNs of the cluster's own account are shortened. A pipe gets them whole, to search for. */
+function arnText(arn: string, { account, width }: AccountScreen): string {
   const parsed = Number.isFinite(width) ? parseArn(arn) : undefined;
   return terminalText(parsed?.account === account ? parsed.resource : arn);
 }
 
 function headline(subject: string, works: boolean | undefined, aside: string, screen: Screen): string {
   const paint = painter(screen.colour);
-  const sign = works === undefined ? paint("magenta", "?") : works ? " " : paint("red", "✗");
+  const warningSign = works === undefined ? paint("magenta", "?") : paint("red", "✗");
+  const sign = works ? " " : warningSign;
   return `${sign} ${subject}  ${paint("dim", terminalText(aside))}`;
 }
 
-function principalLines(access: PrincipalAccess, screen: Listing): string[] {
+function principalLines(access: PrincipalAccess, screen: AccountScreen): string[] {
   const paint = painter(screen.colour);
   const [, prefix = "", name = ""] = /^(.*\/)?(.*)$/.exec(arnText(access.principal, screen)) ?? [];
   const grants = paragraph(`${access.admin ? "cluster admin: " : ""}${grantsText(access)}`, 6, screen);
@@ -70,7 +71,7 @@ function principalLines(access: PrincipalAccess, screen: Listing): string[] {
   ];
 }
 
-function roleLines(role: RoleSummary, indent: number, screen: Listing): string[] {
+function roleLines(role: RoleSummary, indent: number, screen: AccountScreen): string[] {
   const manager = role.manager
     ? `  ${painter(screen.colour)("dim", terminalText(`managed by ${role.manager}`))}`
     : "";
@@ -82,7 +83,7 @@ function roleLines(role: RoleSummary, indent: number, screen: Listing): string[]
 
 function workloadLines(
   { workload, via, works, manager, role, targetRole }: WorkloadAccess,
-  screen: Listing,
+  screen: AccountScreen,
 ): string[] {
   return [
     headline(

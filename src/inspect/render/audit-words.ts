@@ -18,7 +18,10 @@ export const VIA_WORDS: Record<"access-entry" | "aws-auth" | "irsa" | "pod-ident
 
 /** Admins first, as they are what a reader looks for, and nodes last. */
 export function byImportance(principals: PrincipalAccess[]): PrincipalAccess[] {
-  const rank = ({ admin, nodeType }: PrincipalAccess): number => (admin ? 0 : nodeType ? 2 : 1);
+  const rank = ({ admin, nodeType }: PrincipalAccess): number => {
+    if (admin) return 0;
+    return nodeType ? 2 : 1;
+  };
   return principals.toSorted((left, right) => rank(left) - rank(right));
 }
 

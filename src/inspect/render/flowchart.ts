@@ -1,8 +1,8 @@
 import { terminalText } from "../../report/escape.ts";
 
-const LONGEST_LINE = 44;
+const MAX_LINE_LENGTH = 44;
 
-export type Look = "plain" | "admin" | "broken";
+export type NodeStyle = "plain" | "admin" | "broken";
 
 const STYLES = {
   admin: "fill:#fff3cd,stroke:#b58100,color:#000",
@@ -12,9 +12,9 @@ const STYLES = {
 /** Only letters, digits and a few signs reach Mermaid as they are, so no name can end a label or become markup. */
 function labelLine(text: string): string {
   const characters = Array.from(terminalText(text));
-  const half = LONGEST_LINE / 2;
+  const half = MAX_LINE_LENGTH / 2;
   const shown =
-    characters.length > LONGEST_LINE
+    characters.length > MAX_LINE_LENGTH
       ? [...characters.slice(0, half), "…", ...characters.slice(1 - half)]
       : characters;
   return shown.join("").replace(/[^A-Za-z0-9 ,./…-]/gu, (character) => `#${character.codePointAt(0)};`);
@@ -26,12 +26,14 @@ export class Flowchart {
   private readonly lines = new Set<string>();
 
   /** Nodes with one key are one node. Returns its id. */
-  node(key: string, label: string[], look: Look = "plain"): string {
+  node(key: string, label: string[], nodeStyle: NodeStyle = "plain"): string {
     const known = this.ids.get(key);
     if (known) return known;
     const id = `n${this.ids.size}`;
     this.ids.set(key, id);
-    this.lines.add(`${id}["${label.map(labelLine).join("<br>")}"]${look === "plain" ? "" : `:::${look}`}`);
+    this.lines.add(
+      `${id}["${label.map(labelLine).join("<br>")}"]${nodeStyle === "plain" ? "" : `:::${nodeStyle}`}`,
+    );
     return id;
   }
 

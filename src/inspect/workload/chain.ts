@@ -2,7 +2,7 @@ import { splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { LiveRole } from "../../kinds/iam/live.ts";
 import { podsFact } from "../../kinds/workload/live.ts";
-import { type Check, type Link, note, type Step, walk } from "../link.ts";
+import { type Check, type CheckStep, type Link, note, walk } from "../link.ts";
 import { checkAgent } from "./agent.ts";
 import { type Binding, bindingsOf, checkBinding, checkServiceAccount } from "./binding.ts";
 import { checkBoundary, checkPolicies, checkRoleAge, checkRoleExists, localRole } from "./role.ts";
@@ -22,7 +22,7 @@ export function workloadChain(key: WorkloadKey, snapshot: Snapshot): Link[] {
   ]);
 }
 
-function bindingSteps(binding: Binding, overridden: Binding | undefined, snapshot: Snapshot): Step[] {
+function bindingSteps(binding: Binding, overridden: Binding | undefined, snapshot: Snapshot): CheckStep[] {
   const { roleArn } = binding;
   const ofRole =
     (check: (role: LiveRole) => Check | Check[], arn = roleArn) =>
