@@ -12,7 +12,7 @@ export interface SourceText extends LoadOptions, Variables {
 }
 
 /** What reading one document needs: where each value came from, and somewhere to report to. */
-export class Context {
+export class ReadContext {
   readonly source: SourceText;
   readonly problems: Problems;
   readonly #origins = new Map<object, Node>();

@@ -1,6 +1,6 @@
 import type { AuthenticationMode, ClusterConfig, Section } from "../model/config.ts";
 import type { Position } from "../model/plan.ts";
-import type { Context } from "./context.ts";
+import type { ReadContext } from "./context.ts";
 import { type ReadConfig, readConfig } from "./schema/read.ts";
 import { toAccessEntry, toMapping } from "./sections/access.ts";
 import { toAddon } from "./sections/addons.ts";
@@ -19,7 +19,8 @@ export interface Stated<Value> {
 type Lists = "serviceAccounts" | "associations" | "accessEntries" | "mappings" | "addons";
 
 /** What one document says. Its name or region is undefined if it could not be read. */
-export interface Part extends Pick<ClusterConfig, "at" | Lists | "managedNodeGroups" | "fargateProfiles"> {
+export interface DocumentPart
+  extends Pick<ClusterConfig, "at" | Lists | "managedNodeGroups" | "fargateProfiles"> {
   sections: Partial<Record<Section, Position>>;
   name?: string;
   region?: string;
@@ -38,14 +39,14 @@ export interface Part extends Pick<ClusterConfig, "at" | Lists | "managedNodeGro
 /** A document's identity fields, and the way from each back to its node. */
 export interface Written {
   config: ReadConfig;
-  context: Context;
+  context: ReadContext;
 }
 
-export function readDocument(root: MapNode, context: Context): Part {
+export function readDocument(root: MapNode, context: ReadContext): DocumentPart {
   return partOf(readConfig(root, context), root, context);
 }
 
-export function partOf(config: ReadConfig, root: MapNode, context: Context): Part {
+export function partOf(config: ReadConfig, root: MapNode, context: ReadContext): DocumentPart {
   const { metadata, iam, accessConfig, iamIdentityMappings, addons, addonsConfig } = config;
   warnOfStrays(root, context);
   reportNotReconciled(root, context);

@@ -3,8 +3,8 @@ import { addEntries, removeMappings, setMode } from "./edit/access.ts";
 import { EditableFile, type Operation } from "./edit/editable-file.ts";
 import { addonIrsa, dropAssociations, setWithOidc, useIrsa } from "./edit/irsa.ts";
 import { addonPodIdentity, listAddons, statePolicies, usePodIdentity } from "./edit/pod-identity.ts";
-import { replaceSections, type Section, sectionsOf } from "./edit/sections.ts";
-import { type ClusterName, type Target, targetsIn } from "./edit/target.ts";
+import { type FileSection, replaceSections, sectionsOf } from "./edit/sections.ts";
+import { type ClusterName, type EditTarget, targetsIn } from "./edit/target.ts";
 import { notEditable, withinLimits } from "./edit/values.ts";
 import { MAX_BYTES, refuseOversized } from "./limits.ts";
 import { loadConfigs } from "./load.ts";
@@ -12,13 +12,17 @@ import type { LoadOptions, Source } from "./source.ts";
 import { decodeYaml } from "./text/encoding.ts";
 
 /** What one document needs, given all of the cluster's. */
-type Pass = (target: Target, targets: Target[]) => Operation[];
+type Pass = (target: EditTarget, targets: EditTarget[]) => Operation[];
 
 /** All edits of a type go in one pass, as the file is parsed again after each. */
 function passesFor(edits: ConfigEdit[]): Pass[] {
   function pass<Type extends ConfigEdit["type"]>(
     type: Type,
-    plan: (target: Target, targets: Target[], edits: Extract<ConfigEdit, { type: Type }>[]) => Operation[],
+    plan: (
+      target: EditTarget,
+      targets: EditTarget[],
+      edits: Extract<ConfigEdit, { type: Type }>[],
+    ) => Operation[],
   ): Pass[] {
     const ofType = edits.filter((edit): edit is Extract<ConfigEdit, { type: Type }> => edit.type === type);
     return ofType.length > 0 ? [(target, targets) => plan(target, targets, ofType)] : [];
@@ -39,7 +43,7 @@ function passesFor(edits: ConfigEdit[]): Pass[] {
   ];
 }
 
-function isNameless({ clusters }: Section): boolean {
+function isNameless({ clusters }: FileSection): boolean {
   return clusters.every(({ name }) => name === undefined);
 }
 
@@ -66,7 +70,7 @@ export function editSources(
 ): Source[] {
   if (edits.length === 0) return [];
   const { env } = options;
-  const isOwn = ({ clusters }: Section): boolean =>
+  const isOwn = ({ clusters }: FileSection): boolean =>
     clusters.some(({ name, region }) => name === cluster.name && region === cluster.region);
   const own = sources.flatMap((source) => sectionsOf(source, env).filter(isOwn));
   if (own.length === 0) {

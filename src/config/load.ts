@@ -2,12 +2,12 @@ import { parseArn } from "../model/arn.ts";
 import type { ClusterConfig } from "../model/config.ts";
 import { groupBy } from "../model/group.ts";
 import type { Finding, RunError } from "../model/plan.ts";
-import type { Part } from "./document.ts";
+import type { DocumentPart } from "./document.ts";
 import { emptyFileWarnings } from "./empty-files.ts";
 import { MAX_ERRORS } from "./limits.ts";
 import { mergeParts } from "./merge.ts";
 import { Problems } from "./problems.ts";
-import { type Reading, readSource } from "./read-source.ts";
+import { type ReadResult, readSource } from "./read-source.ts";
 import { API_VERSION, KIND } from "./schema/cluster-config.ts";
 import { SharedDocuments } from "./shared/shared-documents.ts";
 import type { LoadOptions, Source } from "./source.ts";
@@ -17,7 +17,7 @@ export type { LoadOptions, Source } from "./source.ts";
 export interface Loaded {
   clusters: ClusterConfig[];
   /** The documents that each cluster is made of: its own, then the shared ones. */
-  parts: Map<ClusterConfig, Part[]>;
+  parts: Map<ClusterConfig, DocumentPart[]>;
   /** Warnings that are about no one cluster. */
   findings: Finding[];
   /** A document could not be told to belong to any cluster, so those that loaded may lack its items. */
@@ -31,7 +31,7 @@ function noClusterConfig(name: string): RunError {
 }
 
 /** Each input as the user named it, a file or a folder, must hold a ClusterConfig or a SharedIdentity. */
-function readAll(sources: Source[], options: LoadOptions): { readings: Reading[]; errors: RunError[] } {
+function readAll(sources: Source[], options: LoadOptions): { readings: ReadResult[]; errors: RunError[] } {
   const empty = new Set(sources.map(({ name, folder }) => folder ?? name));
   const readings = sources.flatMap((source) => {
     const found = readSource(source, options);
@@ -43,7 +43,7 @@ function readAll(sources: Source[], options: LoadOptions): { readings: Reading[]
   return { readings, errors: Array.from(empty, noClusterConfig) };
 }
 
-function byCluster(readings: Reading[]): Reading[][] {
+function byCluster(readings: ReadResult[]): ReadResult[][] {
   const groups = groupBy(readings, (reading) =>
     reading.name && reading.region ? `${reading.name} ${reading.region}` : reading,
   );
@@ -51,8 +51,8 @@ function byCluster(readings: Reading[]): Reading[][] {
 }
 
 /** Clusters of one name and region are told apart by account only if every one of their documents says its own. */
-function byAccount(namesakes: Reading[]): Reading[][] {
-  const accountOf = ({ part }: Reading): string | undefined =>
+function byAccount(namesakes: ReadResult[]): ReadResult[][] {
+  const accountOf = ({ part }: ReadResult): string | undefined =>
     part?.expectAccount?.value ?? parseArn(part?.assumeRoleArn?.value ?? "")?.account;
   const groups = groupBy(namesakes, accountOf);
   return groups.has(undefined) ? [namesakes] : [...groups.values()];
@@ -79,7 +79,7 @@ export function loadConfigs(sources: Source[], options: LoadOptions = {}): Loade
   const errors = [inputErrors];
   const ofInput = emptyFileWarnings(sources);
   const shared = new SharedDocuments(readings.flatMap((reading) => reading.shared ?? []));
-  const loaded = new Map<ClusterConfig, Part[]>();
+  const loaded = new Map<ClusterConfig, DocumentPart[]>();
   const named: ClusterConfig[] = [];
   // A document whose region is unreadable may belong to any cluster of its name.
   const inDoubt = new Set(readings.filter(({ region }) => region === undefined).map(({ name }) => name));
@@ -89,7 +89,7 @@ export function loadConfigs(sources: Source[], options: LoadOptions = {}): Loade
     errors.push(ofReadings.flatMap((each) => each.errors));
     const [first, ...others] = group.flatMap(({ part }) => part ?? []);
     if (!first) continue;
-    const parts: [Part, ...Part[]] = [first, ...others];
+    const parts: [DocumentPart, ...DocumentPart[]] = [first, ...others];
     const ofMerge = new Problems();
     const own = { config: mergeParts(parts, ofMerge), parts, problems: ofMerge };
     errors.push(ofMerge.errors);

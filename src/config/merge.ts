@@ -2,7 +2,7 @@ import { type ConfigItem, hasIdentity, keyOfItem, nameOfItem, sameMeaning } from
 import { type AddonConfig, type ClusterConfig, type RoleChoice, SECTIONS } from "../model/config.ts";
 import { groupBy } from "../model/group.ts";
 import type { Position } from "../model/plan.ts";
-import type { Part, Stated } from "./document.ts";
+import type { DocumentPart, Stated } from "./document.ts";
 import { MAX_ENTRIES, TOO_MANY_ENTRIES } from "./limits.ts";
 import { type Problems, quote, showPosition } from "./problems.ts";
 
@@ -65,7 +65,7 @@ function joined<Item extends ConfigItem>(
 const ADDON: ItemKind = { noun: "add-on", mayRepeat: true };
 
 /** A cluster's own file may list an add-on whose identity another file gives. */
-function joinedAddons(parts: Part[], problems: Problems): AddonConfig[] | undefined {
+function joinedAddons(parts: DocumentPart[], problems: Problems): AddonConfig[] | undefined {
   const all = parts.flatMap((part) => part.addons ?? []);
   const withIdentity = new Set(all.filter(hasIdentity).map((addon) => addon.name.toLowerCase()));
   const counts = (addon: AddonConfig) => hasIdentity(addon) || !withIdentity.has(addon.name.toLowerCase());
@@ -73,7 +73,7 @@ function joinedAddons(parts: Part[], problems: Problems): AddonConfig[] | undefi
   return joined(lists, ADDON, problems);
 }
 
-function mergedTags(parts: Part[], problems: Problems): ClusterConfig["tags"] {
+function mergedTags(parts: DocumentPart[], problems: Problems): ClusterConfig["tags"] {
   const byKey = groupBy(
     parts.flatMap((part) => [...part.tags]),
     ([key]) => key,
@@ -119,8 +119,8 @@ function checkWhole(config: ClusterConfig, problems: Problems): void {
 }
 
 /** Joins the documents of one cluster, and makes the checks that need them all. */
-export function mergeParts(parts: [Part, ...Part[]], problems: Problems): ClusterConfig {
-  const each = <Key extends keyof Part>(key: Key) => parts.map((part) => part[key]);
+export function mergeParts(parts: [DocumentPart, ...DocumentPart[]], problems: Problems): ClusterConfig {
+  const each = <Key extends keyof DocumentPart>(key: Key) => parts.map((part) => part[key]);
   const { at, name = "", region = "" } = parts[0];
   const config: ClusterConfig = {
     at,

@@ -1,5 +1,5 @@
-import { Context, type SourceText } from "./context.ts";
-import { type Part, readDocument } from "./document.ts";
+import { ReadContext, type SourceText } from "./context.ts";
+import { type DocumentPart, readDocument } from "./document.ts";
 import { MAX_BYTES, tooLargeMessage } from "./limits.ts";
 import { expand, inPlainText } from "./placeholders.ts";
 import { Problems, Refusal } from "./problems.ts";
@@ -14,10 +14,10 @@ import { locator } from "./text/positions.ts";
 import { entryOf, type MapNode, type Node, textOf } from "./text/tree.ts";
 
 /** The outcome for one ClusterConfig or SharedIdentity, or for a whole source that could not be taken apart. */
-export interface Reading {
+export interface ReadResult {
   name?: string;
   region?: string;
-  part?: Part;
+  part?: DocumentPart;
   shared?: SharedDocument;
   problems: Problems;
 }
@@ -42,7 +42,7 @@ export function isClusterConfig(root: Node | undefined): root is MapNode {
 export function clusterOf(
   root: Node | undefined,
   env: Environment | undefined,
-): Pick<Reading, "name" | "region"> {
+): Pick<ReadResult, "name" | "region"> {
   const read = (key: string) => {
     const { text, faults } = expand(textOf(entryOf(root, "metadata")?.value, key) ?? "", inPlainText, {
       env,
@@ -52,7 +52,7 @@ export function clusterOf(
   return { name: read("name"), region: read("region") };
 }
 
-function readParsed(document: ParsedDocument, source: SourceText): Reading[] {
+function readParsed(document: ParsedDocument, source: SourceText): ReadResult[] {
   const { text, locate, env } = source;
   const problems = new Problems();
   if (document.faults.length > 0) {
@@ -69,12 +69,12 @@ function readParsed(document: ParsedDocument, source: SourceText): Reading[] {
   if (root?.kind !== "map") return [];
   if (isSharedIdentity(root)) return [{ shared: readShared(root, source, problems), problems }];
   if (!isClusterConfig(root)) return [];
-  const part = readDocument(root, new Context(source, problems));
+  const part = readDocument(root, new ReadContext(source, problems));
   return [{ name: part.name, region: part.region, part, problems }];
 }
 
 /** One reading for each ClusterConfig and SharedIdentity in the source. Documents of other kinds give none. */
-export function readSource(source: Source, options: LoadOptions): Reading[] {
+export function readSource(source: Source, options: LoadOptions): ReadResult[] {
   const { env } = options;
   const problems = new Problems();
   if (source.bytes.length > MAX_BYTES) {
@@ -96,7 +96,7 @@ export function readSource(source: Source, options: LoadOptions): Reading[] {
 }
 
 /** Which cluster a file that cannot be parsed is for, so that its other files are not taken for the whole. */
-function guessCluster(text: string): Pick<Reading, "name" | "region"> {
+function guessCluster(text: string): Pick<ReadResult, "name" | "region"> {
   const [metadata = ""] = /^metadata:.*(?:\r?\n[ \t#].*){0,50}/m.exec(text) ?? [];
   const read = (key: string) =>
     new RegExp(`[\\s{,]${key}: +["']?([\\w-]+)["']?(?:[\\s,}]|$)`).exec(metadata)?.[1];

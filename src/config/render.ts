@@ -4,8 +4,8 @@ import { itemsIn, LISTS } from "../model/config-items.ts";
 import type { ClusterConfig } from "../model/config.ts";
 import { groupBy } from "../model/group.ts";
 import { dictionary, stableJson } from "../model/json.ts";
-import type { Context } from "./context.ts";
-import type { Part, Written } from "./document.ts";
+import type { ReadContext } from "./context.ts";
+import type { DocumentPart, Written } from "./document.ts";
 import { looksTyped } from "./edit/values.ts";
 import { expand, inPlainText } from "./placeholders.ts";
 import { showPosition } from "./problems.ts";
@@ -19,7 +19,7 @@ type Fields = Record<string, unknown>;
 const EKSCTL_KEYS = Object.keys((clusterConfig as unknown as z.ZodObject).shape);
 
 /** The whole file: sections that idrecon does not read are kept, with their aliases written out. */
-export function renderConfig(config: ClusterConfig, parts: Part[]): string {
+export function renderConfig(config: ClusterConfig, parts: DocumentPart[]): string {
   const counted = new Set(itemsIn(config).map(({ at }) => showPosition(at)));
   const documents = parts.flatMap((part) => (part.written ? [fieldsOf(part, part.written, counted)] : []));
   const file = documents.reduce(merged) as Fields;
@@ -49,7 +49,7 @@ function joinedAddons(addons: Fields[]): unknown[] {
 }
 
 /** `counted` has the places of the items that the cluster gets, and loses each as it is written. */
-function fieldsOf(part: Part, { config, context }: Written, counted: Set<string>): unknown {
+function fieldsOf(part: DocumentPart, { config, context }: Written, counted: Set<string>): unknown {
   const isShared = part.name === undefined;
   const { iam, accessConfig, iamIdentityMappings, addons } = config;
   const lists: Record<(typeof LISTS)[number], object[] | undefined> = {
@@ -84,7 +84,7 @@ function holdsAnchor(node: Node): boolean {
 }
 
 /** What the loader read, with the fields beside it that only eksctl reads. */
-function completed(value: unknown, context: Context, dropped: Set<unknown>): unknown {
+function completed(value: unknown, context: ReadContext, dropped: Set<unknown>): unknown {
   if (Array.isArray(value))
     return value.filter((item) => !dropped.has(item)).map((item) => completed(item, context, dropped));
   if (!isFields(value)) return value;
@@ -97,7 +97,7 @@ function completed(value: unknown, context: Context, dropped: Set<unknown>): unk
   return dictionary([...read, ...unread]);
 }
 
-function unreadEntries(value: object, context: Context): [string, Node][] {
+function unreadEntries(value: object, context: ReadContext): [string, Node][] {
   const node = context.nodeOf(value);
   const read = new Set(Object.keys(value).map((key) => key.toLowerCase()));
   const isEmpty = (field: Node): boolean => isNull(field) || (field.kind === "scalar" && field.text === "");

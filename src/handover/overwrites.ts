@@ -1,5 +1,6 @@
 import { type Address, addressOf, AUTH_MODE, workloadKey } from "../model/address.ts";
 import { nameInArn, parseArn } from "../model/arn.ts";
+import { hasIdentity } from "../model/config-items.ts";
 import { statedAccount } from "../model/config-parts.ts";
 import type { ClusterConfig, RoleChoice } from "../model/config.ts";
 import { declaredAssociations, declaredIrsa } from "../model/declared-roles.ts";
@@ -106,7 +107,7 @@ function ofEks(resource: Resource, config: ClusterConfig): Overwrite | undefined
   }
   if (resource.type !== "aws_eks_addon" || !isOnCluster("cluster_name")) return undefined;
   const addon = config.addons?.find(({ name }) => name.toLowerCase() === textAt(resource, "addon_name"));
-  if (!addon?.irsaRole && !addon?.associations && !addon?.useDefaultAssociations) return undefined;
+  if (!addon || !hasIdentity(addon)) return undefined;
   return {
     address: addressOf("addon", addon.name.toLowerCase()),
     what: "this add-on's role and associations",

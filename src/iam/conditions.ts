@@ -1,9 +1,9 @@
 import { allTrue, anyTrue, not, type Truth } from "../model/truth.ts";
 import { inAddressRange } from "./ip-range.ts";
-import { type Context, isUnresolved, type Matching, matchesValue } from "./patterns.ts";
+import { isUnresolved, matchesValue, type Matching, type RequestContext } from "./patterns.ts";
 import type { ConditionTest } from "./statement.ts";
 
-type Comparator = (expected: string, actual: string, variables?: Context) => Truth;
+type Comparator = (expected: string, actual: string, variables?: RequestContext) => Truth;
 
 function text(matching: Matching): Comparator {
   return (expected, actual, variables) => matchesValue(expected, actual, matching, variables);
@@ -61,7 +61,7 @@ export function parseOperator(operator: string): Operator {
 }
 
 /** Whether a request passes one test of a Condition. An operator that IAM lacks today is unknown. */
-export function passes(test: ConditionTest, context: Context, variables?: Context): Truth {
+export function passes(test: ConditionTest, context: RequestContext, variables?: RequestContext): Truth {
   const { name, set, negated, ifExists } = parseOperator(test.operator);
   const actual = context(test.key.toLowerCase());
   if (!actual) return undefined;

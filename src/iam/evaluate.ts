@@ -2,7 +2,7 @@ import type { JsonObject } from "../model/json.ts";
 import type { Unreadable } from "../model/snapshot.ts";
 import { allTrue, anyTrue, not, type Truth } from "../model/truth.ts";
 import { passes } from "./conditions.ts";
-import { type Context, matchesValue } from "./patterns.ts";
+import { matchesValue, type RequestContext } from "./patterns.ts";
 import { type ConditionTest, conditionsOf, isAllow, isDeny, listed, principalsOf } from "./statement.ts";
 
 export interface Request {
@@ -11,7 +11,7 @@ export interface Request {
   resource?: string;
   /** For a trust policy: who asks, under each name that a statement could use for it. */
   principal?: { type: "AWS" | "Federated" | "Service"; names: string[] };
-  context: Context;
+  context: RequestContext;
 }
 
 export interface Policy {
@@ -86,7 +86,7 @@ export function evaluate(policies: Policy[], request: Request): Verdict {
   return shown ?? { ...verdict, decision: "unknown" };
 }
 
-function valueOf(key: string, context: Context): string {
+function valueOf(key: string, context: RequestContext): string {
   return context(key.toLowerCase())?.[0] ?? "";
 }
 
@@ -115,7 +115,7 @@ function evaluateTogether(policies: Policy[], request: Request): Verdict {
 }
 
 /** `meaningOf` marks the statements of the policy language that had no variables. */
-export function variablesOf(statement: JsonObject, context: Context): Context | undefined {
+export function variablesOf(statement: JsonObject, context: RequestContext): RequestContext | undefined {
   return statement.Version === undefined ? context : undefined;
 }
 
@@ -150,7 +150,11 @@ function fitsAction(statement: JsonObject, action: string): Truth {
   return negated ? not(found) : found;
 }
 
-function fitsResource(statement: JsonObject, resource: string | undefined, variables?: Context): Truth {
+function fitsResource(
+  statement: JsonObject,
+  resource: string | undefined,
+  variables?: RequestContext,
+): Truth {
   const { patterns, negated } = listed(statement, "Resource");
   if (resource === undefined) {
     const everything = patterns.includes("*");

@@ -2,7 +2,7 @@ import { commonGlob, matchesGlob } from "../model/glob.ts";
 import type { Truth } from "../model/truth.ts";
 
 /** A request's values for a key in lower case: none if it lacks the key, undefined if that cannot be known. */
-export type Context = (key: string) => string[] | undefined;
+export type RequestContext = (key: string) => string[] | undefined;
 
 export type Matching = "exact" | "ignore-case" | "glob" | "arn";
 
@@ -20,7 +20,12 @@ export function isUnresolved(value: string): boolean {
 }
 
 /** Whether a policy's value matches a request's. Without `variables`, `${...}` is plain text. */
-export function matchesValue(pattern: string, text: string, matching: Matching, variables?: Context): Truth {
+export function matchesValue(
+  pattern: string,
+  text: string,
+  matching: Matching,
+  variables?: RequestContext,
+): Truth {
   if (isUnresolved(pattern)) return undefined;
   const fold = (value: string): string => (matching === "ignore-case" ? value.toLowerCase() : value);
   const written = matching === "glob" || matching === "arn" ? pattern : literal(pattern);
@@ -32,7 +37,10 @@ export function matchesValue(pattern: string, text: string, matching: Matching, 
 }
 
 /** An unknown variable may stand for anything. One that has no value and no default matches nothing. */
-function fillVariables(pattern: string, context: Context): { glob: string; certain: boolean } | undefined {
+function fillVariables(
+  pattern: string,
+  context: RequestContext,
+): { glob: string; certain: boolean } | undefined {
   let certain = true;
   let complete = true;
   const glob = pattern.replace(VARIABLE, (_whole, name: string, fallback: string | undefined) => {
@@ -58,7 +66,11 @@ function matchesArn(glob: string, arn: string): boolean {
 }
 
 /** A pattern of resources that match both what was asked about and what a policy states, if there are any. */
-export function commonResource(asked: string, stated: string, variables?: Context): string | undefined {
+export function commonResource(
+  asked: string,
+  stated: string,
+  variables?: RequestContext,
+): string | undefined {
   const glob = variables ? fillVariables(stated, variables)?.glob : stated;
   if (glob === undefined || !patternsMayOverlap(asked, glob)) return undefined;
   const [own, other] = [asked, glob].map((pattern) => ARN_PARTS.exec(pattern)?.slice(1));

@@ -3,7 +3,7 @@ import { splitWorkloadKey, type WorkloadKey } from "../model/address.ts";
 import { parseArn } from "../model/arn.ts";
 import type { StringMap } from "../model/json.ts";
 import type { Request } from "./evaluate.ts";
-import type { Context } from "./patterns.ts";
+import type { RequestContext } from "./patterns.ts";
 
 export const PODS_SERVICE = "pods.eks.amazonaws.com";
 export const WEB_IDENTITY = "sts:AssumeRoleWithWebIdentity";
@@ -41,7 +41,7 @@ export function issuerOf(providerArn: string): string {
   return providerArn.slice(providerArn.indexOf("/") + 1);
 }
 
-function contextOf(keys: Keys, absent: RegExp[]): Context {
+function contextOf(keys: Keys, absent: RegExp[]): RequestContext {
   return (key) => {
     if (Object.hasOwn(keys, key)) return keys[key];
     return absent.some((pattern) => pattern.test(key)) ? [] : undefined;
@@ -134,6 +134,6 @@ export function targetRoleRequests(pod: Pod, caller: Caller, targetArn: string):
 }
 
 /** A call made with a role's credentials. */
-export function callContext(caller: Caller, pod?: Pod): Context {
+export function callContext(caller: Caller, pod?: Pod): RequestContext {
   return contextOf(callerKeys(caller, pod), otherPrincipalTags(caller));
 }

@@ -1,10 +1,10 @@
 import { hasWildcard } from "../model/glob.ts";
 import { evaluate, isLimit, type Policy, type Request, variablesOf, type Verdict } from "./evaluate.ts";
-import { commonResource, type Context } from "./patterns.ts";
+import { commonResource, type RequestContext } from "./patterns.ts";
 import { isDeny, listed } from "./statement.ts";
 
 /** Resources to try: what the asked pattern has in common with a stated one, and that in turn with each limit's. */
-function examples(asked: string, policies: Policy[], context: Context): string[] {
+function examples(asked: string, policies: Policy[], context: RequestContext): string[] {
   const granting = policies.filter((policy) => !isLimit(policy)).flatMap(({ statements }) => statements);
   const found = new Set([asked]);
   for (const statements of [granting, ...policies.filter(isLimit).map((limit) => limit.statements)]) {

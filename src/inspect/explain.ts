@@ -4,18 +4,18 @@ import { type Address, addressOf } from "../model/address.ts";
 import type { Finding, Severity } from "../model/plan.ts";
 import { mapTogether, type Snapshot } from "../model/snapshot.ts";
 import { requestLinks } from "./explain/request.ts";
-import { type Standing, standingOf } from "./explain/standing.ts";
-import { type Found, subjectsOfArn, subjectsOfName } from "./explain/subjects.ts";
+import { type AccessSummary, summarizeAccess } from "./explain/standing.ts";
+import { type SubjectLookup, subjectsOfArn, subjectsOfName } from "./explain/subjects.ts";
 import type { Subject, Target } from "./explain/target.ts";
 import { POLICIES_NOT_READ, READ_AGAIN } from "./gaps.ts";
-import { type Link, type LinkStatus, walk } from "./link.ts";
+import { type Link, type LinkStatus, runChecks } from "./link.ts";
 import { principalChain } from "./principal/chain.ts";
 import { checkServiceAccount } from "./workload/binding.ts";
 import { workloadChain } from "./workload/chain.ts";
 
 export { parseTarget } from "./explain/target.ts";
 
-export interface Explanation extends Standing {
+export interface Explanation extends AccessSummary {
   target: Target;
   question?: Question;
   /** A link has a `subject` where the target led to others than itself. */
@@ -39,7 +39,7 @@ export function findingOf({ name, status, code, message, fix }: Link, address?: 
   return [{ code, severity, address, message: `${name}: not checked. ${message}`, fix: fix ?? READ_AGAIN }];
 }
 
-function find(target: Target, question: Question | undefined, snapshot: Snapshot): Found {
+function find(target: Target, question: Question | undefined, snapshot: Snapshot): SubjectLookup {
   if (target.kind === "name") return subjectsOfName(target.name, snapshot);
   const mayBeWorkloads = target.kind === "principal" && question?.kind !== "kubernetes";
   return mayBeWorkloads ? subjectsOfArn(target.name, snapshot) : { subjects: [target], links: [] };
@@ -52,7 +52,7 @@ function chainOf({ kind, name }: Subject, question: Question | undefined, snapsh
     return question?.kind === "aws" ? links.filter((link) => link.name === "Principal") : links;
   }
   if (question?.kind !== "kubernetes") return workloadChain(name, snapshot);
-  return walk([["ServiceAccount", () => checkServiceAccount(name, snapshot)]]);
+  return runChecks([["ServiceAccount", () => checkServiceAccount(name, snapshot)]]);
 }
 
 function addressOfSubject({ kind, name }: Subject): Address {
@@ -72,7 +72,7 @@ export function explain(target: Target, snapshot: Snapshot, question?: Question)
   return {
     target,
     question,
-    ...standingOf(checklists, own, snapshot),
+    ...summarizeAccess(checklists, own, snapshot),
     links: [
       ...own,
       ...checklists.flatMap(({ subject, links }) =>

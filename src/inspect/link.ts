@@ -44,7 +44,7 @@ export function unknown(code: Code, message: string, fix?: string): Check {
 export type CheckStep = [name: string, run: () => Check | Check[]];
 
 /** Runs every check, so that neither a broken link nor an unreadable one hides those after it. */
-export function walk(steps: CheckStep[]): Link[] {
+export function runChecks(steps: CheckStep[]): Link[] {
   return mapTogether(steps, ([name, run]): Link[] => {
     const checks = attempt(run);
     if (checks instanceof Unreadable) {

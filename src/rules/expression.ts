@@ -8,8 +8,8 @@ import { RISKS } from "../model/plan.ts";
 import type { GrantView, Rule } from "../model/rules.ts";
 import { estimate, LOOPS, operandsOf } from "./cost.ts";
 
-const MOST_CHARACTERS = 8192;
-const MOST_STEPS = 100_000;
+const MAX_CHARACTERS = 8192;
+const MAX_STEPS = 100_000;
 
 const FIELDS: Record<Exclude<keyof GrantView, "allows">, string> = {
   subject: "string",
@@ -126,8 +126,8 @@ export function faultText(error: unknown): string {
 
 /** Throws an error that says what is wrong with the expression. */
 export function compile(expression: string): Rule["matches"] {
-  if (expression.length > MOST_CHARACTERS)
-    throw new Error(`It is over ${MOST_CHARACTERS} characters. Split it into several rules.`);
+  if (expression.length > MAX_CHARACTERS)
+    throw new Error(`It is over ${MAX_CHARACTERS} characters. Split it into several rules.`);
   const program = environment.parse(expression);
   checkWords(program.ast, new Map());
   for (const node of nodesOf(program.ast)) {
@@ -136,8 +136,8 @@ export function compile(expression: string): Rule["matches"] {
   const { type, error } = program.check();
   if (error) throw error;
   if (type !== "bool") throw new Error(`It gives a ${type}, and must give true or false.`);
-  if (estimate(program.ast).steps > MOST_STEPS)
-    throw new Error(`It could take over ${MOST_STEPS} steps for one grant. Nest fewer loops.`);
+  if (estimate(program.ast).steps > MAX_STEPS)
+    throw new Error(`It could take over ${MAX_STEPS} steps for one grant. Nest fewer loops.`);
 
   return (grant) => {
     const answer: unknown = program({ grant: Object.assign(new Grant(), grant) });

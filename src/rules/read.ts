@@ -1,4 +1,4 @@
-import { Context } from "../config/context.ts";
+import { ReadContext } from "../config/context.ts";
 import { Problems, quote, Refusal } from "../config/problems.ts";
 import { readWith } from "../config/schema/read.ts";
 import { closest } from "../config/schema/unknown-keys.ts";
@@ -38,7 +38,7 @@ export function readRules(sources: Source[], today: string): RuleSet & { errors:
 function readFile({ name, bytes }: Source, problems: Problems): RuleSet[] {
   const { text, fault } = decodeYaml(bytes);
   const locate = locator(name, text);
-  const context = new Context({ text, locate }, problems);
+  const context = new ReadContext({ text, locate }, problems);
   try {
     if (fault) throw new Refusal(fault.code, fault.offset, fault.message);
     const documents = resolveDocuments(text, parseSyntax(text, false));
@@ -62,7 +62,7 @@ function readFile({ name, bytes }: Source, problems: Problems): RuleSet[] {
   }
 }
 
-function readDocument(root: Node, context: Context): RuleSet | undefined {
+function readDocument(root: Node, context: ReadContext): RuleSet | undefined {
   if (textOf(root, "kind") !== "Rules") {
     context.error("invalid-value", context.at(root, "kind"), `This is not a file of rules. ${HEADING}`);
     return undefined;
@@ -74,7 +74,7 @@ function readDocument(root: Node, context: Context): RuleSet | undefined {
   };
 }
 
-function toRule(written: WrittenRule, context: Context): Rule | undefined {
+function toRule(written: WrittenRule, context: ReadContext): Rule | undefined {
   const { name, message, deny, warn } = written;
   const effect = deny === undefined ? "warn" : "deny";
   const at = context.at(written, effect);

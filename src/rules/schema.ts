@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { optional, text, withOptions } from "../config/schema/fields.ts";
-import type { Rule as TextCheck } from "../config/schema/rules.ts";
+import type { TextValidator as TextCheck } from "../config/schema/rules.ts";
 
 export interface WrittenRule {
   name: string;

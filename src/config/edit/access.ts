@@ -1,16 +1,18 @@
+import { EMR_ROLE } from "../../model/access.ts";
 import { principalKey } from "../../model/arn.ts";
+import { mappedPrincipals } from "../../model/config-parts.ts";
 import { keysNaming, setPatternOf } from "../../model/permission-set.ts";
 import type { AccessEntryConfig, AuthenticationMode } from "../../model/config.ts";
 import type { Operation } from "./editable-file.ts";
-import type { Item } from "./render.ts";
-import { firstWith, type Target } from "./target.ts";
+import type { ListItem } from "./render.ts";
+import { type EditTarget, firstWith } from "./target.ts";
 import { nodeOf } from "./values.ts";
 
 type NewEntry = Omit<AccessEntryConfig, "at">;
 
 export function setMode(
-  target: Target,
-  targets: Target[],
+  target: EditTarget,
+  targets: EditTarget[],
   edits: { mode: AuthenticationMode }[],
 ): Operation[] {
   const mode = edits.at(-1)?.mode;
@@ -21,7 +23,7 @@ export function setMode(
   return [{ type: "put", path: ["accessConfig", "authenticationMode"], content: nodeOf(mode) }];
 }
 
-function entryItem({ principalArn, type, username, groups, policies }: NewEntry): Item {
+function entryItem({ principalArn, type, username, groups, policies }: NewEntry): ListItem {
   const accessPolicies = policies?.map(({ policyArn, namespaces }) => ({
     policyARN: policyArn,
     accessScope: { type: namespaces ? "namespace" : "cluster", namespaces },
@@ -38,15 +40,12 @@ function entryItem({ principalArn, type, username, groups, policies }: NewEntry)
 }
 
 export function addEntries(
-  target: Target,
-  targets: Target[],
+  target: EditTarget,
+  targets: EditTarget[],
   edits: { entry: NewEntry; onlyIfMapped?: boolean }[],
 ): Operation[] {
   if (target !== firstWith(targets, "accessEntries", "authenticationMode")) return [];
-  const mappings = targets.flatMap(({ part }) => part.mappings ?? []);
-  const mapped = new Set(
-    mappings.flatMap((item) => (item.type === "principal" ? [principalKey(item.arn)] : [])),
-  );
+  const mapped = new Set(targets.flatMap(({ part }) => mappedPrincipals(part)).map(principalKey));
   const wanted = edits.flatMap(({ entry, onlyIfMapped }) => {
     if (mapped.has(principalKey(entry.principalArn))) return [entry];
     // A row that names its permission set becomes an entry that does.
@@ -69,9 +68,9 @@ export function addEntries(
   ];
 }
 
-export function removeMappings({ part }: Target, edits: { principalOrAccount: string }[]): Operation[] {
+export function removeMappings({ part }: EditTarget, edits: { principalOrAccount: string }[]): Operation[] {
   const gone = new Set(edits.flatMap(({ principalOrAccount }) => keysNaming(principalOrAccount)));
-  const emrIsGone = [...gone].some((key) => key.endsWith("/role/awsserviceroleforamazonemrcontainers"));
+  const emrIsGone = [...gone].some((key) => key.endsWith(`/role/${EMR_ROLE.toLowerCase()}`));
   const members = (part.mappings ?? []).flatMap((mapping, index) => {
     if (mapping.type === "emr-containers") return emrIsGone ? [index] : [];
     return gone.has(mapping.type === "account" ? mapping.account : principalKey(mapping.arn)) ? [index] : [];

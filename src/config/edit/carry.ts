@@ -2,7 +2,7 @@ import { isMap, isPair, isSeq } from "yaml";
 import { nextLineStart } from "../text/positions.ts";
 import type { MapNode } from "../text/tree.ts";
 import type { Collection, Layout, Member, Span, WrittenPair } from "./layout.ts";
-import type { Item, Original } from "./render.ts";
+import type { ListItem, Original } from "./render.ts";
 
 function outdented(text: string, columns: number): string[] {
   const margin = new RegExp(`^ {0,${columns}}`);
@@ -29,7 +29,7 @@ export function movingSpan(layout: Layout, collection: Collection, member: Membe
 }
 
 /** Makes a new item out of members that are to be moved, keeping the text and comments of the fields that it reuses. */
-export function carry(layout: Layout, collection: Collection, members: Member[], node: MapNode): Item {
+export function carry(layout: Layout, collection: Collection, members: Member[], node: MapNode): ListItem {
   if (collection.flow) return { node };
   const spans = members.map((member) => movingSpan(layout, collection, member));
   const comments = spans.flatMap((span) => layout.commentsIn(span));

@@ -7,7 +7,7 @@ import { type ParsedDocument, parseSyntax, resolveDocuments, type Syntax } from 
 import type { MapNode } from "../text/tree.ts";
 import { carry } from "./carry.ts";
 import { type Collection, Layout, type Member, type WrittenPair } from "./layout.ts";
-import type { Item } from "./render.ts";
+import type { ListItem } from "./render.ts";
 import { type Addition, applySplices, nodeFor, type Splice, Splicer } from "./splices.ts";
 import { asObject, meaningOf, notEditable, spellingIn, withinLimits } from "./values.ts";
 
@@ -19,14 +19,14 @@ export type Operation =
   | { type: "put"; path: Path; content: Addition["content"] }
   | { type: "remove"; path: Path; members: Path; moving: boolean };
 
-interface Parsed {
+interface ParsedFile {
   layout: Layout;
   syntax: Syntax;
   documents: ParsedDocument[];
 }
 
 /** How far a path exists in the text. */
-interface Reached {
+interface PathLookup {
   node: ParsedNode | null;
   owner?: { parent: Collection; pair: WrittenPair };
   missing: string[];
@@ -44,13 +44,13 @@ function membersOf(collection: Collection, steps: Path): Member[] {
 }
 
 /** What an operation should do to a document's meaning. */
-function intend(value: Json | undefined, [step, ...rest]: Path, operation: Operation): Json {
+function expectedMeaning(value: Json | undefined, [step, ...rest]: Path, operation: Operation): Json {
   const list = Array.isArray(value) ? value : [];
   const object = asObject(value);
-  if (typeof step === "number") return list.with(step, intend(list[step], rest, operation));
+  if (typeof step === "number") return list.with(step, expectedMeaning(list[step], rest, operation));
   if (step !== undefined) {
     const key = spellingIn(object, step);
-    return { ...object, [key]: intend(object[key], rest, operation) };
+    return { ...object, [key]: expectedMeaning(object[key], rest, operation) };
   }
   if (operation.type === "put") {
     const added = meaningOf(nodeFor({ keys: [], content: operation.content }));
@@ -69,7 +69,7 @@ export class EditableFile {
   readonly #withVariables: boolean;
   readonly #breaksWithReturn: boolean;
   readonly #endsOpen: boolean;
-  #parsed: Parsed;
+  #parsed: ParsedFile;
   isChanged = false;
 
   constructor(source: Source, withVariables: boolean) {
@@ -98,8 +98,8 @@ export class EditableFile {
   }
 
   /** A list item that holds `node` and the comments of the members that it replaces. */
-  carry(document: number, path: Path, members: Path, node: MapNode): Item {
-    const collection = this.#collectionAt(this.#reach(document, path));
+  carry(document: number, path: Path, members: Path, node: MapNode): ListItem {
+    const collection = this.#collectionAt(this.#lookUp(document, path));
     return carry(this.#parsed.layout, collection, membersOf(collection, members), node);
   }
 
@@ -114,11 +114,14 @@ export class EditableFile {
 
     const intended = before.documents.map(({ root }) => meaningOf(root));
     for (const operation of operations)
-      intended[document] = intend(intended[document], operation.path, operation);
-    const isSound = after.documents.every(
+      intended[document] = expectedMeaning(intended[document], operation.path, operation);
+    const hasNoNewFaults = after.documents.every(
       ({ faults }, index) => faults.length <= (before.documents[index]?.faults.length ?? 0),
     );
-    if (!isSound || stableJson(after.documents.map(({ root }) => meaningOf(root))) !== stableJson(intended)) {
+    if (
+      !hasNoNewFaults ||
+      stableJson(after.documents.map(({ root }) => meaningOf(root))) !== stableJson(intended)
+    ) {
       throw notEditable(
         this.source.name,
         "the change would alter more than it should, as when entries share a YAML anchor",
@@ -132,10 +135,10 @@ export class EditableFile {
   }
 
   #splices(splicer: Splicer, document: number, operation: Operation): Splice[] {
-    const reached = this.#reach(document, operation.path);
-    const { node, owner, missing } = reached;
+    const lookup = this.#lookUp(document, operation.path);
+    const { node, owner, missing } = lookup;
     if (operation.type === "remove") {
-      const collection = this.#collectionAt(reached);
+      const collection = this.#collectionAt(lookup);
       return splicer.remove(
         collection,
         membersOf(collection, operation.members),
@@ -153,9 +156,9 @@ export class EditableFile {
     return items.length === 0 && this.#parsed.layout.commentsIn({ start, end }).length === 0;
   }
 
-  #reach(document: number, path: Path): Reached {
+  #lookUp(document: number, path: Path): PathLookup {
     let node = this.#parsed.syntax.documents[document]?.document.contents ?? null;
-    let owner: Reached["owner"];
+    let owner: PathLookup["owner"];
     for (const [index, step] of path.entries()) {
       if (typeof step === "number") {
         node = isSeq(node) ? (node.items[step] ?? null) : null;
@@ -170,7 +173,7 @@ export class EditableFile {
     return { node, owner, missing: [] };
   }
 
-  #collectionAt({ node, missing }: Reached): Collection {
+  #collectionAt({ node, missing }: PathLookup): Collection {
     if (missing.length === 0 && (isMap(node) || isSeq(node))) return node;
     throw notEditable(
       this.source.name,
@@ -178,7 +181,7 @@ export class EditableFile {
     );
   }
 
-  #parse(text: string): Parsed {
+  #parse(text: string): ParsedFile {
     return withinLimits(this.source.name, () => {
       const syntax = parseSyntax(text, this.#withVariables);
       return { syntax, layout: new Layout(text, syntax.comments), documents: resolveDocuments(text, syntax) };

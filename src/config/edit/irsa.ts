@@ -2,7 +2,7 @@ import type { ConfigEdit } from "../../model/config-edit.ts";
 import type { AssociationConfig } from "../../model/config.ts";
 import type { Entry } from "../text/tree.ts";
 import type { Operation } from "./editable-file.ts";
-import type { Item } from "./render.ts";
+import type { ListItem } from "./render.ts";
 import {
   ASSOCIATIONS,
   EXISTING_ROLE_FIELDS,
@@ -14,17 +14,21 @@ import {
   SERVICE_ACCOUNTS,
   spelledIn,
 } from "./role-fields.ts";
-import { firstWith, nodeAt, type Target } from "./target.ts";
+import { type EditTarget, firstWith, nodeAt } from "./target.ts";
 import { entriesOf, mapOf, nodeOf, scalarOf } from "./values.ts";
 
 type UseIrsa = Extract<ConfigEdit, { type: "use-irsa" }>;
 type AddonIrsa = Extract<ConfigEdit, { type: "addon-irsa" }>;
 
-function movedItem({ file, document, root }: Target, association: AssociationConfig, index: number): Item {
+function movedItem(
+  { file, document, root }: EditTarget,
+  association: AssociationConfig,
+  index: number,
+): ListItem {
   const entry = nodeAt(root, [...ASSOCIATIONS, index]);
   const isMade = "make" in association.role;
   const metadata = mapOf(renamed(entry, { namespace: "namespace", serviceAccountName: "name" }));
-  // A ServiceAccount that the file did not make stays its maker's.
+  // A ServiceAccount that the file did not create is left to whoever did.
   const roleOnly = isMade && !association.createServiceAccount;
   const node = mapOf([
     { key: scalarOf("metadata"), value: metadata },
@@ -34,13 +38,13 @@ function movedItem({ file, document, root }: Target, association: AssociationCon
   return file.carry(document, ASSOCIATIONS, [index], node);
 }
 
-function positionsOf({ part }: Target, edits: UseIrsa[]): [number, AssociationConfig][] {
+function positionsOf({ part }: EditTarget, edits: UseIrsa[]): [number, AssociationConfig][] {
   const leaving = new Set(edits.map(keyOf));
   return [...(part.associations ?? []).entries()].filter(([, item]) => leaving.has(keyOf(item)));
 }
 
 /** One whose IRSA entry is still in the file only loses its association. */
-export function dropAssociations(target: Target, targets: Target[], edits: UseIrsa[]): Operation[] {
+export function dropAssociations(target: EditTarget, targets: EditTarget[], edits: UseIrsa[]): Operation[] {
   const listed = new Set(targets.flatMap(({ part }) => part.serviceAccounts ?? []).map(keyOf));
   const members = positionsOf(target, edits).flatMap(([index, item]) =>
     listed.has(keyOf(item)) ? index : [],
@@ -48,7 +52,7 @@ export function dropAssociations(target: Target, targets: Target[], edits: UseIr
   return members.length > 0 ? [{ type: "remove", path: ASSOCIATIONS, members, moving: false }] : [];
 }
 
-export function useIrsa(target: Target, edits: UseIrsa[]): Operation[] {
+export function useIrsa(target: EditTarget, edits: UseIrsa[]): Operation[] {
   const moved = positionsOf(target, edits);
   if (moved.length === 0) return [];
   const content = moved.map(([index, item]) => movedItem(target, item, index));
@@ -58,7 +62,7 @@ export function useIrsa(target: Target, edits: UseIrsa[]): Operation[] {
   ];
 }
 
-export function addonIrsa({ part, root }: Target, edits: AddonIrsa[]): Operation[] {
+export function addonIrsa({ part, root }: EditTarget, edits: AddonIrsa[]): Operation[] {
   return (part.addons ?? []).flatMap((addon, index): Operation[] => {
     const edit = edits.find((item) => item.addon === addon.name.toLowerCase());
     if (!edit || addon.irsaRole) return [];
@@ -81,7 +85,7 @@ export function addonIrsa({ part, root }: Target, edits: AddonIrsa[]): Operation
   });
 }
 
-export function setWithOidc(target: Target, targets: Target[]): Operation[] {
+export function setWithOidc(target: EditTarget, targets: EditTarget[]): Operation[] {
   const isSet = targets.some(({ part }) => part.withOidc?.value);
   if (isSet || target !== firstWith(targets, "withOidc", "serviceAccounts")) return [];
   return [{ type: "put", path: ["iam", "withOIDC"], content: nodeOf(true) }];

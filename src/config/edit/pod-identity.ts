@@ -1,9 +1,10 @@
 import { samePrincipal } from "../../model/arn.ts";
 import type { ConfigEdit, MovedAccount } from "../../model/config-edit.ts";
+import { hasIdentity } from "../../model/config-items.ts";
 import type { AddonConfig, AssociationConfig, ServiceAccountConfig } from "../../model/config.ts";
 import { type Entry, entryOf, type MapNode, type Node } from "../text/tree.ts";
 import type { Operation, Path } from "./editable-file.ts";
-import { flowEntry, type Item } from "./render.ts";
+import { flowEntry, type ListItem } from "./render.ts";
 import {
   ASSOCIATIONS,
   EXISTING_ROLE_FIELDS,
@@ -14,7 +15,7 @@ import {
   SERVICE_ACCOUNTS,
   spelledIn,
 } from "./role-fields.ts";
-import { firstWith, nodeAt, type Target } from "./target.ts";
+import { type EditTarget, firstWith, nodeAt } from "./target.ts";
 import { entriesOf, mapOf, nodeOf } from "./values.ts";
 
 type UsePodIdentity = Extract<ConfigEdit, { type: "use-pod-identity" }>;
@@ -33,11 +34,11 @@ function namedRoleFields(entry: Node | undefined, arn: string, edit: MovedAccoun
 }
 
 function movedItem(
-  { file, document, root }: Target,
+  { file, document, root }: EditTarget,
   account: ServiceAccountConfig,
   index: number,
   edit: UsePodIdentity | undefined,
-): Item {
+): ListItem {
   const entry = nodeAt(root, [...SERVICE_ACCOUNTS, index]);
   const metadata = entryOf(entry, "metadata")?.value;
   const namespace = renamed(metadata, { namespace: "namespace" }).filter(
@@ -52,14 +53,18 @@ function movedItem(
       : renamed(entry, MADE_ROLE_FIELDS)),
   ]);
   const item = file.carry(document, SERVICE_ACCOUNTS, [index], node);
-  // An association has no field for these. They stay on the live ServiceAccount, and here as a note.
+  // An association has no field for these. They stay on the live ServiceAccount, and a comment records them.
   const notes = renamed(metadata, { labels: "labels", annotations: "annotations" }).map(
     (field) => `# The ServiceAccount had ${flowEntry(field, { json: false })}`,
   );
   return { ...item, heading: [...(item.heading ?? []), ...notes] };
 }
 
-export function usePodIdentity(target: Target, targets: Target[], edits: UsePodIdentity[]): Operation[] {
+export function usePodIdentity(
+  target: EditTarget,
+  targets: EditTarget[],
+  edits: UsePodIdentity[],
+): Operation[] {
   const associated = new Set(targets.flatMap(({ part }) => part.associations ?? []).map(keyOf));
   const wanted = new Map(
     edits.filter((edit) => !associated.has(keyOf(edit))).map((edit) => [keyOf(edit), edit]),
@@ -101,7 +106,7 @@ function addonRole({ irsaRole }: AddonConfig, entry: Node | undefined, edit: Mov
 }
 
 function addonOperations(
-  target: Target,
+  target: EditTarget,
   addon: AddonConfig,
   index: number,
   edits: AddonPodIdentity[],
@@ -126,28 +131,29 @@ function addonOperations(
   ];
 }
 
-export function addonPodIdentity(target: Target, targets: Target[], edits: AddonPodIdentity[]): Operation[] {
+export function addonPodIdentity(
+  target: EditTarget,
+  targets: EditTarget[],
+  edits: AddonPodIdentity[],
+): Operation[] {
   const all = targets.flatMap(({ part }) => part.addons ?? []);
   return (target.part.addons ?? []).flatMap((addon, index) => {
     const isThis = (name: string) => name.toLowerCase() === addon.name.toLowerCase();
     const listings = all.filter(({ name }) => isThis(name));
-    const withIdentity = listings.filter(
-      (each) => each.irsaRole || each.associations || each.useDefaultAssociations,
-    );
+    const withIdentity = listings.filter(hasIdentity);
     const holdsIt = withIdentity.length > 0 ? withIdentity.includes(addon) : addon === listings[0];
-    return holdsIt
-      ? addonOperations(
-          target,
-          addon,
-          index,
-          edits.filter((edit) => isThis(edit.addon)),
-        )
-      : [];
+    if (!holdsIt) return [];
+    const ownEdits = edits.filter((edit) => isThis(edit.addon));
+    return addonOperations(target, addon, index, ownEdits);
   });
 }
 
 /** Gives its policies to each association that names the role of its own stack by ARN. */
-export function statePolicies({ part, root }: Target, targets: Target[], edits: MovedAccount[]): Operation[] {
+export function statePolicies(
+  { part, root }: EditTarget,
+  targets: EditTarget[],
+  edits: MovedAccount[],
+): Operation[] {
   const byKey = new Map(edits.map((edit) => [keyOf(edit), edit]));
   // While its IRSA entry is in the file, that one gives the policies.
   for (const account of targets.flatMap((target) => target.part.serviceAccounts ?? []))
@@ -170,7 +176,11 @@ export function statePolicies({ part, root }: Target, targets: Target[], edits: 
   return [...inList(part.associations, ASSOCIATIONS), ...ofAddons];
 }
 
-export function listAddons(target: Target, targets: Target[], edits: { addon: string }[]): Operation[] {
+export function listAddons(
+  target: EditTarget,
+  targets: EditTarget[],
+  edits: { addon: string }[],
+): Operation[] {
   const listed = new Set(
     targets.flatMap(({ part }) => part.addons ?? []).map(({ name }) => name.toLowerCase()),
   );

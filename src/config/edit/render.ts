@@ -23,7 +23,7 @@ export interface FlowStyle {
 }
 
 /** A list item to write. One that is being moved brings its text along. */
-export interface Item {
+export interface ListItem {
   node: Node;
   originals?: Map<number, Original>;
   /** Comments and blank lines that go above it. */
@@ -78,7 +78,7 @@ function inlineText(node: Node): string | undefined {
   return node.tag || isEmpty ? flowText(node, { json: false }) : undefined;
 }
 
-export function itemLines({ node, originals, heading = [] }: Item, style: BlockStyle): string[] {
+export function itemLines({ node, originals, heading = [] }: ListItem, style: BlockStyle): string[] {
   const lines = blockLines(node, { ...style, originals: originals ?? style.originals });
   const first = lines.findIndex((line) => !line.startsWith("#"));
   return [...heading, ...lines.slice(0, first), `- ${lines[first]}`, ...indented(lines.slice(first + 1), 2)];

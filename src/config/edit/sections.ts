@@ -7,7 +7,7 @@ import type { ClusterName } from "./target.ts";
 /* A fleet's file is edited once for each cluster. Cut into its documents, it is parsed whole only once. */
 
 /** A part of a file that can be parsed alone: nearly always one document. */
-export interface Section {
+export interface FileSection {
   /** In UTF-8, whatever the file's encoding. */
   source: Source;
   clusters: Partial<ClusterName>[];
@@ -15,7 +15,7 @@ export interface Section {
 
 const MARKER_OR_DIRECTIVE = /(?<=^|[\r\n])(?:---(?=[ \t\r\n]|$)|\.\.\.(?:[ \t][^\r\n]*)?(?:\r\n?|\n)|%)/g;
 
-const known = new WeakMap<Uint8Array, { env: Environment | undefined; sections: Section[] }>();
+const known = new WeakMap<Uint8Array, { env: Environment | undefined; sections: FileSection[] }>();
 
 /** Cuts before each `---` and after each `...`. Directives stay with the document that follows them. */
 function splitDocuments(text: string): string[] {
@@ -29,7 +29,7 @@ function splitDocuments(text: string): string[] {
   return starts.map((start, at) => text.slice(start, starts[at + 1])).filter((part) => part !== "");
 }
 
-export function sectionsOf(file: Source, env: Environment | undefined): Section[] {
+export function sectionsOf(file: Source, env: Environment | undefined): FileSection[] {
   const cached = known.get(file.bytes);
   if (cached && cached.env === env) return cached.sections;
   const { text, fault } = decodeYaml(file.bytes);
@@ -45,7 +45,7 @@ export function sectionsOf(file: Source, env: Environment | undefined): Section[
 /** The file with new text for some of its sections, which must still be for the same clusters. */
 export function replaceSections(
   file: Source,
-  replacements: Map<Section, Source>,
+  replacements: Map<FileSection, Source>,
   env: Environment | undefined,
 ): Source {
   const before = sectionsOf(file, env);

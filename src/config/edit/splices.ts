@@ -2,7 +2,15 @@ import { isScalar, isSeq } from "yaml";
 import { nextLineStart } from "../text/positions.ts";
 import { movingSpan } from "./carry.ts";
 import type { Collection, Layout, Member, Span, WrittenPair } from "./layout.ts";
-import { blockLines, type FlowStyle, flowEntry, flowText, indented, type Item, itemLines } from "./render.ts";
+import {
+  blockLines,
+  flowEntry,
+  type FlowStyle,
+  flowText,
+  indented,
+  itemLines,
+  type ListItem,
+} from "./render.ts";
 import { listOf, mapOf, scalarOf } from "./values.ts";
 import type { Node } from "../text/tree.ts";
 
@@ -14,7 +22,7 @@ export interface Splice extends Span {
 /** A value to write under some keys that do not exist yet: one node, or the items of a list. */
 export interface Addition {
   keys: string[];
-  content: Node | Item[];
+  content: Node | ListItem[];
 }
 
 export function nodeFor({ keys, content }: Addition): Node {
@@ -83,13 +91,9 @@ export class Splicer {
     const all: Member[] = map.items;
     const kept = all.find((member) => !members.includes(member));
     const [first] = all;
-    if (
-      !first ||
-      !kept ||
-      kept === first ||
-      this.#layout.indentBefore(this.#layout.startOf(first)) !== undefined
-    )
-      return [];
+    if (!first || !kept || kept === first) return [];
+    const sharesDashLine = this.#layout.indentBefore(this.#layout.startOf(first)) === undefined;
+    if (!sharesDashLine) return [];
     const keptStart = this.#layout.startOf(kept);
     const start = Math.max(...cuts.map(({ end }) => end).filter((end) => end <= keptStart));
     const spaces = /^ */.exec(this.#layout.restOfLine(start))?.[0] ?? "";

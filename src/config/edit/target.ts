@@ -1,5 +1,5 @@
-import { Context } from "../context.ts";
-import { type Part, readDocument } from "../document.ts";
+import { ReadContext } from "../context.ts";
+import { type DocumentPart, readDocument } from "../document.ts";
 import { Problems } from "../problems.ts";
 import { clusterOf, isClusterConfig } from "../read-source.ts";
 import type { Environment } from "../source.ts";
@@ -13,30 +13,33 @@ export interface ClusterName {
 }
 
 /** One of the cluster's documents as it is now. With no errors in it, the part's lists line up with the tree's. */
-export interface Target {
+export interface EditTarget {
   file: EditableFile;
   document: number;
   root: MapNode;
-  part: Part;
+  part: DocumentPart;
 }
 
 export function targetsIn(
   files: EditableFile[],
   cluster: ClusterName,
   env: Environment | undefined,
-): Target[] {
+): EditTarget[] {
   return files.flatMap((file) =>
     file.documents.flatMap(({ root }, document) => {
       const { name, region } = clusterOf(root, env);
       if (!isClusterConfig(root) || name !== cluster.name || region !== cluster.region) return [];
       const source = { text: file.text, locate: locator(file.source.name, file.text), env };
-      return [{ file, document, root, part: readDocument(root, new Context(source, new Problems())) }];
+      return [{ file, document, root, part: readDocument(root, new ReadContext(source, new Problems())) }];
     }),
   );
 }
 
 /** The first document that has the first of these sections, or else the next, or else any. */
-export function firstWith(targets: Target[], ...sections: (keyof Part)[]): Target | undefined {
+export function firstWith(
+  targets: EditTarget[],
+  ...sections: (keyof DocumentPart)[]
+): EditTarget | undefined {
   const fitting = sections.map((section) => targets.find(({ part }) => part[section] !== undefined));
   return fitting.find((target) => target !== undefined) ?? targets[0];
 }

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { TemplateSyntax } from "../placeholders.ts";
-import type { Rule } from "./rules.ts";
+import type { TextValidator } from "./rules.ts";
 
 /** How the reader treats a field, beyond what its type says. */
 export interface FieldOptions {
@@ -14,7 +14,7 @@ export interface FieldOptions {
   incidental?: boolean;
   /** For a mapping that takes unknown keys: which of them get a warning. */
   watches?: RegExp;
-  /** A mapping of another kind of document, in which no key has strayed from a ClusterConfig. */
+  /** A mapping of another kind of document, so an unknown key is never reported as a misplaced ClusterConfig key. */
   standsAlone?: boolean;
 }
 
@@ -29,7 +29,7 @@ export function withOptions<Schema extends z.ZodType>(schema: Schema, options: F
   return schema;
 }
 
-export function text(rule?: Rule, options: FieldOptions = {}): z.ZodString {
+export function text(rule?: TextValidator, options: FieldOptions = {}): z.ZodString {
   const checked = z.string().superRefine((value, context) => {
     const fault = value === "" && options.keepsEmpty ? undefined : rule?.(value);
     if (fault) context.addIssue({ code: "custom", message: fault.message, params: { code: fault.code } });

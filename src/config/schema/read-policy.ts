@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from "../../model/json.ts";
-import type { Context } from "../context.ts";
+import type { ReadContext } from "../context.ts";
 import { inPolicy, inSub, type TemplateSyntax } from "../placeholders.ts";
 import { quote } from "../problems.ts";
 import { longFormOf, plainValue } from "../text/cloudformation.ts";
@@ -11,7 +11,7 @@ const SHORT_FORM = /^!(Ref|Sub|Join|GetAtt|ImportValue|Select|Split|If|FindInMap
 const [DOLLAR, BRACE] = ["\ufdd0", "\ufdd1"];
 const REFERENCE_FROM_VARIABLE = new RegExp(`${DOLLAR}[{${BRACE}]|\\$${BRACE}`, "g");
 
-function scalarValue(node: ScalarNode, native: TemplateSyntax, context: Context): Json {
+function scalarValue(node: ScalarNode, native: TemplateSyntax, context: ReadContext): Json {
   if (isNull(node)) return null;
   const text = context.expanded(node, native) ?? "";
   if (!node.plain || text !== node.text) return text.startsWith("arn:") ? text.trimEnd() : text;
@@ -19,7 +19,7 @@ function scalarValue(node: ScalarNode, native: TemplateSyntax, context: Context)
 }
 
 /** A variable's value is text, so a `${` that it has any part in is escaped as `${!`. */
-function subText(node: ScalarNode, native: TemplateSyntax, context: Context): string {
+function subText(node: ScalarNode, native: TemplateSyntax, context: ReadContext): string {
   const hide = (value: string): string => value.replaceAll("$", DOLLAR).replaceAll("{", BRACE);
   const text = (context.expanded(node, native, hide) ?? "")
     .replace(REFERENCE_FROM_VARIABLE, () => "${!")
@@ -28,7 +28,7 @@ function subText(node: ScalarNode, native: TemplateSyntax, context: Context): st
   return text.startsWith("arn:") ? text.trimEnd() : text;
 }
 
-function subArgument(node: Node, context: Context): Json {
+function subArgument(node: Node, context: ReadContext): Json {
   const variables = node.kind === "list" ? node.items[1] : undefined;
   const names = variables?.kind === "map" ? variables.entries.map(({ key }) => key.text) : [];
   const native = inSub(new Set(names));
@@ -39,7 +39,7 @@ function subArgument(node: Node, context: Context): Json {
   );
 }
 
-function objectValue(node: MapNode, native: TemplateSyntax, context: Context): JsonObject {
+function objectValue(node: MapNode, native: TemplateSyntax, context: ReadContext): JsonObject {
   const fields = new Map<string, Json>();
   for (const { key, value } of node.entries) {
     const name = context.expanded(key, native) ?? key.text;
@@ -61,13 +61,13 @@ function objectValue(node: MapNode, native: TemplateSyntax, context: Context): J
   return object;
 }
 
-function untagged(node: Node, native: TemplateSyntax, context: Context): Json {
+function untagged(node: Node, native: TemplateSyntax, context: ReadContext): Json {
   if (node.kind === "scalar") return scalarValue(node, native, context);
   if (node.kind === "map") return objectValue(node, native, context);
   return node.items.map((item) => anyValue(item, native, context));
 }
 
-function anyValue(node: Node, native: TemplateSyntax, context: Context): Json {
+function anyValue(node: Node, native: TemplateSyntax, context: ReadContext): Json {
   const [, name] = SHORT_FORM.exec(node.tag ?? "") ?? [];
   if (name === undefined) return untagged(node, native, context);
   const longForm = longFormOf(name);
@@ -77,6 +77,6 @@ function anyValue(node: Node, native: TemplateSyntax, context: Context): Json {
 }
 
 /** A free-form policy document as JSON. */
-export function readPolicy(node: MapNode, context: Context): JsonObject {
+export function readPolicy(node: MapNode, context: ReadContext): JsonObject {
   return objectValue(node, inPolicy, context);
 }

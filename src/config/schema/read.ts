@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { ConfigCode } from "../../model/codes/index.ts";
-import type { Context } from "../context.ts";
+import type { ReadContext } from "../context.ts";
 import { expand, findPlaceholder, inPlainText } from "../placeholders.ts";
 import { quote } from "../problems.ts";
 import { booleanOf, describeNode, type Entry, isNull, type Node, type ScalarNode } from "../text/tree.ts";
@@ -17,7 +17,7 @@ import type { WrittenConfig } from "./written.ts";
  */
 
 interface Field {
-  context: Context;
+  context: ReadContext;
   /** For messages, such as `iam.serviceAccounts[2].roleName`. */
   path: string;
 }
@@ -213,13 +213,18 @@ function readValue(outer: z.ZodType, node: Node, field: Field): unknown {
 }
 
 /** Reads a document of another kind. `noun` names it in messages, and starts with "the". */
-export function readWith(schema: z.ZodObject, root: Node, noun: `the ${string}`, context: Context): object {
+export function readWith(
+  schema: z.ZodObject,
+  root: Node,
+  noun: `the ${string}`,
+  context: ReadContext,
+): object {
   return readObject(schema, root, { context, path: noun }) ?? {};
 }
 
 /** Outside lists, a required field that was missing or wrong is absent. */
 export type ReadConfig = Omit<WrittenConfig, "metadata"> & { metadata?: Partial<WrittenConfig["metadata"]> };
 
-export function readConfig(root: Node, context: Context): ReadConfig {
+export function readConfig(root: Node, context: ReadContext): ReadConfig {
   return readValue(clusterConfig, root, { context, path: ROOT }) ?? {};
 }

@@ -4,18 +4,18 @@ import { OWNER_NAME, OWNER_NAME_ADVICE } from "../../model/ownership.ts";
 import { type Fault, quote } from "../problems.ts";
 
 /** What EKS, IAM or Kubernetes asks of one piece of text. */
-export type Rule = (text: string) => Fault | undefined;
+export type TextValidator = (text: string) => Fault | undefined;
 
-function matching(code: ConfigCode, pattern: RegExp, what: string, advice: string): Rule {
+function matching(code: ConfigCode, pattern: RegExp, what: string, advice: string): TextValidator {
   return (text) =>
     pattern.test(text) ? undefined : { code, message: `${quote(text)} is not ${what}. ${advice}` };
 }
 
-function all(...rules: Rule[]): Rule {
+function all(...rules: TextValidator[]): TextValidator {
   return (text) => rules.reduce<Fault | undefined>((fault, rule) => fault ?? rule(text), undefined);
 }
 
-function notStarting(prefix: RegExp, owner: string): Rule {
+function notStarting(prefix: RegExp, owner: string): TextValidator {
   return (text) => {
     const [found] = prefix.exec(text) ?? [];
     if (found === undefined) return undefined;
@@ -32,122 +32,132 @@ const IAM_PATH = "(?:[!-~]{1,510}/)?";
 const IAM_NAME = "[\\w+=,.@-]";
 const ENDS = "starting and ending with a letter or digit";
 
-export const clusterName: Rule = matching(
+export const clusterName: TextValidator = matching(
   "invalid-name",
   /^[A-Za-z0-9][\w-]{0,99}$/,
   "an EKS cluster name",
   "Use up to 100 letters, digits, hyphens and underscores, starting with a letter or digit.",
 );
 
-export const region: Rule = matching(
+export const region: TextValidator = matching(
   "invalid-name",
   /^[a-z]{2,4}(?:-[a-z]+){1,2}-\d{1,2}$/,
   "an AWS region",
   "Give one such as us-west-2.",
 );
 
-export const namespace: Rule = matching(
+export const namespace: TextValidator = matching(
   "invalid-name",
   new RegExp(`^(?=.{1,63}$)${DNS_LABEL}$`),
   "a namespace name",
   `Use up to 63 lower-case letters, digits and hyphens, ${ENDS}.`,
 );
 
-export const namespacePattern: Rule = matching(
+export const namespacePattern: TextValidator = matching(
   "invalid-name",
   /^[a-z0-9*](?:[-a-z0-9*]{0,61}[a-z0-9*])?$/,
   "a namespace name or pattern",
   "Use up to 63 lower-case letters, digits, hyphens and *, one namespace to an item.",
 );
 
-export const serviceAccountName: Rule = matching(
+export const serviceAccountName: TextValidator = matching(
   "invalid-name",
   new RegExp(`^(?=.{1,253}$)${DNS_SUBDOMAIN}$`),
   "a ServiceAccount name",
   `Use up to 253 lower-case letters, digits, hyphens and dots, ${ENDS}.`,
 );
 
-export const subjectPattern: Rule = matching(
+export const subjectPattern: TextValidator = matching(
   "invalid-name",
   /^[-a-z0-9.*?]{1,253}$/,
   "a pattern for ServiceAccount names",
   "Give the name part alone, with * or ? as wildcards, such as app-*.",
 );
 
-export const addonName: Rule = matching(
+export const addonName: TextValidator = matching(
   "invalid-name",
   /^[A-Za-z0-9][\w.-]*$/,
   "an add-on name",
   "Give one such as vpc-cni.",
 );
 
-export const roleName: Rule = matching(
+export const roleName: TextValidator = matching(
   "invalid-name",
   new RegExp(`^${IAM_NAME}{1,64}$`),
   "an IAM role name",
   "Use up to 64 letters, digits and _+=,.@- with no path.",
 );
 
-export const policyName: Rule = matching(
+export const policyName: TextValidator = matching(
   "invalid-name",
   /[A-Za-z0-9]/,
   "a policy name",
   "Use at least one letter or digit.",
 );
 
-export const owner: Rule = matching("invalid-name", OWNER_NAME, "an owner's name", OWNER_NAME_ADVICE);
+export const owner: TextValidator = matching(
+  "invalid-name",
+  OWNER_NAME,
+  "an owner's name",
+  OWNER_NAME_ADVICE,
+);
 
-export const documentName: Rule = matching(
+export const documentName: TextValidator = matching(
   "invalid-name",
   OWNER_NAME,
   "a document's name",
   OWNER_NAME_ADVICE,
 );
 
-export const account: Rule = matching("invalid-account", /^\d{12}$/, "an account id", "Give all 12 digits.");
+export const account: TextValidator = matching(
+  "invalid-account",
+  /^\d{12}$/,
+  "an account id",
+  "Give all 12 digits.",
+);
 
-function iamArn(types: string, longest: number, what: string, accounts = "\\d{12}"): Rule {
+function iamArn(types: string, longest: number, what: string, accounts = "\\d{12}"): TextValidator {
   const pattern = `^arn:${PARTITION}:iam::(?:${accounts}):(?:${types})/${IAM_PATH}${IAM_NAME}{1,${longest}}$`;
   const owner = accounts.includes("aws") ? "ACCOUNT is aws or 12 digits" : "ACCOUNT is 12 digits";
   const form = `Write arn:aws:iam::ACCOUNT:${types.split("|")[0]}/NAME, where ${owner}.`;
   return matching("invalid-arn", new RegExp(pattern), `the ARN of ${what}`, form);
 }
 
-export const roleArn: Rule = iamArn("role", 64, "an IAM role");
+export const roleArn: TextValidator = iamArn("role", 64, "an IAM role");
 
-export const policyArn: Rule = iamArn("policy", 128, "an IAM policy", "\\d{12}|aws");
+export const policyArn: TextValidator = iamArn("policy", 128, "an IAM policy", "\\d{12}|aws");
 
-const notASession: Rule = (text) => {
+const notASession: TextValidator = (text) => {
   if (!text.includes(":assumed-role/")) return undefined;
   const message = `${quote(text)} names one session of a role. Give the role's own ARN, arn:aws:iam::ACCOUNT:role/NAME.`;
   return { code: "invalid-principal", message };
 };
 
-const notServiceLinked: Rule = (text) => {
+const notServiceLinked: TextValidator = (text) => {
   if (!isServiceLinkedRole(text)) return undefined;
   const message = `${quote(text)} is a service-linked role, whose access entry only AWS can manage. Remove the entry.`;
   return { code: "invalid-principal", message };
 };
 
-const permissionSet: Rule = matching(
+const permissionSet: TextValidator = matching(
   "invalid-arn",
   new RegExp(`^arn:${PARTITION}:iam::\\d{12}:role/${IAM_PATH}AWSReservedSSO_${IAM_NAME}{1,32}_\\*$`),
   "the ARN of an IAM role or user",
   "A * stands only for a permission set's suffix: arn:aws:iam::ACCOUNT:role/AWSReservedSSO_NAME_*.",
 );
 
-const roleOrUser: Rule = all(notASession, iamArn("role|user", 64, "an IAM role or user"));
+const roleOrUser: TextValidator = all(notASession, iamArn("role|user", 64, "an IAM role or user"));
 
-export const mappedPrincipal: Rule = (text) =>
+export const mappedPrincipal: TextValidator = (text) =>
   (nameInArn(text).includes("*") ? permissionSet : roleOrUser)(text);
 
 const ACCOUNT_ROOT = new RegExp(`^arn:${PARTITION}:iam::\\d{12}:root$`);
 
 // EKS makes an entry for the root user when it creates a cluster, so a file may hold one.
-export const entryPrincipal: Rule = (text) =>
+export const entryPrincipal: TextValidator = (text) =>
   ACCOUNT_ROOT.test(text) ? undefined : all(mappedPrincipal, notServiceLinked)(text);
 
-export const accessPolicyArn: Rule = matching(
+export const accessPolicyArn: TextValidator = matching(
   "invalid-arn",
   new RegExp(`^arn:${PARTITION}:eks::aws:cluster-access-policy/[\\w-]+$`),
   "the ARN of an EKS access policy",
@@ -156,7 +166,7 @@ export const accessPolicyArn: Rule = matching(
 
 const notReservedByEks = notStarting(/^(?:system|eks|aws|amazon|iam):/, "EKS");
 
-export const entryGroup: Rule = (text) => {
+export const entryGroup: TextValidator = (text) => {
   if (text !== "system:masters") return notReservedByEks(text);
   const message =
     "An access entry cannot have the group system:masters. Give it the access policy " +
@@ -164,7 +174,7 @@ export const entryGroup: Rule = (text) => {
   return { code: "reserved-name", message };
 };
 
-export const entryUsername: Rule = all(notReservedByEks, (text) => {
+export const entryUsername: TextValidator = all(notReservedByEks, (text) => {
   if (!/^[^:]*\{\{SessionName(?:Raw)?\}\}/.test(text)) return undefined;
   const message = `EKS needs a colon before the session name in ${quote(text)}. Write it like team:{{SessionName}}.`;
   return { code: "invalid-name", message };
@@ -172,7 +182,7 @@ export const entryUsername: Rule = all(notReservedByEks, (text) => {
 
 const notOurs = notStarting(/^idrecon\//i, "idrecon");
 
-export const labelKey: Rule = all(
+export const labelKey: TextValidator = all(
   notOurs,
   matching(
     "invalid-label",
@@ -183,22 +193,23 @@ export const labelKey: Rule = all(
 );
 
 // Kubernetes lower-cases an annotation's key before checking it.
-export const annotationKey: Rule = (text) => (labelKey(text.toLowerCase()) ? labelKey(text) : undefined);
+export const annotationKey: TextValidator = (text) =>
+  labelKey(text.toLowerCase()) ? labelKey(text) : undefined;
 
-export const labelValue: Rule = matching(
+export const labelValue: TextValidator = matching(
   "invalid-label",
   new RegExp(`^(?:${LABEL_WORD})?$`),
   "a label value",
   `Use up to 63 letters, digits and -_. ${ENDS}.`,
 );
 
-export const tagKey: Rule = all(
+export const tagKey: TextValidator = all(
   notOurs,
   notStarting(/^aws:/i, "AWS"),
   matching("invalid-tag", /^.{1,128}$/su, "a tag key", "Use 1 to 128 characters."),
 );
 
-export const tagValue: Rule = matching(
+export const tagValue: TextValidator = matching(
   "invalid-tag",
   /^.{0,256}$/su,
   "a tag value",

@@ -53,13 +53,13 @@ function* identityKeys(outer: z.ZodType, path: string): Generator<[name: string,
   }
 }
 
-let homes: [name: string, parent: string][] | undefined;
+let keyParents: [name: string, parent: string][] | undefined;
 
 /** Where an identity key of this name belongs. */
-export function homesOf(key: string): string[] {
-  homes ??= [...identityKeys(clusterConfig, ""), ["iamserviceaccounts", "iam, as serviceAccounts"]];
+export function validParentsOf(key: string): string[] {
+  keyParents ??= [...identityKeys(clusterConfig, ""), ["iamserviceaccounts", "iam, as serviceAccounts"]];
   const lower = key.toLowerCase();
-  return homes
+  return keyParents
     .filter(([name]) => name === lower)
     .map(([, parent]) => (parent ? `under ${parent}` : "at the top level"));
 }
@@ -78,7 +78,7 @@ export function judgeUnknownKey(key: string, schema: z.ZodObject, where: string,
   const synonym = synonymAmong(key, read);
   if (synonym) return { code: "unknown-key", message: `${unknown} Did you mean "${synonym}"?` };
 
-  const places = isEveryday || optionsOf(schema).standsAlone ? [] : homesOf(key);
+  const places = isEveryday || optionsOf(schema).standsAlone ? [] : validParentsOf(key);
   if (places.length > 0) {
     const message = `${unknown} It belongs ${places.slice(0, 3).join(" or ")}: move it, or check its indentation.`;
     return { code: "misplaced-key", message };

@@ -1,6 +1,6 @@
 import { nameInArn, parsePrincipal } from "../../model/arn.ts";
 import type { AccessEntryConfig, AccessPolicy, EntryType, MappingConfig } from "../../model/config.ts";
-import type { Context } from "../context.ts";
+import type { ReadContext } from "../context.ts";
 import type { WrittenAccessEntry, WrittenAccessPolicy, WrittenMapping } from "../schema/written.ts";
 import { keysSet, warnIgnored } from "./roles.ts";
 
@@ -8,7 +8,7 @@ function unique(values: string[] | undefined): string[] | undefined {
   return values && [...new Set(values)];
 }
 
-function namespacesOf({ accessScope }: WrittenAccessPolicy, context: Context): string[] | undefined {
+function namespacesOf({ accessScope }: WrittenAccessPolicy, context: ReadContext): string[] | undefined {
   const { type, namespaces = [] } = accessScope;
   if (type === "namespace" && namespaces.length === 0) {
     const message = "A scope of type namespace has no namespaces. List them, or use type: cluster.";
@@ -23,7 +23,7 @@ function namespacesOf({ accessScope }: WrittenAccessPolicy, context: Context): s
 }
 
 /** EKS holds one scope for each policy, so repeats are joined. */
-function toPolicies(written: WrittenAccessPolicy[], context: Context): AccessPolicy[] {
+function toPolicies(written: WrittenAccessPolicy[], context: ReadContext): AccessPolicy[] {
   const policies = new Map<string, AccessPolicy>();
   for (const item of written) {
     const policyArn = item.policyARN;
@@ -39,7 +39,7 @@ function toPolicies(written: WrittenAccessPolicy[], context: Context): AccessPol
   return [...policies.values()];
 }
 
-function checkNodeEntry(entry: WrittenAccessEntry, type: EntryType, context: Context): void {
+function checkNodeEntry(entry: WrittenAccessEntry, type: EntryType, context: ReadContext): void {
   if (parsePrincipal(entry.principalARN)?.type !== "role") {
     const message = `An entry of type ${type} must be for an IAM role. Give the node role's ARN, or remove the type.`;
     context.error("invalid-principal", context.at(entry, "principalARN"), message);
@@ -52,7 +52,7 @@ function checkNodeEntry(entry: WrittenAccessEntry, type: EntryType, context: Con
   }
 }
 
-export function toAccessEntry(entry: WrittenAccessEntry, context: Context): AccessEntryConfig {
+export function toAccessEntry(entry: WrittenAccessEntry, context: ReadContext): AccessEntryConfig {
   const { principalARN, type, kubernetesGroups, kubernetesUsername, accessPolicies } = entry;
   const at = context.at(entry);
   if (type !== undefined && type !== "STANDARD") checkNodeEntry(entry, type, context);
@@ -70,7 +70,7 @@ export function toAccessEntry(entry: WrittenAccessEntry, context: Context): Acce
   };
 }
 
-export function toMapping(entry: WrittenMapping, context: Context): MappingConfig | undefined {
+export function toMapping(entry: WrittenMapping, context: ReadContext): MappingConfig | undefined {
   const { arn, username, groups, account, serviceName, namespace } = entry;
   const at = context.at(entry);
   const refuse = (code: "incompatible-fields" | "missing-field", message: string): undefined => {

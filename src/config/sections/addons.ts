@@ -1,13 +1,13 @@
 import { AGENT } from "../../model/config-parts.ts";
 import type { AddonConfig, AssociationConfig, RoleChoice } from "../../model/config.ts";
-import type { Context } from "../context.ts";
+import type { ReadContext } from "../context.ts";
 import { findPlaceholder, inPlainText, placeholderFault } from "../placeholders.ts";
 import type { WrittenAddon, WrittenAssociation } from "../schema/written.ts";
 import { installOptions } from "./agent.ts";
 import { irsaRoleToMake, keysSet, warnIgnored } from "./roles.ts";
 import { associationRole } from "./workloads.ts";
 
-function toAddonAssociation(entry: WrittenAssociation, context: Context): AssociationConfig {
+function toAddonAssociation(entry: WrittenAssociation, context: ReadContext): AssociationConfig {
   for (const key of keysSet(entry, ["tags", "wellKnownPolicies"])) {
     const advice = key === "tags" ? "Remove it." : "Use permissionPolicyARNs, permissionPolicy or roleARN.";
     context.error(
@@ -28,7 +28,7 @@ function toAddonAssociation(entry: WrittenAssociation, context: Context): Associ
   };
 }
 
-function toAssociations(entries: WrittenAssociation[], context: Context): AssociationConfig[] {
+function toAssociations(entries: WrittenAssociation[], context: ReadContext): AssociationConfig[] {
   const firstLines = new Map<string, number>();
   return entries.map((entry) => {
     const association = toAddonAssociation(entry, context);
@@ -45,7 +45,7 @@ function toAssociations(entries: WrittenAssociation[], context: Context): Associ
   });
 }
 
-function irsaRole(entry: WrittenAddon, context: Context): RoleChoice | undefined {
+function irsaRole(entry: WrittenAddon, context: ReadContext): RoleChoice | undefined {
   if (keysSet(entry, ["attachPolicyARNs", "attachPolicy", "wellKnownPolicies"]).length > 0) {
     return { make: irsaRoleToMake(entry, context) };
   }
@@ -54,7 +54,7 @@ function irsaRole(entry: WrittenAddon, context: Context): RoleChoice | undefined
 }
 
 /** The agent is the one add-on that idrecon installs, so only its settings must be complete. */
-function checkAgent(entry: WrittenAddon, context: Context): void {
+function checkAgent(entry: WrittenAddon, context: ReadContext): void {
   if (entry.podIdentityAssociations?.length) {
     const message = `${AGENT} cannot have associations of its own. Move them to iam.podIdentityAssociations.`;
     context.error("incompatible-fields", context.at(entry, "podIdentityAssociations"), message);
@@ -65,7 +65,7 @@ function checkAgent(entry: WrittenAddon, context: Context): void {
   }
 }
 
-export function toAddon(entry: WrittenAddon, context: Context): AddonConfig {
+export function toAddon(entry: WrittenAddon, context: ReadContext): AddonConfig {
   const [first, second] = keysSet(entry, [
     "serviceAccountRoleARN",
     "attachPolicyARNs",

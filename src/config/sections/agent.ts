@@ -1,5 +1,5 @@
 import type { InstallOptions } from "../../model/config.ts";
-import type { Context } from "../context.ts";
+import type { ReadContext } from "../context.ts";
 import { expand, inPlainText } from "../placeholders.ts";
 import { type Fault, quote } from "../problems.ts";
 import * as rules from "../schema/rules.ts";
@@ -7,20 +7,20 @@ import { entryOf, isNull, type Node } from "../text/tree.ts";
 
 const WAYS = ["NONE", "OVERWRITE", "PRESERVE"] as const;
 
-const knownWay: rules.Rule = (text) => {
+const knownWay: rules.TextValidator = (text) => {
   if (WAYS.some((way) => way === text.toUpperCase())) return undefined;
   const message = `resolveConflicts cannot be ${quote(text)}. Use none, overwrite or preserve.`;
   return { code: "invalid-value", message };
 };
 
 /** These are not identity fields, so a fault in one is a warning, and blocks only the agent's installation. */
-export function installOptions(addon: Node, context: Context): InstallOptions {
+export function installOptions(addon: Node, context: ReadContext): InstallOptions {
   let fault: Fault | undefined;
   function report(found: Fault, node: Node): undefined {
     context.warn(found.code, context.at(node), found.message);
     fault ??= found;
   }
-  function text(node: Node | undefined, what: string, rule: rules.Rule): string | undefined {
+  function text(node: Node | undefined, what: string, rule: rules.TextValidator): string | undefined {
     if (!node || isNull(node)) return undefined;
     if (node.kind !== "scalar") return report({ code: "wrong-type", message: `${what} must be text.` }, node);
     const expanded = expand(node.text, inPlainText, context.source);

@@ -1,4 +1,4 @@
-import type { Context } from "../context.ts";
+import type { ReadContext } from "../context.ts";
 import { booleanOf, type Entry, entryOf, isNull, type MapNode, type Node } from "../text/tree.ts";
 
 /** Ways into the cluster that eksctl manages and idrecon does not. */
@@ -21,7 +21,7 @@ const OTHER_ROLES = [
 ];
 
 /** Says which of the file's statements about access a plan is silent on. */
-export function reportNotReconciled(root: MapNode, context: Context): void {
+export function reportNotReconciled(root: MapNode, context: ReadContext): void {
   for (const section of WAYS_IN) {
     const entry = stated(root, [section]);
     if (!entry) continue;

@@ -1,7 +1,7 @@
-import type { Context } from "../context.ts";
+import type { ReadContext } from "../context.ts";
 import { expand, inPlainText } from "../placeholders.ts";
 import { quote } from "../problems.ts";
-import { homesOf } from "../schema/unknown-keys.ts";
+import { validParentsOf } from "../schema/unknown-keys.ts";
 import { entryOf, type MapNode, type Node, textOf } from "../text/tree.ts";
 
 const IDENTITY_SECTION = /^(?:metadata|iam|accessConfig|iamIdentityMappings|addons|addonsConfig)$/i;
@@ -10,7 +10,7 @@ const UNMISTAKABLE_KEY =
 const SEARCH_DEPTH = 4;
 
 /** The names in `managedNodeGroups` or `fargateProfiles`. Nothing in those sections is an error. */
-export function namesIn(root: MapNode, section: string, context: Context): string[] {
+export function namesIn(root: MapNode, section: string, context: ReadContext): string[] {
   const list = entryOf(root, section)?.value;
   if (list?.kind !== "list") return [];
   return list.items.flatMap((item) => {
@@ -26,20 +26,20 @@ export function namesIn(root: MapNode, section: string, context: Context): strin
   });
 }
 
-function searchForStrays(node: Node, section: string, depth: number, context: Context): void {
+function searchForStrays(node: Node, section: string, depth: number, context: ReadContext): void {
   if (depth === 0 || node.anchored) return;
   if (node.kind === "list") for (const item of node.items) searchForStrays(item, section, depth - 1, context);
   if (node.kind !== "map") return;
   for (const { key, value } of node.entries) {
     if (UNMISTAKABLE_KEY.test(key.text) && !value.anchored) {
-      const message = `${quote(key.text)} is inside ${quote(section)}, where it is ignored. It belongs ${homesOf(key.text)[0]}.`;
+      const message = `${quote(key.text)} is inside ${quote(section)}, where it is ignored. It belongs ${validParentsOf(key.text)[0]}.`;
       context.warn("misplaced-key", context.at(key), message);
     } else if (!/^(?:labels|tags)$/.test(key.text)) searchForStrays(value, section, depth - 1, context);
   }
 }
 
 /** A slip of indentation can put a whole identity section inside one that is ignored. */
-export function warnOfStrays(root: MapNode, context: Context): void {
+export function warnOfStrays(root: MapNode, context: ReadContext): void {
   for (const { key, value } of root.entries) {
     if (!IDENTITY_SECTION.test(key.text)) searchForStrays(value, key.text, SEARCH_DEPTH, context);
   }

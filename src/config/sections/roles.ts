@@ -2,7 +2,7 @@ import { MAX_TAGS, refusedRoleTags } from "../../iam/tags.ts";
 import type { RoleConfig, WellKnownPolicy } from "../../model/config.ts";
 import type { JsonObject, StringMap } from "../../model/json.ts";
 import type { Position } from "../../model/plan.ts";
-import type { Context } from "../context.ts";
+import type { ReadContext } from "../context.ts";
 import { type Fault, quote } from "../problems.ts";
 import type { WrittenIrsaPolicies, WrittenPolicy, WrittenWellKnown } from "../schema/written.ts";
 import { actionsIn, policyFaults } from "./policy-document.ts";
@@ -26,19 +26,19 @@ export function warnIgnored<Entry extends object>(
   entry: Entry,
   keys: (keyof Entry & string)[],
   why: string,
-  context: Context,
+  context: ReadContext,
 ): void {
   for (const key of keysSet(entry, keys)) {
     context.warn("ignored-field", context.at(entry, key), `${key} has no effect ${why}. Remove it.`);
   }
 }
 
-export function reportPolicyFault({ code, message }: Fault, at: Position, context: Context): void {
+export function reportPolicyFault({ code, message }: Fault, at: Position, context: ReadContext): void {
   if (code === "doubtful-value") context.warn(code, at, message);
   else context.error(code, at, message);
 }
 
-function checkedPolicy(written: WrittenPolicy | undefined, context: Context): JsonObject | undefined {
+function checkedPolicy(written: WrittenPolicy | undefined, context: ReadContext): JsonObject | undefined {
   if (!written || Object.keys(written).length === 0) return undefined;
   const policy = written as JsonObject;
   for (const fault of policyFaults(policy))
@@ -54,7 +54,7 @@ interface RoleFields extends Pick<RoleConfig, "policyName" | "roleName" | "bound
   wellKnown?: WrittenWellKnown;
 }
 
-export function roleToMake(entry: object, fields: RoleFields, context: Context): RoleConfig {
+export function roleToMake(entry: object, fields: RoleFields, context: ReadContext): RoleConfig {
   const policyArns = [...new Set(fields.policyArns)];
   if (policyArns.length > DEFAULT_MANAGED_POLICY_QUOTA) {
     const message = `${policyArns.length} managed policies are over IAM's default quota of 10 a role. Check the account's quota.`;
@@ -71,7 +71,7 @@ export function roleToMake(entry: object, fields: RoleFields, context: Context):
 
 export function irsaRoleToMake(
   entry: WrittenIrsaPolicies & { roleName?: string },
-  context: Context,
+  context: ReadContext,
 ): RoleConfig {
   const fields = {
     policyArns: entry.attachPolicyARNs,
@@ -84,7 +84,7 @@ export function irsaRoleToMake(
 }
 
 /** IAM is stricter about tags than EKS and CloudFormation, so its rules bind only where a role surely gets them. */
-export function checkedTags(tags: StringMap | undefined, forRole: boolean, context: Context): StringMap {
+export function checkedTags(tags: StringMap | undefined, forRole: boolean, context: ReadContext): StringMap {
   if (!tags) return {};
   const pairs = Object.entries(tags);
   if (pairs.length > MAX_TAGS) {

@@ -1,12 +1,12 @@
 import type { AssociationConfig, RoleChoice, ServiceAccountConfig } from "../../model/config.ts";
 import { isJsonObject } from "../../model/json.ts";
-import type { Context } from "../context.ts";
+import type { ReadContext } from "../context.ts";
 import { MAX_DEPTH } from "../limits.ts";
 import type { WrittenAssociation, WrittenServiceAccount } from "../schema/written.ts";
 import { actionsIn, policyFaults } from "./policy-document.ts";
 import { checkedTags, irsaRoleToMake, keysSet, reportPolicyFault, roleToMake, warnIgnored } from "./roles.ts";
 
-function serviceAccountRole(entry: WrittenServiceAccount, context: Context): RoleChoice {
+function serviceAccountRole(entry: WrittenServiceAccount, context: ReadContext): RoleChoice {
   if (entry.attachRoleARN !== undefined) {
     const why = "beside attachRoleARN, as that role is used as it is";
     warnIgnored(entry, ["attachPolicyARNs", "attachPolicy", "wellKnownPolicies"], why, context);
@@ -21,7 +21,7 @@ function serviceAccountRole(entry: WrittenServiceAccount, context: Context): Rol
   return { make: irsaRoleToMake(entry, context) };
 }
 
-export function toServiceAccount(entry: WrittenServiceAccount, context: Context): ServiceAccountConfig {
+export function toServiceAccount(entry: WrittenServiceAccount, context: ReadContext): ServiceAccountConfig {
   const { name, namespace = "default", labels = {}, annotations = {} } = entry.metadata;
   const role = serviceAccountRole(entry, context);
   return {
@@ -37,7 +37,7 @@ export function toServiceAccount(entry: WrittenServiceAccount, context: Context)
   };
 }
 
-export function associationRole(entry: WrittenAssociation, context: Context): RoleChoice {
+export function associationRole(entry: WrittenAssociation, context: ReadContext): RoleChoice {
   const [policyKey] = keysSet(entry, ["permissionPolicyARNs", "permissionPolicy", "wellKnownPolicies"]);
   if (entry.roleARN !== undefined) {
     if (policyKey) {
@@ -85,7 +85,7 @@ function parseJson(text: string): unknown {
   }
 }
 
-function checkSessionPolicy(entry: WrittenAssociation, context: Context): void {
+function checkSessionPolicy(entry: WrittenAssociation, context: ReadContext): void {
   if (!entry.policy) return;
   const at = context.at(entry, "policy");
   if (entry.disableSessionTags !== true) {
@@ -105,7 +105,7 @@ function checkSessionPolicy(entry: WrittenAssociation, context: Context): void {
   for (const { action } of actionsIn(policy)) context.problems.actions.push({ action, at });
 }
 
-export function toAssociation(entry: WrittenAssociation, context: Context): AssociationConfig {
+export function toAssociation(entry: WrittenAssociation, context: ReadContext): AssociationConfig {
   checkSessionPolicy(entry, context);
   const role = associationRole(entry, context);
   return {

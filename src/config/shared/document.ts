@@ -3,8 +3,8 @@ import { statedAccount } from "../../model/config-parts.ts";
 import type { ClusterConfig } from "../../model/config.ts";
 import { matchesGlob } from "../../model/glob.ts";
 import type { Position } from "../../model/plan.ts";
-import { Context, type SourceText } from "../context.ts";
-import { type Part, partOf } from "../document.ts";
+import { ReadContext, type SourceText } from "../context.ts";
+import { type DocumentPart, partOf } from "../document.ts";
 import type { Problems } from "../problems.ts";
 import { identitySections, KIND } from "../schema/cluster-config.ts";
 import { readWith } from "../schema/read.ts";
@@ -27,7 +27,7 @@ export interface SharedDocument {
   selector: Selector;
   selectorAt: Position;
   /** Its sections with a cluster's values in them. Without a cluster, no variable has a value. */
-  read(cluster: ClusterConfig | undefined, problems: Problems): Part;
+  read(cluster: ClusterConfig | undefined, problems: Problems): DocumentPart;
 }
 
 /** A slip in the heading must not get the document skipped, as its objects would then look undeclared. */
@@ -44,7 +44,7 @@ export function readShared(
   source: SourceText,
   problems: Problems,
 ): SharedDocument | undefined {
-  const context = new Context(source, problems);
+  const context = new ReadContext(source, problems);
   const isHeading = ({ key }: MapNode["entries"][number]): boolean =>
     /^(?:apiVersion|kind|metadata|clusters)$/i.test(key.text);
   const heading = { ...root, entries: root.entries.filter(isHeading) };
@@ -57,7 +57,7 @@ export function readShared(
     selector: clusters,
     selectorAt: context.at(root, "clusters"),
     read(cluster, found) {
-      const own = new Context({ ...source, cluster: cluster ? variablesOf(cluster) : new Map() }, found);
+      const own = new ReadContext({ ...source, cluster: cluster ? variablesOf(cluster) : new Map() }, found);
       const part = partOf(readWith(sharedSections, root, NOUN, own), root, own);
       return { ...part, managedNodeGroups: [], fargateProfiles: [] };
     },
@@ -65,7 +65,7 @@ export function readShared(
 }
 
 /** Elsewhere a key with nothing under it counts as omitted. Here that would select more clusters. */
-function refuseEmptyTerms(selector: Node, context: Context): void {
+function refuseEmptyTerms(selector: Node, context: ReadContext): void {
   for (const { key, value } of selector.kind === "map" ? selector.entries : []) {
     if (!isNull(value)) continue;
     const message = `clusters.${key.text} is empty. Fill it in, or write names: ["*"] for every cluster.`;

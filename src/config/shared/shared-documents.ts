@@ -5,7 +5,7 @@ import { groupBy } from "../../model/group.ts";
 import { compareText } from "../../model/json.ts";
 import type { Position, RunError } from "../../model/plan.ts";
 import { someOf } from "../../model/words.ts";
-import type { Part } from "../document.ts";
+import type { DocumentPart } from "../document.ts";
 import { mergeParts } from "../merge.ts";
 import { Problems, quote, showPosition } from "../problems.ts";
 import { type SharedDocument, selects } from "./document.ts";
@@ -14,7 +14,7 @@ import { withoutOverridden } from "./overrides.ts";
 export interface Joined {
   config: ClusterConfig;
   /** The cluster's own, then the shared ones. */
-  parts: Part[];
+  parts: DocumentPart[];
   problems: Problems;
 }
 
@@ -30,7 +30,7 @@ export class SharedDocuments {
   }
 
   /** Adds the documents that select a cluster to `own`, the result of its `parts` alone. */
-  join(own: Joined, parts: [Part, ...Part[]]): Joined {
+  join(own: Joined, parts: [DocumentPart, ...DocumentPart[]]): Joined {
     if (this.#documents.length === 0) return own;
     const problems = new Problems();
     const sharing: SharedOrigins = { documents: this.#documents.map(({ name }) => name), origins: new Map() };

@@ -57,7 +57,7 @@ export class TreeBuilder {
     }
     if (!anchor)
       throw new Refusal("alias-expansion", offset, `${alias} is inside its own anchor. Remove it.`);
-    this.#reach(depth + anchor.height, offset);
+    this.#noteDepth(depth + anchor.height, offset);
     this.#total.values += anchor.values;
     this.#total.characters += anchor.characters;
     if (this.#total.values > 2 * MAX_VALUES || this.#total.characters > 2 * MAX_BYTES) {
@@ -67,14 +67,14 @@ export class TreeBuilder {
     return anchor.node;
   }
 
-  #reach(depth: number, offset: number): void {
+  #noteDepth(depth: number, offset: number): void {
     if (depth > MAX_DEPTH) throw tooDeep(offset);
     this.#deepest = Math.max(this.#deepest, depth);
   }
 
   #convert(source: ParsedNode, depth: number): Node {
     const [start, end] = source.range;
-    this.#reach(depth, start);
+    this.#noteDepth(depth, start);
     this.#total.values += 1;
     const node = this.#content(source, start, end, depth);
     if (source.tag?.startsWith("!")) node.tag = source.tag;

@@ -17,7 +17,7 @@ import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { someOf } from "../../model/words.ts";
 import { findingOf } from "../explain.ts";
 import type { Gaps } from "../gaps.ts";
-import { type Link, walk } from "../link.ts";
+import { type Link, runChecks } from "../link.ts";
 import { addonsWithUnseenRole, boundRoleArns, type LiveObjects } from "../live-objects.ts";
 import { managerOfAccount, managerOfAssociation, managerOfRole } from "../managers.ts";
 import { type Binding, bindingsOf } from "../workload/binding.ts";
@@ -102,7 +102,7 @@ function auditAccount(key: WorkloadKey, addons: LiveAddon[], gaps: Gaps, snapsho
   const [winner, overridden] = bindingsOf(key, snapshot);
   const association = winner?.via === "pod-identity" ? snapshot.get(associationFact, key) : undefined;
   const address = addressOf(association ? "pod-identity" : "service-account", key);
-  const unused = overridden ? walk([["Role", () => checkRoleExists(overridden.roleArn, snapshot)]]) : [];
+  const unused = overridden ? runChecks([["Role", () => checkRoleExists(overridden.roleArn, snapshot)]]) : [];
   const findings = [
     ...findingsOf(links, address, gaps),
     ...findingsOf(unused, addressOf("service-account", key), gaps).map(atMostWarning),
@@ -135,7 +135,7 @@ function auditInterrupted({ key, roleArn }: RoleUser, gaps: Gaps, snapshot: Snap
 
 function auditAddon(addon: LiveAddon, unbound: WorkloadKey[], gaps: Gaps, snapshot: Snapshot): Audited {
   const { name, irsaRoleArn: roleArn = "", associations } = addon;
-  const links = walk([
+  const links = runChecks([
     ["Role", () => checkRoleExists(roleArn, snapshot)],
     ["OIDC provider", () => checkProvider(roleArn, AUDIENCE, snapshot)],
   ]);

@@ -21,7 +21,7 @@ import type { KubernetesGrant } from "../../model/grant.ts";
 import type { PolicyRule } from "../../model/rbac.ts";
 import { type Snapshot, Unreadable } from "../../model/snapshot.ts";
 import { someOf } from "../../model/words.ts";
-import { broken, type Check, type Link, ok, unknown, walk } from "../link.ts";
+import { broken, type Check, type Link, ok, runChecks, unknown } from "../link.ts";
 import { presentArn } from "../principal/access.ts";
 import type { Subject } from "./target.ts";
 
@@ -145,5 +145,5 @@ export function requestLinks(
     if (subject.kind === "principal") return checkRole(subject.name, question, snapshot);
     return givenChain(checkWorkload(subject.name, question, snapshot), chain);
   };
-  return walk([[REQUEST, check]]);
+  return runChecks([[REQUEST, check]]);
 }

@@ -7,7 +7,7 @@ import { REQUEST } from "./request.ts";
 import type { Subject } from "./target.ts";
 
 /** A checklist in one word and one line. */
-export interface Standing {
+export interface AccessSummary {
   /** Whether the target has access, or with a question, whether that is allowed. */
   access: "yes" | "no" | "unknown";
   summary: string;
@@ -31,7 +31,7 @@ function hasAccess({ subject, links }: Checklist): Truth {
 }
 
 /** `own` are the links of the look-up. If one of them is in doubt, the answer cannot be "no". */
-export function standingOf(checklists: Checklist[], own: Link[], snapshot: Snapshot): Standing {
+export function summarizeAccess(checklists: Checklist[], own: Link[], snapshot: Snapshot): AccessSummary {
   const namesWith = (truth: Truth): string[] =>
     checklists.filter((checklist) => hasAccess(checklist) === truth).map(({ subject }) => subject.name);
   const open = own.filter(({ status }) => status === "warning" || status === "not-checked");

@@ -1,4 +1,4 @@
-/* From what somebody has in hand to the subjects whose links are to be checked. */
+/* Resolves an ARN or a name to the subjects whose links are to be checked. */
 import { rbacSteps } from "../../access/ask/kubernetes.ts";
 import { type NameMatches, searchName } from "../../access/ask/search.ts";
 import { pathText } from "../../access/security/finding.ts";
@@ -16,7 +16,7 @@ import { broken, type Link, NOT_CHECKED, note, ok, warning } from "../link.ts";
 import { isListed } from "../principal/chain.ts";
 import type { Subject } from "./target.ts";
 
-export interface Found {
+export interface SubjectLookup {
   subjects: Subject[];
   /** What the look-up itself has to say. */
   links: Link[];
@@ -60,7 +60,7 @@ function nodeLinks(arn: string, snapshot: Snapshot): Link[] {
 }
 
 /** A role's ARN stands for the workloads that have it, and for itself if it has an entry or a row, or no workload. */
-export function subjectsOfArn(arn: string, snapshot: Snapshot): Found {
+export function subjectsOfArn(arn: string, snapshot: Snapshot): SubjectLookup {
   const itself = { subjects: [asPrincipal(arn)], links: nodeLinks(arn, snapshot) };
   if (parsePrincipal(arn)?.type !== "role") return itself;
   const listed = attemptOr(() => isListed(arn, snapshot), undefined);
@@ -91,7 +91,7 @@ function bindingLinks({ bindings }: NameMatches): Link[] {
   });
 }
 
-export function subjectsOfName(name: string, snapshot: Snapshot): Found {
+export function subjectsOfName(name: string, snapshot: Snapshot): SubjectLookup {
   const [matches, failures] = withFailures(snapshot, (watched) => searchName(name, liveWorld(watched)));
   const subjects = [...matches.principals.map(asPrincipal), ...matches.workloads.map(asWorkload)];
   const accounts = matches.accounts.map((account) => ({

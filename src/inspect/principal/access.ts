@@ -96,7 +96,7 @@ function checkOutsider(arn: string, snapshot: Snapshot): Check {
       ? `${arn} has no working aws-auth row, so Kubernetes answers it Unauthorized, unless it created the cluster.`
       : `${arn} has ${lacks[mode]}, so Kubernetes answers it Unauthorized.`;
   const section = mode === "CONFIG_MAP" ? "iamIdentityMappings" : "accessConfig.accessEntries";
-  const namesakes = namesakesOf(arn, snapshot);
+  const namesakes = earlierSetRoles(arn, snapshot);
   const hint =
     namesakes.length > 0
       ? `The access is with ${namesakes.join(", ")}, an earlier role of the same permission set. `
@@ -104,7 +104,7 @@ function checkOutsider(arn: string, snapshot: Snapshot): Check {
   return broken("no-access", message, `${hint}Declare it under ${section}, and apply.`);
 }
 
-function namesakesOf(arn: string, snapshot: Snapshot): string[] {
+function earlierSetRoles(arn: string, snapshot: Snapshot): string[] {
   const permissionSet = permissionSetOf(arn);
   if (!permissionSet) return [];
   const rows = attemptOr(() => effectiveRows(snapshot.get(awsAuthFact)), []);

@@ -1,7 +1,7 @@
 import { clusterFact } from "../../kinds/cluster/live.ts";
 import { withoutRolePath } from "../../model/arn.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
-import { type Check, type Link, ok, walk } from "../link.ts";
+import { type Check, type Link, ok, runChecks } from "../link.ts";
 import { checkAccess } from "./access.ts";
 import { checkEntries, checkPrincipal, entriesOf } from "./entry.ts";
 import { checkNodes } from "./nodes.ts";
@@ -18,7 +18,7 @@ export function principalChain(given: string, snapshot: Snapshot): Link[] {
   const arn = given.includes(":assumed-role/") ? withoutRolePath(given) : given;
   const { mode } = snapshot.get(clusterFact);
 
-  return walk([
+  return runChecks([
     ["Principal", () => checkPrincipal(arn, snapshot)],
     ["Mode", () => ok(`${mode}: ${MODE_MEANINGS[mode]}.`)],
     ["Access entry", () => checkEntries(arn, snapshot)],

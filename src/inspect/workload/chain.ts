@@ -2,7 +2,7 @@ import { splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { LiveRole } from "../../kinds/iam/live.ts";
 import { podsFact } from "../../kinds/workload/live.ts";
-import { type Check, type CheckStep, type Link, note, walk } from "../link.ts";
+import { type Check, type CheckStep, type Link, note, runChecks } from "../link.ts";
 import { checkAgent } from "./agent.ts";
 import { type Binding, bindingsOf, checkBinding, checkServiceAccount } from "./binding.ts";
 import { checkBoundary, checkPolicies, checkRoleAge, checkRoleExists, localRole } from "./role.ts";
@@ -15,7 +15,7 @@ import { checkTrustWidth } from "./trust-width.ts";
 export function workloadChain(key: WorkloadKey, snapshot: Snapshot): Link[] {
   snapshot.expect(podsFact, splitWorkloadKey(key).namespace);
   const [winner, overridden] = bindingsOf(key, snapshot);
-  return walk([
+  return runChecks([
     ["ServiceAccount", () => checkServiceAccount(key, snapshot)],
     ["Binding", () => checkBinding(key, snapshot)],
     ...(winner ? bindingSteps(winner, overridden, snapshot) : []),
