@@ -1,9 +1,9 @@
 /* The list of actions is large, so this module is imported only once there is an action to check. */
 import actions from "../iam/actions.json" with { type: "json" };
+import { closest } from "../model/closest.ts";
 import { hasWildcard, matchesGlob } from "../model/glob.ts";
 import { memoize } from "../model/memoize.ts";
 import { quote } from "./problems.ts";
-import { closest } from "./schema/unknown-keys.ts";
 
 const ACTIONS_BY_SERVICE = new Map<string, string>(Object.entries(actions));
 

@@ -1,10 +1,10 @@
+import { closest } from "../model/closest.ts";
 import { ReadContext, type SourceText } from "./context.ts";
 import { type DocumentPart, readDocument } from "./document.ts";
 import { MAX_BYTES, tooLargeMessage } from "./limits.ts";
 import { expand, inPlainText } from "./placeholders.ts";
 import { Problems, Refusal } from "./problems.ts";
 import { KIND } from "./schema/cluster-config.ts";
-import { closest } from "./schema/unknown-keys.ts";
 import { isSharedIdentity, readShared, type SharedDocument } from "./shared/document.ts";
 import type { Environment, LoadOptions, Source } from "./source.ts";
 import { reportSyntax } from "./syntax-errors.ts";

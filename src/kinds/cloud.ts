@@ -1,6 +1,8 @@
 import type { Aws } from "../aws/connect.ts";
 import type { KubeClient } from "../kube/client.ts";
 import type { Write } from "../model/goal.ts";
+import { compareText } from "../model/json.ts";
+import { orAbsent } from "../net/call-error.ts";
 import type { Lifetime } from "../net/lifetime.ts";
 import type { Observer } from "../observer/observer.ts";
 
@@ -30,3 +32,16 @@ export type Handlers<Writes extends Write> = {
 
 /** The largest page that EKS gives. */
 export const EKS_PAGE = 100;
+
+/** Describes each item of a listing, sorted by name. One that was deleted since the listing is left out. */
+export async function describeEach<Summary, Described extends { name: string }>(
+  summaries: Summary[],
+  describe: (summary: Summary) => Promise<Described>,
+): Promise<Described[]> {
+  const described: (Described | undefined)[] = await Promise.all(
+    summaries.map((item) => orAbsent(describe(item))),
+  );
+  return described
+    .filter((item) => item !== undefined)
+    .sort((left, right) => compareText(left.name, right.name));
+}

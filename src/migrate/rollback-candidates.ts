@@ -2,7 +2,7 @@ import { admitsIrsa, AUDIENCE, irsaStatement, subjectOf } from "../iam/trust.ts"
 import { addonFact } from "../kinds/addon/live.ts";
 import { associationFact, liveAssociations } from "../kinds/association/live.ts";
 import { clusterFact } from "../kinds/cluster/live.ts";
-import { roleFact } from "../kinds/iam/live.ts";
+import { liveTrust, roleFact } from "../kinds/iam/live.ts";
 import { originOf } from "../kinds/role/holder.ts";
 import { usesOidc } from "../kinds/role/spec.ts";
 import { annotatedRole, AUDIENCE_ANNOTATION, serviceAccountFact } from "../kinds/service-account/live.ts";
@@ -42,7 +42,7 @@ export function cameFromIrsa(candidate: Candidate, snapshot: Snapshot): boolean 
   if (samePrincipal(irsaRoleOf(candidate, snapshot), roleArn)) return true;
   const origin = originOf(roleArn, snapshot);
   if (origin) return usesOidc(origin.identity);
-  const trust = snapshot.get(roleFact, nameInArn(roleArn))?.trust ?? [];
+  const trust = liveTrust(roleArn, snapshot);
   return admitsIrsa(trust, snapshot.get(clusterFact).providerArn ?? "", key);
 }
 

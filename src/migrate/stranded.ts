@@ -1,7 +1,7 @@
 import { admitsIrsa, missingPodActions } from "../iam/trust.ts";
 import { associationFact } from "../kinds/association/live.ts";
 import { clusterFact } from "../kinds/cluster/live.ts";
-import { isLocalPrincipal, roleFact } from "../kinds/iam/live.ts";
+import { isLocalPrincipal, liveTrust } from "../kinds/iam/live.ts";
 import { identityOfRoleStack, stackHolding } from "../kinds/role/holder.ts";
 import { POD_IDENTITY_TAG } from "../kinds/role/names.ts";
 import type { RoleUser } from "../kinds/role/own-role.ts";
@@ -9,7 +9,6 @@ import { currentArn } from "../kinds/role/resolve.ts";
 import { annotatedRole, serviceAccountFact } from "../kinds/service-account/live.ts";
 import { clusterStacksFact } from "../kinds/stack/live.ts";
 import type { WorkloadKey } from "../model/address.ts";
-import { nameInArn } from "../model/arn.ts";
 import type { RoleChoice } from "../model/config.ts";
 import { mapTogether, type Snapshot } from "../model/snapshot.ts";
 
@@ -28,7 +27,7 @@ export function halfMigrated(snapshot: Snapshot): RoleUser[] {
 export function isInterrupted({ key, roleArn }: RoleUser, snapshot: Snapshot): boolean {
   if (!isUnbound(key, snapshot) || !isLocalPrincipal(roleArn, snapshot)) return false;
   const cluster = snapshot.get(clusterFact);
-  const trust = snapshot.get(roleFact, nameInArn(roleArn))?.trust ?? [];
+  const trust = liveTrust(roleArn, snapshot);
   return (
     missingPodActions(trust, cluster, key).length === 0 && !admitsIrsa(trust, cluster.providerArn ?? "", key)
   );

@@ -1,8 +1,9 @@
 import { type ASTNode, Environment } from "@marcbachmann/cel-js";
 import { RE2JS } from "re2js";
 import { parseQuestion } from "../access/ask/question.ts";
+import { VERBS } from "../access/kubernetes/resources.ts";
 import { quote } from "../config/problems.ts";
-import { closest } from "../config/schema/unknown-keys.ts";
+import { closest } from "../model/closest.ts";
 import { messageOf } from "../model/failure.ts";
 import { RISKS } from "../model/plan.ts";
 import type { GrantView, Rule } from "../model/rules.ts";
@@ -79,11 +80,6 @@ function checkWord(word: string, what: string, known: readonly string[]): void {
   const advice = near ? `Did you mean "${near}"?` : `Use one of: ${known.join(", ")}.`;
   throw new Error(`${quote(word)} is not ${what}. ${advice}`);
 }
-
-const VERBS =
-  "get list watch create update patch delete deletecollection bind escalate impersonate approve attest proxy sign use".split(
-    " ",
-  );
 
 /** RBAC takes any word as a verb, so only one that is close to a known one is refused. */
 function checkRequest(action: string, resources: string[]): void {

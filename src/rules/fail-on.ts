@@ -1,4 +1,4 @@
-import { closest } from "../config/schema/unknown-keys.ts";
+import { closest } from "../model/closest.ts";
 import { FINDING_CODES } from "../model/codes/known.ts";
 import { Failure } from "../model/failure.ts";
 import { SEVERITIES } from "../model/plan.ts";

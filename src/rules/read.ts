@@ -1,12 +1,12 @@
 import { ReadContext } from "../config/context.ts";
 import { Problems, quote, Refusal } from "../config/problems.ts";
 import { readWith } from "../config/schema/read.ts";
-import { closest } from "../config/schema/unknown-keys.ts";
 import type { Source } from "../config/source.ts";
 import { decodeYaml } from "../config/text/encoding.ts";
 import { parseSyntax, resolveDocuments } from "../config/text/parse.ts";
 import { locator } from "../config/text/positions.ts";
 import { entryOf, isNull, type Node, textOf } from "../config/text/tree.ts";
+import { closest } from "../model/closest.ts";
 import { GUARD_BLOCKS } from "../model/codes/blocks.ts";
 import { FINDING_CODES } from "../model/codes/known.ts";
 import { RULE_CODES } from "../model/codes/rules.ts";

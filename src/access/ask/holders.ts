@@ -1,6 +1,6 @@
 /* Everyone who holds something in Kubernetes. A failed read never throws here: watch the snapshot to learn of it. */
 import { subjectOf } from "../../iam/trust.ts";
-import { resolvePrincipal } from "../../kinds/access-entry/live.ts";
+import { presentArn } from "../../kinds/access-entry/live.ts";
 import { clusterRoleBindingsFact, RBAC_FACTS, roleBindingsFact } from "../../kinds/authorization/live.ts";
 import { awsAuthFact } from "../../kinds/aws-auth/live.ts";
 import { serviceAccountIndexFact } from "../../kinds/service-account/live.ts";
@@ -84,7 +84,7 @@ function grantsOfAccess(access: Access, rbac: RelevantRbac): KubernetesGrant[] {
 /** Undefined if it cannot sign in. */
 export function principalHolder(arn: string, rbac: RelevantRbac, world: World): Holder | undefined {
   const living = withoutDeadEntries(world);
-  const subject = attemptOr(() => resolvePrincipal(arn, world.snapshot).arn, arn);
+  const subject = presentArn(arn, world.snapshot);
   const access = attempt(() => accessOf(living, arn));
   if (access instanceof Unreadable) {
     const grant: KubernetesGrant = {

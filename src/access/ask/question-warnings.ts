@@ -1,9 +1,7 @@
 import { unknownActionText } from "../../config/action-names.ts";
 import type { Finding } from "../../model/plan.ts";
+import { VERBS } from "../kubernetes/resources.ts";
 import type { AwsQuestion, KubernetesQuestion, Question } from "./question.ts";
-
-const VERBS = `get list watch create update patch delete deletecollection
-  bind escalate impersonate approve sign attest use proxy *`.split(/\s+/);
 
 function doubtful(message: string, fix: string): Finding {
   return { code: "doubtful-question", severity: "warning", message, fix };
@@ -11,7 +9,7 @@ function doubtful(message: string, fix: string): Finding {
 
 function kubernetesWarnings({ verb, group, resource }: KubernetesQuestion): Finding[] {
   const findings: Finding[] = [];
-  if (!VERBS.includes(verb)) {
+  if (verb !== "*" && !VERBS.includes(verb)) {
     const fix = "Reading is get, list or watch, and kubectl exec is `create pods/exec`.";
     findings.push(doubtful(`Kubernetes itself never asks for the verb ${verb}.`, fix));
   }

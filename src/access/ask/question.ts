@@ -1,6 +1,6 @@
 import { quote } from "../../config/problems.ts";
-import { closest } from "../../config/schema/unknown-keys.ts";
 import { parseArn } from "../../model/arn.ts";
+import { closest } from "../../model/closest.ts";
 import { Failure } from "../../model/failure.ts";
 import { findResourceType, RESOURCE_TYPES, SUBRESOURCES } from "../kubernetes/resources.ts";
 

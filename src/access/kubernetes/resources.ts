@@ -79,3 +79,7 @@ export function findResourceType(name: string, group?: string): ResourceType | u
 export function isBuiltInGroup(group: string): boolean {
   return Object.hasOwn(GROUPS, group) || group === "extensions";
 }
+
+/** The verbs that Kubernetes itself asks its authorizers about. */
+export const VERBS: string[] = `get list watch create update patch delete deletecollection
+  bind escalate impersonate approve attest proxy sign use`.split(/\s+/);

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { closest } from "../../model/closest.ts";
 import type { ConfigCode } from "../../model/codes/index.ts";
 import type { ReadContext } from "../context.ts";
 import { expand, findPlaceholder, inPlainText } from "../placeholders.ts";
@@ -7,7 +8,7 @@ import { booleanOf, describeNode, type Entry, isNull, type Node, type ScalarNode
 import { clusterConfig } from "./cluster-config.ts";
 import { optionsOf } from "./fields.ts";
 import { readPolicy } from "./read-policy.ts";
-import { closest, isIgnored, judgeUnknownKey, unwrap } from "./unknown-keys.ts";
+import { isIgnored, judgeUnknownKey, unwrap } from "./unknown-keys.ts";
 import type { WrittenConfig } from "./written.ts";
 
 /*

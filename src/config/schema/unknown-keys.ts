@@ -1,5 +1,5 @@
-import leven from "leven";
 import * as z from "zod";
+import { closest } from "../../model/closest.ts";
 import { type Fault, quote } from "../problems.ts";
 import { clusterConfig } from "./cluster-config.ts";
 import { optionsOf } from "./fields.ts";
@@ -10,19 +10,6 @@ export function unwrap(schema: z.ZodType): z.ZodType {
 
 export function isIgnored(schema: z.ZodType): boolean {
   return unwrap(schema) instanceof z.ZodUnknown;
-}
-
-export function closest(word: string, candidates: readonly string[]): string | undefined {
-  const typed = word.toLowerCase().replace(/[-_ ]/g, "");
-  let best: { name: string; distance: number } | undefined;
-  for (const name of candidates) {
-    const allowed = Math.min(3, Math.ceil(name.length / 4));
-    const plain = name.toLowerCase().replace(/[-_]/g, "");
-    if (Math.abs(plain.length - typed.length) > allowed) continue;
-    const distance = leven(typed, plain);
-    if (distance <= allowed && distance < (best?.distance ?? Infinity)) best = { name, distance };
-  }
-  return best?.name;
 }
 
 /** One idea under the names that eksctl's sections, and their neighbours, give it. */

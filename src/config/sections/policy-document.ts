@@ -1,7 +1,7 @@
 import { statementsOf } from "../../iam/canonical.ts";
+import { closest } from "../../model/closest.ts";
 import { isJsonObject, type Json, type JsonObject } from "../../model/json.ts";
 import { type Fault, quote } from "../problems.ts";
-import { closest } from "../schema/unknown-keys.ts";
 
 export interface PolicyFault extends Fault {
   /** The object, and the key in it, that is at fault. */

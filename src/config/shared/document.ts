@@ -1,4 +1,5 @@
 import { partitionOfRegion } from "../../model/arn.ts";
+import { closest } from "../../model/closest.ts";
 import { statedAccount } from "../../model/config-parts.ts";
 import type { ClusterConfig } from "../../model/config.ts";
 import { matchesGlob } from "../../model/glob.ts";
@@ -15,7 +16,6 @@ import {
   sharedSections,
   type WrittenHeading,
 } from "../schema/shared-identity.ts";
-import { closest } from "../schema/unknown-keys.ts";
 import type { ClusterVariables } from "../source.ts";
 import { entryOf, isNull, type MapNode, type Node, textOf } from "../text/tree.ts";
 

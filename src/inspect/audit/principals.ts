@@ -2,7 +2,7 @@ import { isAdminGrant, kubernetesGrants, statedGrants } from "../../access/kuber
 import { autoModeCompute } from "../../access/nodes.ts";
 import type { Access } from "../../access/sign-in.ts";
 import { liveWorld } from "../../access/world.ts";
-import { entryIndex, entryPrincipals } from "../../kinds/access-entry/live.ts";
+import { entryIndex, entryPrincipals, presentArn } from "../../kinds/access-entry/live.ts";
 import { clusterRoleBindingsFact } from "../../kinds/authorization/live.ts";
 import { awsAuthFact, EDIT_AWS_AUTH } from "../../kinds/aws-auth/live.ts";
 import { clusterFact, fargateProfilesFact, nodeGroupsFact } from "../../kinds/cluster/live.ts";
@@ -24,7 +24,7 @@ import { findingOf } from "../explain.ts";
 import { type Gaps, HIDDEN_CREATOR } from "../gaps.ts";
 import type { Check } from "../link.ts";
 import { managerOfEntry, ownerText, whyKeptByEks } from "../managers.ts";
-import { accessWorks, checkAccess, grantPhrases, presentArn, statedAccess } from "../principal/access.ts";
+import { accessWorks, checkAccess, grantPhrases, statedAccess } from "../principal/access.ts";
 import { checkEntries, checkPrincipal, entriesOf } from "../principal/entry.ts";
 import { checkAutoNodeEntry, checkJoin, checkNodes } from "../principal/nodes.ts";
 import { checkParsable, checkRows } from "../principal/rows.ts";

@@ -15,6 +15,7 @@ import { lookUpRole } from "../../access/workload/role.ts";
 import { liveWorld } from "../../access/world.ts";
 import type { Verdict } from "../../iam/evaluate.ts";
 import { doubtText, policyText, refusalOf, statementText } from "../../iam/wording.ts";
+import { presentArn } from "../../kinds/access-entry/live.ts";
 import { parsePrincipal } from "../../model/arn.ts";
 import { withFailures } from "../../model/failed-reads.ts";
 import type { KubernetesGrant } from "../../model/grant.ts";
@@ -22,7 +23,6 @@ import type { PolicyRule } from "../../model/rbac.ts";
 import { type Snapshot, Unreadable } from "../../model/snapshot.ts";
 import { someOf } from "../../model/words.ts";
 import { broken, type Check, type Link, ok, runChecks, unknown } from "../link.ts";
-import { presentArn } from "../principal/access.ts";
 import type { Subject } from "./target.ts";
 
 export const REQUEST = "Request";

@@ -1,7 +1,7 @@
 import { isAdminGrant, kubernetesGrants } from "../../access/kubernetes/grants.ts";
 import { type Access, accessOf, canSignIn, withoutDeadEntries } from "../../access/sign-in.ts";
 import { liveWorld, type World } from "../../access/world.ts";
-import { entryPrincipals, resolvePrincipal } from "../../kinds/access-entry/live.ts";
+import { entryPrincipals, presentArn } from "../../kinds/access-entry/live.ts";
 import { ALLOW_RBAC_READS } from "../../kinds/authorization/live.ts";
 import { awsAuthFact, effectiveRows } from "../../kinds/aws-auth/live.ts";
 import { callerFact, clusterFact } from "../../kinds/cluster/live.ts";
@@ -33,10 +33,6 @@ export function accessWorks(arn: string, snapshot: Snapshot): boolean {
 /** What a principal's entry or row gives it, whether or not the principal is still there to use it. */
 export function statedAccess(arn: string, snapshot: Snapshot): Access | undefined {
   return accessOf(worldOf(arn, snapshot), presentArn(arn, snapshot));
-}
-
-export function presentArn(arn: string, snapshot: Snapshot): string {
-  return attemptOr(() => resolvePrincipal(arn, snapshot).arn, arn);
 }
 
 /** All that an access gives, a phrase for each part. */

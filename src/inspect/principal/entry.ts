@@ -2,9 +2,10 @@ import { shellCommand } from "../../model/shell.ts";
 import {
   entryIndex,
   hasEntryApi,
-  liveEntry,
   type LiveEntry,
+  liveEntry,
   outlivedPrincipal,
+  presentArn,
   resolvePrincipal,
 } from "../../kinds/access-entry/live.ts";
 import { permissionSetRoles } from "../../kinds/access-entry/checks.ts";
@@ -38,7 +39,7 @@ export function entriesOf(arn: string, snapshot: Snapshot): LiveEntry[] {
   const spellings = entryIndex(snapshot).get(principalKey(arn)) ?? [];
   const entries = mapTogether(spellings, (spelling) => liveEntry(spelling, snapshot) ?? []).flat();
   if (entries.length < 2) return entries;
-  const present = attemptOr(() => resolvePrincipal(arn, snapshot).arn, arn);
+  const present = presentArn(arn, snapshot);
   return entries.sort(
     (left, right) => Number(right.principalArn === present) - Number(left.principalArn === present),
   );

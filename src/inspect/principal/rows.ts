@@ -2,7 +2,7 @@ import { whyDormant } from "../../access/dormant.ts";
 import { losses, lossText } from "../../access/losses.ts";
 import { unmanagedNodes } from "../../access/nodes.ts";
 import { accessByEntry, accessByRow } from "../../access/sign-in.ts";
-import { resolvePrincipal } from "../../kinds/access-entry/live.ts";
+import { presentArn } from "../../kinds/access-entry/live.ts";
 import {
   awsAuthFact,
   canMatch,
@@ -47,7 +47,7 @@ export function matchingRows(arn: string, snapshot: Snapshot): Row[] {
     (row) => canMatch(row) && parseArn(row.arn)?.partition === partition,
   );
   if (parsePrincipal(arn)?.type !== "user") return rows;
-  const present = attemptOr(() => resolvePrincipal(arn, snapshot).arn, arn);
+  const present = presentArn(arn, snapshot);
   return rows.filter((row) => row.arn.toLowerCase() === present.toLowerCase());
 }
 
@@ -136,9 +136,7 @@ function checkDuplicates(matching: Row[]): Check[] {
 
 function misspeltRow(row: Row, snapshot: Snapshot): Check {
   const isUser = parsePrincipal(row.arn)?.type === "user";
-  const spelling = isUser
-    ? attemptOr(() => resolvePrincipal(row.arn, snapshot).arn, row.arn)
-    : withoutRolePath(row.arn);
+  const spelling = isUser ? presentArn(row.arn, snapshot) : withoutRolePath(row.arn);
   const cause = attemptOr(() => whyDormant(row, snapshot), undefined) ?? "EKS does not match that spelling";
   return warning(
     "row-never-matches",

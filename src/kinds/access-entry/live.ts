@@ -131,3 +131,8 @@ export type EntryWrite = { principalArn: string } & (
   /** Follows the deletion of the stack that held the entry. */
   | { op: "RereadEntry"; waits: true }
 );
+
+/** A principal's ARN with its path, or as given if IAM cannot be read. */
+export function presentArn(arn: string, snapshot: Snapshot): string {
+  return attemptOr(() => resolvePrincipal(arn, snapshot).arn, arn);
+}

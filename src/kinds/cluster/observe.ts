@@ -10,7 +10,7 @@ import { Failure } from "../../model/failure.ts";
 import { isCallError, orAbsent } from "../../net/call-error.ts";
 import { allPages } from "../../net/caller.ts";
 import { type Reader, reader } from "../../observer/observer.ts";
-import { type Cloud, EKS_PAGE } from "../cloud.ts";
+import { type Cloud, describeEach, EKS_PAGE } from "../cloud.ts";
 import {
   type Compute,
   callerFact,
@@ -108,12 +108,4 @@ async function readFargateProfiles({ aws, clusterName }: Cloud): Promise<Compute
       selectors: (profile?.selectors ?? []).map(({ namespace = "", labels = {} }) => ({ namespace, labels })),
     };
   });
-}
-
-async function describeEach(
-  names: string[],
-  describe: (name: string) => Promise<Compute>,
-): Promise<Compute[]> {
-  const described = await Promise.all(names.toSorted().map((name) => orAbsent(describe(name))));
-  return described.filter((compute) => compute !== undefined);
 }

@@ -1,4 +1,4 @@
-import { parsePrincipal } from "../../model/arn.ts";
+import { nameInArn, parsePrincipal } from "../../model/arn.ts";
 import type { JsonObject, StringMap } from "../../model/json.ts";
 import { defineFact, type Fact, type Snapshot } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
@@ -57,4 +57,9 @@ export function localPrincipal(arn: string, snapshot: Snapshot): LivePrincipal |
     principal.type === "role" ? roleFact : userFact,
     principal.name,
   );
+}
+
+/** The statements of a role's trust policy. A role that does not exist has none. */
+export function liveTrust(roleArn: string, snapshot: Snapshot): JsonObject[] {
+  return snapshot.get(roleFact, nameInArn(roleArn))?.trust ?? [];
 }

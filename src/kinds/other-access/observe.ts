@@ -4,11 +4,10 @@ import {
   ListCapabilitiesCommand,
   ListIdentityProviderConfigsCommand,
 } from "@aws-sdk/client-eks";
-import { compareText } from "../../model/json.ts";
-import { isCallError, orAbsent } from "../../net/call-error.ts";
+import { isCallError } from "../../net/call-error.ts";
 import { allPages } from "../../net/caller.ts";
 import { type Reader, reader } from "../../observer/observer.ts";
-import type { Cloud } from "../cloud.ts";
+import { type Cloud, describeEach } from "../cloud.ts";
 import { type Capability, capabilitiesFact, type IdentityProvider, identityProvidersFact } from "./live.ts";
 
 export function otherAccessReaders(cloud: Cloud): Reader[] {
@@ -56,16 +55,4 @@ async function readCapabilities({ aws, clusterName }: Cloud): Promise<Capability
 function noneIfNotOffered(error: unknown): never[] {
   if (isCallError(error, "invalid") && /(Unknown|Unsupported)Operation/.test(error.message)) return [];
   throw error;
-}
-
-async function describeEach<Summary, Described extends { name: string }>(
-  summaries: Summary[],
-  describe: (summary: Summary) => Promise<Described>,
-): Promise<Described[]> {
-  const described: (Described | undefined)[] = await Promise.all(
-    summaries.map((item) => orAbsent(describe(item))),
-  );
-  return described
-    .filter((item) => item !== undefined)
-    .sort((left, right) => compareText(left.name, right.name));
 }

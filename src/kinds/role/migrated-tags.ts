@@ -1,12 +1,11 @@
 import { admitsIrsa } from "../../iam/trust.ts";
 import type { WorkloadKey } from "../../model/address.ts";
-import { nameInArn } from "../../model/arn.ts";
 import type { ClusterConfig } from "../../model/config.ts";
 import { declaredAssociations, declaredIrsa } from "../../model/declared-roles.ts";
 import type { StringMap } from "../../model/json.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
-import { roleFact } from "../iam/live.ts";
+import { liveTrust } from "../iam/live.ts";
 import type { LiveStack } from "../stack/live.ts";
 import {
   eksctlStackName,
@@ -48,7 +47,7 @@ export function migratedTags(user: RoleUser, situation: TagSituation, snapshot: 
 
   const servesOthers = ownIrsaRole(user, snapshot)?.subjectPattern !== undefined;
   const moves = writeConfig && !(listedAsIrsa && (servesOthers || association));
-  const trust = snapshot.get(roleFact, nameInArn(roleArn))?.trust ?? [];
+  const trust = liveTrust(roleArn, snapshot);
   const irsaEnds = removesIrsa || !admitsIrsa(trust, cluster.providerArn ?? "", key);
   const losesIrsaTag = moves || (association && !listedAsIrsa) || (irsaEnds && !servesOthers);
 
