@@ -1,6 +1,6 @@
 import type { ClusterConfig } from "../model/config.ts";
 import { asFailure } from "../model/failure.ts";
-import type { RunError } from "../model/plan.ts";
+import { clusterPrefix, type RunError } from "../model/plan.ts";
 import type { RuleSet } from "../model/rules.ts";
 import type { DeclaredEdits, Difference } from "../planner/since/difference.ts";
 import type { ConnectionOptions } from "./open-cloud.ts";
@@ -47,7 +47,8 @@ export interface Fleet extends FleetDeclaration {
 /** A fault that ends one cluster's run, and no other's. */
 export function clusterError(config: ClusterConfig, error: unknown): RunError {
   const { code, message, at } = asFailure(error);
-  return { code, message: `Cluster ${config.name} (${config.region}): ${message}`, ...at };
+  const cluster = { name: config.name, region: config.region };
+  return { code, message: clusterPrefix(cluster) + message, ...at, cluster };
 }
 
 /** Works on all the selected clusters at once. One that fails adds to the input's errors and hides no other. */

@@ -20,6 +20,12 @@ export interface Position {
 export interface RunError extends Partial<Position> {
   code: Code;
   message: string;
+  /** The cluster whose run it ends. The message starts with its `clusterPrefix`. */
+  cluster?: { name: string; region: string };
+}
+
+export function clusterPrefix({ name, region }: { name: string; region: string }): string {
+  return `Cluster ${name} (${region}): `;
 }
 
 /** It has a position if it is about a line, and not about an object. */

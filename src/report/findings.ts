@@ -2,6 +2,7 @@ import { failsOn } from "../model/fail-on.ts";
 import { countOf } from "../model/field-values.ts";
 import { type Finding, type RunError, SEVERITIES, type Severity } from "../model/plan.ts";
 import { markdownCode, markdownText, terminalText } from "./escape.ts";
+import { foldErrors } from "./fold-errors.ts";
 import { painter, type Style } from "./paint.ts";
 
 export interface TextOptions {
@@ -59,7 +60,7 @@ function placeOf({ file, line, column }: RunError): string {
 /** Errors as `file:line:column: error: message [code]`, which editors and CI annotators can follow. */
 export function renderErrorsText(errors: RunError[], options: Pick<TextOptions, "colour">): string {
   const paint = painter(options.colour);
-  const lines = errors.map((error) => {
+  const lines = foldErrors(errors).map((error) => {
     const place = placeOf(error);
     const prefix = place ? `${paint("bold", terminalText(`${place}:`))} ` : "";
     const code = paint("dim", terminalText(`[${error.code}]`));
@@ -81,10 +82,15 @@ export function findingMarkdown({ severity, code, address, message, fix }: Findi
   return `- **${severity}**${subject} (${markdownCode(code)}): ${markdownMessage(message)}${advice}`;
 }
 
-export function errorMarkdown(error: RunError): string {
+function errorMarkdown(error: RunError): string {
   const place = placeOf(error);
   const prefix = place ? `${markdownCode(place)}: ` : "";
   return `- ${prefix}${markdownMessage(error.message)} (${markdownCode(error.code)})`;
+}
+
+/** The items of a Markdown list. */
+export function errorsMarkdown(errors: RunError[]): string[] {
+  return foldErrors(errors).map(errorMarkdown);
 }
 
 /** Findings as a Markdown list, gravest first. Empty when there are none. */

@@ -17,7 +17,7 @@ type Rewrite = (text: string) => string;
 /** These hold the report's own words, which a cluster may happen to be named after. */
 const OWN_WORDS = ["action", "code", "direction", "held", "path", "result", "risks", "severity"];
 
-function variable(name: string, value: string | undefined): Rewrite {
+export function variable(name: string, value: string | undefined): Rewrite {
   if (!value) return (text) => text;
   const word = new RegExp(
     `(?<![A-Za-z0-9]|\\$\\{(?:cluster\\.)?)${value.replace(/\W/g, "\\$&")}(?![A-Za-z0-9])`,

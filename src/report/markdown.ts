@@ -5,7 +5,7 @@ import { accessBySubject, type AccessRow } from "./access-rows.ts";
 import { causeOf, changesOnlyMark, type DetailLine, detailLines, outcomeText } from "./change-lines.ts";
 import { countLines, placedNames, shortNames, type Spelling } from "./cluster-lists.ts";
 import { markdownBlock, markdownCode, markdownText } from "./escape.ts";
-import { errorMarkdown, findingMarkdown, markdownMessage } from "./findings.ts";
+import { errorsMarkdown, findingMarkdown, markdownMessage } from "./findings.ts";
 import { foldClusters, type Part, VARIABLES_NOTE } from "./fold.ts";
 import { type Chapter, fitMarkdown, type Section } from "./markdown-fit.ts";
 import { hasResults, isPending, verdictOf } from "./summary.ts";
@@ -98,7 +98,7 @@ export function renderMarkdown(report: Report): string {
   const overview: Chapter = {
     heading: "",
     sections: [
-      listSection("Errors", RANK.vital, report.errors.map(errorMarkdown)),
+      listSection("Errors", RANK.vital, errorsMarkdown(report.errors)),
       listSection("Clusters", RANK.vital, counts),
     ],
   };

@@ -35,7 +35,9 @@ export interface Remark extends Partial<Position> {
 
 export function remarksOf({ errors, clusters }: Remarked, configs: ClusterConfig[]): Remark[] {
   return [
-    ...errors.map(({ code, ...error }): Remark => ({ ...error, id: code, severity: "error" })),
+    ...errors.map(
+      ({ code, ...error }): Remark => ({ ...error, id: code, severity: "error", cluster: undefined }),
+    ),
     ...clusters.flatMap((cluster) => {
       const { name, region, account, findings, changes = [], access = [] } = cluster;
       const namesakes = configs.filter((config) => config.name === name && config.region === region);

@@ -104,6 +104,7 @@ function reportSchema(): z.ZodType {
     code: z.string(),
     message: z.string(),
     ...position,
+    cluster: z.object({ name: z.string(), region: z.string() }).optional().describe("Whose run it ends."),
   });
   return z
     .object({

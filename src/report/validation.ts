@@ -2,7 +2,7 @@ import { countOf } from "../model/field-values.ts";
 import type { ClusterReport, Report } from "../model/plan.ts";
 import { markdownText, terminalText } from "./escape.ts";
 import {
-  errorMarkdown,
+  errorsMarkdown,
   renderErrorsText,
   renderFindingsMarkdown,
   renderFindingsText,
@@ -38,7 +38,7 @@ export function renderValidationText(report: Report, options: TextOptions): stri
 export function renderValidationMarkdown(report: Report): string {
   const parts = [
     `**${verdict(report)}**`,
-    report.errors.map(errorMarkdown).join("\n"),
+    errorsMarkdown(report.errors).join("\n"),
     ...report.clusters.flatMap((cluster) => [
       markdownText(contents(cluster)),
       renderFindingsMarkdown(cluster.findings).trimEnd(),

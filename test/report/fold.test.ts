@@ -191,3 +191,19 @@ it("gives each cluster back exactly its own changes, for every mix of values", (
     }
   }
 });
+
+it("says once a fault that ends many clusters' runs", () => {
+  const ending = (name: string, cause: string) => ({
+    code: "cluster-not-found" as const,
+    message: `Cluster ${name} (us-west-2): ${cause}`,
+    cluster: { name, region: "us-west-2" },
+  });
+  const errors = [ending("east", "No east."), ending("odd", "Gone."), ending("west", "No west.")];
+  const failed = { ...report([]), errors };
+  expect(renderPlanText(failed, PLAIN).split("\n").slice(0, 3)).toEqual([
+    "error: On each of 2 clusters, east, west (us-west-2): No ${cluster.name}. [cluster-not-found]",
+    "error: Cluster odd (us-west-2): Gone. [cluster-not-found]",
+    "",
+  ]);
+  expect(renderMarkdown(failed).match(/cluster-not-found/g)).toHaveLength(2);
+});

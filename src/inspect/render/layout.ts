@@ -1,6 +1,6 @@
 import type { RunError } from "../../model/plan.ts";
 import { markdownCode, markdownText, terminalText } from "../../report/escape.ts";
-import { errorMarkdown, type TextOptions } from "../../report/findings.ts";
+import { errorsMarkdown, type TextOptions } from "../../report/findings.ts";
 import { wrap } from "../../report/wrap.ts";
 
 export interface Screen extends TextOptions {
@@ -38,5 +38,5 @@ export function markdownHeading(name: string, place: string): string[] {
 }
 
 export function markdownErrors(errors: RunError[]): string[][] {
-  return errors.length > 0 ? [["**Errors**"], errors.map(errorMarkdown)] : [];
+  return errors.length > 0 ? [["**Errors**"], errorsMarkdown(errors)] : [];
 }
