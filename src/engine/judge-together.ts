@@ -1,5 +1,5 @@
 import { groupBy } from "../model/group.ts";
-import { hasWork, type FleetStep } from "../model/step.ts";
+import type { FleetStep } from "../model/step.ts";
 import { settleTogether } from "../observer/observer.ts";
 import { fleetGraph, type FleetRuling, judgeFleet } from "../planner/fleet.ts";
 import type { Fleet } from "./fleet.ts";
@@ -43,9 +43,9 @@ export async function judgeTogether(
 /** Plans the cluster again if the rulings block or replace a pending change. True if they did. */
 async function replanIfBlocked(draft: ClusterDraft, rulings: FleetRuling[]): Promise<boolean> {
   const { request, plan, cloud } = draft;
-  const working = new Set(plan.steps.filter(({ decision }) => hasWork(decision)).map(({ id }) => id));
+  const standing = new Set(plan.steps.filter(({ decision }) => !decision.blocked).map(({ id }) => id));
   const refusals = rulings.flatMap(({ goal, blocked }) =>
-    blocked && working.has(goal) ? [[goal, blocked] as const] : [],
+    blocked && standing.has(goal) ? [[goal, blocked] as const] : [],
   );
   const replacements = rulings.flatMap(({ goal, instead }) => (instead ? [[goal, instead] as const] : []));
   if (refusals.length + replacements.length === 0) return false;

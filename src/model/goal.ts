@@ -53,12 +53,14 @@ export interface SharingEntry {
 /** What a change means for a role that clusters share, or may come to, for the rules over the fleet. */
 export type RoleSharing = { role: string } & (
   | { move: "creates"; stated: RoleConfig }
+  /** A holder or a user that has nothing to change. */
+  | { move: "uses"; stated: RoleConfig }
   /** The holder's update, which changes or keeps the permissions. */
   | { move: "changes" | "keeps"; stated: RoleConfig; others: SharingEntry[] }
   /** A user wants permissions that only the holder can write. */
   | { move: "follows"; stated: RoleConfig; holder: string; refusal: Blocked }
   /** What a new user adds to the role. */
-  | { move: "joins"; tags: StringMap; trust: JsonObject[] }
+  | { move: "joins"; stated: RoleConfig; tags: StringMap; trust: JsonObject[] }
   | { move: "leaves" }
   /**
    * The holder lets go. `alone` is what it does if all the others leave in the same run.

@@ -37,7 +37,7 @@ export function optionsAt(
   return { ...options, sharedFrom: place && config.sharing.origins.get(place) };
 }
 
-export function ownerMark({ owner, sharedFrom }: ReconcileOptions): StringMap {
+export function ownerMark({ owner, sharedFrom }: Pick<ReconcileOptions, "owner" | "sharedFrom">): StringMap {
   return { [OWNER_MARK]: owner, ...(sharedFrom && { [SHARED_MARK]: sharedFrom }) };
 }
 

@@ -24,21 +24,34 @@ export function judgeSharedPermissions(fleet: FleetView): FleetRuling[] {
   const moves = fleet.clusters.flatMap((plan) =>
     plan.steps.flatMap((step): SharedRoleStep[] => {
       const { sharing } = step.decision;
-      return sharing && hasWork(step.decision) ? [{ plan, step, sharing }] : [];
+      return sharing && !step.decision.blocked ? [{ plan, step, sharing }] : [];
     }),
   );
   const byRole = groupBy(moves, ({ plan, sharing }) => sharedRoleKey(plan, sharing.role));
   return [...byRole.values()].flatMap((onRole) =>
-    onRole.map((move) => ({
-      cluster: move.plan.cluster,
-      goal: move.step.id,
-      ...judgeMove(
-        move,
-        onRole.filter((other) => other !== move),
-        fleet.lasting,
-      ),
-    })),
+    onRole.flatMap((move): FleetRuling[] => {
+      const others = onRole.filter((other) => other !== move);
+      const working = others.filter(({ step }) => hasWork(step.decision));
+      const own = hasWork(move.step.decision) ? judgeMove(move, working, fleet.lasting) : undefined;
+      const verdict = own?.blocked ? own : (dispute(move, others) ?? own);
+      return verdict ? [{ cluster: move.plan.cluster, goal: move.step.id, ...verdict }] : [];
+    }),
   );
+}
+
+/** Where one entry of the run asks for new permissions and another does not, both block, changed or not. */
+function dispute({ plan, sharing }: SharedRoleStep, others: SharedRoleStep[]): StepRuling | undefined {
+  if (!("stated" in sharing)) return undefined;
+  const rivals = others.filter(
+    ({ sharing: theirs }) =>
+      "stated" in theirs &&
+      [sharing, theirs].some(({ move }) => move === "changes" || move === "follows") &&
+      !agree(theirs.stated, sharing.stated, plan),
+  );
+  if (rivals.length === 0) return undefined;
+  const clusters = clustersOf(rivals.map((rival) => ({ cluster: rival.plan.config.name })));
+  const message = `The role ${sharing.role} is shared with ${clusters}, whose file gives it other permissions. State the same ones in each file.`;
+  return { blocked: { code: "role-shared", message } };
 }
 
 function judgeMove(move: SharedRoleStep, others: SharedRoleStep[], files: ClusterConfig[]): StepRuling {

@@ -14,6 +14,7 @@ import {
 } from "../faults/support/blue-green.ts";
 import { type Command, runEngine } from "../faults/support/host.ts";
 import { association, type BedOptions, type ConfigSpec, irsa, S3_READ, startBed } from "../support/index.ts";
+import { sharedIdentity } from "./support.ts";
 
 async function start(roles?: Command["roles"], options?: BedOptions) {
   const bed = await startBed(options);
@@ -42,6 +43,7 @@ async function start(roles?: Command["roles"], options?: BedOptions) {
   };
 }
 
+const PRUNE = ["--prune", "--owner", "default"];
 const GONE = [undefined, undefined, undefined];
 
 describe.each(["stack", "iam"] as const)("roles that two clusters share, with --roles %s", (roles) => {
@@ -78,7 +80,8 @@ describe.each(["stack", "iam"] as const)("roles that two clusters share, with --
 
     const [blue, green] = [fileOf("blue", undefined, WIDER), fileOf("green", "blue", WIDER)];
     for (const files of [[blue], [green], [blue, GREEN], [BLUE, green]]) {
-      expect(await blocks(files)).toMatchObject(SHARED_ROLES.map(() => ({ code: "role-shared" })));
+      const inEach = files.flatMap(() => SHARED_ROLES.map(() => ({ code: "role-shared" })));
+      expect(await blocks(files)).toMatchObject(inEach);
     }
     expect((await attempt([blue, green], { include: ["apps/web"] })).problems).toEqual([]);
     expect(grants("green")).toHaveLength(8);
@@ -86,6 +89,35 @@ describe.each(["stack", "iam"] as const)("roles that two clusters share, with --
     expect(grants("green")).toHaveLength(10);
     await converge([BLUE, GREEN]);
     expect(grants("green")).toHaveLength(7);
+  });
+
+  it("change in the run in which green joins only if both files agree", async () => {
+    const { blocks, converge, grants } = await start(roles);
+    await converge([BLUE]);
+    const blue = fileOf("blue", undefined, WIDER);
+    expect(await blocks([blue, GREEN], { include: ["role/*"] })).toHaveLength(2 * SHARED_ROLES.length);
+    await converge([blue, fileOf("green", "blue", WIDER)]);
+    expect(grants("green")).toHaveLength(10);
+  });
+
+  it("stay in a run that lacks their shared document, and only their last user deletes them", async () => {
+    const { bed } = await start();
+    const serviceAccounts = [irsa("pay/ledger", { roleName: "ledger", roleOnly: true })];
+    const base = bed.write(sharedIdentity("base", { serviceAccounts }), "base.yaml");
+    const [blue, green] = [BLUE, GREEN].map(({ name, metadata }) =>
+      bed.write({ name, metadata, serviceAccounts: [] }, `${name}.yaml`),
+    ) as [string, string];
+    const actionOnDelete = async (file: string) =>
+      (await bed.command("delete", file, "-f", base)).change("role/irsa/pay/ledger").action;
+    const expectGuarded = async () =>
+      expect((await bed.plan(green, ...PRUNE)).change("role/irsa/pay/ledger").blocked?.code).toBe("foreign");
+
+    await bed.expectApplied(blue, "-f", green, "-f", base, "--roles", roles);
+    await expectGuarded();
+    expect([await actionOnDelete(blue), await actionOnDelete(green)]).toEqual(["update", "update"]);
+    expect((await bed.command("delete", blue, "-f", base, "--approve")).code).toBe(0);
+    await expectGuarded();
+    expect(await actionOnDelete(green)).toBe("delete");
   });
 
   it("pass on to a third cluster, and go with their last user", async () => {
@@ -104,15 +136,15 @@ describe.each(["stack", "iam"] as const)("roles that two clusters share, with --
 });
 
 it("shared roles follow saved plans and --since", async () => {
-  const { bed, converge, grants, trusts } = await start();
+  const { bed, converge, grants, ids, trusts } = await start();
   await converge([BLUE]);
   const before = grants("blue");
   const git = (...words: string[]) => execFileSync("git", words, { cwd: bed.dir });
-  const merge = async (file: ConfigSpec) => {
+  const merge = async (...files: ConfigSpec[]) => {
     git("add", "fleet");
     git("-c", "user.name=ci", "-c", "user.email=ci@example.com", "commit", "-qm", "Merge");
-    bed.write(file, `fleet/${file.name}.yaml`);
-    const flags = ["--since", "HEAD", "--prune", "--owner", "default"];
+    for (const file of files) bed.write(file, `fleet/${file.name}.yaml`);
+    const flags = ["--since", "HEAD", ...PRUNE];
     const saved = bed.write((await bed.plan("fleet", ...flags)).stdout, "plan.json");
     await bed.expectApplied("fleet", "--plan", saved, ...flags);
   };
@@ -126,6 +158,9 @@ it("shared roles follow saved plans and --since", async () => {
   await merge(emptied(BLUE));
   expect([grants("green"), trusts("blue")]).toEqual([before, false]);
   expect(bed.sandbox.snapshot().stacks).toEqual([]);
+  await merge(fileOf("blue", "green"));
+  await merge(emptied(BLUE), emptied(GREEN));
+  expect(ids()).toEqual(GONE);
 });
 
 it("blocks the cluster whose trust would pass IAM's limit, though each of a run would fit alone", async () => {

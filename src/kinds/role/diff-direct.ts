@@ -27,7 +27,7 @@ import { directIdentityTags, directRoleName, identityOfDirectRole } from "./name
 import { bare, iamWrites, planContent } from "./reconcile-content.ts";
 import { isRename, renameObstacle, renameOutage, updateEffects } from "./rename.ts";
 import { holdersTrust, invitation, othersTrust, sharerOn } from "./share-record.ts";
-import { samePermissions, withSharing } from "./sharers.ts";
+import { matchingRole, samePermissions, withSharing } from "./sharers.ts";
 import { roleAddress, type RoleSpec } from "./spec.ts";
 import { spelledAs, tagWrites } from "./tags.ts";
 import { isMigrated, planTrust, wantedStatement } from "./trust-plan.ts";
@@ -134,7 +134,7 @@ export function diffDirectRole(
     ];
   }
   findings.push(...earlier, ...contentFindings(spec, target, writes.length > 0, snapshot));
-  if (writes.length === 0) return unchanged("matches", findings);
+  if (writes.length === 0) return matchingRole(unchanged("matches", findings), spec, role);
 
   const decision = decided(
     renamed ? "replace" : "update",

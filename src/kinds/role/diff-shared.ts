@@ -1,7 +1,7 @@
 /* An entry's use of a role that another cluster holds. It writes its own tag and trust, and never a policy. */
 import { missingStatements, statementsField } from "../../iam/canonical.ts";
 import { trustsPods } from "../../iam/trust.ts";
-import { scalarField } from "../../model/fields.ts";
+import { isEmpty, mapFields, scalarField } from "../../model/fields.ts";
 import {
   block,
   type DecideContext,
@@ -12,7 +12,7 @@ import {
   unchanged,
 } from "../../model/goal.ts";
 import type { JsonObject } from "../../model/json.ts";
-import { OWNER_MARK, otherManager } from "../../model/ownership.ts";
+import { claimMark, otherManager } from "../../model/ownership.ts";
 import type { Blocked } from "../../model/plan.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
@@ -32,15 +32,16 @@ import { newHolderTags } from "./release.ts";
 import { isRename } from "./rename.ts";
 import {
   INVITATION_TAG,
-  recordedOwner,
+  marksOfUser,
   recordedUsers,
+  recordOfUser,
+  type SharedUser,
   sharerOn,
   statementsOfUsers,
   userSid,
   userTag,
-  userTagKey,
 } from "./share-record.ts";
-import { samePermissions, stillExists } from "./sharers.ts";
+import { matchingRole, samePermissions, stillExists } from "./sharers.ts";
 import { roleAddress, type RoleSpec } from "./spec.ts";
 import { tagWrites } from "./tags.ts";
 import { isMigrated, wantedStatement } from "./trust-plan.ts";
@@ -78,8 +79,9 @@ export function diffSharedRole(
   const cluster = snapshot.get(clusterFact);
   const holder = otherHolder(role, snapshot);
   const live = liveContent(role, snapshot);
-  const self = { ...sharerOn(cluster, spec), owner: options.owner };
-  const joins = !(userTagKey(self) in role.tags);
+  const self = userOf(spec, options, snapshot);
+  const recorded = recordOfUser(role.tags, self);
+  const joins = !recorded;
   const direct = directHolder(role.tags);
   if (!joins && direct && !stillExists(direct, snapshot))
     return takeOver(spec, role, direct.cluster, options, snapshot);
@@ -103,24 +105,26 @@ export function diffSharedRole(
   findings.push(...plan.findings.map((finding) => ({ ...finding, fix: "Its holder's file decides that." })));
 
   const trustFields = statementsField("trust", live.trust, trust);
+  const isMarkDue = joins || !isEmpty(claimMark(marksOfUser(recorded), options));
   // The tag goes first, so that there is never trust that no tag accounts for.
   const writes: IamWrite[] = [
-    ...(joins || options.claim ? tagWrites(role.name, role.tags, userTag(self)) : []),
+    ...(isMarkDue ? tagWrites(role.name, role.tags, userTag(self)) : []),
     ...(trustFields.length > 0 ? [{ op: "SetTrust", role: role.name, trust } as const] : []),
   ];
   const joining = scalarField("sharedWith", undefined, joins ? holder?.cluster : undefined);
-  const owner = recordedOwner(role, self);
+  const marking = recorded && isMarkDue ? mapFields("tags", marksOfUser(recorded), marksOfUser(self)) : [];
+  const stake = { role: role.name, stated: spec.config };
   const decision = decided(
     "update",
     joins ? `joins the role that ${holder?.cluster} holds` : "differs from the file",
     {
-      fields: [...joining, ...trustFields],
+      fields: [...joining, ...trustFields, ...marking],
       writes,
       findings,
-      manager: otherManager(owner === undefined ? role.tags : { [OWNER_MARK]: owner }, options),
+      manager: otherManager(recorded ? marksOfUser(recorded) : role.tags, options),
       effects: [{ type: "trust", name: role.name, before: live.trust, after: trust }],
       recheck: [roleFact],
-      sharing: { move: "joins", role: role.name, tags: userTag(self), trust: without(trust, role.trust) },
+      sharing: { ...stake, move: "joins", tags: userTag(self), trust: without(trust, role.trust) },
     },
   );
   const tooLarge = trustFields.length > 0 ? trustTooLarge(role, trust, snapshot) : undefined;
@@ -128,7 +132,8 @@ export function diffSharedRole(
   const target = withLiveWhereUnknown(plan.target, live);
   const agrees = samePermissions(wanted, declared);
   if (agrees && samePermissions(target, live)) {
-    return writes.length > 0 ? block(decision, tooLarge) : unchanged("is shared, and matches", findings);
+    if (writes.length > 0) return block(decision, tooLarge);
+    return matchingRole(unchanged("is shared, and matches", findings), spec, role);
   }
   const name = holder?.cluster ?? cluster.name;
   const after = agrees ? target : plan.target;
@@ -145,10 +150,14 @@ export function diffSharedRole(
     fields: [...decision.fields, ...differing],
     writes: [],
     effects: [{ type: "role", name: role.name, ref: roleAddress(spec), before: live, after }],
-    sharing: { move: "follows", role: role.name, stated: spec.config, holder: name, refusal },
+    sharing: { ...stake, move: "follows", holder: name, refusal },
   };
   // At plan time the rules over the fleet say whether the holder makes this very change.
   return block(following, tooLarge ?? (planning ? undefined : refusal));
+}
+
+function userOf(spec: RoleSpec, { owner, sharedFrom }: ReconcileOptions, snapshot: Snapshot): SharedUser {
+  return { ...sharerOn(snapshot.get(clusterFact), spec), owner, sharedFrom };
 }
 
 /** The holder's cluster was deleted before it let go. The entry takes its place, and brings the role in line as its own. */
@@ -160,7 +169,7 @@ function takeOver(
   snapshot: Snapshot,
 ): Decision {
   const cluster = snapshot.get(clusterFact);
-  const succession = newHolderTags({ ...sharerOn(cluster, spec), owner: options.owner }, role.tags);
+  const succession = newHolderTags(userOf(spec, options, snapshot), role.tags);
   const former = role.trust.filter((statement) => isMarkedStatement(statement) && !trustsPods(statement));
   const trust = former.length < role.trust.length ? without(role.trust, former) : role.trust;
   const own = diffDirectRole(

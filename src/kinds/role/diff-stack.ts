@@ -38,7 +38,7 @@ import {
 } from "./reconcile-content.ts";
 import { isRename, renameObstacle, renameOutage, updateEffects } from "./rename.ts";
 import { othersTrust, sharerOn } from "./share-record.ts";
-import { samePermissions, withSharing } from "./sharers.ts";
+import { matchingRole, samePermissions, withSharing } from "./sharers.ts";
 import { roleAddress, type RoleSpec } from "./spec.ts";
 import { spelledAs, stackTags, tagWrites } from "./tags.ts";
 import { type TemplateRole, writeTemplate } from "./template.ts";
@@ -120,7 +120,7 @@ export function diffStackRole(
   const changing = stackOutdated || fields.length > 0 || settling !== undefined;
   findings.push(...plan.findings, ...contentFindings(spec, target, changing, snapshot));
   findings.push(...claimFindings(roleAddress(spec), { ...role?.tags, ...stack.tags }, options));
-  if (!changing) return unchanged("matches", findings);
+  if (!changing) return matchingRole(unchanged("matches", findings), spec, role);
 
   const roleName = renamed ? spec.config.roleName : current.roleName;
   const next = { ...current, grants, trust: trust.target, roleName };

@@ -12,7 +12,7 @@ import {
   type Write,
 } from "../../model/goal.ts";
 import type { JsonObject, StringMap } from "../../model/json.ts";
-import { OWNER_MARK, otherManager } from "../../model/ownership.ts";
+import { otherManager, SHARED_MARK } from "../../model/ownership.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { type LiveRole, roleFact } from "../iam/live.ts";
@@ -33,8 +33,9 @@ import { type Holder, templateRoleOf } from "./locate.ts";
 import { directHolder, holderTags } from "./names.ts";
 import {
   holdersTrust,
+  marksOfUser,
   othersTrust,
-  recordedOwner,
+  recordOfUser,
   type SharedUser,
   type Sharer,
   statementsOfUsers,
@@ -59,11 +60,11 @@ export function leaveRole(departure: LeaveContext): Decision {
   const { role, self, reason, options, snapshot } = departure;
   const own = statementsOfUsers(role.trust, [self]);
   const trust = trustWithout(own, otherUsers(role, self, snapshot), departure);
-  const owner = recordedOwner(role, self) ?? options.owner;
-  return decided("delete", `${reason}; the shared role ${role.name} stays with its holder`, {
+  const user = recordOfUser(role.tags, self);
+  return decided("update", `${reason}, so it leaves the shared role ${role.name}`, {
     ...trustChange(role, trust),
     writes: [...trustWrites(role, trust), ...untagging(role, self)],
-    manager: otherManager({ [OWNER_MARK]: owner }, options),
+    manager: user && otherManager(marksOfUser(user), options),
     recheck: [roleFact],
     sharing: { move: "leaves", role: role.name },
   });
@@ -94,7 +95,7 @@ export function releaseRole(holder: Holder, users: SharedUser[], departure: Leav
       : []),
   ];
   const change = trustChange(role, trust);
-  const decision = decided("delete", `${reason}; the role ${role.name} stays for ${clustersOf(users)}`, {
+  const decision = decided("update", `${reason}; the role ${role.name} stays for ${clustersOf(users)}`, {
     ...change,
     fields: [
       ...scalarField("stack", stack?.name, undefined),
@@ -110,7 +111,7 @@ export function releaseRole(holder: Holder, users: SharedUser[], departure: Leav
   if (isBusy(stack.status)) return { ...decision, writes: [deletingWrite(stack)] };
   if (!current || !(holdsRole(stack.status) || retainsRole(current.template))) {
     const message = `The stack ${stack.name} is in ${stack.status}, so it cannot be told to keep the role ${role.name} for ${clustersOf(users)}. Repair it in CloudFormation.`;
-    return refused("delete", "stack-stuck", message);
+    return refused("update", "stack-stuck", message);
   }
   const writes = nextDetachWrites(stack, current, transfer, departure);
   return block({ ...decision, writes }, stuckStack(stack, snapshot));
@@ -139,7 +140,9 @@ function nextDetachWrites(
 
 /** One call sets them all, so the role never has two holders or none. */
 export function newHolderTags(heir: SharedUser, tags: StringMap): StringMap {
-  return { ...holderTags(heir, heir.identity, tags), [OWNER_MARK]: heir.owner };
+  // An empty mark names no document, and takes the place of the former holder's.
+  const cleared = SHARED_MARK in tags && { [SHARED_MARK]: "" };
+  return { ...holderTags(heir, heir.identity, tags), ...cleared, ...marksOfUser(heir) };
 }
 
 /** Pod identity's statement stays while any other entry or cluster may need it. */

@@ -1,4 +1,5 @@
 import { compareText, type JsonObject, type StringMap } from "../../model/json.ts";
+import { ownerMark } from "../../model/ownership.ts";
 import type { LiveCluster } from "../cluster/live.ts";
 import type { LiveRole } from "../iam/live.ts";
 import { isMarkedStatement } from "./direct-record.ts";
@@ -29,6 +30,13 @@ export interface Sharer {
 
 export interface SharedUser extends Sharer {
   owner: string;
+  /** The SharedIdentity that declares the entry. */
+  sharedFrom?: string;
+}
+
+/** What a holder would have as tags. */
+export function marksOfUser({ owner, sharedFrom }: SharedUser): StringMap {
+  return ownerMark({ owner, sharedFrom });
 }
 
 export function invitation({ sharesWith, config }: RoleSpec): StringMap {
@@ -53,9 +61,8 @@ export function userTagKey(user: Sharer): string {
 
 export function userTag(user: SharedUser): StringMap {
   const { purpose, key, addon = "" } = user.identity;
-  return {
-    [userTagKey(user)]: [user.region, user.cluster, user.owner, purpose, key, addon].join(" ").trim(),
-  };
+  const owner = user.sharedFrom ? `${user.owner}/${user.sharedFrom}` : user.owner;
+  return { [userTagKey(user)]: [user.region, user.cluster, owner, purpose, key, addon].join(" ").trim() };
 }
 
 /** The entries that have joined a role. One that has since become its holder is still among them. */
@@ -64,15 +71,16 @@ export function recordedUsers(tags: StringMap): SharedUser[] {
     .filter(([name]) => name.startsWith(USER_TAG_PREFIX))
     .sort(([, left], [, right]) => compareText(left, right))
     .flatMap(([name, value]) => {
-      const [region = "", cluster = "", owner = "", purpose, key = "", addon] = value.split(" ");
-      const user = { region, cluster, owner, identity: { purpose: purpose as RolePurpose, key, addon } };
+      const [region = "", cluster = "", marks = "", purpose, key = "", addon] = value.split(" ");
+      const [owner = "", sharedFrom] = marks.split("/");
+      const identity = { purpose: purpose as RolePurpose, key, addon };
+      const user = { region, cluster, owner, sharedFrom, identity };
       return userTagKey(user) === name ? [user] : [];
     });
 }
 
-/** The owner under which an entry joined the role, if it has joined. */
-export function recordedOwner({ tags }: LiveRole, entry: Sharer): string | undefined {
-  return recordedUsers(tags).find((user) => sameSharer(user, entry))?.owner;
+export function recordOfUser(tags: StringMap, self: Sharer): SharedUser | undefined {
+  return recordedUsers(tags).find((user) => sameSharer(user, self));
 }
 
 /** This cluster's entries that use a role and do not hold it. */

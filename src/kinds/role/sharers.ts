@@ -44,6 +44,11 @@ export function samePermissions(left: RoleContent, right: RoleContent): boolean 
   );
 }
 
+/** A role that matches its entry. Another cluster of the run may yet ask other permissions of it. */
+export function matchingRole(decision: Decision, spec: RoleSpec, role: LiveRole | undefined): Decision {
+  return role ? { ...decision, sharing: { move: "uses", role: role.name, stated: spec.config } } : decision;
+}
+
 /** Has the rules over the fleet judge a holder's update. `changes` is false for one that only repairs or tags. */
 export function withSharing(
   decision: Decision,
@@ -51,12 +56,14 @@ export function withSharing(
   { role, changes }: { role: LiveRole | undefined; changes: () => boolean },
   snapshot: Snapshot,
 ): Decision {
-  const users = role ? otherUsers(role, sharerOn(snapshot.get(clusterFact), spec), snapshot) : [];
-  if (!role || users.length === 0) return decision;
+  if (!role) return decision;
+  const users = otherUsers(role, sharerOn(snapshot.get(clusterFact), spec), snapshot);
   if (decision.action === "replace") {
+    if (users.length === 0) return decision;
     const message = `The role ${role.name} is shared with ${clustersOf(users)}, and a new name would delete it. Keep the roleName until the others have left.`;
     return block(decision, { code: "role-shared", message });
   }
+  // Also with no users, as one may join in this run.
   const move = changes() ? "changes" : "keeps";
   return { ...decision, sharing: { move, role: role.name, stated: spec.config, others: entriesOf(users) } };
 }
