@@ -68,7 +68,7 @@ export function workloadUses(
   return uses;
 }
 
-function associationAddress(key: WorkloadKey, addon: string | undefined): Address {
+export function associationAddress(key: WorkloadKey, addon: string | undefined): Address {
   return addon ? addressOf("addon", addon) : addressOf("pod-identity", key);
 }
 

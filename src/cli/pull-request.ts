@@ -5,7 +5,7 @@ import { failsOn } from "../model/fail-on.ts";
 import { countOf } from "../model/field-values.ts";
 import { sortedSet } from "../model/json.ts";
 import { githubAnnotations } from "../report/annotations.ts";
-import { type Remark, type Remarked, remarksOf } from "../report/remarks.ts";
+import { type AnnotatableReport, type Remark, remarksOf } from "../report/remarks.ts";
 import { sarifLog } from "../report/sarif.ts";
 import { EXIT } from "./exit-codes.ts";
 import type { OutputFlags } from "./flags.ts";
@@ -18,19 +18,19 @@ function pathInCheckout(file: string): string {
   return (isAbsolute(file) && path.startsWith(`..${sep}`) ? file : path).replaceAll(sep, "/");
 }
 
-function placedRemarks(report: Remarked, configs: ClusterConfig[]): Remark[] {
+function placedRemarks(report: AnnotatableReport, configs: ClusterConfig[]): Remark[] {
   return remarksOf(report, configs).map((remark) => ({
     ...remark,
     file: remark.file ? pathInCheckout(remark.file) : undefined,
   }));
 }
 
-export function sarifOf(report: Remarked, configs: ClusterConfig[]): object {
+export function sarifOf(report: AnnotatableReport, configs: ClusterConfig[]): object {
   return sarifLog(placedRemarks(report, configs), IDRECON_VERSION, report.errors.length === 0);
 }
 
 /** They go to standard error, which the runner reads too, so that the result can be piped. */
-export function annotate(report: Remarked, flags: OutputFlags, configs: ClusterConfig[]): void {
+export function annotate(report: AnnotatableReport, flags: OutputFlags, configs: ClusterConfig[]): void {
   if (!flags.annotate) return;
   const clusters = report.clusters.map((cluster) => ({
     ...cluster,
@@ -40,7 +40,11 @@ export function annotate(report: Remarked, flags: OutputFlags, configs: ClusterC
 }
 
 /** Turns a success into exit code 2 if `--fail-on` names a finding. */
-export function withFailOn(exitCode: number, { clusters }: Remarked, { failOn }: OutputFlags): number {
+export function withFailOn(
+  exitCode: number,
+  { clusters }: AnnotatableReport,
+  { failOn }: OutputFlags,
+): number {
   const failing = clusters.flatMap(({ findings }) => findings).filter((item) => failsOn(failOn, item));
   if (exitCode !== EXIT.ok || failing.length === 0) return exitCode;
   const names = sortedSet(failing.map(({ code, rule }) => rule ?? code)).join(", ");

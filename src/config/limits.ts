@@ -1,4 +1,4 @@
-import { Refusal } from "./problems.ts";
+import { ParseError } from "./problems.ts";
 
 export const MAX_BYTES: number = 16 * 1024 * 1024;
 export const MAX_ENTRIES = 20_000;
@@ -13,9 +13,9 @@ export function tooLargeMessage(name: string): string {
 export const TOO_MANY_ENTRIES =
   "There are more than 20,000 entries, which is the limit. Declare fewer in one run.";
 
-export function tooDeep(offset: number): Refusal {
+export function tooDeep(offset: number): ParseError {
   const message = `Values are nested more than ${MAX_DEPTH} levels deep. Look for an unclosed bracket, or flatten them.`;
-  return new Refusal("too-deep", offset, message);
+  return new ParseError("too-deep", offset, message);
 }
 
 // Each pattern's first branch steps over a comment line.
@@ -41,14 +41,14 @@ export function refuseOversized(text: string): void {
   // Each document has one `metadata` key that is not an entry.
   const documents = text.match(/ClusterConfig/g)?.length ?? 0;
   const entry = firstBeyond(text, ENTRY_KEY, MAX_ENTRIES + Math.min(documents, MAX_ENTRIES));
-  if (entry !== undefined) throw new Refusal("too-many-entries", entry, TOO_MANY_ENTRIES);
+  if (entry !== undefined) throw new ParseError("too-many-entries", entry, TOO_MANY_ENTRIES);
 
   const document = firstBeyond(text, DOCUMENT_MARK, MAX_ENTRIES);
   if (document !== undefined) {
-    throw new Refusal("too-large", document, "The file has more than 20,000 documents. Split it.");
+    throw new ParseError("too-large", document, "The file has more than 20,000 documents. Split it.");
   }
 
   const value = firstBeyond(text, LINE_BREAK, MAX_VALUES) ?? firstBeyond(text, VALUE_MARK, MAX_VALUES);
   if (value === undefined) return;
-  throw new Refusal("too-large", value, "The file has more than a million lines or values. Split it.");
+  throw new ParseError("too-large", value, "The file has more than a million lines or values. Split it.");
 }

@@ -9,7 +9,7 @@ export interface Fault {
 }
 
 /** A fault at an offset in the text, after which reading cannot go on. */
-export class Refusal extends Error {
+export class ParseError extends Error {
   readonly code: ConfigCode;
   readonly offset: number;
 
@@ -48,11 +48,11 @@ export class Problems {
 
 export { showPosition };
 
-const LONGEST_QUOTE = 160;
+const MAX_QUOTE_LENGTH = 160;
 
 /** A user's text for a message: on one line, of bounded length, with invisible characters spelled out. */
 export function quote(text: string): string {
-  const shown = text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}...` : text;
+  const shown = text.length > MAX_QUOTE_LENGTH ? `${text.slice(0, MAX_QUOTE_LENGTH)}...` : text;
   return JSON.stringify(shown).replace(
     /(?! )[\p{C}\p{Z}]/gu,
     (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,

@@ -3,7 +3,7 @@ import { ReadContext, type SourceText } from "./context.ts";
 import { type DocumentPart, readDocument } from "./document.ts";
 import { MAX_BYTES, tooLargeMessage } from "./limits.ts";
 import { expand, inPlainText } from "./placeholders.ts";
-import { Problems, Refusal } from "./problems.ts";
+import { ParseError, Problems } from "./problems.ts";
 import { KIND } from "./schema/cluster-config.ts";
 import { isSharedIdentity, readShared, type SharedDocument } from "./shared/document.ts";
 import type { Environment, LoadOptions, Source } from "./source.ts";
@@ -84,12 +84,12 @@ export function readSource(source: Source, options: LoadOptions): ReadResult[] {
   const { text, fault } = decodeYaml(source.bytes);
   const locate = locator(source.name, text);
   try {
-    if (fault) throw new Refusal(fault.code, fault.offset, fault.message);
+    if (fault) throw new ParseError(fault.code, fault.offset, fault.message);
     if (source.folder !== undefined && !MENTIONS_CONFIG.test(text) && !mentionsShared(text)) return [];
     const documents = resolveDocuments(text, parseSyntax(text, env !== undefined));
     return documents.flatMap((document) => readParsed(document, { text, locate, ...options }));
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof ParseError)) throw error;
     problems.error(error.code, locate(error.offset), error.message);
     return [{ ...guessCluster(text), problems }];
   }

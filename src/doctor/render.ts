@@ -1,6 +1,7 @@
 import type { Link } from "../inspect/link.ts";
 import { checklistLines, checklistTable, verdictOf, type VerdictWords } from "../inspect/render/checklist.ts";
 import {
+  errorLines,
   joinBlocks,
   markdownErrors,
   markdownHeading,
@@ -8,7 +9,6 @@ import {
   type Screen,
 } from "../inspect/render/layout.ts";
 import { terminalText } from "../report/escape.ts";
-import { renderErrorsText } from "../report/findings.ts";
 import { painter } from "../report/paint.ts";
 import { answersOf, type CanaryRun } from "./canary-report.ts";
 import type { Diagnosis, DoctorReport } from "./checks.ts";
@@ -30,7 +30,7 @@ export function renderDoctorText({ errors, clusters }: DoctorReport, screen: Scr
     ...clusters.flatMap((cluster) =>
       checklistBlocks(`Cluster ${cluster.name} (${placeOf(cluster)})`, cluster.links, screen),
     ),
-    renderErrorsText(errors, screen).split("\n").filter(Boolean),
+    errorLines(errors, screen),
   ]);
 }
 

@@ -4,7 +4,7 @@ import { type Address, addressOf } from "../model/address.ts";
 import type { Finding, Severity } from "../model/plan.ts";
 import { mapTogether, type Snapshot } from "../model/snapshot.ts";
 import { requestLinks } from "./explain/request.ts";
-import { type AccessSummary, summarizeAccess } from "./explain/standing.ts";
+import { type AccessSummary, summarizeAccess } from "./explain/access-summary.ts";
 import { type SubjectLookup, subjectsOfArn, subjectsOfName } from "./explain/subjects.ts";
 import type { Subject, Target } from "./explain/target.ts";
 import { POLICIES_NOT_READ, READ_AGAIN } from "./gaps.ts";

@@ -1,3 +1,4 @@
+import { associationAddress } from "../access/role-users.ts";
 import { type Address, addressOf, type WorkloadKey, workloadKey } from "../model/address.ts";
 import { nameInArn, parsePrincipal, samePrincipal } from "../model/arn.ts";
 import type { RoleChoice } from "../model/config.ts";
@@ -16,7 +17,7 @@ import {
 } from "../kinds/addon/live.ts";
 import { associationFact, associationIndexFact, liveAssociations } from "../kinds/association/live.ts";
 import { clusterFact, fargateProfilesFact } from "../kinds/cluster/live.ts";
-import { isLocalPrincipal, roleFact } from "../kinds/iam/live.ts";
+import { isLocalPrincipal, liveTrust, roleFact } from "../kinds/iam/live.ts";
 import {
   annotatedRole,
   AUDIENCE_ANNOTATION,
@@ -33,7 +34,7 @@ import { fargateProfilesCovering } from "../kinds/workload/live.ts";
 import { isExcluded, isSelected, type Selection } from "../planner/selection.ts";
 import { isIrsaRoleOf } from "./irsa-marks.ts";
 import { podObstacle } from "./pod-checks.ts";
-import { strandedWorkloads } from "./stranded.ts";
+import { interruptedMigrations } from "./interrupted.ts";
 
 /** A ServiceAccount that uses IRSA, or that has begun to leave it. */
 export interface Candidate {
@@ -48,7 +49,7 @@ export interface Candidate {
 }
 
 export function candidateAddress({ key, addon }: Candidate): Address {
-  return addon ? addressOf("addon", addon) : addressOf("pod-identity", key);
+  return associationAddress(key, addon);
 }
 
 export function nameOf({ key, addon }: Candidate): string {
@@ -101,10 +102,10 @@ export function findCandidates(declared: Map<string, RoleChoice>, snapshot: Snap
         stillTrustsIrsa(key, roleArn, snapshot));
     return begun ? [{ key, roleArn, addon }] : [];
   });
-  const stranded = strandedWorkloads(declared, snapshot).flatMap((user) =>
+  const interrupted = interruptedMigrations(declared, snapshot).flatMap((user) =>
     taken.has(user.key) ? [] : { ...user, confirmed: true },
   );
-  return [...ofAddons, ...byAnnotation, ...byAssociation.flat(), ...stranded];
+  return [...ofAddons, ...byAnnotation, ...byAssociation.flat(), ...interrupted];
 }
 
 /** Such a stack's tags, and its entry in the file, may still be to mend. */
@@ -136,7 +137,7 @@ function addonConflict(
 }
 
 function stillTrustsIrsa(key: WorkloadKey, roleArn: string, snapshot: Snapshot): boolean {
-  const trust = snapshot.get(roleFact, nameInArn(roleArn))?.trust ?? [];
+  const trust = liveTrust(roleArn, snapshot);
   return namesSubject(trust, snapshot.get(clusterFact).providerArn ?? "", key);
 }
 

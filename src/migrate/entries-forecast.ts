@@ -22,8 +22,8 @@ export interface Forecast {
 /** Plans `migrate access-entries` to the mode API with the migration's own goals and guards. */
 export function forecastEntries(snapshot: Snapshot): Forecast[] {
   if (snapshot.get(clusterFact).mode === "API") return [];
-  const stranded = lockedOutByApiMode(liveWorld(snapshot));
-  if (stranded.length === 0) return [];
+  const lockedOut = lockedOutByApiMode(liveWorld(snapshot));
+  if (lockedOut.length === 0) return [];
 
   const goals = entriesMigration("API", defaultOptions({}), snapshot).goals.filter(
     ({ address }) => kindOf(address) === "access-entry",
@@ -36,13 +36,13 @@ export function forecastEntries(snapshot: Snapshot): Forecast[] {
   const after = expectedWorld({ snapshot, planned: plannedEffects(steps), planning: true });
   const staying = new Set(lockedOutByApiMode(after).map(({ subject }) => subject));
 
-  return mapTogether(stranded, (item): Forecast => {
+  return mapTogether(lockedOut, (item): Forecast => {
     const { subject } = item;
     const gap = staying.has(subject) ? item.gap : undefined;
     const refusal = refusals.get(principalKey(subject))?.message.replace(/\.$/, "");
     const why = gap && whyNotMoved(subject, gap, snapshot);
     return {
-      address: addressOfStranded(item),
+      address: addressOfLockedOut(item),
       subject: item.compute ? subject : lockedOutName(item),
       reason: why && (refusal ?? why.obstacle),
       fix: why?.fix,
@@ -50,7 +50,7 @@ export function forecastEntries(snapshot: Snapshot): Forecast[] {
   });
 }
 
-function addressOfStranded({ subject, gap, compute }: LockedOut): Address {
+function addressOfLockedOut({ subject, gap, compute }: LockedOut): Address {
   if (gap.type === "unparsable") return AUTH_MODE;
   const isAboutRow = !compute && ["no-entry", "misfiled-row", "whole-account"].includes(gap.type);
   return isAboutRow ? addressOf("aws-auth", withoutRolePath(subject)) : addressOf("access-entry", subject);

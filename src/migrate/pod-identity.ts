@@ -119,13 +119,13 @@ function goalsOfRole(
       migrating: true,
     };
     const goal = associationGoal(spec, options, [trust.ready]);
-    return noting(goal, (now) => restartFindings(goal.address, key, mayNeedIrsa, now));
+    return withFindings(goal, (now) => restartFindings(goal.address, key, mayNeedIrsa, now));
   });
   const addons = [...ofAddons.values()].flatMap((accounts) => {
     const holdouts = removeIrsa ? siblingsLeftOnIrsa(accounts[0], staying) : [];
     const goals = addonGoals(accounts, trust.ready, removeIrsa && holdouts.length === 0);
     if (holdouts.length === 0) return goals;
-    return goals.map((goal) => noting(goal, () => [irsaStays(goal.address, holdouts)]));
+    return goals.map((goal) => withFindings(goal, () => [irsaStays(goal.address, holdouts)]));
   });
   return [...trust.goals, ...associations, ...addons, ...removals];
 }
@@ -140,7 +140,7 @@ function siblingsLeftOnIrsa(user: Candidate | undefined, staying: Candidate[]): 
   );
 }
 
-export function noting(goal: Goal, findingsOf: (snapshot: Snapshot) => Finding[]): Goal {
+export function withFindings(goal: Goal, findingsOf: (snapshot: Snapshot) => Finding[]): Goal {
   return {
     ...goal,
     decide(snapshot, planning) {

@@ -3,7 +3,7 @@ import { admitsIrsa, judgeTrust, withoutSubjects } from "../iam/trust.ts";
 import { podIdentityRequests } from "../iam/requests.ts";
 import { doubtText } from "../iam/wording.ts";
 import { clusterFact } from "../kinds/cluster/live.ts";
-import { roleFact } from "../kinds/iam/live.ts";
+import { liveTrust, roleFact } from "../kinds/iam/live.ts";
 import { ROLE_FACTS } from "../kinds/role/diff.ts";
 import { identityOfRoleStack, isMadeFor, originOf, stackHolding } from "../kinds/role/holder.ts";
 import { migratedTags, type Retag } from "../kinds/role/migrated-tags.ts";
@@ -79,7 +79,7 @@ export function trustGoals(
         options,
         now,
       );
-      const trust = now.get(roleFact, nameInArn(target.roleArn))?.trust ?? [];
+      const trust = liveTrust(target.roleArn, now);
       const stillAdmitted = removal.keys.filter((key) => admitsIrsa(edit(trust), provider, key));
       const losing = removal.keys.filter(
         (key) => admitsIrsa(trust, provider, key) && !stillAdmitted.includes(key),
@@ -146,7 +146,7 @@ export function unlessIrsaIsNeeded(decision: Decision, accounts: Candidate[], sn
 
 function doubtAboutPods({ key, roleArn }: Candidate, snapshot: Snapshot): Blocked | undefined {
   const cluster = snapshot.get(clusterFact);
-  const trust = snapshot.get(roleFact, nameInArn(roleArn))?.trust ?? [];
+  const trust = liveTrust(roleArn, snapshot);
   const requests = podIdentityRequests({ cluster, key, sessionTags: true });
   const verdict = judgeTrust(trustingPods(trust, cluster, [key]), requests);
   if (verdict.decision !== "unknown") return undefined;

@@ -12,7 +12,7 @@ import { nameInArn, samePrincipal } from "../model/arn.ts";
 import { MIGRATED_MARK } from "../model/ownership.ts";
 import { mapTogether, type Snapshot } from "../model/snapshot.ts";
 import type { Candidate } from "./candidates.ts";
-import { halfMigrated, isInterrupted } from "./stranded.ts";
+import { halfMigrated, isInterrupted } from "./interrupted.ts";
 
 /** Each association, and each workload whose migration stopped short of one. */
 export function rollbackCandidates(snapshot: Snapshot): Candidate[] {

@@ -16,7 +16,7 @@ import { mapTogether, type Snapshot } from "../model/snapshot.ts";
 import { type Candidate, candidateAddress, isChosen, nameOf } from "./candidates.ts";
 import { irsaEdits } from "./config-edits.ts";
 import { declaredAssociations, declaredIrsa } from "../model/declared-roles.ts";
-import { noting, type PodIdentityMigration } from "./pod-identity.ts";
+import { type PodIdentityMigration, withFindings } from "./pod-identity.ts";
 import { cameFromIrsa, obstacleToIrsa, rollbackCandidates } from "./rollback-candidates.ts";
 import { irsaTrustGoal } from "./rollback-trust.ts";
 
@@ -128,7 +128,7 @@ function annotationGoal({ key, roleArn }: Candidate, trustReady: GoalId, options
 
 function removalGoal({ key }: Candidate, annotated: GoalId, options: ReconcileOptions): Goal {
   const goal = { ...associationRemovalGoal(key, REASON, options), needs: [annotated] };
-  return noting(goal, (now) =>
+  return withFindings(goal, (now) =>
     restartFindings(goal.address, key, (pod) => !pod.leaving && !pod.hasIrsa, now),
   );
 }

@@ -1,5 +1,5 @@
 import { ClusterArns, underAnyPath } from "../kinds/shared/arns.ts";
-import type { PermissionsRun, Rights, RunOptions } from "../kinds/shared/rights.ts";
+import type { PermissionOptions, PermissionsRun, Rights } from "../kinds/shared/rights.ts";
 import { allow, mergedPolicy, when } from "../kinds/shared/statement.ts";
 import type { ClusterConfig } from "../model/config.ts";
 import { stableJson } from "../model/json.ts";
@@ -36,7 +36,11 @@ function policiesOf(needs: Rights[], run: PermissionsRun): Omit<Permissions, "ku
   };
 }
 
-export function permissionsOf(config: ClusterConfig, command: CommandName, options: RunOptions): Permissions {
+export function permissionsOf(
+  config: ClusterConfig,
+  command: CommandName,
+  options: PermissionOptions,
+): Permissions {
   const run = {
     ...options,
     config,
@@ -53,7 +57,7 @@ export function permissionsOf(config: ClusterConfig, command: CommandName, optio
 export function clusterPermissions(
   config: ClusterConfig,
   commands: CommandName[],
-  options: RunOptions,
+  options: PermissionOptions,
 ): ClusterPermissions {
   const run = { ...options, config, arns: new ClusterArns(config) };
   const byCommand: ByCommand = Object.fromEntries(

@@ -1,4 +1,4 @@
-import type { Rule } from "../kinds/shared/rights.ts";
+import type { RbacRule } from "../kinds/shared/rights.ts";
 import { sortedSet } from "../model/json.ts";
 
 const RBAC = "rbac.authorization.k8s.io";
@@ -7,13 +7,13 @@ export interface RbacObject {
   apiVersion: string;
   kind: string;
   metadata: { name: string; namespace?: string };
-  rules?: Omit<Rule, "namespace">[];
+  rules?: Omit<RbacRule, "namespace">[];
   roleRef?: { apiGroup: string; kind: string; name: string };
   subjects?: { apiGroup: string; kind: string; name: string }[];
 }
 
 /** A role for the cluster and one for each namespace, all bound to the group of the same name. */
-export function rbacObjects(name: string, rules: Rule[]): RbacObject[] {
+export function rbacObjects(name: string, rules: RbacRule[]): RbacObject[] {
   const apiVersion = `${RBAC}/v1`;
   return sortedSet(rules.map(({ namespace = "" }) => namespace)).flatMap((scope) => {
     const kind = scope ? "Role" : "ClusterRole";

@@ -3,13 +3,13 @@ import { groupBy } from "../model/group.ts";
 import type { ClusterReport } from "../model/plan.ts";
 import { clusterCounts, clusterPlace, hasNoChanges } from "./summary.ts";
 
-export interface Spelling {
+export interface NameFormat {
   name(text: string): string;
   place(text: string): string;
 }
 
 /** As in `a, b (us-west-2, account 1); c (eu-west-1, account 2)`. */
-export function placedNames(clusters: ClusterReport[], spelling: Spelling): string {
+export function placedNames(clusters: ClusterReport[], spelling: NameFormat): string {
   return [...groupBy(clusters, clusterPlace)]
     .map(
       ([place, here]) =>
@@ -19,7 +19,7 @@ export function placedNames(clusters: ClusterReport[], spelling: Spelling): stri
 }
 
 /** Names alone, but for a cluster that has a namesake in the run. */
-export function shortNames(clusters: ClusterReport[], all: ClusterReport[], spelling: Spelling): string {
+export function shortNames(clusters: ClusterReport[], all: ClusterReport[], spelling: NameFormat): string {
   const byName = groupBy(all, ({ name }) => name);
   return clusters
     .map((cluster) =>

@@ -14,7 +14,7 @@ export interface TextOptions {
 
 export const SEVERITY_STYLES: Record<Severity, Style> = { error: "red", warning: "yellow", info: "cyan" };
 const INFOS_SHOWN = 5;
-const LONGEST_MESSAGE = 4000;
+const MAX_MESSAGE_LENGTH = 4000;
 
 function gravestFirst(findings: Finding[]): Finding[] {
   return SEVERITIES.flatMap((severity) => findings.filter((finding) => finding.severity === severity));
@@ -71,8 +71,8 @@ export function renderErrorsText(errors: RunError[], options: Pick<TextOptions, 
 
 /** One message must not fill a comment. Its end is kept, as that is where the next step is. */
 export function markdownMessage(message: string): string {
-  if (message.length <= LONGEST_MESSAGE) return markdownText(message);
-  const half = LONGEST_MESSAGE / 2;
+  if (message.length <= MAX_MESSAGE_LENGTH) return markdownText(message);
+  const half = MAX_MESSAGE_LENGTH / 2;
   return `${markdownText(message.slice(0, half))} *(cut)* ${markdownText(message.slice(-half))}`;
 }
 

@@ -7,7 +7,7 @@ import { type Generalized, generalizer } from "./generalize.ts";
 import { isPending } from "./summary.ts";
 
 /** What holds for exactly these clusters. */
-export interface Part {
+export interface ClusterGroup {
   clusters: ClusterReport[];
   access: AccessRow[];
   changes: Change[];
@@ -34,10 +34,10 @@ interface Occurrence {
 }
 
 /** The parts with the most clusters come first, and of equals those with a risk or a block. Unchanged objects are left out unless asked for. */
-export function foldClusters(clusters: ClusterReport[], withUnchanged: boolean = false): Part[] {
+export function foldClusters(clusters: ClusterReport[], withUnchanged: boolean = false): ClusterGroup[] {
   const numbers = new Map(clusters.map((cluster, index) => [cluster, index]));
-  const parts = new Map<string, Part>();
-  function partOf({ clusters: members, isGeneral }: Folded<unknown>): Part {
+  const parts = new Map<string, ClusterGroup>();
+  function partOf({ clusters: members, isGeneral }: Folded<unknown>): ClusterGroup {
     const key = members.map((cluster) => numbers.get(cluster)).join();
     const empty = { access: [], changes: [], findings: [], differing: [], hasVariables: false };
     const part = parts.get(key) ?? { clusters: members, ...empty };
@@ -51,7 +51,7 @@ export function foldClusters(clusters: ClusterReport[], withUnchanged: boolean =
   for (const each of fold(clusters, accessRows)) partOf(each).access.push(each.item);
   for (const each of fold(clusters, unplacedFindings)) partOf(each).findings.push(each.item);
 
-  const firstOf = ({ clusters: [first] }: Part): number => (first && numbers.get(first)) ?? 0;
+  const firstOf = ({ clusters: [first] }: ClusterGroup): number => (first && numbers.get(first)) ?? 0;
   return withDiffering([...parts.values()], clusters).sort(
     (left, right) =>
       right.clusters.length - left.clusters.length ||
@@ -60,7 +60,7 @@ export function foldClusters(clusters: ClusterReport[], withUnchanged: boolean =
   );
 }
 
-function isUrgent({ access, changes }: Part): boolean {
+function isUrgent({ access, changes }: ClusterGroup): boolean {
   return access.some(needsCloseLook) || changes.some(({ blocked, result }) => blocked || result === "failed");
 }
 
@@ -115,7 +115,7 @@ function plainest<Item>(
   return { item: isGeneral ? first.item : first.literal, isGeneral };
 }
 
-function withDiffering(parts: Part[], clusters: ClusterReport[]): Part[] {
+function withDiffering(parts: ClusterGroup[], clusters: ClusterReport[]): ClusterGroup[] {
   if (parts.every((part) => part.clusters.length === 1)) return parts;
   const generalizations = generalizer(clusters);
   const changed = clusters.flatMap((cluster) => {

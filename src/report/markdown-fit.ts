@@ -11,7 +11,7 @@ export interface Section {
 }
 
 /** Sections under one heading, which is shown when any of them is. */
-export interface Chapter {
+export interface SectionGroup {
   heading: string;
   sections: Section[];
 }
@@ -25,8 +25,8 @@ function sectionText({ title, items, folded, blocks }: Section, kept: string[]):
   return `<details><summary>${title} (${items.length})</summary>${GAP}${body}${GAP}</details>`;
 }
 
-function documentText(chapters: Chapter[], keptOf: (section: Section) => string[]): string[] {
-  return chapters.flatMap(({ heading, sections }) => {
+function documentText(groups: SectionGroup[], keptOf: (section: Section) => string[]): string[] {
+  return groups.flatMap(({ heading, sections }) => {
     const shown = sections.filter((section) => keptOf(section).length > 0);
     if (shown.length === 0) return [];
     return [heading, ...shown.map((section) => sectionText(section, keptOf(section)))].filter(Boolean);
@@ -34,36 +34,36 @@ function documentText(chapters: Chapter[], keptOf: (section: Section) => string[
 }
 
 /** Sections of one rank take turns, so that a long one cannot crowd out another kind or another cluster. */
-function choose(chapters: Chapter[], budget: number): Map<Section, string[]> {
-  const candidates = chapters
-    .flatMap((chapter) =>
-      chapter.sections.flatMap((section) =>
-        section.items.map((item, turn) => ({ chapter, section, item, turn })),
+function choose(groups: SectionGroup[], budget: number): Map<Section, string[]> {
+  const candidates = groups
+    .flatMap((group) =>
+      group.sections.flatMap((section) =>
+        section.items.map((item, turn) => ({ group, section, item, turn })),
       ),
     )
     .sort((left, right) => left.section.rank - right.section.rank || left.turn - right.turn);
   const kept = new Map<Section, string[]>();
-  const opened = new Set<Chapter>();
+  const opened = new Set<SectionGroup>();
   let room = budget;
-  for (const { chapter, section, item } of candidates) {
+  for (const { group, section, item } of candidates) {
     const items = kept.get(section) ?? [];
     let cost = item.length + GAP.length;
     if (items.length === 0) cost += sectionText(section, []).length + GAP.length;
-    if (!opened.has(chapter)) cost += chapter.heading.length + GAP.length;
+    if (!opened.has(group)) cost += group.heading.length + GAP.length;
     if (cost > room) continue;
     room -= cost;
     items.push(item);
     kept.set(section, items);
-    opened.add(chapter);
+    opened.add(group);
   }
   return kept;
 }
 
 /** Joins a document of fewer than `limit` characters. Items are cut whole, so no fence or fold is left open. */
-export function fitMarkdown(opening: string, chapters: Chapter[], cutNote: string, limit: number): string {
-  const whole = `${[opening, ...documentText(chapters, ({ items }) => items)].join(GAP)}\n`;
+export function fitMarkdown(opening: string, groups: SectionGroup[], cutNote: string, limit: number): string {
+  const whole = `${[opening, ...documentText(groups, ({ items }) => items)].join(GAP)}\n`;
   if (whole.length < limit) return whole;
   const top = opening + GAP + cutNote;
-  const kept = choose(chapters, limit - top.length - GAP.length);
-  return `${[top, ...documentText(chapters, (section) => kept.get(section) ?? [])].join(GAP)}\n`;
+  const kept = choose(groups, limit - top.length - GAP.length);
+  return `${[top, ...documentText(groups, (section) => kept.get(section) ?? [])].join(GAP)}\n`;
 }

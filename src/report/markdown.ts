@@ -3,17 +3,17 @@ import type { Action, Change, ClusterReport, Report, Severity } from "../model/p
 import { needsCloseLook } from "./access-notes.ts";
 import { accessBySubject, type AccessRow } from "./access-rows.ts";
 import { causeOf, changesOnlyMark, type DetailLine, detailLines, outcomeText } from "./change-lines.ts";
-import { countLines, placedNames, shortNames, type Spelling } from "./cluster-lists.ts";
+import { countLines, type NameFormat, placedNames, shortNames } from "./cluster-lists.ts";
 import { markdownBlock, markdownCode, markdownText } from "./escape.ts";
 import { errorsMarkdown, findingMarkdown, markdownMessage } from "./findings.ts";
-import { foldClusters, type Part, VARIABLES_NOTE } from "./fold.ts";
-import { type Chapter, fitMarkdown, type Section } from "./markdown-fit.ts";
+import { type ClusterGroup, foldClusters, VARIABLES_NOTE } from "./fold.ts";
+import { fitMarkdown, type Section, type SectionGroup } from "./markdown-fit.ts";
 import { hasResults, isPending, verdictOf } from "./summary.ts";
 
 const COMMENT_LIMIT = 65_000;
 const CUT_NOTE = "> **This report was cut to fit a comment.** `-o text` and `-o json` show all of it.";
 const RANK = { vital: 0, notable: 1, detail: 2, aside: 3 };
-const LONGEST_OPEN_LIST = 25;
+const MAX_UNFOLDED_ITEMS = 25;
 
 // A diff block colours a line by its first character, and knows `!` for a changed one.
 const DIFF_MARKS: Record<Action, string> = { none: " ", create: "+", update: "!", replace: "!", delete: "-" };
@@ -39,12 +39,12 @@ function changeBlock(change: Change): string {
 }
 
 function listSection(title: string, rank: number, items: string[]): Section {
-  return { title, rank, items, folded: rank !== RANK.vital && items.length > LONGEST_OPEN_LIST };
+  return { title, rank, items, folded: rank !== RANK.vital && items.length > MAX_UNFOLDED_ITEMS };
 }
 
-const SPELLING: Spelling = { name: markdownCode, place: markdownText };
+const SPELLING: NameFormat = { name: markdownCode, place: markdownText };
 
-function partHeading({ clusters, differing, hasVariables }: Part, all: ClusterReport[]): string {
+function partHeading({ clusters, differing, hasVariables }: ClusterGroup, all: ClusterReport[]): string {
   if (clusters.length === 1) return `### Cluster ${placedNames(clusters, SPELLING)}`;
   return [
     `### On each of ${clusters.length} clusters`,
@@ -56,7 +56,7 @@ function partHeading({ clusters, differing, hasVariables }: Part, all: ClusterRe
     .join("\n\n");
 }
 
-function partChapter(part: Part, all: ClusterReport[]): Chapter {
+function clusterSections(part: ClusterGroup, all: ClusterReport[]): SectionGroup {
   const access = accessBySubject(part.access).flatMap(([, rows]) => rows);
   const risky = access.filter(needsCloseLook);
   const ordinary = access.filter((note) => !needsCloseLook(note));
@@ -94,8 +94,8 @@ export function renderMarkdown(report: Report): string {
   const counts = countLines(fleet, applied).map(
     (line) => `- ${placedNames(line.clusters, SPELLING)}: ${line.counts}`,
   );
-  const chapters = foldClusters(report.clusters).map((part) => partChapter(part, report.clusters));
-  const overview: Chapter = {
+  const perCluster = foldClusters(report.clusters).map((part) => clusterSections(part, report.clusters));
+  const overview: SectionGroup = {
     heading: "",
     sections: [
       listSection("Errors", RANK.vital, errorsMarkdown(report.errors)),
@@ -103,5 +103,5 @@ export function renderMarkdown(report: Report): string {
     ],
   };
   const opening = `## idrecon ${applied ? "result" : "plan"}\n\n**${title}** ${markdownText(detail)}`;
-  return fitMarkdown(opening, [overview, ...chapters], CUT_NOTE, COMMENT_LIMIT);
+  return fitMarkdown(opening, [overview, ...perCluster], CUT_NOTE, COMMENT_LIMIT);
 }

@@ -7,7 +7,7 @@ import type { AccessNote, Change, Finding, Position, RunError, Severity } from "
 import { someOf } from "../model/words.ts";
 import { needsCloseLook } from "./access-notes.ts";
 
-interface RemarkedCluster {
+interface AnnotatableCluster {
   name: string;
   region: string;
   account?: string;
@@ -17,9 +17,9 @@ interface RemarkedCluster {
 }
 
 /** A plan, a validation or an audit. */
-export interface Remarked {
+export interface AnnotatableReport {
   errors: RunError[];
-  clusters: RemarkedCluster[];
+  clusters: AnnotatableCluster[];
 }
 
 export interface Remark extends Partial<Position> {
@@ -33,7 +33,7 @@ export interface Remark extends Partial<Position> {
   address?: Address;
 }
 
-export function remarksOf({ errors, clusters }: Remarked, configs: ClusterConfig[]): Remark[] {
+export function remarksOf({ errors, clusters }: AnnotatableReport, configs: ClusterConfig[]): Remark[] {
   return [
     ...errors.map(
       ({ code, ...error }): Remark => ({ ...error, id: code, severity: "error", cluster: undefined }),

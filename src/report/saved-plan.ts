@@ -8,7 +8,7 @@ import { type Report, RISKS } from "../model/plan.ts";
 import { subjectGrantsSchema } from "./grant-schema.ts";
 
 const FORMAT_VERSION = 1;
-const DEEPEST_NESTING = 64;
+const MAX_NESTING = 64;
 
 // Built on demand, as most runs read no saved plan.
 function reportSchema(): z.ZodType {
@@ -126,8 +126,8 @@ function notAPlan(file: string, cause: string): Failure {
 
 function parseJson(text: string, file: string): unknown {
   if (text.trim() === "") throw notAPlan(file, "it is empty");
-  if (isNestedDeeperThan(DEEPEST_NESTING, text))
-    throw notAPlan(file, `it is nested more than ${DEEPEST_NESTING} levels deep`);
+  if (isNestedDeeperThan(MAX_NESTING, text))
+    throw notAPlan(file, `it is nested more than ${MAX_NESTING} levels deep`);
   try {
     return JSON.parse(text);
   } catch (error) {

@@ -9,10 +9,10 @@ import {
   type DiffSymbol,
   outcomeText,
 } from "./change-lines.ts";
-import { countLines, placedNames, shortNames, type Spelling } from "./cluster-lists.ts";
+import { countLines, type NameFormat, placedNames, shortNames } from "./cluster-lists.ts";
 import { terminalText } from "./escape.ts";
 import { renderErrorsText, renderFindingsText, type TextOptions } from "./findings.ts";
-import { foldClusters, type Part, VARIABLES_NOTE } from "./fold.ts";
+import { type ClusterGroup, foldClusters, VARIABLES_NOTE } from "./fold.ts";
 import { type Paint, painter, type Style } from "./paint.ts";
 import { isPending, isUnfinished, verdictOf } from "./summary.ts";
 
@@ -85,7 +85,7 @@ function changeList(changes: Change[], paint: Paint): string {
   return paragraphs([...texts(false), texts(true).join("\n")]);
 }
 
-function planSections(part: Part, options: TextOptions): string[] {
+function planSections(part: ClusterGroup, options: TextOptions): string[] {
   const paint = painter(options.colour);
   const listed = (test: (change: Change) => boolean): string => changeList(part.changes.filter(test), paint);
   const unchanged = options.verbose ? part.changes.filter((change) => !isPending(change)) : [];
@@ -106,7 +106,7 @@ function planSections(part: Part, options: TextOptions): string[] {
   ];
 }
 
-function resultSections(part: Part, options: TextOptions): string[] {
+function resultSections(part: ClusterGroup, options: TextOptions): string[] {
   const paint = painter(options.colour);
   const unfinished = part.changes.filter(isUnfinished);
   const listed = (changes: Change[]): string =>
@@ -122,11 +122,11 @@ function resultSections(part: Part, options: TextOptions): string[] {
   ];
 }
 
-const SPELLING: Spelling = { name: terminalText, place: terminalText };
+const SPELLING: NameFormat = { name: terminalText, place: terminalText };
 const MAX_NAME_WIDTH = 72;
 
 function partHeading(
-  { clusters, differing, hasVariables }: Part,
+  { clusters, differing, hasVariables }: ClusterGroup,
   all: ClusterReport[],
   paint: Paint,
 ): string {

@@ -1,5 +1,5 @@
 import { ReadContext } from "../config/context.ts";
-import { Problems, quote, Refusal } from "../config/problems.ts";
+import { ParseError, Problems, quote } from "../config/problems.ts";
 import { readWith } from "../config/schema/read.ts";
 import type { Source } from "../config/source.ts";
 import { decodeYaml } from "../config/text/encoding.ts";
@@ -40,23 +40,23 @@ function readFile({ name, bytes }: Source, problems: Problems): RuleSet[] {
   const locate = locator(name, text);
   const context = new ReadContext({ text, locate }, problems);
   try {
-    if (fault) throw new Refusal(fault.code, fault.offset, fault.message);
+    if (fault) throw new ParseError(fault.code, fault.offset, fault.message);
     const documents = resolveDocuments(text, parseSyntax(text, false));
     const [syntaxFault] = documents.flatMap(({ faults }) => faults);
     if (syntaxFault) {
       const advice =
         'An expression that starts with a quote or "!", or holds ": ", goes on its own line after ">-".';
-      throw new Refusal(
+      throw new ParseError(
         "yaml-syntax",
         syntaxFault.offset,
         `${syntaxFault.message.replace(/\.?$/, ".")} ${advice}`,
       );
     }
     const roots = documents.flatMap(({ root }) => (root && !isNull(root) ? [root] : []));
-    if (roots.length === 0) throw new Refusal("missing-field", 0, `${name} is empty. ${HEADING}`);
+    if (roots.length === 0) throw new ParseError("missing-field", 0, `${name} is empty. ${HEADING}`);
     return roots.flatMap((root) => readDocument(root, context) ?? []);
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof ParseError)) throw error;
     problems.error(error.code, locate(error.offset), error.message);
     return [];
   }

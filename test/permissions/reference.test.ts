@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import type { RunOptions } from "../../src/kinds/shared/rights.ts";
+import type { PermissionOptions } from "../../src/kinds/shared/rights.ts";
 import type { Statement } from "../../src/kinds/shared/statement.ts";
 import { stableJson } from "../../src/model/json.ts";
 import { COMMANDS } from "../../src/permissions/commands.ts";
@@ -8,7 +8,11 @@ import { allows } from "./judge.ts";
 import { fitsShape, hasConditionKey, resourceTypesOf } from "./reference.ts";
 import { EVERY_RIGHT, permissionsFor } from "./support.ts";
 
-const RUNS: Partial<RunOptions>[] = [{ prune: true }, { roles: "iam" }, { cfnRoleArn: roleArn("stacks") }];
+const RUNS: Partial<PermissionOptions>[] = [
+  { prune: true },
+  { roles: "iam" },
+  { cfnRoleArn: roleArn("stacks") },
+];
 
 async function faultsOf({ Sid, Action, Resource, Condition }: Statement): Promise<string[]> {
   const actions = await Promise.all(

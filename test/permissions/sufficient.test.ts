@@ -1,5 +1,5 @@
 import { beforeEach, describe, expect, test } from "vitest";
-import type { RunOptions } from "../../src/kinds/shared/rights.ts";
+import type { PermissionOptions } from "../../src/kinds/shared/rights.ts";
 import type { CommandName } from "../../src/permissions/commands.ts";
 import { addMessyCluster, allowActions, podTrust, serviceTrust } from "../../src/sandbox/index.ts";
 import {
@@ -34,7 +34,7 @@ beforeEach(async () => {
   for (const addon of ["vpc-cni", "aws-ebs-csi-driver"]) bed.prod.addAddon(addon);
 });
 
-function flagsOf({ prune, owner, roles, cfnRoleArn }: Partial<RunOptions>): string[] {
+function flagsOf({ prune, owner, roles, cfnRoleArn }: Partial<PermissionOptions>): string[] {
   return [
     ...(prune ? ["--prune", "--owner", owner ?? "default"] : []),
     ...(roles ? ["--roles", roles] : []),
@@ -42,7 +42,7 @@ function flagsOf({ prune, owner, roles, cfnRoleArn }: Partial<RunOptions>): stri
   ];
 }
 
-interface Case extends Partial<RunOptions> {
+interface Case extends Partial<PermissionOptions> {
   flags?: string[];
   exit?: number;
 }

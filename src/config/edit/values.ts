@@ -1,7 +1,7 @@
 import type { ConfigCode } from "../../model/codes/index.ts";
 import { Failure } from "../../model/failure.ts";
 import { isJsonObject, type Json, type JsonObject } from "../../model/json.ts";
-import { Refusal } from "../problems.ts";
+import { ParseError } from "../problems.ts";
 import { booleanOf, type Entry, isNull, type MapNode, type Node, type ScalarNode } from "../text/tree.ts";
 
 export function notEditable(file: string, cause: string): Failure {
@@ -14,7 +14,7 @@ export function withinLimits<Result>(file: string, read: () => Result): Result {
   try {
     return read();
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof ParseError)) throw error;
     throw notEditable(file, `it would be past a limit (${error.code})`);
   }
 }

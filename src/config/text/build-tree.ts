@@ -1,6 +1,6 @@
 import { isAlias, isMap, isScalar, type ParsedNode, type YAMLMap } from "yaml";
 import { MAX_BYTES, MAX_DEPTH, MAX_VALUES, tooDeep } from "../limits.ts";
-import { quote, Refusal } from "../problems.ts";
+import { ParseError, quote } from "../problems.ts";
 import { unmask } from "./mask.ts";
 import type { Entry, MapNode, Node, ScalarNode } from "./tree.ts";
 
@@ -53,16 +53,16 @@ export class TreeBuilder {
     const anchor = this.#anchors.get(name);
     const alias = `The alias ${quote(`*${name}`)}`;
     if (!this.#anchors.has(name)) {
-      throw new Refusal("yaml-syntax", offset, `${alias} has no anchor above it. Quote it if it is text.`);
+      throw new ParseError("yaml-syntax", offset, `${alias} has no anchor above it. Quote it if it is text.`);
     }
     if (!anchor)
-      throw new Refusal("alias-expansion", offset, `${alias} is inside its own anchor. Remove it.`);
+      throw new ParseError("alias-expansion", offset, `${alias} is inside its own anchor. Remove it.`);
     this.#noteDepth(depth + anchor.height, offset);
     this.#total.values += anchor.values;
     this.#total.characters += anchor.characters;
     if (this.#total.values > 2 * MAX_VALUES || this.#total.characters > 2 * MAX_BYTES) {
       const message = `${alias} expands the file past two million values or 32 MiB. Use fewer aliases.`;
-      throw new Refusal("alias-expansion", offset, message);
+      throw new ParseError("alias-expansion", offset, message);
     }
     return anchor.node;
   }
@@ -128,6 +128,10 @@ export class TreeBuilder {
 function mergedMaps(value: Node): MapNode[] {
   return (value.kind === "list" ? value.items : [value]).map((node) => {
     if (node.kind === "map") return node;
-    throw new Refusal("yaml-syntax", node.start, "A merge key (<<) takes mappings. Give it an alias of one.");
+    throw new ParseError(
+      "yaml-syntax",
+      node.start,
+      "A merge key (<<) takes mappings. Give it an alias of one.",
+    );
   });
 }

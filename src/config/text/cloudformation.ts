@@ -1,5 +1,5 @@
 import { isJsonObject, type Json, type JsonObject } from "../../model/json.ts";
-import { Refusal } from "../problems.ts";
+import { ParseError } from "../problems.ts";
 import { parseSyntax, resolveDocuments } from "./parse.ts";
 import { booleanOf, isNull, type Node } from "./tree.ts";
 
@@ -23,7 +23,7 @@ export function parseYamlTemplate(text: string): JsonObject | undefined {
     const template = document?.root && document.faults.length === 0 ? valueOf(document.root) : undefined;
     return isJsonObject(template) ? template : undefined;
   } catch (error) {
-    if (error instanceof Refusal) return undefined;
+    if (error instanceof ParseError) return undefined;
     throw error;
   }
 }

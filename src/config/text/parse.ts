@@ -1,6 +1,6 @@
 import { Composer, CST, type Document, Lexer, Parser, type YAMLError } from "yaml";
 import { MAX_DEPTH, refuseOversized, tooDeep } from "../limits.ts";
-import { Refusal } from "../problems.ts";
+import { ParseError } from "../problems.ts";
 import { type Expansion, TreeBuilder } from "./build-tree.ts";
 import { lenientLexer } from "./lenient-lexer.ts";
 import { CLUSTER_VARIABLES, ENVIRONMENT_VARIABLES, maskVariables } from "./mask.ts";
@@ -34,7 +34,7 @@ function* tokens(text: string, lexer: Lexer, comments: number[]): Generator<CST.
   let run = 0;
   for (const lexeme of lexer.lex(text)) {
     run = SEPARATORS.has(lexeme) ? 0 : run + 1;
-    if (run > MAX_TOKEN_RUN) throw new Refusal("yaml-syntax", parser.offset, NOT_YAML);
+    if (run > MAX_TOKEN_RUN) throw new ParseError("yaml-syntax", parser.offset, NOT_YAML);
     if (lexeme.startsWith("#") && previous !== CST.SCALAR) comments.push(parser.offset);
     previous = lexeme;
     for (const token of parser.next(lexeme)) {
@@ -84,7 +84,7 @@ function countBroken({ documents }: Syntax): number {
   return documents.filter(({ faults }) => faults.length > 0).length;
 }
 
-/** The documents as written, aliases unresolved. Throws a `Refusal` past a limit. */
+/** The documents as written, aliases unresolved. Throws a `ParseError` past a limit. */
 export function parseSyntax(original: string, withVariables: boolean): Syntax {
   refuseOversized(original);
   const text = prepare(original, withVariables);
@@ -95,7 +95,7 @@ export function parseSyntax(original: string, withVariables: boolean): Syntax {
   return isBetter && lenient.documents.length === strict.documents.length ? lenient : strict;
 }
 
-/** Throws a `Refusal` past a limit. */
+/** Throws a `ParseError` past a limit. */
 export function resolveDocuments(text: string, { documents }: Syntax): ParsedDocument[] {
   const total: Expansion = { values: 0, characters: 0 };
   return documents.map(({ document, faults }, index, all) => {
@@ -105,7 +105,7 @@ export function resolveDocuments(text: string, { documents }: Syntax): ParsedDoc
       const root = document.contents ? new TreeBuilder(text, total).build(document.contents) : undefined;
       return { start, end, root, faults };
     } catch (error) {
-      if (!(error instanceof Refusal) || error.code !== "yaml-syntax") throw error;
+      if (!(error instanceof ParseError) || error.code !== "yaml-syntax") throw error;
       return { start, end, faults: [...faults, { offset: error.offset, message: error.message }] };
     }
   });

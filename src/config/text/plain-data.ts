@@ -1,5 +1,5 @@
 import type { Json } from "../../model/json.ts";
-import { Refusal } from "../problems.ts";
+import { ParseError } from "../problems.ts";
 import { decodeYaml } from "./encoding.ts";
 import { parseSyntax, resolveDocuments } from "./parse.ts";
 import { locator } from "./positions.ts";
@@ -12,13 +12,13 @@ import { isNull, type Node } from "./tree.ts";
 export function parsePlainYaml(bytes: Uint8Array): Json {
   const { text, fault } = decodeYaml(bytes);
   try {
-    if (fault) throw new Refusal(fault.code, fault.offset, fault.message);
+    if (fault) throw new ParseError(fault.code, fault.offset, fault.message);
     const [document] = resolveDocuments(text, parseSyntax(text, false));
     const [malformed] = document?.faults ?? [];
-    if (malformed) throw new Refusal("yaml-syntax", malformed.offset, malformed.message);
+    if (malformed) throw new ParseError("yaml-syntax", malformed.offset, malformed.message);
     return dataOf(document?.root);
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof ParseError)) throw error;
     const isMalformed = error.code === "yaml-syntax" || error.code === "not-text";
     const cause = isMalformed ? "is not well-formed YAML" : `is past a limit (${error.code})`;
     throw new Error(`it ${cause} on line ${locator("", text)(error.offset).line}`);

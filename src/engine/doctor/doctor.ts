@@ -3,7 +3,7 @@ import { typicalConfig } from "../../doctor/canary-config.ts";
 import { type Diagnosis, type DoctorReport, findingsOf, notChecked } from "../../doctor/checks.ts";
 import { kubeRights, kubeRightsChecks, writesToKubernetes } from "../../doctor/kubernetes-rights.ts";
 import { broken, type Check, type Link, note, ok } from "../../inspect/link.ts";
-import type { RunOptions } from "../../kinds/shared/rights.ts";
+import type { PermissionOptions } from "../../kinds/shared/rights.ts";
 import type { IamPolicy } from "../../kinds/shared/statement.ts";
 import { parsePrincipal } from "../../model/arn.ts";
 import { type ClusterConfig, hasFile } from "../../model/config.ts";
@@ -20,7 +20,7 @@ import { checkConnectivity, checkKubernetesSignIn, type Connectivity, needs } fr
 import { policySourceOf, simulate } from "./simulate.ts";
 
 /** The flags of the apply that is asked about. */
-export type DoctorOptions = Partial<Pick<RunOptions, "prune" | "owner" | "roles">>;
+export type DoctorOptions = Partial<Pick<PermissionOptions, "prune" | "owner" | "roles">>;
 
 /** The apply that is asked about. */
 interface PlannedApply {

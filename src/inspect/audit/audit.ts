@@ -7,7 +7,7 @@ import { bothTogether, type Snapshot } from "../../model/snapshot.ts";
 import { tidyFindings } from "../../planner/changes.ts";
 import { clusterFact } from "../../kinds/cluster/live.ts";
 import type { Guardrails } from "../../rules/judge.ts";
-import { strandedWorkloads } from "../../migrate/stranded.ts";
+import { interruptedMigrations } from "../../migrate/interrupted.ts";
 import { Gaps } from "../gaps.ts";
 import { NOT_CHECKED } from "../link.ts";
 import { expectListings, liveObjects } from "../live-objects.ts";
@@ -34,10 +34,10 @@ export function audit(snapshot: Snapshot, guardrails?: Guardrails, securityAt?: 
   const gaps = new Gaps();
   const ofWorkloads = (): OtherAccess & Pick<Audit, "workloads"> => {
     const live = liveObjects(gaps, snapshot);
-    const stranded = gaps.read("stacks", () => strandedWorkloads(new Map(), snapshot)) ?? [];
-    const { workloads, findings } = auditWorkloads(live, stranded, gaps, snapshot);
+    const interrupted = gaps.read("stacks", () => interruptedMigrations(new Map(), snapshot)) ?? [];
+    const { workloads, findings } = auditWorkloads(live, interrupted, gaps, snapshot);
     const other = otherAccess(live.associations, gaps, snapshot);
-    findings.push(...other.findings, ...auditStacks(live, stranded, gaps, snapshot));
+    findings.push(...other.findings, ...auditStacks(live, interrupted, gaps, snapshot));
     return { ...other, workloads, findings };
   };
   const [people, pods] = bothTogether(() => auditPrincipals(gaps, snapshot), ofWorkloads);

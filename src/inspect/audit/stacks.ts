@@ -23,11 +23,11 @@ const ENTRY_STACK = /-accessentry-\w+$/;
 /** Stacks for the cluster itself and its node groups are no part of identity. */
 export function auditStacks(
   live: LiveObjects,
-  stranded: RoleUser[],
+  interrupted: RoleUser[],
   gaps: Gaps,
   snapshot: Snapshot,
 ): Finding[] {
-  const needed = [...boundRoleArns(live), ...stranded.map(({ roleArn }) => roleArn)];
+  const needed = [...boundRoleArns(live), ...interrupted.map(({ roleArn }) => roleArn)];
   const used = live.knowsAllUsers ? new Set(needed.map(principalKey)) : undefined;
   const faults = gaps.each(
     "stacks",

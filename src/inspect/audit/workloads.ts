@@ -74,7 +74,7 @@ const OF_THE_ROLE = ["wide-trust", "other-issuer"];
 
 export function auditWorkloads(
   live: LiveObjects,
-  stranded: RoleUser[],
+  interrupted: RoleUser[],
   gaps: Gaps,
   snapshot: Snapshot,
 ): { workloads: WorkloadAccess[]; findings: Finding[] } {
@@ -86,7 +86,7 @@ export function auditWorkloads(
   const audited = mapTogether(
     [
       ...keys.map((key) => () => auditAccount(key, live.addons, gaps, snapshot)),
-      ...stranded.map((user) => () => auditInterrupted(user, gaps, snapshot)),
+      ...interrupted.map((user) => () => auditInterrupted(user, gaps, snapshot)),
       ...addonsWithUnseenRole(live).map((addon) => () => auditAddon(addon, unbound, gaps, snapshot)),
     ],
     (audit) => audit(),

@@ -3,7 +3,7 @@ import { countOf } from "../../model/field-values.ts";
 import { groupBy } from "../../model/group.ts";
 import type { Finding } from "../../model/plan.ts";
 import { terminalText } from "../../report/escape.ts";
-import { renderErrorsText, SEVERITY_STYLES } from "../../report/findings.ts";
+import { SEVERITY_STYLES } from "../../report/findings.ts";
 import { painter } from "../../report/paint.ts";
 import type { Audit } from "../audit/audit.ts";
 import type { Migration } from "../audit/migrations.ts";
@@ -21,7 +21,7 @@ import {
   policyNames,
   VIA_WORDS,
 } from "./audit-words.ts";
-import { bullet, joinBlocks, paragraph, type Screen } from "./layout.ts";
+import { bullet, errorLines, joinBlocks, paragraph, type Screen } from "./layout.ts";
 
 /** What the lists above the findings show already. */
 const LISTED = ["cluster-admin", "migration-obstacle"];
@@ -161,7 +161,7 @@ export function renderAuditText(report: Inspection<Audit>, screen: Screen): stri
   const { title, counts, sound } = auditVerdict(report);
   return joinBlocks([
     ...report.clusters.flatMap((cluster) => clusterBlocks(cluster, screen)),
-    renderErrorsText(report.errors, screen).split("\n").filter(Boolean),
+    errorLines(report.errors, screen),
     [`${painter(screen.colour)(["bold", sound ? "green" : "red"], title)} ${counts}`],
   ]);
 }

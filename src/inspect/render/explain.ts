@@ -1,13 +1,13 @@
 import { groupBy } from "../../model/group.ts";
 import { markdownCode, markdownText, terminalText } from "../../report/escape.ts";
-import { markdownMessage, renderErrorsText } from "../../report/findings.ts";
+import { markdownMessage } from "../../report/findings.ts";
 import { painter, type Style } from "../../report/paint.ts";
 import type { Explanation } from "../explain.ts";
 import { OF_THE_QUESTION } from "../gaps.ts";
 import type { Link } from "../link.ts";
 import { type Inspection, placeText } from "../report.ts";
 import { checklistLines, checklistTable, verdictOf, type VerdictWords } from "./checklist.ts";
-import { joinBlocks, markdownErrors, markdownHeading, paragraph, type Screen } from "./layout.ts";
+import { errorLines, joinBlocks, markdownErrors, markdownHeading, paragraph, type Screen } from "./layout.ts";
 
 const WORDS: VerdictWords = { item: "link", fault: "broken link", allWell: "Every link holds." };
 
@@ -60,12 +60,7 @@ export function renderExplanationText(report: Inspection<Explanation>, screen: S
     ([place, summary]) => `${paint("bold", terminalText(place))}: ${terminalText(summary)}`,
   );
   const closing = remarks(report).flatMap((text) => paragraph(text, 0, screen));
-  return joinBlocks([
-    opening,
-    ...blocks,
-    closing,
-    renderErrorsText(errors, screen).split("\n").filter(Boolean),
-  ]);
+  return joinBlocks([opening, ...blocks, closing, errorLines(errors, screen)]);
 }
 
 export function renderExplanationMarkdown(report: Inspection<Explanation>): string {

@@ -1,6 +1,6 @@
 import type { RunError } from "../../model/plan.ts";
 import { markdownCode, markdownText, terminalText } from "../../report/escape.ts";
-import { errorsMarkdown, type TextOptions } from "../../report/findings.ts";
+import { errorsMarkdown, renderErrorsText, type TextOptions } from "../../report/findings.ts";
 import { wrap } from "../../report/wrap.ts";
 
 export interface Screen extends TextOptions {
@@ -39,4 +39,8 @@ export function markdownHeading(name: string, place: string): string[] {
 
 export function markdownErrors(errors: RunError[]): string[][] {
   return errors.length > 0 ? [["**Errors**"], errorsMarkdown(errors)] : [];
+}
+
+export function errorLines(errors: RunError[], screen: Screen): string[] {
+  return renderErrorsText(errors, screen).split("\n").filter(Boolean);
 }

@@ -4,13 +4,14 @@ import { countOf } from "../../model/field-values.ts";
 import { stableJson } from "../../model/json.ts";
 import type { Finding } from "../../model/plan.ts";
 import { markdownCode, markdownText, terminalText } from "../../report/escape.ts";
-import { markdownMessage, renderErrorsText } from "../../report/findings.ts";
+import { markdownMessage } from "../../report/findings.ts";
 import { painter, type Style } from "../../report/paint.ts";
 import { isComplete, OF_THE_QUESTION } from "../gaps.ts";
 import { type Inspection, placeText } from "../report.ts";
 import type { WhoCan } from "../who-can.ts";
 import { findingLines } from "./audit-text.ts";
 import {
+  errorLines,
   joinBlocks,
   markdownErrors,
   markdownHeading,
@@ -84,7 +85,7 @@ export function renderWhoCanText(report: Inspection<WhoCan>, screen: Screen): st
   return joinBlocks([
     ...blocks,
     ofQuestion(report).flatMap((finding) => findingLines(finding, screen)),
-    renderErrorsText(report.errors, screen).split("\n").filter(Boolean),
+    errorLines(report.errors, screen),
   ]);
 }
 

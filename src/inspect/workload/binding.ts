@@ -15,7 +15,7 @@ import { clusterFact } from "../../kinds/cluster/live.ts";
 import { eksctlStackName, identityOfStack, isLegalStackName } from "../../kinds/role/names.ts";
 import { annotatedRole, ROLE_ANNOTATION, serviceAccountFact } from "../../kinds/service-account/live.ts";
 import { stackFact } from "../../kinds/stack/live.ts";
-import { strandedWorkloads } from "../../migrate/stranded.ts";
+import { interruptedMigrations } from "../../migrate/interrupted.ts";
 import { broken, type Check, note, ok } from "../link.ts";
 import { managedBy, managerOfAccount, managerOfAssociation } from "../managers.ts";
 
@@ -76,11 +76,11 @@ function checkAnnotation(key: WorkloadKey, snapshot: Snapshot): Check {
   );
   if (addon)
     fix = `The add-on ${addon.name} has the role ${addon.irsaRoleArn} for it. Declare that role under addons and apply, which has EKS annotate it again.`;
-  const stranded = attemptOr(() => strandedWorkloads(new Map(), snapshot), []).find(
+  const interrupted = attemptOr(() => interruptedMigrations(new Map(), snapshot), []).find(
     (user) => user.key === key,
   );
-  if (stranded)
-    fix = `A migration to pod identity stopped before it made the association with ${stranded.roleArn}. Finish it with ${shellCommand("idrecon", "migrate", "pod-identity", "--cluster", cluster.name, "--region", cluster.region, "--include", key)}.`;
+  if (interrupted)
+    fix = `A migration to pod identity stopped before it made the association with ${interrupted.roleArn}. Finish it with ${shellCommand("idrecon", "migrate", "pod-identity", "--cluster", cluster.name, "--region", cluster.region, "--include", key)}.`;
   if (misspelt)
     fix = `It has the annotation ${misspelt}, which EKS does not read. Rename it to ${ROLE_ANNOTATION}.`;
   if (misplaced) fix = `${ROLE_ANNOTATION} is among its labels. Make it an annotation.`;

@@ -12,10 +12,10 @@ import { declaredRoleFinder, specsAmong } from "../role/sources.ts";
 import { roleAddress } from "../role/spec.ts";
 import {
   declaredKeys,
-  type Found,
   leftover,
   NOT_DECLARED,
   type ScanContext,
+  type ScanResult,
   sectionOfMigrated,
   UNMANAGED,
   type Unmanaged,
@@ -75,7 +75,7 @@ function listedEntries(arns: string[], snapshot: Snapshot): Omit<LiveEntry, "pol
   return mapTogether(arns, (arn) => snapshot.get(entryFact, arn) ?? []).flat();
 }
 
-function leftoverEntries(context: ScanContext, snapshot: Snapshot): Found {
+function leftoverEntries(context: ScanContext, snapshot: Snapshot): ScanResult {
   const { config, options } = context;
   const declared = new Set(declaredKeys("access-entry", context).map(principalKey));
   const arns = [...entryIndex(snapshot)].flatMap(([key, spellings]) => (declared.has(key) ? [] : spellings));

@@ -8,10 +8,10 @@ import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { type Declaration, DECLARED, type Kind } from "../kind.ts";
 import { resolveRole } from "../role/resolve.ts";
 import {
-  type Found,
   leftover,
   NOT_DECLARED,
   type ScanContext,
+  type ScanResult,
   sectionOfMigrated,
   UNMANAGED,
   type Unmanaged,
@@ -60,7 +60,7 @@ function removalGoals({ specs, options }: Declaration): Goal[] {
   ];
 }
 
-function leftoverAssociations(context: ScanContext, snapshot: Snapshot): Found {
+function leftoverAssociations(context: ScanContext, snapshot: Snapshot): ScanResult {
   const { config, specs, options } = context;
   const keys = [...snapshot.get(associationIndexFact).keys()].filter(
     (key) => !specs.associations.has(key) && !specs.ownedByAddons.has(key),

@@ -11,10 +11,10 @@ import { DECLARED, type Kind } from "../kind.ts";
 import { EMR } from "../rbac/live.ts";
 import {
   declaredKeys,
-  type Found,
   leftover,
   NOT_DECLARED,
   type ScanContext,
+  type ScanResult,
   UNMANAGED,
   type Unmanaged,
   watches,
@@ -75,7 +75,7 @@ function declaredAccounts({ mappings = [] }: ClusterConfig): string[] {
   return [...new Set(mappings.flatMap((item) => (item.type === "account" ? [item.account] : [])))];
 }
 
-function leftoverMappings(context: ScanContext, snapshot: Snapshot): Found {
+function leftoverMappings(context: ScanContext, snapshot: Snapshot): ScanResult {
   const { config, options } = context;
   const declared = new Set(declaredKeys("aws-auth", context).map(rowKey));
   // A node repair writes a row too, and any write drops the marks that have none.

@@ -3,7 +3,7 @@ import { optionsAt } from "../../model/ownership.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { awsAuthFact, effectiveRows } from "../aws-auth/live.ts";
 import { DECLARED, type Kind, none } from "../kind.ts";
-import { type Found, leftover, NOT_DECLARED, type ScanContext } from "../shared/leftovers.ts";
+import { leftover, NOT_DECLARED, type ScanContext, type ScanResult } from "../shared/leftovers.ts";
 import { rbacAddress, rbacGoal, rbacRemovalGoal } from "./diff.ts";
 import { EMR, markedRbacFact } from "./live.ts";
 import { rbacPermissions } from "./permissions.ts";
@@ -23,7 +23,7 @@ export const rbacKind: Kind = {
   permissions: rbacPermissions,
 };
 
-function leftoverRbac({ config, options, goals }: ScanContext, snapshot: Snapshot): Found {
+function leftoverRbac({ config, options, goals }: ScanContext, snapshot: Snapshot): ScanResult {
   // Listing takes rights in every namespace, so only a prune does it where there is no sign of EMR.
   const usesEmr = (): boolean =>
     effectiveRows(snapshot.get(awsAuthFact)).some(({ username }) => username === EMR);

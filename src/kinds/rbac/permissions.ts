@@ -1,11 +1,11 @@
 import { emrNamespaces } from "../../model/config-parts.ts";
-import { dealsWith, type KindRights, type PermissionsRun, type Rule } from "../shared/rights.ts";
+import { dealsWith, type KindRights, type PermissionsRun, type RbacRule } from "../shared/rights.ts";
 import { when } from "../shared/statement.ts";
 import { EMR } from "./live.ts";
 
 const OBJECTS = { apiGroups: ["rbac.authorization.k8s.io"], resources: ["roles", "rolebindings"] };
 
-function onEmrObjects(...verbs: string[]): Rule {
+function onEmrObjects(...verbs: string[]): RbacRule {
   return { ...OBJECTS, resourceNames: [EMR], verbs };
 }
 

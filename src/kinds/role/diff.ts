@@ -26,7 +26,7 @@ import { adoptNamedRole } from "./diff-named.ts";
 import { diffSharedRole, mayJoin } from "./diff-shared.ts";
 import { diffStackRole } from "./diff-stack.ts";
 import { unusedRoleFindings, withUnusedStack } from "./unused-holders.ts";
-import { type Location, locateRole, rolesLeftBy } from "./locate.ts";
+import { locateRole, type RoleLocation, rolesLeftBy } from "./locate.ts";
 import { LIMITED_MARK, stackIdentityTags } from "./names.ts";
 import { currentArn } from "./resolve.ts";
 import { invitation, recordedUsers } from "./share-record.ts";
@@ -67,7 +67,7 @@ export function roleGoal(spec: RoleSpec, options: ReconcileOptions): Goal {
 
 function diffRole(
   spec: RoleSpec,
-  location: Location,
+  location: RoleLocation,
   options: ReconcileOptions,
   context: DecideContext,
 ): Decision {

@@ -21,7 +21,7 @@ import { holderGrants, otherHolder } from "./diff-shared.ts";
 import { recordedGrants } from "./direct-record.ts";
 import { earlierFormIn, holdsForm } from "./earlier-forms.ts";
 import { identityOfRoleStack } from "./holder.ts";
-import { standingOn, templateRoleOf } from "./locate.ts";
+import { locationByTags, templateRoleOf } from "./locate.ts";
 import { directRoleName, identityOfDirectRole, inlinePolicyName } from "./names.ts";
 import { holdersTrust, sharerOn, statementsOfUsers, usersOn } from "./share-record.ts";
 import { roleAddress, type RoleIdentity } from "./spec.ts";
@@ -77,7 +77,7 @@ export function madeRole(
   const template = stack && templateRoleOf(stack, snapshot);
   const role = snapshot.get(roleFact, name);
   if (!role) return undefined;
-  if (!stack && identity && standingOn(role, roleAddress(identity), snapshot)?.type === "shared")
+  if (!stack && identity && locationByTags(role, roleAddress(identity), snapshot)?.type === "shared")
     return joinedRole(role, identity, snapshot);
   if (!stack) return identity && directRole(role, identity, snapshot);
   if (!template) return undefined;

@@ -29,7 +29,7 @@ import { updatingWrite } from "../stack/status.ts";
 import { diffTrust } from "../trust/diff.ts";
 import { carryTrustIn } from "./carry-trust.ts";
 import { declaredUsers, ROLE_FACTS } from "./diff.ts";
-import { heldRoleArn, type Holder, locateRole, templateRoleOf } from "./locate.ts";
+import { heldRoleArn, locateRole, type RoleHolder, templateRoleOf } from "./locate.ts";
 import {
   directIdentityTags,
   identityOfDirectRole,
@@ -145,7 +145,7 @@ export function handOverGoal(
   };
 }
 
-function isTaggedFor(identity: RoleIdentity, holder: Holder, snapshot: Snapshot): boolean {
+function isTaggedFor(identity: RoleIdentity, holder: RoleHolder, snapshot: Snapshot): boolean {
   const tagged =
     holder.type === "stack"
       ? identityOfRoleStack(holder.stack, snapshot)
@@ -154,7 +154,7 @@ function isTaggedFor(identity: RoleIdentity, holder: Holder, snapshot: Snapshot)
 }
 
 function retag(
-  holder: Holder,
+  holder: RoleHolder,
   role: LiveRole,
   former: RoleIdentity,
   successor: RoleIdentity,

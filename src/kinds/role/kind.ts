@@ -3,7 +3,13 @@ import { optionsAt } from "../../model/ownership.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { workloadRolesFact } from "../iam/live.ts";
 import { DECLARED, type Kind, none } from "../kind.ts";
-import { type Found, type Leftover, leftover, NOT_DECLARED, type ScanContext } from "../shared/leftovers.ts";
+import {
+  type Leftover,
+  leftover,
+  NOT_DECLARED,
+  type ScanContext,
+  type ScanResult,
+} from "../shared/leftovers.ts";
 import { clusterOfStack, clusterStacksFact } from "../stack/live.ts";
 import { roleGoal } from "./diff.ts";
 import { handOverGoal, successorOf } from "./hand-over.ts";
@@ -79,7 +85,7 @@ function leftoverRoles(
   marked: MarkedRole[],
   { config, specs, options, run }: ScanContext,
   snapshot: Snapshot,
-): Found {
+): ScanResult {
   const roles = specsAmong(specs.sources);
   const declared = new Set(roles.map(roleAddress));
   // The roles that a blocked add-on would use by default are not known.

@@ -39,38 +39,38 @@ import { usersOn } from "./share-record.ts";
 import { restoredTemplate } from "./stack-template.ts";
 import { emptyTemplate, readTemplate, type TemplateRole } from "./template.ts";
 
-export type Holder = { type: "stack"; stack: LiveStack } | { type: "direct"; role: LiveRole };
+export type RoleHolder = { type: "stack"; stack: LiveStack } | { type: "direct"; role: LiveRole };
 
 /** Another entry holds the role, and this one has joined it. */
 export type Share = { type: "shared"; role: LiveRole };
 
-export type Location =
+export type RoleLocation =
   /** `inherited`: it was made as the IRSA role of the same ServiceAccount or add-on. `unusedStack`: the entry's too, and unused. */
-  | (Holder & { inherited?: boolean; unusedStack?: LiveStack })
+  | (RoleHolder & { inherited?: boolean; unusedStack?: LiveStack })
   | Share
   /** A stack has the name, and nothing shows whose it is. */
   | { type: "contested"; stack: LiveStack }
   | { type: "nowhere"; stackName: string };
 
 /** Finds what holds a declared role: its stack, or our tags on the role itself. */
-export function locateRole(spec: RoleSpec, snapshot: Snapshot): Location {
+export function locateRole(spec: RoleSpec, snapshot: Snapshot): RoleLocation {
   const location = locateOwn(spec, snapshot);
   return (location.type === "nowhere" && spec.predecessor?.locate(snapshot)) || location;
 }
 
-function locateOwn(spec: RoleSpec, snapshot: Snapshot): Location {
+function locateOwn(spec: RoleSpec, snapshot: Snapshot): RoleLocation {
   const own = locateAs(spec, spec, snapshot);
   if (own.type === "stack") return holderInUse(own.stack, spec, snapshot) ?? own;
   return own.type === "direct" || own.type === "shared" ? own : (inheritedRole(spec, snapshot) ?? own);
 }
 
 /** A failed eksctl command leaves a stack beside the workload's holder. The one whose role is in use wins. */
-function holderInUse(unusedStack: LiveStack, spec: RoleSpec, snapshot: Snapshot): Location | undefined {
+function holderInUse(unusedStack: LiveStack, spec: RoleSpec, snapshot: Snapshot): RoleLocation | undefined {
   const used = attemptOr(() => rolesInUse(spec, snapshot), []);
   const isUsed = (arn: string | undefined): boolean => used.some((other) => samePrincipal(other, arn));
   if (used.length === 0 || isUsed(unusedStack.roleArn)) return undefined;
   const role = findDirectRole(spec, spec, snapshot);
-  const direct = role && standingOn(role, roleAddress(spec), snapshot);
+  const direct = role && locationByTags(role, roleAddress(spec), snapshot);
   if (direct && isUsed(role.arn)) return direct.type === "direct" ? { ...direct, unusedStack } : direct;
   const inherited = inheritedRole(spec, snapshot);
   if (inherited && isUsed(heldRoleArn(inherited))) return { ...inherited, unusedStack };
@@ -88,7 +88,7 @@ function rolesInUse(spec: RoleSpec, snapshot: Snapshot): string[] {
   return [...boundRoles(spec, snapshot), ...(annotated ? [annotated] : [])];
 }
 
-function inheritedRole(spec: RoleSpec, snapshot: Snapshot): (Holder & { inherited: true }) | undefined {
+function inheritedRole(spec: RoleSpec, snapshot: Snapshot): (RoleHolder & { inherited: true }) | undefined {
   if (!mayInherit(spec)) return undefined;
   const former = locateAs(formerIdentity(spec), spec, snapshot);
   if (former.type !== "stack" && former.type !== "direct") return undefined;
@@ -101,7 +101,7 @@ function inheritedRole(spec: RoleSpec, snapshot: Snapshot): (Holder & { inherite
   return migrated ? { ...former, inherited: true } : undefined;
 }
 
-export function heldRoleArn(holder: Holder): string | undefined {
+export function heldRoleArn(holder: RoleHolder): string | undefined {
   return holder.type === "stack" ? holder.stack.roleArn : holder.role.arn;
 }
 
@@ -114,19 +114,19 @@ export function templateRoleOf(
   return readTemplate(restoredTemplate(stack, snapshot, stated), snapshot.get(clusterFact), stack.name);
 }
 
-function locateAs(identity: RoleIdentity, spec: RoleSpec, snapshot: Snapshot): Location {
+function locateAs(identity: RoleIdentity, spec: RoleSpec, snapshot: Snapshot): RoleLocation {
   const found = findStack(identity, spec, snapshot);
   if (found.type === "stack") return found;
   const role = findDirectRole(identity, spec, snapshot);
-  return (role && standingOn(role, roleAddress(identity), snapshot)) ?? found;
+  return (role && locationByTags(role, roleAddress(identity), snapshot)) ?? found;
 }
 
 /** What a role's tags make it to the entry at an address, if anything. */
-export function standingOn(
+export function locationByTags(
   role: LiveRole,
   address: Address,
   snapshot: Snapshot,
-): Extract<Holder, { type: "direct" }> | Share | undefined {
+): Extract<RoleHolder, { type: "direct" }> | Share | undefined {
   const cluster = snapshot.get(clusterFact);
   const holder = identityOfDirectRole(role.tags, cluster);
   if (holder && roleAddress(holder) === address) return { type: "direct", role };
@@ -134,7 +134,7 @@ export function standingOn(
   return isUser ? { type: "shared", role } : undefined;
 }
 
-function findStack(identity: RoleIdentity, spec: RoleSpec, snapshot: Snapshot): Location {
+function findStack(identity: RoleIdentity, spec: RoleSpec, snapshot: Snapshot): RoleLocation {
   const cluster = snapshot.get(clusterFact).name;
   const plainName = eksctlStackName(cluster, identity);
   const legal = isLegalStackName(plainName);
@@ -219,7 +219,7 @@ function listedStack(identity: RoleIdentity, spec: RoleSpec, snapshot: Snapshot)
 function findDirectRole(identity: RoleIdentity, spec: RoleSpec, snapshot: Snapshot): LiveRole | undefined {
   const cluster = snapshot.get(clusterFact);
   const isIt = (role: LiveRole | undefined): role is LiveRole =>
-    role !== undefined && standingOn(role, roleAddress(identity), snapshot) !== undefined;
+    role !== undefined && locationByTags(role, roleAddress(identity), snapshot) !== undefined;
   const among = (names: string[]): LiveRole | undefined =>
     names.map((name) => snapshot.get(roleFact, name)).find(isIt);
 

@@ -1,4 +1,4 @@
-/* An entry's way out of a role that others go on using. The role keeps its id, and loses that entry's trust. */
+/* How an entry stops using a role that others keep using. The role keeps its id, and loses that entry's trust. */
 import { neighbourUses } from "../../access/outside-uses.ts";
 import { missingStatements, statementsField } from "../../iam/canonical.ts";
 import { podIdentityStatement, trustsPods, trustsProvider } from "../../iam/trust.ts";
@@ -29,7 +29,7 @@ import {
 import { carryTrustIn } from "./carry-trust.ts";
 import { contentOf, without } from "./content.ts";
 import { FORMER_STACK_TAG, RECORD_TAG, recordOf } from "./direct-record.ts";
-import { type Holder, templateRoleOf } from "./locate.ts";
+import { type RoleHolder, templateRoleOf } from "./locate.ts";
 import { directHolder, holderTags } from "./names.ts";
 import {
   holdersTrust,
@@ -71,7 +71,7 @@ export function leaveRole(departure: LeaveContext): Decision {
 }
 
 /** The holder passes the role to the first of its other `users`, as a role with no stack. */
-export function releaseRole(holder: Holder, users: SharedUser[], departure: LeaveContext): Decision {
+export function releaseRole(holder: RoleHolder, users: SharedUser[], departure: LeaveContext): Decision {
   const { role, self, reason, options, snapshot } = departure;
   const cluster = snapshot.get(clusterFact);
   const stack = holder.type === "stack" ? holder.stack : undefined;
@@ -132,7 +132,7 @@ function nextDetachWrites(
   if (recording.length > 0) return recording;
   if (retainsRole(current.template)) return passing.length > 0 ? passing : [deletingWrite(stack)];
 
-  // What a user that has left once had carried into the template must not come back.
+  // The template may still have the trust of a user that has left, which this update must not put back.
   const departed = missingStatements(current.trust.slice(1), role.trust);
   const template = withRoleRetained(withTrust(current.template, without(current.trust, departed)));
   return [carryTrustIn(stack, current, role.trust, true) ?? updatingWrite(stack, template)];

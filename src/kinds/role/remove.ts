@@ -35,8 +35,8 @@ import { notOurs, ROLE_FACTS } from "./diff.ts";
 import { FORMER_STACK_TAG, policyPrefix } from "./direct-record.ts";
 import {
   directRolesAt,
-  type Holder,
-  type Location,
+  type RoleHolder,
+  type RoleLocation,
   rolesLeftBy,
   type Share,
   templateRoleOf,
@@ -51,7 +51,7 @@ import { bindingAddress, roleAddress, type RoleIdentity } from "./spec.ts";
 export interface RoleRemoval {
   identity: RoleIdentity;
   reason: string;
-  locate(snapshot: Snapshot): Location | undefined;
+  locate(snapshot: Snapshot): RoleLocation | undefined;
   run: RunGoals;
   /** The file that no longer declares it. */
   file?: ClusterConfig;
@@ -79,7 +79,7 @@ export function roleRemovalGoal(removal: RoleRemoval, options: ReconcileOptions)
 }
 
 function removeHeld(
-  holder: Holder | Share,
+  holder: RoleHolder | Share,
   removal: RoleRemoval,
   options: ReconcileOptions,
   context: DecideContext,
@@ -137,7 +137,7 @@ function unlessStillUsed(
 }
 
 function deleteHeld(
-  holder: Holder,
+  holder: RoleHolder,
   role: LiveRole | undefined,
   removal: RoleRemoval,
   options: ReconcileOptions,
@@ -221,7 +221,7 @@ function rowsNotChecked({ message }: Error): Finding {
   };
 }
 
-function roleOf(holder: Holder, snapshot: Snapshot): LiveRole | undefined {
+function roleOf(holder: RoleHolder, snapshot: Snapshot): LiveRole | undefined {
   if (holder.type === "direct") return holder.role;
   return nextStep(holder.stack.status) === "clear" ? undefined : rolesLeftBy(holder.stack, snapshot)[0];
 }
@@ -233,7 +233,7 @@ export function worldAfter(addresses: Address[], run: RunGoals, snapshot: Snapsh
 }
 
 /** Uses that no change in this cluster can end, in words. */
-function otherUses(role: LiveRole, holder: Holder, removal: RoleRemoval, snapshot: Snapshot): string[] {
+function otherUses(role: LiveRole, holder: RoleHolder, removal: RoleRemoval, snapshot: Snapshot): string[] {
   const declared = holder.type === "stack" ? (templateRoleOf(holder.stack, snapshot)?.trust ?? []) : [];
   // A migration may have removed the entry's own statement, leaving another's first.
   const first = declared.some(trustsPods) ? [] : declared.slice(0, 1);

@@ -1,4 +1,4 @@
-/* Who else has a stake in a role, and what that means for its holder's changes. */
+/* Who else uses a role, and what that means for its holder's changes. */
 import { sameStatements } from "../../iam/canonical.ts";
 import type { RoleContent } from "../../model/effect.ts";
 import { block, type Decision, type SharingEntry } from "../../model/goal.ts";
@@ -21,7 +21,7 @@ export function stillExists(
   return attemptOr(() => snapshot.get(neighbourFact, `${region} ${cluster}`) !== undefined, true);
 }
 
-/** The role's users but for `self`, and but for those whose cluster was deleted without leaving. */
+/** The role's users, except `self` and those whose cluster has been deleted. */
 export function otherUsers(role: LiveRole, self: Sharer, snapshot: Snapshot): SharedUser[] {
   const others = recordedUsers(role.tags).filter((user) => !sameSharer(user, self));
   return mapTogether(others, (user) => (stillExists(user, snapshot) ? [user] : [])).flat();
@@ -49,7 +49,7 @@ export function matchingRole(decision: Decision, spec: RoleSpec, role: LiveRole 
   return role ? { ...decision, sharing: { move: "uses", role: role.name, stated: spec.config } } : decision;
 }
 
-/** Has the rules over the fleet judge a holder's update. `changes` is false for one that only repairs or tags. */
+/** Marks a holder's update for the fleet-wide rules to judge. `changes` is false for one that only repairs or tags. */
 export function withSharing(
   decision: Decision,
   spec: RoleSpec,

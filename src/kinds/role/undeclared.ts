@@ -6,7 +6,7 @@ import { clusterFact } from "../cluster/live.ts";
 import { type LiveRole, roleFact, workloadRolesFact } from "../iam/live.ts";
 import { clusterOfStack, clusterStacksFact, stackFact } from "../stack/live.ts";
 import { identityOfRoleStack } from "./holder.ts";
-import { type Holder, type Location, standingOn } from "./locate.ts";
+import { locationByTags, type RoleHolder, type RoleLocation } from "./locate.ts";
 import { identityOfDirectRole, POD_IDENTITY_TAG } from "./names.ts";
 import { usersOn } from "./share-record.ts";
 import { roleAddress, type RoleIdentity } from "./spec.ts";
@@ -17,7 +17,7 @@ export interface MarkedRole {
   arn?: string;
   /** Its stack has the pod identity tag. */
   servesPods?: boolean;
-  locate: (snapshot: Snapshot) => Holder | undefined;
+  locate: (snapshot: Snapshot) => RoleHolder | undefined;
 }
 
 const ROLE_SECTIONS = {
@@ -44,7 +44,7 @@ export function markedStacks(options: ReconcileOptions, snapshot: Snapshot): Mar
   return mapTogether(marked, (listed): MarkedRole[] => {
     const identity = identityOfRoleStack(listed, snapshot);
     if (!identity) return [];
-    const locate = (now: Snapshot): Holder | undefined => {
+    const locate = (now: Snapshot): RoleHolder | undefined => {
       const stack = now.get(stackFact, listed.name);
       return stack?.id === listed.id && stack.tags[OWNER_MARK] === options.owner
         ? { type: "stack", stack }
@@ -62,7 +62,7 @@ export function markedDirectRoles(options: ReconcileOptions, snapshot: Snapshot)
 export function markedShares(
   options: ReconcileOptions,
   snapshot: Snapshot,
-): { identity: RoleIdentity; locate: (snapshot: Snapshot) => Location | undefined }[] {
+): { identity: RoleIdentity; locate: (snapshot: Snapshot) => RoleLocation | undefined }[] {
   const cluster = snapshot.get(clusterFact);
   return snapshot.get(workloadRolesFact).flatMap(({ name, tags }) =>
     usersOn(cluster, tags)
@@ -71,7 +71,7 @@ export function markedShares(
         identity,
         locate(now) {
           const role = now.get(roleFact, name);
-          return role && standingOn(role, roleAddress(identity), now);
+          return role && locationByTags(role, roleAddress(identity), now);
         },
       })),
   );
@@ -82,7 +82,7 @@ export function markedAmong(roles: LiveRole[], options: ReconcileOptions, snapsh
   return roles.flatMap((listed) => {
     const identity = identityOfDirectRole(listed.tags, cluster);
     if (!identity || listed.tags[OWNER_MARK] !== options.owner) return [];
-    const locate = (now: Snapshot): Holder | undefined => {
+    const locate = (now: Snapshot): RoleHolder | undefined => {
       const role = now.get(roleFact, listed.name);
       // A shared role may have passed to another cluster.
       const isHeld = role && identityOfDirectRole(role.tags, cluster);

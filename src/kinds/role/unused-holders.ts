@@ -5,13 +5,13 @@ import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { type LiveRole, roleFact } from "../iam/live.ts";
 import { deleteStackAdvice, isRolledBack, withStackDeletion } from "../stack/clear.ts";
-import { directRolesAt, type Location } from "./locate.ts";
+import { directRolesAt, type RoleLocation } from "./locate.ts";
 import { directRoleName, identityOfDirectRole } from "./names.ts";
 import { roleAddress, type RoleSpec } from "./spec.ts";
 
 /* Stacks and roles that were made for an entry whose workload uses another. */
 
-export function withUnusedStack(decision: Decision, spec: RoleSpec, location: Location): Decision {
+export function withUnusedStack(decision: Decision, spec: RoleSpec, location: RoleLocation): Decision {
   const stack = "unusedStack" in location ? location.unusedStack : undefined;
   if (!stack) return decision;
   if (isRolledBack(stack)) return withStackDeletion(decision, stack);
@@ -28,7 +28,7 @@ export function withUnusedStack(decision: Decision, spec: RoleSpec, location: Lo
 export function unusedRoleFindings(
   spec: RoleSpec,
   arn: string,
-  location: Location,
+  location: RoleLocation,
   options: ReconcileOptions,
   snapshot: Snapshot,
 ): Finding[] {

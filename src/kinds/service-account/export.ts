@@ -38,7 +38,7 @@ function associationOf(key: WorkloadKey, { snapshot }: ExportContext): LiveAssoc
 }
 
 /** An add-on writes its role into the annotation of its own ServiceAccounts. */
-function isAddons(account: LiveServiceAccount, { live, snapshot }: ExportContext): boolean {
+function belongsToAddon(account: LiveServiceAccount, { live, snapshot }: ExportContext): boolean {
   if (OWNER_MARK in account.labels) return false;
   return live.addons.some((addon) => {
     if (!samePrincipal(addon.irsaRoleArn, annotatedRole(account))) return false;
@@ -51,7 +51,7 @@ function isAddons(account: LiveServiceAccount, { live, snapshot }: ExportContext
 /** Whether its annotation is neither an add-on's nor what a migration left behind. */
 function isOwnIrsa(account: LiveServiceAccount, draft: ExportContext): boolean {
   const annotated = annotatedRole(account);
-  if (!annotated || isAddons(account, draft)) return false;
+  if (!annotated || belongsToAddon(account, draft)) return false;
   return !samePrincipal(associationOf(account.key, draft)?.roleArn, annotated);
 }
 

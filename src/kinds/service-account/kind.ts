@@ -8,12 +8,12 @@ import { associationFact } from "../association/live.ts";
 import { DECLARED, type Kind } from "../kind.ts";
 import type { RoleSource } from "../role/spec.ts";
 import {
-  type Found,
   type Leftover,
   leftover,
   NOT_DECLARED,
   type Scan,
   type ScanContext,
+  type ScanResult,
   sectionOfMigrated,
   type Unmanaged,
   watches,
@@ -53,7 +53,7 @@ export const serviceAccountKind: Kind = {
   permissions: serviceAccountPermissions,
 };
 
-function leftoverAccounts(context: ScanContext, snapshot: Snapshot): Found {
+function leftoverAccounts(context: ScanContext, snapshot: Snapshot): ScanResult {
   const { specs, options } = context;
   const marked = [...snapshot.get(serviceAccountIndexFact).values()].filter(
     ({ key, labels }) =>
@@ -75,14 +75,14 @@ function unmanagedAccounts({ specs }: ScanContext, snapshot: Snapshot): Unmanage
       !specs.associations.has(live.key),
   );
   const addons = annotated.length > 0 ? attemptOr(() => liveAddons(snapshot), []) : [];
-  const isAddons = (live: LiveServiceAccount): boolean =>
+  const belongsToAddon = (live: LiveServiceAccount): boolean =>
     addons.some((addon) => {
       if (!samePrincipal(addon.irsaRoleArn, annotatedRole(live))) return false;
       const known: string[] = attemptOr(() => knownIrsaAccounts(addon.name, addon, snapshot), []);
       return known.length > 0 ? known.includes(live.key) : mayBelongTo(addon, live.key);
     });
   return annotated
-    .filter((live) => !isAddons(live))
+    .filter((live) => !belongsToAddon(live))
     .map((live) => ({
       address: addressOf("service-account", live.key),
       what: `ServiceAccount, annotated with the role ${annotatedRole(live)}`,

@@ -31,7 +31,7 @@ export interface Unmanaged {
   goal?: Goal;
 }
 
-export interface Found {
+export interface ScanResult {
   leftovers: Leftover[];
   unmanaged?: Unmanaged[];
 }
@@ -46,7 +46,7 @@ export interface Scan {
    * it leaves behind. "pruning": only in a prune of that section.
    */
   runs: "always" | "its section" | "pruning";
-  find(context: ScanContext, snapshot: Snapshot): Found;
+  find(context: ScanContext, snapshot: Snapshot): ScanResult;
   /** The tags or labels of all such objects, declared or not, from facts that the run reads anyway. */
   marks?(snapshot: Snapshot): StringMap[];
 }

@@ -5,7 +5,7 @@ import { ClusterArns } from "./arns.ts";
 import { allow, type Statement, when } from "./statement.ts";
 
 /** The flags of the run for which permissions are asked. */
-export interface RunOptions {
+export interface PermissionOptions {
   prune: boolean;
   failOn?: string[];
   owner: string;
@@ -13,7 +13,7 @@ export interface RunOptions {
   cfnRoleArn?: string;
 }
 
-export interface PermissionsRun extends RunOptions {
+export interface PermissionsRun extends PermissionOptions {
   config: ClusterConfig;
   arns: ClusterArns;
   /** For a command that works from the live cluster: the kinds that it deals with, whatever the file has. */
@@ -21,7 +21,7 @@ export interface PermissionsRun extends RunOptions {
 }
 
 /** A policy rule, for one namespace or for the whole cluster. */
-export interface Rule {
+export interface RbacRule {
   namespace?: string;
   apiGroups: string[];
   resources: string[];
@@ -33,7 +33,7 @@ export interface Rights {
   caller?: Statement[];
   /** What CloudFormation does in the stacks. */
   stacks?: Statement[];
-  rules?: Rule[];
+  rules?: RbacRule[];
 }
 
 /** Every command needs `read`. Statements that share a `Sid` are merged, so kinds may overlap. */
@@ -61,7 +61,7 @@ export function removesMigrated(run: PermissionsRun, from: EarlierForm, removal:
   return { read: [], apply: when(run.prune, { caller }), delete: [{ caller }] };
 }
 
-export function coreRule(verbs: string[], resource: string, resourceNames?: string[]): Rule {
+export function coreRule(verbs: string[], resource: string, resourceNames?: string[]): RbacRule {
   return { apiGroups: [""], resources: [resource], ...(resourceNames && { resourceNames }), verbs };
 }
 
@@ -158,7 +158,7 @@ function policyReads({ arns }: PermissionsRun): Statement[] {
 }
 
 /** To tell what groups and usernames may do. */
-const READ_RBAC: Rule = {
+const READ_RBAC: RbacRule = {
   apiGroups: ["rbac.authorization.k8s.io"],
   resources: ["clusterrolebindings", "clusterroles", "rolebindings", "roles"],
   verbs: ["list"],
@@ -188,6 +188,6 @@ export function accessReads(run: PermissionsRun): Rights {
   };
 }
 
-export function onAwsAuth(...verbs: string[]): Rule {
+export function onAwsAuth(...verbs: string[]): RbacRule {
   return { namespace: "kube-system", ...coreRule(verbs, "configmaps", ["aws-auth"]) };
 }

@@ -40,7 +40,7 @@ function isUnbound(key: WorkloadKey, snapshot: Snapshot): boolean {
 }
 
 /** The workloads whose migration stopped halfway, found by their stack or among the `declared` IRSA roles. */
-export function strandedWorkloads(declared: Map<string, RoleChoice>, snapshot: Snapshot): RoleUser[] {
+export function interruptedMigrations(declared: Map<string, RoleChoice>, snapshot: Snapshot): RoleUser[] {
   const accounts = [...declared].filter(([name]) => name.includes("/"));
   const inFile = mapTogether(accounts, ([key, role]): RoleUser[] => {
     if (!isUnbound(key, snapshot)) return [];
