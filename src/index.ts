@@ -117,7 +117,7 @@ export function whoCan(
     checkRequest(request);
     const question = parseQuestion(request);
     const { indirect = false } = options;
-    return inspectFleet(fleet, (settle) => settle((snapshot) => askWhoCan(question, indirect, snapshot)));
+    return inspectFleet(fleet, (settle) => askWhoCan(question, indirect, settle));
   });
 }
 

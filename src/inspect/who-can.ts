@@ -1,11 +1,12 @@
 import type { Answer } from "../access/ask/answer.ts";
 import { questionWarnings } from "../access/ask/question-warnings.ts";
+import { holdersOf } from "../access/ask/holders.ts";
+import { canActAsServiceAccount } from "../access/ask/indirect.ts";
 import type { Question } from "../access/ask/question.ts";
-import { whoCan } from "../access/ask/who-can.ts";
-import { liveWorld } from "../access/world.ts";
-import { clusterFact } from "../kinds/cluster/live.ts";
+import { allowedTo, whoCan } from "../access/ask/who-can.ts";
+import { liveWorld, type World } from "../access/world.ts";
 import type { Finding } from "../model/plan.ts";
-import type { Snapshot } from "../model/snapshot.ts";
+import type { Settle } from "../model/snapshot.ts";
 import { someOf } from "../model/words.ts";
 import { Gaps, HIDDEN_CREATOR, POLICIES_NOT_READ } from "./gaps.ts";
 
@@ -24,17 +25,23 @@ function admittedFinding(admitted: Answer[]): Finding {
   };
 }
 
-export function askWhoCan(question: Question, indirect: boolean, snapshot: Snapshot): WhoCan {
+export async function askWhoCan(question: Question, indirect: boolean, settle: Settle): Promise<WhoCan> {
   const gaps = new Gaps();
-  const { subjects, admitted } = gaps.watch(snapshot, (watched) =>
-    whoCan(question, indirect, liveWorld(watched)),
-  );
+  const look = <T>(find: (world: World) => T): Promise<T> =>
+    settle((snapshot) => gaps.watch(snapshot, (watched) => find(liveWorld(watched))));
+  // Apart, so that neither waits for the other's reads or is worked out again after them.
+  const [allowed, holders, mode] = await Promise.all([
+    look((world) => allowedTo(question, world)),
+    indirect ? look((world) => holdersOf(canActAsServiceAccount, world)) : undefined,
+    look((world) => world.mode),
+  ]);
+  const { subjects, admitted } = whoCan(allowed, holders);
   const listsPeople = question.kind === "kubernetes" || indirect;
   const findings = [
     ...gaps.findings(),
     ...questionWarnings(question),
     ...(admitted.length > 0 ? [admittedFinding(admitted)] : []),
-    ...(listsPeople && snapshot.get(clusterFact).mode === "CONFIG_MAP" ? [HIDDEN_CREATOR] : []),
+    ...(listsPeople && mode === "CONFIG_MAP" ? [HIDDEN_CREATOR] : []),
     ...(question.kind === "aws" ? [POLICIES_NOT_READ] : []),
   ];
   return { question, subjects, findings };

@@ -28,7 +28,7 @@ export interface Snapshot {
   expect(fact: Fact, key?: string): void;
 }
 
-/** Runs pure code against one cluster, reading the facts that it asks for. */
+/** Runs pure code against one cluster, reading the facts that it asks for. A later call's reads do not replay it. */
 export type Settle = <T>(compute: (snapshot: Snapshot) => T) => Promise<T>;
 
 export class Unreadable extends Error {

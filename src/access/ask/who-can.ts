@@ -1,12 +1,12 @@
 import { groupBy } from "../../model/group.ts";
 import { compareText } from "../../model/json.ts";
-import { bothTogether, mapTogether } from "../../model/snapshot.ts";
+import { mapTogether } from "../../model/snapshot.ts";
 import { liveWorkloads } from "../workload/live-bindings.ts";
 import type { World } from "../world.ts";
 import { type Allowed, type Answer, answerOf, isCertain } from "./answer.ts";
 import { admittedOnly, allowedWorkloads } from "./aws.ts";
-import { holdersOf, subjectOfHolder } from "./holders.ts";
-import { canActAsServiceAccount, indirectlyAllowed } from "./indirect.ts";
+import { type Holder, holdersOf, subjectOfHolder } from "./holders.ts";
+import { indirectlyAllowed } from "./indirect.ts";
 import { kubernetesPaths, matchGrant } from "./kubernetes.ts";
 import type { AwsQuestion, KubernetesQuestion, Question } from "./question.ts";
 
@@ -43,13 +43,14 @@ function inAws(question: AwsQuestion, world: World): Allowed[] {
   return mapTogether([allowedWorkloads, admittedOnly], (find) => find(workloads, question, world)).flat();
 }
 
-/** Who may do one thing. A failed read never throws here: watch the snapshot to learn of it. */
-export function whoCan(question: Question, indirect: boolean, world: World): WhoCanAnswers {
-  const [allowed, holders] = bothTogether(
-    () => (question.kind === "aws" ? inAws(question, world) : inKubernetes(question, world)),
-    () => (indirect ? holdersOf(canActAsServiceAccount, world) : []),
-  );
-  if (indirect)
+/** A failed read never throws here: watch the snapshot to learn of it. */
+export function allowedTo(question: Question, world: World): Allowed[] {
+  return question.kind === "aws" ? inAws(question, world) : inKubernetes(question, world);
+}
+
+/** Who may do one thing. With `holders`, also those of them that can act as an allowed ServiceAccount. */
+export function whoCan(allowed: Allowed[], holders: Holder[] | undefined): WhoCanAnswers {
+  if (holders)
     return { subjects: answersOf([...allowed, ...indirectlyAllowed(allowed, holders)]), admitted: [] };
   const isAdmittedOnly = ({ paths }: Allowed): boolean => paths.some((path) => path.indirect);
   return {

@@ -12,7 +12,7 @@ export interface WhoCanFlags extends SessionFlags {
 export function whoCanCommand(flags: WhoCanFlags, [action = "", resource, name]: string[]): Promise<number> {
   const question = parseQuestion({ action, resource, name, namespace: flags.namespace });
   return showInspection<WhoCan>(flags, {
-    inspect: (settle) => settle((snapshot) => askWhoCan(question, flags.indirect ?? false, snapshot)),
+    inspect: (settle) => askWhoCan(question, flags.indirect ?? false, settle),
     text: renderWhoCanText,
     markdown: (report) => renderWhoCanMarkdown(report, flags.verbose ?? false),
     hasFailingFindings: () => false,
