@@ -142,7 +142,8 @@ export class AwsConnector {
     const { name, keys } = source;
     // The SDK writes a note of its own on the keys that it is given.
     if (typeof keys !== "function") return { ...keys };
-    return sharedCredentials({ name, fetch: keys, limitMs: UNATTENDED_LIMIT_MS }, lifetime);
+    const fetch = (forceRefresh: boolean): Promise<Credentials> => keys({ forceRefresh });
+    return sharedCredentials({ name, fetch, limitMs: UNATTENDED_LIMIT_MS }, lifetime);
   }
 
   private assume(

@@ -16,7 +16,8 @@ export type CredentialProvider = (options?: { forceRefresh?: boolean }) => Promi
 export interface CredentialSource {
   /** For messages, as in `the profile "staging"`. */
   name: string;
-  fetch: CredentialProvider;
+  /** `signal` aborts when nobody waits for the answer any more. */
+  fetch(forceRefresh: boolean, signal: AbortSignal): Promise<Credentials>;
   /** How long `fetch` may take. */
   limitMs: number;
 }
@@ -69,7 +70,7 @@ async function fetchInTime(
   if (!lifetime.mayRead) throw lifetime.stoppedError();
   try {
     // The SDK writes a note of its own on the keys that it is given.
-    return { ...(await lifetime.bound(limitMs, async () => fetch({ forceRefresh }))) };
+    return { ...(await lifetime.bound(limitMs, async (signal) => fetch(forceRefresh, signal))) };
   } catch (error) {
     if (lifetime.stopped) throw lifetime.stoppedError(`the wait for credentials from ${name}`);
     const failed = `No credentials came from ${name}`;

@@ -6,6 +6,7 @@ import {
   type STSClient,
 } from "@aws-sdk/client-sts";
 import { CallError } from "../net/call-error.ts";
+import { endingChildren } from "./child-processes.ts";
 import type { CredentialSource, Credentials } from "./credentials.ts";
 
 /** A source that one of the SDK's providers reads. */
@@ -57,13 +58,13 @@ export function sdkSource(source: ProvidedSource, clients: ProviderClients): Cre
     name: source.name,
     limitMs: clients.mfaCodeProvider ? ATTENDED_LIMIT_MS : UNATTENDED_LIMIT_MS,
     // Each fetch has a new provider, as one that fails to renew gives its old keys and hides the cause.
-    async fetch() {
+    async fetch(_forceRefresh, signal) {
       if (source.provider === "machine") {
         const { defaultProvider } = await import("@aws-sdk/credential-provider-node");
         return defaultProvider(init)();
       }
       const { fromIni } = await import("@aws-sdk/credential-provider-ini");
-      return fromIni({ ...init, ignoreCache: true })();
+      return endingChildren(signal, fromIni({ ...init, ignoreCache: true }));
     },
   };
 }

@@ -104,8 +104,8 @@ function kubeConnection(
   return {
     server,
     proxy: kubeconfig?.proxy,
-    async authenticate(renew) {
-      const { tls } = (await kubeconfig?.authenticate(false)) ?? {};
+    async authenticate(renew, signal) {
+      const { tls } = (await kubeconfig?.authenticate(false, signal)) ?? {};
       return { token: await token(renew), tls: { ...tls, ca: tls?.ca ?? authorityOf(cluster) } };
     },
   };

@@ -18,8 +18,8 @@ const PAGED_ATTEMPTS = 3;
 export interface KubeConnection {
   server: string;
   proxy?: string;
-  /** `renew` is set after the server refused the last answer. */
-  authenticate(renew: boolean): Promise<{ token?: string; tls: TlsSettings }>;
+  /** `renew` is set after the server refused the last answer, and `signal` aborts when the wait is given up. */
+  authenticate(renew: boolean, signal: AbortSignal): Promise<{ token?: string; tls: TlsSettings }>;
 }
 
 /** The few Kubernetes verbs that identity needs. */
@@ -134,7 +134,9 @@ export class KubeClient {
     const { lifetime } = this.options;
     if (!lifetime.mayRead) throw lifetime.stoppedError();
     try {
-      return await lifetime.bound(AUTHENTICATION_LIMIT_MS, () => connection.authenticate(renew));
+      return await lifetime.bound(AUTHENTICATION_LIMIT_MS, (signal) =>
+        connection.authenticate(renew, signal),
+      );
     } catch (error) {
       if (error instanceof CallError) throw error;
       if (lifetime.stopped) throw lifetime.stoppedError("the making of a Kubernetes token");

@@ -97,12 +97,12 @@ async function load({ file, context: asked, env }: KubeconfigRequest): Promise<K
   };
 
   let fromPlugin: Promise<Secret> | undefined;
-  const secret = async (renew: boolean): Promise<Secret> => {
+  const secret = async (renew: boolean, signal: AbortSignal): Promise<Secret> => {
     if (!user.exec) return fixed;
     const known = fromPlugin;
     const expired = ((await known)?.expiresAt ?? Infinity) < Date.now() + 30_000;
     if (!fromPlugin || ((renew || expired) && fromPlugin === known)) {
-      fromPlugin = runPlugin(user.exec, folder, env);
+      fromPlugin = runPlugin(user.exec, folder, env, signal);
     }
     return fromPlugin;
   };
@@ -113,8 +113,8 @@ async function load({ file, context: asked, env }: KubeconfigRequest): Promise<K
     anonymous: !user.exec && !fixed.token && !fixed.cert,
     server: cluster.server,
     proxy: cluster["proxy-url"] || undefined,
-    async authenticate(renew) {
-      const { token, cert, key } = await secret(renew);
+    async authenticate(renew, signal) {
+      const { token, cert, key } = await secret(renew, signal);
       const rejectUnauthorized = !cluster["insecure-skip-tls-verify"];
       const serverName = cluster["tls-server-name"] ? { servername: cluster["tls-server-name"] } : {};
       return { token, tls: { ca, cert, key, rejectUnauthorized, ...serverName } };
@@ -141,13 +141,14 @@ async function runPlugin(
   exec: z.infer<typeof execSchema>,
   folder: string,
   baseEnv: KubeconfigRequest["env"],
+  signal: AbortSignal,
 ): Promise<Secret> {
   const info = { apiVersion: exec.apiVersion, kind: "ExecCredential", spec: { interactive: false } };
   const ownEnv = Object.fromEntries((exec.env ?? []).map(({ name, value }) => [name, value]));
   const env = { ...baseEnv, ...ownEnv, KUBERNETES_EXEC_INFO: JSON.stringify(info) };
   const command = exec.command.includes("/") ? resolve(folder, exec.command) : exec.command;
   try {
-    const { stdout } = await promisify(execFile)(command, exec.args ?? [], { env, timeout: 60_000 });
+    const { stdout } = await promisify(execFile)(command, exec.args ?? [], { env, signal, timeout: 60_000 });
     const { status } = credentialSchema.parse(JSON.parse(stdout));
     const expiresAt = status.expirationTimestamp ? Date.parse(status.expirationTimestamp) : undefined;
     return { token: status.token, cert: status.clientCertificateData, key: status.clientKeyData, expiresAt };

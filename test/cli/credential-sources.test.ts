@@ -1,3 +1,5 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import * as idrecon from "../../src/index.ts";
 import { serve } from "../faults/support/tls.ts";
@@ -102,18 +104,30 @@ describe("on a runner that has a role of its own", () => {
       {},
       /^(?!.*hunter2).*profile "staging".*"the vault is locked"/,
     ],
-    [
-      "a process that hangs",
-      "[profile staging]\ncredential_process = sleep 2\n",
-      {},
-      /profile "staging" \(credential_process\)/,
-    ],
-  ])("sends nothing with %s", async (name, config, env, message) => {
+  ])("sends nothing with %s", async (_name, config, env, message) => {
     const bed = await onRunner(config, { AWS_PROFILE: "staging", ...env });
     enter(bed);
-    const { errors } = await planOf(bed, { timeoutMs: name.endsWith("hangs") ? 300 : undefined });
+    const { errors } = await planOf(bed, {});
     expect(errors).toMatchObject([{ message: expect.stringMatching(message) }]);
     expect(bed.sandbox.calls).toEqual([]);
+  });
+
+  it("names a process that hangs and ends it, but no other", async () => {
+    const bed = await onRunner("[profile staging]\ncredential_process = sleep 30\n");
+    enter(bed);
+    const started = new Promise<ChildProcess>((resolve) => {
+      const watch = (message: unknown): void => resolve((message as { process: ChildProcess }).process);
+      subscribe("child_process", watch);
+      onTestFinished(() => void unsubscribe("child_process", watch));
+    });
+    const report = planOf(bed, { profile: "staging", timeoutMs: 1000 });
+    const hung = await started;
+    const other = spawn("sleep", ["30"]);
+    onTestFinished(() => void other.kill());
+    expect((await report).errors).toMatchObject([
+      { message: expect.stringContaining('profile "staging" (credential_process)') },
+    ]);
+    expect([hung.killed, other.killed, bed.sandbox.calls]).toEqual([true, false, []]);
   });
 
   it.each([
