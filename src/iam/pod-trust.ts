@@ -1,5 +1,5 @@
 import type { WorkloadKey } from "../model/address.ts";
-import { isJsonObject, type Json, type JsonObject } from "../model/json.ts";
+import { dictionary, isJsonObject, type Json, type JsonObject } from "../model/json.ts";
 import { type Cluster, podIdentityRequests } from "./requests.ts";
 import { conditionsOf, isDeny } from "./statement.ts";
 import { judgeTrust, missingPodActions, podIdentityStatement, trustsPods } from "./trust.ts";
@@ -17,7 +17,7 @@ export function trustingPods(trust: JsonObject[], cluster: Cluster, keys: Worklo
 /** Pod identity's statement with another's conditions. One that names another cluster or workload names this one. */
 function limitedLike(model: JsonObject, cluster: Cluster, key: WorkloadKey): JsonObject {
   const requests = podIdentityRequests({ cluster, key, sessionTags: true });
-  const conditions: Record<string, JsonObject> = {};
+  const conditions = dictionary<JsonObject>();
   for (const [operator, tests] of Object.entries(isJsonObject(model.Condition) ? model.Condition : {})) {
     for (const [name, value] of Object.entries(isJsonObject(tests) ? tests : {})) {
       const passes = (some: Json): boolean => {
@@ -27,7 +27,7 @@ function limitedLike(model: JsonObject, cluster: Cluster, key: WorkloadKey): Jso
       const own = requests[0]?.context(name.toLowerCase()) ?? [];
       const fitting = [value, ...own, own].find(passes);
       // A test that excludes this workload is somebody's decision, so it stays, and the workload is skipped.
-      (conditions[operator] ??= {})[name] = fitting ?? value;
+      (conditions[operator] ??= dictionary())[name] = fitting ?? value;
     }
   }
   return { ...podIdentityStatement(), Condition: conditions };

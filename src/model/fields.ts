@@ -31,7 +31,7 @@ export function mapFields(prefix: string, live: StringMap, wanted: StringMap): F
     .flatMap(([key, value]) => scalarField(`${prefix}.${key}`, ownValue(live, key), value));
 }
 
-function ownValue(map: StringMap, key: string): string | undefined {
+export function ownValue(map: StringMap, key: string): string | undefined {
   return Object.hasOwn(map, key) ? map[key] : undefined;
 }
 

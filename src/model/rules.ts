@@ -1,4 +1,3 @@
-import type { StringMap } from "./json.ts";
 import type { Position, Risk } from "./plan.ts";
 
 /** What a rule knows of one grant, as `grant`. */
@@ -18,7 +17,7 @@ export interface GrantView {
   file: string;
   cluster: string;
   account: string;
-  tags: StringMap;
+  tags: ReadonlyMap<string, string>;
   /** True when unknown. */
   allows(action: string, resource?: string): boolean;
 }

@@ -57,9 +57,10 @@ export function judgeGains(
   snapshot: Snapshot,
 ): Judgement {
   const cluster = snapshot.get(clusterFact);
+  const tags = new Map(Object.entries(config.tags));
   const waived: Finding[] = [];
   const objections = gainsToJudge(changes, snapshot).flatMap((gain) => {
-    const own = { ...viewOf(gain, cluster), tags: config.tags };
+    const own = { ...viewOf(gain, cluster), tags };
     const views = gain.causes.flatMap((address) => {
       const files = placesFor(address).map(fileName);
       return (files.length > 0 ? files : [""]).map((file) => ({ ...own, address, file }));

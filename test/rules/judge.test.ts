@@ -346,3 +346,17 @@ test.each(["stack", "iam"] as const)(
     expect(bed.prod.association("shop/old")).toBeDefined();
   },
 );
+
+test("a tag may have a name that every object has", async () => {
+  const bed = await startBed();
+  const tags = Object.fromEntries(["constructor", "__proto__"].map((name) => [name, "x"]));
+  const deny = "grant.tags.constructor == grant.tags['__proto__'] && !has(grant.tags.toString)";
+  const config = await load({
+    "cluster.yaml": { associations: [association("shop/api")], metadata: { tags } },
+  });
+  const { errors, clusters } = await idrecon.plan(
+    config,
+    optionsFor(bed, rulesText([{ name: "odd", deny }])),
+  );
+  expect([errors, clusters[0]?.changes[0]?.blocked?.code]).toEqual([[], "rule"]);
+});

@@ -1,7 +1,7 @@
 import { missingStatements, sameStatements, statementsField } from "../../iam/canonical.ts";
 import type { Address } from "../../model/address.ts";
 import { nameInArn } from "../../model/arn.ts";
-import { scalarField } from "../../model/fields.ts";
+import { ownValue, scalarField } from "../../model/fields.ts";
 import {
   block,
   decided,
@@ -78,7 +78,7 @@ export function diffTrust(spec: TrustEdit, options: ReconcileOptions, snapshot: 
 
 function tagFields(live: StringMap, wanted: StringMap): Field[] {
   const keys = sortedSet([...Object.keys(live), ...Object.keys(wanted)]);
-  return keys.flatMap((key) => scalarField(`tags.${key}`, live[key], wanted[key]));
+  return keys.flatMap((key) => scalarField(`tags.${key}`, ownValue(live, key), ownValue(wanted, key)));
 }
 
 function stackUpdate(
