@@ -34,6 +34,8 @@ export interface OutputFlags {
   verbose?: boolean;
   annotate?: "github";
   failOn?: string[];
+  /** The result is meant to be published, so it holds no error's message. */
+  anonymous?: boolean;
 }
 
 export interface ConnectionFlags {

@@ -8,6 +8,8 @@ import type { OutputFlags } from "./flags.ts";
 import { annotate, sarifOf } from "./pull-request.ts";
 import { proseWidth, wantsColour } from "./streams.ts";
 
+const SEE_STDERR = "The message may hold a name, so it is only on standard error.";
+
 export function printJson(document: unknown): void {
   process.stdout.write(`${JSON.stringify(document, null, 2)}\n`);
 }
@@ -19,7 +21,8 @@ export function textOptions(flags: OutputFlags, stream: NodeJS.WriteStream = pro
 /** For a run that ends with nothing else to show. */
 export function printErrors(errors: RunError[], flags: OutputFlags): void {
   const format = flags.output;
-  const report: Report = { formatVersion: 1, errors, clusters: [] };
+  const shown = flags.anonymous ? errors.map(({ code }) => ({ code, message: SEE_STDERR })) : errors;
+  const report: Report = { formatVersion: 1, errors: shown, clusters: [] };
   if (format === "json") printJson(report);
   if (format === "sarif") printJson(sarifOf(report, []));
   if (format === "markdown") process.stdout.write(renderMarkdown(report));

@@ -143,3 +143,12 @@ test("it writes nothing unapproved, beside a namesake of somebody else's, or whe
   const blind = await bed.run(CANARY);
   expect([blind.code, blind.written, faultsOf(blind)]).toEqual([2, [], ["names: unreadable"]]);
 });
+
+test.each([
+  ["--profile", "acme"],
+  ["-f", "acme.yaml"],
+])("a fault in %s is named on standard error only", async (...flag) => {
+  const { code, json, stdout, stderr } = await (await startBed()).run([...CANARY, ...flag]);
+  expect([code, json.errors.length]).toEqual([1, 1]);
+  expect([stdout.includes("acme"), stderr.includes("acme")]).toEqual([false, true]);
+});

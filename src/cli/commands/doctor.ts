@@ -5,7 +5,7 @@ import { renderCanaryText, renderDoctorMarkdown, renderDoctorText } from "../../
 import { runCanary } from "../../engine/doctor/canary.ts";
 import { type DoctorOptions, doctorFleet } from "../../engine/doctor/doctor.ts";
 import type { Screen } from "../../inspect/render/layout.ts";
-import { Failure } from "../../model/failure.ts";
+import { Failure, runErrorOf } from "../../model/failure.ts";
 import { EXIT } from "../exit-codes.ts";
 import type { SessionFlags } from "../flags.ts";
 import { printErrors, printJson, textOptions } from "../print.ts";
@@ -26,9 +26,17 @@ export function doctorCommand(flags: DoctorFlags): Promise<number> {
     throw new Failure("usage", "--approve goes with --canary. Without it, doctor writes nothing.");
   if (flags.canary && flags.output === "markdown")
     throw new Failure("usage", "The canary prints text or json. Leave out -o, or give -o json.");
-  return withSession(flags, "files or cluster", (session) =>
-    (flags.canary ? canary : checkUp)(session, flags),
-  );
+  if (flags.canary) return canaryCommand({ ...flags, anonymous: true });
+  return withSession(flags, "files or cluster", (session) => checkUp(session, flags));
+}
+
+async function canaryCommand(flags: DoctorFlags): Promise<number> {
+  try {
+    return await withSession(flags, "files or cluster", (session) => canary(session, flags));
+  } catch (error) {
+    printErrors([runErrorOf(error)], flags);
+    return EXIT.failed;
+  }
 }
 
 function screenOf(flags: DoctorFlags): Screen {
