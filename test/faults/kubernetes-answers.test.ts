@@ -41,6 +41,17 @@ describe("an object that is being deleted", () => {
     expect(run.writes).toEqual([]);
   });
 
+  it.each<[string, ConfigSpec]>([
+    ["service-account/apps/new", { serviceAccounts: [account("new"), account("reader")] }],
+    ["service-account/apps/new", { serviceAccounts: [account("reader"), account("new")] }],
+    ["rbac/apps/emr-containers", { ...READER, ...EMR }],
+  ])("blocks %s in its namespace, whatever else is there", async (address, file) => {
+    const bed = await bedWith(READER);
+    amend(bed, "namespaces", "apps", { deletionTimestamp: "2026-01-01T00:00:00Z" });
+    const { changes } = await apply(bed, file);
+    expect(changes.find((change) => change.address === address)?.blocked?.code).toBe("namespace-terminating");
+  });
+
   it("is deleted once and waited for", async () => {
     const bed = await bedWith(READER);
     amend(bed, "serviceaccounts", "apps/reader", { finalizers: [HOLD] });

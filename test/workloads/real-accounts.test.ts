@@ -169,8 +169,20 @@ it("deletes an association and its role by namespace and name alone", async () =
   await run(bed, { associations: [association(APP)] });
   const file = { associations: [association(APP, { permissionPolicyARNs: undefined })] };
   expect((await bed.plan(file)).output).toContain("missing-role");
+  expect((await bed.command("permissions", file, "--for", "delete")).code).toBe(0);
   expect((await bed.command("delete", file, "--approve")).code).toBe(0);
   expect([bed.prod.association(APP), bed.scene.stacks()]).toEqual([undefined, []]);
+});
+
+it("warns that the cluster or the agent is being deleted, though all matches", async () => {
+  const bed = await startBed();
+  const file = { associations: [association(APP)] };
+  await run(bed, file);
+  bed.prod.state.status = "DELETING";
+  for (const addon of bed.prod.state.addons.values()) addon.status = "DELETING";
+  const plan = await bed.plan(file);
+  for (const code of ["cluster-not-active", "missing-agent"])
+    expect(plan.finding(code)?.message).toContain("being deleted");
 });
 
 describe("access that is not reconciled", () => {

@@ -23,7 +23,10 @@ export async function permissionsCommand(flags: PermissionsFlags): Promise<numbe
   if (!flags.configFile && flags.for.some((command) => NEED_A_FILE.includes(command))) {
     throw new Failure("usage", "Name a ClusterConfig with -f FILE. See --help.");
   }
-  const { configs, declared, errors } = await readClusters(flags, () => regionFromEnvironment(process.env));
+  const namesSuffice = flags.for.every((command) => command === "delete");
+  const { configs, declared, errors } = await readClusters({ ...flags, namesSuffice }, () =>
+    regionFromEnvironment(process.env),
+  );
   if (errors.length > 0) {
     printErrors(errors, flags);
     return EXIT.failed;

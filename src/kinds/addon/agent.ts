@@ -53,7 +53,9 @@ export function agentGoal(listed: AgentSettings | undefined, marks: StringMap): 
 export function agentFindings({ config, specs }: Declaration, snapshot: Snapshot): Finding[] {
   const used = specs.associations.size > 0 || specs.addons.some(({ spec }) => spec.associations?.length);
   const listed = listedAgent(config);
-  if (!used || listed || attemptOr(() => snapshot.get(addonFact, AGENT), true)) return [];
+  if (!used || listed) return [];
+  const status = attemptOr(() => snapshot.get(addonFact, AGENT)?.status, "unknown");
+  if (status !== undefined && status !== "DELETING") return [];
   const { autoMode } = snapshot.get(clusterFact);
   if (autoMode && config.managedNodeGroups.length === 0 && !hasNodeGroups(snapshot)) return [];
   // A run that has no other need of Kubernetes does not reach it for this.
@@ -62,7 +64,7 @@ export function agentFindings({ config, specs }: Declaration, snapshot: Snapshot
     {
       code: "missing-agent",
       severity: "warning",
-      message: `The add-on ${AGENT} is not installed. Unless the agent runs some other way, associations give pods no credentials${autoMode ? " on the nodes that Auto Mode does not run" : ""}.`,
+      message: `The add-on ${AGENT} is ${status ? "being deleted" : "not installed"}. Unless the agent runs some other way, associations give pods no credentials${autoMode ? " on the nodes that Auto Mode does not run" : ""}.`,
       fix: `List ${AGENT} under addons to have it installed.`,
     },
   ];

@@ -14,6 +14,7 @@ import type { JsonObject } from "../../model/json.ts";
 import { claimFindings } from "../../model/managers.ts";
 import { claimMark, otherManager, OWNER_MARK, ownerMark } from "../../model/ownership.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import { inTerminatingNamespace } from "../namespace/diff.ts";
 import { awaitingDeletion, beingDeleted } from "../shared/deletion.ts";
 import { missingRules } from "./emr-rules.ts";
 import { EMR, type LiveRbac, rbacFact, rbacKey, type RbacKind, type RbacWrite } from "./live.ts";
@@ -40,7 +41,9 @@ export function rbacGoal(namespace: string, options: ReconcileOptions): Goal {
       const parts = partsIn(namespace, snapshot);
       const leaving = parts.find(({ live }) => live?.deletion);
       const obstacle = leaving && beingDeleted(nameOf(leaving, namespace), leaving.live?.deletion);
-      return block(diffRbac(namespace, parts, options), obstacle);
+      const decision = block(diffRbac(namespace, parts, options), obstacle);
+      if (decision.action === "none") return decision;
+      return block(decision, inTerminatingNamespace(namespace, snapshot));
     },
   };
 }

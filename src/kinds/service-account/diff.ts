@@ -16,6 +16,7 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import { associationFact } from "../association/live.ts";
 import { type ResolvedRole, resolveRole, roleField, roleRef } from "../role/resolve.ts";
 import { roleNeeds, type RoleSource } from "../role/spec.ts";
+import { inTerminatingNamespace } from "../namespace/diff.ts";
 import { beingDeleted } from "../shared/deletion.ts";
 import { bindingOf, type IrsaSpec, restartFindings } from "./binding.ts";
 import {
@@ -76,7 +77,11 @@ function diffServiceAccount(
     const address = addressOf("service-account", spec.key);
     decision.findings.push(...restartFindings(address, spec.key, (pod) => !pod.leaving, snapshot));
   }
-  return block(decision, beingDeleted(`The ServiceAccount ${spec.key}`, live?.deletion) ?? binding?.blocked);
+  const { namespace } = splitWorkloadKey(spec.key);
+  const leaving =
+    beingDeleted(`The ServiceAccount ${spec.key}`, live?.deletion) ??
+    (decision.action === "none" ? undefined : inTerminatingNamespace(namespace, snapshot));
+  return block(decision, leaving ?? binding?.blocked);
 }
 
 /** EKS reads its annotations, the role's among them, only when a pod starts. */

@@ -22,7 +22,7 @@ export const FIRM_BLOCKS = {
     "A part of aws-auth cannot be parsed, so it is left alone. Repair it with `kubectl edit`.",
   "being-deleted": "A Kubernetes object is being deleted.",
   "binding-differs": "EMR's RoleBinding refers to another role. Delete it and run again.",
-  "cluster-not-active": "EKS will not change the mode in the cluster's present status.",
+  "cluster-not-active": "The cluster is being deleted, or is otherwise not active. Its mode cannot change.",
   "config-map-mode":
     "Access entries need a mode other than `CONFIG_MAP`. Set `accessConfig.authenticationMode`.",
   "cross-account-role":

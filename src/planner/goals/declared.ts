@@ -1,5 +1,5 @@
 import { agentFindings } from "../../kinds/addon/agent.ts";
-import { clusterFact } from "../../kinds/cluster/live.ts";
+import { clusterFact, type LiveCluster } from "../../kinds/cluster/live.ts";
 import type { Declaration } from "../../kinds/kind.ts";
 import { KINDS } from "../../kinds/kinds.ts";
 import { outdatedTagFindings, ownStackFindings } from "../../kinds/role/eksctl-hazards.ts";
@@ -8,6 +8,7 @@ import { workloadSpecs } from "../../kinds/shared/workload-specs.ts";
 import { itemsIn } from "../../model/config-items.ts";
 import type { ClusterConfig } from "../../model/config.ts";
 import type { Goal, GoalSet, ReconcileOptions } from "../../model/goal.ts";
+import type { Finding } from "../../model/plan.ts";
 import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { listedByKey } from "../since/by-key.ts";
 import type { DeclaredEdits } from "../since/difference.ts";
@@ -39,7 +40,12 @@ export function declaredGoals(
   goals.push(...mode.declare(file, goals));
   return {
     goals: withSuccessors(goals, goals, file),
-    findings: [...config.findings, ...file.specs.findings, ...nodes.findings],
+    findings: [
+      ...config.findings,
+      ...deletionFindings(file.cluster),
+      ...file.specs.findings,
+      ...nodes.findings,
+    ],
     survey(now) {
       const findings = agentFindings(file, now);
       if (edited) {
@@ -61,6 +67,14 @@ export function declaredGoals(
       };
     },
   };
+}
+
+function deletionFindings({ status }: LiveCluster): Finding[] {
+  if (status !== "DELETING") return [];
+  const message =
+    "The cluster is being deleted, and its entries, associations and ServiceAccounts go with it.";
+  const fix = "Take it out of the files. Its IAM roles and their stacks stay until you delete them.";
+  return [{ code: "cluster-not-active", severity: "warning", message, fix }];
 }
 
 function removedSince(
