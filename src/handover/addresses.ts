@@ -34,8 +34,8 @@ function escaped(character: string): string {
 
 function keyText(key: InstanceKey): string {
   if (typeof key === "number") return String(key);
-  // Doubling the sign keeps `${` and `%{` from starting a template.
-  return `"${key.replace(/["\\\p{C}\p{Zl}\p{Zp}]/gu, escaped).replace(/([$%])\{/g, "$1$1{")}"`;
+  // Doubling the sign keeps `${` and `%{` from starting a template. A CI runner would act on `##[`.
+  return `"${key.replace(/["\\\p{C}\p{Zl}\p{Zp}]|(?<=#)#/gu, escaped).replace(/([$%])\{/g, "$1$1{")}"`;
 }
 
 export function callText({ block, key }: AddressPart): string {
