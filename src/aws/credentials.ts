@@ -17,7 +17,7 @@ export interface CredentialSource {
   /** For messages, as in `the profile "staging"`. */
   name: string;
   /** `signal` aborts when nobody waits for the answer any more. */
-  fetch(forceRefresh: boolean, signal: AbortSignal): Promise<Credentials>;
+  fetch: (forceRefresh: boolean, signal: AbortSignal) => Promise<Credentials>;
   /** How long `fetch` may take. */
   limitMs: number;
 }

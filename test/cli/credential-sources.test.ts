@@ -127,7 +127,8 @@ describe("on a runner that has a role of its own", () => {
     expect((await report).errors).toMatchObject([
       { message: expect.stringContaining('profile "staging" (credential_process)') },
     ]);
-    expect([hung.killed, other.killed, bed.sandbox.calls]).toEqual([true, false, []]);
+    await expect.poll(() => hung.killed).toBe(true);
+    expect([other.killed, bed.sandbox.calls]).toEqual([false, []]);
   });
 
   it.each([
