@@ -1,6 +1,12 @@
 import { trustsProvider } from "../iam/trust.ts";
 import { entryIndex } from "../kinds/access-entry/live.ts";
-import { addonFact, knownIrsaAccounts, type LiveAddon, liveAddons } from "../kinds/addon/live.ts";
+import {
+  addonFact,
+  isAccountOf,
+  knownIrsaAccounts,
+  type LiveAddon,
+  liveAddons,
+} from "../kinds/addon/live.ts";
 import { associationFact, type LiveAssociation, liveAssociations } from "../kinds/association/live.ts";
 import { awsAuthFact, rowsOf } from "../kinds/aws-auth/live.ts";
 import { clusterFact } from "../kinds/cluster/live.ts";
@@ -126,9 +132,16 @@ function liveUses(role: LiveRole, snapshot: Snapshot): RoleUse[] {
   ).flat();
   const provider = snapshot.get(clusterFact).providerArn ?? "";
   if (!role.trust.some((statement) => trustsProvider(statement, provider))) return uses;
-  const addons = usesOf({ addons: liveAddons(snapshot) });
-  // EKS annotates an add-on's ServiceAccounts, so they count as the add-on's use.
-  return [...uses, ...(addons.length > 0 ? addons : usesOf({ annotated: liveServiceAccounts(snapshot) }))];
+  const addons = liveAddons(snapshot).filter(({ irsaRoleArn }) => irsaRoleArn && isIt(irsaRoleArn));
+  const annotated = addons.length > 0 ? accountsBeside(addons, snapshot) : liveServiceAccounts(snapshot);
+  return [...uses, ...usesOf({ addons, annotated })];
+}
+
+/** EKS annotates an add-on's own ServiceAccounts, so those count as the add-on's use. */
+function accountsBeside(addons: LiveAddon[], snapshot: Snapshot): LiveServiceAccount[] {
+  const accounts = attemptOptional(() => liveServiceAccounts(snapshot));
+  if (accounts instanceof Unreadable) return [];
+  return accounts.filter(({ key }) => !addons.some((addon) => isAccountOf(addon, key, snapshot)));
 }
 
 /** The object that names the role once an effect has taken place, if it does. */

@@ -20,6 +20,9 @@ export class ParseError extends Error {
   }
 }
 
+/** Of one code. */
+const MAX_WARNINGS = 1000;
+
 export class Problems {
   readonly errors: RunError[] = [];
   readonly findings: Finding[] = [];
@@ -29,6 +32,7 @@ export class Problems {
   errorCount = 0;
   // An alias repeats its anchor's faults.
   readonly #seen = new Set<string>();
+  readonly #warnings = new Map<ConfigCode, number>();
 
   error(code: ConfigCode, at: Position, message: string): void {
     this.errorCount += 1;
@@ -36,8 +40,11 @@ export class Problems {
   }
 
   warn(code: ConfigCode, at: Position, message: string, severity: "warning" | "info" = "warning"): void {
-    if (!this.#isNew(at, message)) return;
-    this.findings.push({ code, severity, message: `${showPosition(at)}: ${message}`, ...at });
+    const count = (this.#warnings.get(code) ?? 0) + 1;
+    if (count > MAX_WARNINGS || !this.#isNew(at, message)) return;
+    this.#warnings.set(code, count);
+    const more = count === MAX_WARNINGS ? " Any more of this kind are not listed." : "";
+    this.findings.push({ code, severity, message: `${showPosition(at)}: ${message}${more}`, ...at });
   }
 
   #isNew(at: Position, message: string): boolean {

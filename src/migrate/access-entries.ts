@@ -61,7 +61,7 @@ import {
   extraNodeGroups,
   type RowObstacle,
   translateRow,
-} from "./translate-row.ts";
+} from "../access/translate-row.ts";
 import { widerEntries, widerEntryFindings } from "./wider-entry.ts";
 
 interface MigrationOptions extends ReconcileOptions {

@@ -33,7 +33,7 @@ import type { AgentSettings } from "../kinds/workload/agent.ts";
 import { fargateProfilesCovering } from "../kinds/workload/live.ts";
 import { isExcluded, isSelected, type Selection } from "../planner/selection.ts";
 import { isIrsaRoleOf } from "./irsa-marks.ts";
-import { podObstacle } from "./pod-checks.ts";
+import { podObstacle } from "../kinds/workload/pod-checks.ts";
 import { interruptedMigrations } from "./interrupted.ts";
 
 /** A ServiceAccount that uses IRSA, or that has begun to leave it. */

@@ -9,7 +9,7 @@ import { expectedWorld } from "../planner/guards/context.ts";
 import { gapFix, gapText, lockedOutName } from "../planner/guards/api-gap-text.ts";
 import { plannedEffects, planSteps } from "../planner/plan-steps.ts";
 import { entriesMigration } from "./access-entries.ts";
-import { type RowObstacle, translateRow } from "./translate-row.ts";
+import { type RowObstacle, translateRow } from "../access/translate-row.ts";
 
 /** What a migration would do with one subject. Without a reason, it moves. */
 export interface Forecast {

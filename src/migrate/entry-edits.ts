@@ -13,7 +13,7 @@ import {
 import { customUsername } from "../kinds/access-entry/state.ts";
 import { awsAuthFact, effectiveRows } from "../kinds/aws-auth/live.ts";
 import { clusterFact, computeUsing } from "../kinds/cluster/live.ts";
-import { type Entry, translateRow } from "./translate-row.ts";
+import { type Entry, translateRow } from "../access/translate-row.ts";
 
 /** The entries of node groups and Fargate profiles are EKS's to keep, so they stay out of the file. */
 export function entryEdits(snapshot: Snapshot): ConfigEdit[] {

@@ -30,7 +30,7 @@ import {
 import { podIdentityEdits } from "./config-edits.ts";
 import { declaredIrsa } from "../model/declared-roles.ts";
 import { marksOfIrsa } from "./irsa-marks.ts";
-import { staticKeyFindings } from "./pod-checks.ts";
+import { staticKeyFindings } from "../kinds/workload/pod-checks.ts";
 import { trustGoals, unlessIrsaIsNeeded } from "./role-trust.ts";
 
 export interface PodIdentityMigration {

@@ -20,7 +20,7 @@ import type { Blocked, Finding } from "../model/plan.ts";
 import { mapTogether, type Snapshot } from "../model/snapshot.ts";
 import type { Candidate } from "./candidates.ts";
 import type { PodIdentityMigration } from "./pod-identity.ts";
-import { unprovenFindings } from "./pod-checks.ts";
+import { unprovenFindings } from "../kinds/workload/pod-checks.ts";
 
 export interface TrustGoals {
   /** The id of the goal after which the role can be given to pods. */

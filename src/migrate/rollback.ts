@@ -55,10 +55,19 @@ export function podIdentityRollback(migration: PodIdentityMigration, snapshot: S
     findings: [
       ...withSiblings.filter(({ obstacle }) => obstacle).map(skipped),
       ...(migration.writeConfig ? [] : stillDeclared(moving, migration)),
+      ...(moving.length > 0 ? [POD_TRUST_NOTICE] : []),
     ],
     edits: (now) => irsaEdits(migration, now),
   };
 }
+
+const POD_TRUST_NOTICE: Finding = {
+  code: "pod-trust-stays",
+  severity: "info",
+  message:
+    "The roles go on trusting pod identity, as that statement may be older than the migration, or serve other associations.",
+  fix: "Where no association uses a role any more, take the statement out of its trust, or of its stack's template.",
+};
 
 const NEVER_IRSA = "nothing shows that it came from there. Name it with --include to move it all the same";
 

@@ -123,6 +123,8 @@ export interface ReconcileOptions {
   owner: string;
   claim: boolean;
   prune: boolean;
+  /** Why the files cannot be taken to declare all that they should, as a clause. No prune runs then. */
+  pruneObstacle?: string;
   /** Set by `--exclusive`: whether a prune may take the object at an address though it has no mark. */
   takesUnmarked?: (address: Address) => boolean;
   /** The run fails on what is `unmanaged`, so that is looked for in both forms of each section. */

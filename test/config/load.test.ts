@@ -227,6 +227,14 @@ describe("files that cannot be read", () => {
     });
   });
 
+  it("lists the first thousand warnings of a kind, and those of other kinds", () => {
+    const keys = Array.from({ length: 1200 }, (_, index) => `unknown${index}: 1\n`).join("");
+    const { findings } = configOf(`${HEAD}${keys}IAM: {}\n`);
+    const ignored = findings.filter(({ code }) => code === "ignored-field");
+    expect([ignored.length, findings.length]).toEqual([1000, 1001]);
+    expect(ignored.at(-1)?.message).toContain("not listed");
+  });
+
   it("lists the first thousand errors and counts the rest", () => {
     const errors = errorsOf(`${HEAD}iamIdentityMappings:\n${"- account: 1\n".repeat(1200)}`);
     expect(errors).toHaveLength(1001);

@@ -83,6 +83,41 @@ describe("what a migration makes", () => {
     expect(bed.prod.association("shop/other")?.tags).toEqual({ "idrecon/migrated-from": "irsa" });
   });
 
+  test("follows the row that the file still declares, so a demotion takes effect", async () => {
+    const bed = await startBed();
+    const [ours, theirs] = [bed.scene.addRole("ours"), bed.scene.addRole("theirs")];
+    const rows = (groups: string[], arns = [ours, theirs]): ConfigSpec => ({
+      mappings: arns.map((arn) => ({ arn, username: "{{SessionName}}", groups })),
+    });
+    await apply(bed, rows(MASTERS, [ours]));
+    mapRole(bed, theirs, MASTERS);
+    await carryOut(
+      bed,
+      {},
+      entriesJob({ targetAuthenticationMode: "API_AND_CONFIG_MAP", usernamePrefix: "team" }),
+    );
+    expect((await apply(bed, rows(MASTERS, [ours]))).writes).toEqual([]);
+
+    await expect(apply(bed, rows(["system:monitoring"], [ours]))).rejects.toThrow("entry-overrides");
+    await apply(bed, rows(["view"]), { include: ["aws-auth/*"] });
+    expect(bed.prod.entry(ours)).toMatchObject({ username: "team:{{SessionName}}", groups: ["view"] });
+    expect([ours, theirs].map((arn) => bed.prod.access(arn).admin)).toEqual([false, true]);
+    expect((await apply(bed, rows(["view"]), PRUNE)).writes).toEqual([]);
+  });
+
+  test.each(["stack", "iam"] as const)(
+    "goes with the association's section alone (--roles %s)",
+    async (roles) => {
+      const bed = await startBed();
+      await apply(bed, { serviceAccounts: [irsa("shop/cart")] }, { roles });
+      await carryOut(bed, {}, toPods(true));
+      const role = bed.prod.association("shop/cart")?.roleArn ?? "";
+      expect(bed.scene.role(role)).toBeDefined();
+      await apply(bed, { associations: [] }, { ...PRUNE, roles });
+      expect(bed.scene.role(role)).toBeUndefined();
+    },
+  );
+
   test("has the mark of what it replaces, whoever runs it, also where only the role has one", async () => {
     const bed = await startBed();
     const people = bed.scene.addRole("people");

@@ -43,9 +43,11 @@ const text = (value: unknown): string => (typeof value === "string" ? value : ""
 
 function onRole(action: string, name: string, roles: Roles): Request {
   const { arn = `arn:aws:iam::${ACCOUNT}:role/${name}`, tags = {} } = roles.get(name) ?? {};
-  const existing = action === "iam:CreateRole" ? [] : Object.entries(tags);
-  const context = Object.fromEntries(existing.map(([key, value]) => [`aws:ResourceTag/${key}`, value]));
-  return { action, resource: arn, context };
+  return { action, resource: arn, context: tagContext(action === "iam:CreateRole" ? {} : tags) };
+}
+
+function tagContext(tags: Tags): Tags {
+  return Object.fromEntries(Object.entries(tags).map(([key, value]) => [`aws:ResourceTag/${key}`, value]));
 }
 
 function eksResource({ operation, params, region }: Call): string {
@@ -88,12 +90,12 @@ function passedRoles({ params, service, alsoNeeds }: Call): Request[] {
   });
 }
 
-function requestsOf(call: Call, roles: Roles): Request[] {
+function requestsOf(call: Call, roles: Roles, entryTags: Tags = {}): Request[] {
   const { action, service, params, operation } = call;
   const resourceOf = { eks: eksResource, cloudformation: stackResource }[service as string] ?? iamResource;
   const own = params.RoleName
     ? onRole(action, text(params.RoleName), roles)
-    : { action, resource: resourceOf(call) };
+    : { action, resource: resourceOf(call), context: tagContext(entryTags) };
   // Creating with tags takes the right to tag.
   const tagging = service === "eks" ? "eks:TagResource" : action.replace("Create", "Tag");
   const tags = operation.startsWith("Create") && service !== "cloudformation" && (params.tags ?? params.Tags);
@@ -157,7 +159,7 @@ export async function judge(
   const roles = new Map([...rolesWithStacks(bed), ...before]);
   const toAws = run.calls.filter(({ service }) => service !== "kubernetes" && service !== "sts");
   const requests = [
-    ...toAws.flatMap((call) => requestsOf(call, roles)),
+    ...toAws.flatMap((call) => requestsOf(call, roles, bed.prod.entry(text(call.params.principalArn))?.tags)),
     ...requestsOfStacks(bed, run, before, roles),
   ];
   const refused = [

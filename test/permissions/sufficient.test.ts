@@ -260,6 +260,16 @@ describe("the printed permissions allow", () => {
     await within("migrate-access-entries", spec);
   });
 
+  test("keeping a migrated entry in step with its row", async () => {
+    const rows = (...groups: string[]): ConfigSpec => ({
+      mappings: [{ arn: roleArn("admins"), username: "root", groups }],
+    });
+    await bed.expectApplied(rows("system:masters"));
+    await within("migrate-access-entries", {});
+    await within("apply", rows("view"));
+    expect(bed.prod.access(roleArn("admins")).admin).toBe(false);
+  });
+
   test("the last step of each migration", async () => {
     await bed.expectApplied({ serviceAccounts: [irsa("shop/orders")], mappings: EDITED.mappings });
     await within("migrate-pod-identity", {}, { flags: ["--remove-oidc-provider-trust-relationship"] });

@@ -90,9 +90,11 @@ it("warns of an empty file in a folder, and prunes nothing", async () => {
   bed.write({ accessEntries: [] }, "clusters/a.yaml");
   bed.write("", "clusters/b.yaml");
   bed.write("---\n# Source: chart/c.yaml\n", "clusters/c.yaml");
+  bed.write("Error: no chart of that name\n", "clusters/d.yaml");
   bed.write("resources: []\n", "clusters/kustomization.yaml");
   const run = await bed.expectApplied("clusters", "--prune", "--owner", "default");
   const warnings = run.findings.filter(({ code }) => code === "empty-file");
-  expect(warnings).toMatchObject([{ file: "clusters/b.yaml" }, { file: "clusters/c.yaml" }]);
+  expect(warnings).toMatchObject(["b", "c", "d"].map((name) => ({ file: `clusters/${name}.yaml` })));
+  expect(run.findings.find(({ code }) => code === "undeclared")?.fix).toMatch(/^Mend the files first/);
   expect(bed.prod.entry(roleArn("people"))).toBeDefined();
 });

@@ -169,3 +169,50 @@ describe.each(["stack", "iam"] as const)("with --roles %s, a role that keeps its
     expect(writes).toEqual([]);
   });
 });
+
+describe("a file that moves a workload from IRSA to an association", () => {
+  const onIrsa: ConfigSpec = { serviceAccounts: [irsa("shop/cart")] };
+  const moved: ConfigSpec = { serviceAccounts: [], associations: [association("shop/cart")] };
+  const podOn = ({ prod }: Bed, labels: Record<string, string>, key = "shop/cart"): void => {
+    const [namespace, serviceAccountName] = key.split("/");
+    prod.putObject("nodes", { metadata: { name: "node", labels } });
+    const spec = { serviceAccountName, nodeName: "node", containers: [{ name: "main" }] };
+    prod.putObject("pods", { metadata: { namespace, name: "pod-1" }, spec });
+  };
+
+  it.each<[string, (bed: Bed) => unknown]>([
+    ["the Fargate profile shop", ({ prod }) => prod.addFargateProfile("shop")],
+    ["runs on Fargate", (bed) => podOn(bed, { "eks.amazonaws.com/compute-type": "fargate" })],
+    ["runs on Windows", (bed) => podOn(bed, { "kubernetes.io/os": "windows" })],
+    ["a hybrid node", (bed) => podOn(bed, { "eks.amazonaws.com/compute-type": "hybrid" })],
+  ])("leaves it on IRSA where it would get no credentials: %s", async (cause, arrange) => {
+    const bed = await startBed();
+    await succeeds(apply(bed, onIrsa));
+    const role = assumedRole(bed.scene, bed.prod, "shop/cart")?.arn;
+    arrange(bed);
+    expect((await prune(bed, moved)).problems.join()).toContain(cause);
+    expect(bed.prod.association("shop/cart")).toBeUndefined();
+    expect(assumedRole(bed.scene, bed.prod, "shop/cart")).toMatchObject({ arn: role });
+  });
+
+  it("holds an add-on by its own pods, and not by a profile for its namespace", async () => {
+    const bed = await startBed();
+    bed.prod.addAddon(EBS);
+    await succeeds(apply(bed, { withOIDC: true, addons: [{ name: EBS, attachPolicyARNs: [S3_READ] }] }));
+    bed.prod.addFargateProfile("kube-system");
+    const switched = { addons: [{ name: EBS, useDefaultPodIdentityAssociations: true }] };
+    podOn(bed, { "eks.amazonaws.com/compute-type": "fargate" }, KEY);
+    expect((await apply(bed, switched)).problems.join()).toContain("runs on Fargate");
+    expect(bed.prod.association(KEY)).toBeUndefined();
+    podOn(bed, {}, KEY);
+    await succeeds(apply(bed, switched));
+    expect(bed.prod.association(KEY)).toBeDefined();
+  });
+
+  it("goes ahead beside a Fargate profile for other labels, and says that no pod has tried it", async () => {
+    const bed = await startBed();
+    await succeeds(apply(bed, onIrsa));
+    bed.prod.addFargateProfile("batch", { selectors: [{ namespace: "shop", labels: { run: "batch" } }] });
+    expect(messagesOf(await succeeds(prune(bed, moved)), "pod-identity-unproven")).toContain("shop/cart");
+  });
+});

@@ -143,3 +143,14 @@ it.each(["prod", "green"])("takes nothing from a role that an entry of %s states
   expect(changes.flatMap(({ blocked }) => blocked?.code ?? [])).toContain("role-shared");
   expect(bed.scene.role("web")?.attached).toEqual([S3_READ]);
 });
+
+it("keeps an add-on's role that another ServiceAccount has borrowed, and says so in the plan", async () => {
+  const bed = await startBed();
+  bed.prod.addAddon("aws-ebs-csi-driver");
+  const file = { withOIDC: true, addons: [{ name: "aws-ebs-csi-driver", attachPolicyARNs: [S3_READ] }] };
+  await succeeds(apply(bed, file));
+  const borrowed = bed.prod.addon("aws-ebs-csi-driver")?.roleArn;
+  bed.prod.addServiceAccount("shop/backup", { roleArn: borrowed });
+  const run = await succeeds(runEngine(bed.sandbox, { name: "delete", file }));
+  expect(messagesOf(run, "role-in-use")).toContain("used by service-account/shop/backup.");
+});

@@ -28,12 +28,14 @@ export function applyJob(options: ApplyOptions, input: Omit<FleetDeclaration, "c
   if (options.exclusive && !options.prune)
     throw new Failure("usage", "--exclusive widens a prune, so it needs --prune.");
   const isUnwaived = (address: Address): boolean => !rules || !findWaiver(rules, "unmanaged", address);
-  const prune = Boolean(options.prune) && !whyPruneIsOff(input);
+  const pruneObstacle = whyPruneIsOff(input);
+  const prune = Boolean(options.prune) && !pruneObstacle;
   const reconcileOptions = (config: ClusterConfig): ReconcileOptions => {
     const defaults = optionsFor(config, options);
     return {
       ...defaults,
       prune,
+      pruneObstacle,
       takesUnmarked: prune && options.exclusive ? isUnwaived : undefined,
       failsOnUnmanaged: failsOnUnmanaged(options.failOn),
       claim: options.claim ?? defaults.claim,

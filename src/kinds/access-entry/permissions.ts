@@ -7,16 +7,18 @@ import {
   type KindRights,
   manages,
   type PermissionsRun,
-  removesMigrated,
+  rightsOverMigrated,
   type Rights,
   SETTLE_STACK,
 } from "../shared/rights.ts";
 import { allow, type Statement } from "../shared/statement.ts";
 
+const UPDATE_ENTRY = ["eks:UpdateAccessEntry", "eks:AssociateAccessPolicy", "eks:DisassociateAccessPolicy"];
+
 export function entryPermissions(run: PermissionsRun): KindRights {
   const { accessEntries } = run.config;
   if (!dealsWith(run, "access-entry", manages(run, accessEntries)))
-    return removesMigrated(run, "aws-auth", entryDeletion(run));
+    return rightsOverMigrated(run, "aws-auth", entryDeletion(run), entryUpdate(run));
   const nodeEntries = (accessEntries ?? []).filter(({ type = STANDARD }) => type !== STANDARD);
   const nodeRoles = nodeEntries.flatMap(({ principalArn }) => underAnyPath(principalArn));
   return {
@@ -28,14 +30,7 @@ export function entryPermissions(run: PermissionsRun): KindRights {
 
 export function entryWrites(run: PermissionsRun): Rights[] {
   const { arns } = run;
-  const actions = [
-    "eks:CreateAccessEntry",
-    "eks:UpdateAccessEntry",
-    "eks:AssociateAccessPolicy",
-    "eks:DisassociateAccessPolicy",
-    "eks:TagResource",
-    "eks:UntagResource",
-  ];
+  const actions = ["eks:CreateAccessEntry", ...UPDATE_ENTRY, "eks:TagResource", "eks:UntagResource"];
   return [
     { caller: allow("WriteEntries", actions, [arns.cluster, arns.inCluster("access-entry")]) },
     entryRemoval(run),
@@ -46,6 +41,10 @@ export function entryWrites(run: PermissionsRun): Rights[] {
 function entryRemoval(run: PermissionsRun): Rights {
   const ofStacks = allow("DeleteEntryStacks", [...DELETE_STACK, ...SETTLE_STACK], [run.arns.entryStacks]);
   return { caller: [...entryDeletion(run), ...ofStacks], stacks: entryDeletion(run) };
+}
+
+function entryUpdate({ arns }: PermissionsRun): Statement[] {
+  return allow("UpdateEntries", UPDATE_ENTRY, [arns.inCluster("access-entry")]);
 }
 
 function entryDeletion({ arns }: PermissionsRun): Statement[] {

@@ -6,6 +6,8 @@ import { DECLARED, type Kind, none } from "../kind.ts";
 import { roleGoal } from "../role/diff.ts";
 import { roleAddress } from "../role/spec.ts";
 import { rolesOfAddon } from "../shared/workload-specs.ts";
+import type { AgentSettings } from "../workload/agent.ts";
+import { unlessItStrands } from "../workload/readiness.ts";
 import { agentGoal } from "./agent.ts";
 import { addonGoal, addonRemovalGoal } from "./diff.ts";
 import { draftAddons } from "./export.ts";
@@ -18,7 +20,7 @@ export const addonKind: Kind = {
     return [
       ...(agent ? [agentGoal(agent, ownerMark(optionsAt(file, agent.at)))] : []),
       ...file.specs.addons.flatMap((plan) =>
-        addonGoals(plan, optionsAt(file, addressOf("addon", plan.spec.name))),
+        addonGoals(plan, optionsAt(file, addressOf("addon", plan.spec.name)), agent),
       ),
     ];
   },
@@ -29,7 +31,7 @@ export const addonKind: Kind = {
 };
 
 /** The add-on and its roles, which are blocked along with it. */
-function addonGoals(plan: AddonPlan, options: ReconcileOptions): Goal[] {
+function addonGoals(plan: AddonPlan, options: ReconcileOptions, agent: AgentSettings | undefined): Goal[] {
   const { spec, verdict, kept } = plan;
   const roles = rolesOfAddon(plan);
   const aliases = [
@@ -42,7 +44,7 @@ function addonGoals(plan: AddonPlan, options: ReconcileOptions): Goal[] {
   }
   const associations = spec.associations && [...spec.associations, ...kept];
   return [
-    { ...addonGoal({ ...spec, associations }), aliases },
+    { ...unlessItStrands(addonGoal({ ...spec, associations }), agent), aliases },
     ...roles.map((role) => roleGoal(role, options)),
   ];
 }

@@ -1,7 +1,7 @@
 import type { WorkloadKey } from "../../model/address.ts";
 import type { InstallOptions } from "../../model/config.ts";
 import { type StringMap, sortedSet } from "../../model/json.ts";
-import { defineFact, type Fact, mapTogether, type Snapshot } from "../../model/snapshot.ts";
+import { attemptOr, defineFact, type Fact, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 
 export interface AddonAssociation {
   key: WorkloadKey;
@@ -86,6 +86,12 @@ export function knownIrsaAccounts(
 export function mayBelongTo(live: LiveAddon, key: WorkloadKey): boolean {
   const namespace = live.namespace ?? KNOWN_ACCOUNTS.get(live.name)?.namespace;
   return namespace === undefined || key.startsWith(`${namespace}/`);
+}
+
+/** Whether a ServiceAccount that carries the add-on's IRSA role got it from the add-on. */
+export function isAccountOf(live: LiveAddon, key: WorkloadKey, snapshot: Snapshot): boolean {
+  const known: string[] = attemptOr(() => knownIrsaAccounts(live.name, live, snapshot), []);
+  return known.length > 0 ? known.includes(key) : mayBelongTo(live, key);
 }
 
 export type AddonWrite = { addon: string } & (

@@ -7,6 +7,7 @@ import {
   dealsWith,
   EKS_SERVICE,
   type KindRights,
+  LIST_NODES,
   LIST_PODS,
   NO_RIGHTS,
   passRoles,
@@ -35,7 +36,7 @@ export function addonPermissions(run: PermissionsRun): KindRights {
   };
   // An add-on's associations are written with its caller's rights.
   return {
-    read: [workloadReads(run), reads, LIST_PODS],
+    read: [workloadReads(run), reads, LIST_PODS, LIST_NODES],
     apply: [associationWrites(run, true), addonWrites(run), ...install],
     delete: [associationRemoval(run), addonWrites(run)],
   };

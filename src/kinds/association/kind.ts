@@ -1,6 +1,6 @@
 import { addressOf, type WorkloadKey } from "../../model/address.ts";
 import { samePrincipal } from "../../model/arn.ts";
-import { AGENT } from "../../model/config-parts.ts";
+import { AGENT, listedAgent } from "../../model/config-parts.ts";
 import { fixedGoal, type Goal, unchanged } from "../../model/goal.ts";
 import { mayPrune } from "../../model/managers.ts";
 import { isMigratedBy, optionsAt, OWNER_MARK } from "../../model/ownership.ts";
@@ -18,18 +18,15 @@ import {
   watches,
 } from "../shared/leftovers.ts";
 import { onlyIfMigrated } from "../shared/migrated.ts";
-import { associationGoal, associationRemovalGoal } from "./diff.ts";
+import { unlessItStrands } from "../workload/readiness.ts";
+import { associationGoal, associationRemovalGoal, type AssociationSpec } from "./diff.ts";
 import { draftAssociations } from "./export.ts";
 import { associationFact, associationIndexFact, liveAssociations } from "./live.ts";
 import { associationPermissions } from "./permissions.ts";
 
 export const associationKind: Kind = {
   declare: (file) => [
-    ...[...file.specs.associations.values()].map((spec) =>
-      associationGoal(spec, optionsAt(file, addressOf("pod-identity", spec.key)), [
-        addressOf("addon", AGENT),
-      ]),
-    ),
+    ...[...file.specs.associations.values()].map((spec) => declaredGoal(spec, file)),
     ...[...file.specs.ownedByAddons].map(([key, addon]) =>
       fixedGoal(addressOf("pod-identity", key), unchanged(`belongs to the add-on ${addon}`)),
     ),
@@ -48,6 +45,15 @@ export const associationKind: Kind = {
   export: draftAssociations,
   permissions: associationPermissions,
 };
+
+function declaredGoal(spec: AssociationSpec, file: Declaration): Goal {
+  const { config, specs } = file;
+  const options = optionsAt(file, addressOf("pod-identity", spec.key));
+  const goal = associationGoal(spec, options, [addressOf("addon", AGENT)]);
+  // A run that has no other need of Kubernetes does not reach it for this.
+  const readsAccounts = config.serviceAccounts !== undefined || specs.accounts.has(spec.key);
+  return readsAccounts ? unlessItStrands(goal, listedAgent(config)) : goal;
+}
 
 function removalGoals({ specs, options }: Declaration): Goal[] {
   const removal = (key: WorkloadKey): Goal => associationRemovalGoal(key, DECLARED, options);

@@ -4,21 +4,24 @@ import {
   coreRule,
   dealsWith,
   type KindRights,
+  LIST_NODES,
   LIST_PODS,
   manages,
   nodeGroupReads,
   passRoles,
   type PermissionsRun,
-  removesMigrated,
+  rightsOverMigrated,
   type Rights,
   workloadReads,
 } from "../shared/rights.ts";
 import { allow, when } from "../shared/statement.ts";
 
 export function associationPermissions(run: PermissionsRun): KindRights {
-  const { associations } = run.config;
+  const { associations, serviceAccounts } = run.config;
   if (!dealsWith(run, "pod-identity", manages(run, associations)))
-    return removesMigrated(run, "irsa", associationRemoval(run).caller ?? []);
+    return rightsOverMigrated(run, "irsa", associationRemoval(run).caller ?? []);
+  const readsAccounts =
+    serviceAccounts !== undefined || (associations ?? []).some((item) => item.createServiceAccount);
   const roles = passedRoles(
     (associations ?? []).map(({ role }) => role),
     run,
@@ -29,6 +32,7 @@ export function associationPermissions(run: PermissionsRun): KindRights {
       workloadReads(run),
       { caller: nodeGroupReads(run), rules: [coreRule(["get", "list"], "serviceaccounts")] },
       LIST_PODS,
+      ...when(readsAccounts, LIST_NODES),
     ],
     apply: [associationWrites(run, run.prune), { caller: passRoles("PassRolesToPods", roles, PODS_SERVICE) }],
     delete: [associationRemoval(run)],

@@ -1,3 +1,4 @@
+import { admitsIrsa, trustsPods } from "../../iam/trust.ts";
 import type { ClusterConfig } from "../../model/config.ts";
 import type { ReconcileOptions } from "../../model/goal.ts";
 import { OWNER_MARK } from "../../model/ownership.ts";
@@ -15,7 +16,7 @@ export interface MarkedRole {
   identity: RoleIdentity;
   /** Undefined while its stack has made no role. */
   arn?: string;
-  /** Its stack has the pod identity tag. */
+  /** Its stack has the pod identity tag. With no stack, pod identity has replaced IRSA in its trust. */
   servesPods?: boolean;
   locate: (snapshot: Snapshot) => RoleHolder | undefined;
 }
@@ -88,6 +89,8 @@ export function markedAmong(roles: LiveRole[], options: ReconcileOptions, snapsh
       const isHeld = role && identityOfDirectRole(role.tags, cluster);
       return isHeld && role.tags[OWNER_MARK] === options.owner ? { type: "direct", role } : undefined;
     };
-    return [{ identity, arn: listed.arn, locate }];
+    const { arn, trust } = listed;
+    const servesPods = trust.some(trustsPods) && !admitsIrsa(trust, cluster.providerArn ?? "", identity.key);
+    return [{ identity, arn, servesPods, locate }];
   });
 }

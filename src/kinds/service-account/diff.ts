@@ -12,12 +12,13 @@ import {
 import type { StringMap } from "../../model/json.ts";
 import { claimFindings } from "../../model/managers.ts";
 import { claimMark, otherManager, OWNER_MARK, ownerMark } from "../../model/ownership.ts";
-import type { Snapshot } from "../../model/snapshot.ts";
+import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { associationFact } from "../association/live.ts";
 import { type ResolvedRole, resolveRole, roleField, roleRef } from "../role/resolve.ts";
 import { roleNeeds, type RoleSource } from "../role/spec.ts";
 import { inTerminatingNamespace } from "../namespace/diff.ts";
 import { beingDeleted } from "../shared/deletion.ts";
+import { unprovenFindings } from "../workload/pod-checks.ts";
 import { bindingOf, type IrsaSpec, restartFindings } from "./binding.ts";
 import {
   annotatedRole,
@@ -68,7 +69,7 @@ function diffServiceAccount(
   const binding = spec.irsa && bindingOf(spec.key, spec.irsa, options, snapshot);
   const live = snapshot.get(serviceAccountFact, spec.key);
   if (live && spec.supersededBy && hasSupersededRole(live, spec.supersededBy, options, snapshot)) {
-    return removeSupersededRole(live, options);
+    return removeSupersededRole(live, options, snapshot);
   }
 
   const decision = live ? patch(spec, live, binding?.role, options) : create(spec, binding?.role, options);
@@ -108,9 +109,14 @@ export function hasSupersededRole(
   return !samePrincipal(annotated, resolveRole(associationRole, snapshot).arn);
 }
 
-export function removeSupersededRole(live: LiveServiceAccount, options: ReconcileOptions): Decision {
+export function removeSupersededRole(
+  live: LiveServiceAccount,
+  options: ReconcileOptions,
+  snapshot: Snapshot,
+): Decision {
   const decision = withoutRole(live, "now gets its role from an association", options);
-  return { ...decision, needs: [addressOf("pod-identity", live.key)] };
+  const findings = attemptOr(() => unprovenFindings(live.key, snapshot), []);
+  return { ...decision, findings, needs: [addressOf("pod-identity", live.key)] };
 }
 
 /** Gives the annotation alone. With `marks`, one that has no owner becomes ours, as after any patch. */

@@ -3,7 +3,7 @@ import { samePrincipal } from "../../model/arn.ts";
 import { type Goal, type ReconcileOptions, unchanged } from "../../model/goal.ts";
 import { isMigratedBy, optionsAt, OWNER_MARK } from "../../model/ownership.ts";
 import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
-import { knownIrsaAccounts, liveAddons, mayBelongTo } from "../addon/live.ts";
+import { isAccountOf, liveAddons } from "../addon/live.ts";
 import { associationFact } from "../association/live.ts";
 import { DECLARED, type Kind } from "../kind.ts";
 import type { RoleSource } from "../role/spec.ts";
@@ -76,11 +76,10 @@ function unmanagedAccounts({ specs }: ScanContext, snapshot: Snapshot): Unmanage
   );
   const addons = annotated.length > 0 ? attemptOr(() => liveAddons(snapshot), []) : [];
   const belongsToAddon = (live: LiveServiceAccount): boolean =>
-    addons.some((addon) => {
-      if (!samePrincipal(addon.irsaRoleArn, annotatedRole(live))) return false;
-      const known: string[] = attemptOr(() => knownIrsaAccounts(addon.name, addon, snapshot), []);
-      return known.length > 0 ? known.includes(live.key) : mayBelongTo(addon, live.key);
-    });
+    addons.some(
+      (addon) =>
+        samePrincipal(addon.irsaRoleArn, annotatedRole(live)) && isAccountOf(addon, live.key, snapshot),
+    );
   return annotated
     .filter((live) => !belongsToAddon(live))
     .map((live) => ({
@@ -123,7 +122,7 @@ function supersededRoleGoal(key: string, role: RoleSource, options: ReconcileOpt
     decide(snapshot) {
       const live = snapshot.get(serviceAccountFact, key);
       return live && hasSupersededRole(live, role, options, snapshot)
-        ? removeSupersededRole(live, options)
+        ? removeSupersededRole(live, options, snapshot)
         : unchanged("matches");
     },
   };

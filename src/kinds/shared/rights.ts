@@ -50,15 +50,26 @@ export function manages({ prune }: PermissionsRun, section: unknown[] | undefine
   return section !== undefined && (prune || section.length > 0);
 }
 
-/** A file that declares the earlier form of an object also removes what a migration made of it. */
-export function removesMigrated(run: PermissionsRun, from: EarlierForm, removal: Statement[]): KindRights {
+/** A file that declares the earlier form of an object also updates and removes what a migration made of it. */
+export function rightsOverMigrated(
+  run: PermissionsRun,
+  from: EarlierForm,
+  removal: Statement[],
+  update: Statement[] = [],
+): KindRights {
   const earlier = from === "irsa" ? run.config.serviceAccounts : run.config.mappings;
   if (run.kinds || !manages(run, earlier)) return NO_RIGHTS;
   const marks = { [`aws:ResourceTag/${OWNER_MARK}`]: run.owner, [`aws:ResourceTag/${MIGRATED_MARK}`]: from };
-  const caller = removal.flatMap(({ Sid, Action, Resource }) =>
-    allow(`${Sid}ThatWereMigrated`, Action, Resource, marks),
-  );
-  return { read: [], apply: when(run.prune, { caller }), delete: [{ caller }] };
+  const limited = (statements: Statement[]): Rights => ({
+    caller: statements.flatMap(({ Sid, Action, Resource }) =>
+      allow(`${Sid}ThatWereMigrated`, Action, Resource, marks),
+    ),
+  });
+  return {
+    read: [],
+    apply: [limited(update), ...when(run.prune, limited(removal))],
+    delete: [limited(removal)],
+  };
 }
 
 export function coreRule(verbs: string[], resource: string, resourceNames?: string[]): RbacRule {
@@ -67,6 +78,9 @@ export function coreRule(verbs: string[], resource: string, resourceNames?: stri
 
 /** To say which running pods a change reaches. */
 export const LIST_PODS: Rights = { rules: [coreRule(["list"], "pods")] };
+
+/** To tell whether pod identity works where a workload that leaves IRSA runs. */
+export const LIST_NODES: Rights = { rules: [coreRule(["list"], "nodes")] };
 
 export function passRoles(sid: string, roles: string[], service: string | string[]): Statement[] {
   return allow(sid, ["iam:PassRole"], roles, { "iam:PassedToService": service });

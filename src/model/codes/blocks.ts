@@ -30,6 +30,8 @@ export const FIRM_BLOCKS = {
   dependency:
     "The change needs another that is blocked or left out, or removes access whose replacement is not live yet. Unblock or include that one.",
   "dynamic-reference": "A template would hold `{{resolve:`, which CloudFormation fills in.",
+  "entry-overrides":
+    "A migrated entry gives more than the row that the file declares, and cannot follow that row. Declare the entry.",
   "migrated-role-renamed":
     "An IRSA role that has moved to pod identity would be renamed. Move the entry to `iam.podIdentityAssociations` first.",
   "missing-addon": "An add-on that needs an identity is not installed.",
@@ -39,6 +41,8 @@ export const FIRM_BLOCKS = {
   "missing-principal": "An entry's role or user, or a permission set's role, does not exist.",
   "mode-backwards": "EKS cannot go back to the mode in the file. State the live mode.",
   "namespace-terminating": "The namespace is being deleted.",
+  "needs-irsa":
+    "A new association would take a workload from IRSA where pod identity cannot work: on Fargate, on Windows, or on a node with no agent.",
   "needs-stack":
     "A policy that has to be written straight to IAM uses a function that only CloudFormation can work out.",
   "no-issuer": "The cluster has no OIDC issuer. Use pod identity.",

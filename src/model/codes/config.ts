@@ -40,7 +40,8 @@ export const FILE_ERRORS = {
 
 export const FILE_WARNINGS = {
   "doubtful-value": "AWS is likely to refuse a value, or it exceeds a default quota.",
-  "empty-file": "A file in a folder is empty, as a failed render leaves it. It turns `--prune` off.",
+  "empty-file":
+    "A file in a folder is empty or holds an error message, as a failed render leaves it. It turns `--prune` off.",
   "ignored-field": "A field has no effect where it stands.",
   "key-case": "A key is in the wrong letter case: idrecon reads it, eksctl drops its value.",
   "merged-scopes": "An access entry lists one access policy twice, and the scopes were joined.",

@@ -5,6 +5,7 @@ export const MIGRATION_FINDINGS = {
   "helm-managed": "Helm may put the IRSA annotation back.",
   "irsa-stays": "An add-on keeps IRSA, because one of its ServiceAccounts still needs it.",
   "migration-skipped": "A ServiceAccount, add-on or row cannot move, for the reason given.",
+  "pod-trust-stays": "A rollback leaves the statement for pod identity in each role's trust.",
   "pod-identity-unproven":
     "IRSA goes, and no running pod shows that pod identity works. Try it from a pod, or use `--exclude`.",
   "session-tags":

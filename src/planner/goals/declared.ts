@@ -12,6 +12,7 @@ import type { Finding } from "../../model/plan.ts";
 import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { listedByKey } from "../since/by-key.ts";
 import type { DeclaredEdits } from "../since/difference.ts";
+import { migratedEntryGoals } from "./migrated-entries.ts";
 import { nodeAccess } from "./node-access.ts";
 import { permissionSetGoals } from "./permission-sets.ts";
 import { withRepairs } from "./repairs.ts";
@@ -39,7 +40,7 @@ export function declaredGoals(
   goals.push(...permissionSetGoals(file, goals, snapshot));
   goals.push(...mode.declare(file, goals));
   return {
-    goals: withSuccessors(goals, goals, file),
+    goals: [...withSuccessors(goals, goals, file), ...migratedEntryGoals(file)],
     findings: [
       ...config.findings,
       ...deletionFindings(file.cluster),

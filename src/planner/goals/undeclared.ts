@@ -47,7 +47,7 @@ function runScan(scan: Scan, context: ScanContext, snapshot: Snapshot): GoalSet 
   const servesNodes = ({ goal }: { goal: Goal }): boolean => repaired.has(subjectKey(goal));
   const isPruned = (item: Leftover): boolean => options.prune && item.inFile && !servesNodes(item);
   const warning = (item: Leftover): Finding => ({
-    ...undeclaredFinding(item, options.owner),
+    ...undeclaredFinding(item, options),
     ...(servesNodes(item) && {
       fix: "Declare it: a node group or a Fargate profile needs it, so no prune takes it.",
     }),
@@ -74,13 +74,18 @@ function unmanagedFinding({ address, what }: Unmanaged): Finding {
   return { code: "unmanaged", severity: "info", address, message };
 }
 
-function undeclaredFinding({ goal, section, inFile }: Leftover, owner: string): Finding {
-  const prune = `run with --prune --owner ${owner}`;
+function undeclaredFinding(item: Leftover, options: ReconcileOptions): Finding {
   return {
     code: "undeclared",
     severity: "warning",
-    address: goal.address,
-    message: `It has the mark of the owner "${owner}" and is not in the file. Its access remains.`,
-    fix: inFile ? `Declare it, or ${prune}.` : `Declare it, or write ${section}: [] and ${prune}.`,
+    address: item.goal.address,
+    message: `It has the mark of the owner "${options.owner}" and is not in the file. Its access remains.`,
+    fix: howToRemove(item, options),
   };
+}
+
+function howToRemove({ section, inFile }: Leftover, { owner, pruneObstacle }: ReconcileOptions): string {
+  if (pruneObstacle) return `Mend the files first: ${pruneObstacle}, so it may be declared after all.`;
+  const prune = `run with --prune --owner ${owner}`;
+  return inFile ? `Declare it, or ${prune}.` : `Declare it, or write ${section}: [] and ${prune}.`;
 }

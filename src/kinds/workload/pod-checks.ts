@@ -1,8 +1,8 @@
-import { type AgentSettings, agentGap, agentToInstall } from "../kinds/workload/agent.ts";
-import { containersOf, containersText, type LivePod, podsOf, windowsPods } from "../kinds/workload/live.ts";
-import { addressOf, type WorkloadKey } from "../model/address.ts";
-import type { Finding } from "../model/plan.ts";
-import type { Snapshot } from "../model/snapshot.ts";
+import { type AgentSettings, agentGap, agentToInstall } from "./agent.ts";
+import { containersOf, containersText, type LivePod, podsOf, windowsPods } from "./live.ts";
+import { addressOf, type WorkloadKey } from "../../model/address.ts";
+import type { Finding } from "../../model/plan.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
 
 /** Why a running pod of the ServiceAccount would not work after its next restart with an association. */
 export function podObstacle(
@@ -56,7 +56,7 @@ export function unprovenFindings(key: WorkloadKey, snapshot: Snapshot): Finding[
       severity: "warning",
       address: addressOf("pod-identity", key),
       message: `No running pod of ${key} uses pod identity, so nothing shows that it can do without IRSA. A CronJob's next run may fail, and an operator that exchanges its token needs IRSA.`,
-      fix: "Try it from a pod first, or leave it out with --exclude. --rollback restores IRSA.",
+      fix: "Try it from a pod first, or leave it out with --exclude. After a migration, --rollback restores IRSA.",
     },
   ];
 }

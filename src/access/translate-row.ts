@@ -1,7 +1,7 @@
-import { whyDormant } from "../access/dormant.ts";
-import { rbacGrants } from "../access/kubernetes/rbac.ts";
-import { AUTO_NODE_POLICY, neededNodeType } from "../access/nodes.ts";
-import { liveWorld } from "../access/world.ts";
+import { whyDormant } from "./dormant.ts";
+import { rbacGrants } from "./kubernetes/rbac.ts";
+import { AUTO_NODE_POLICY, neededNodeType } from "./nodes.ts";
+import { liveWorld } from "./world.ts";
 import { resolvePrincipal } from "../kinds/access-entry/live.ts";
 import { EDIT_AWS_AUTH } from "../kinds/aws-auth/live.ts";
 import { isLocalPrincipal } from "../kinds/iam/live.ts";
