@@ -44,7 +44,7 @@ it("stored shared roles plan as unchanged, and each user is known by its marks",
 
   const nothing = { name: "green", serviceAccounts: [], associations: [] };
   const pruned = await bed.plan(nothing, "--prune", "--owner", "default", ...sandbox);
-  expect(pruned.change("role/pod-identity/apps/web").reason).toContain("stays with its holder");
+  expect(pruned.change("role/pod-identity/apps/web").reason).toContain("leaves the shared role");
   expect(pruned.actions).toMatchObject({
     "role/irsa/pay/ledger": "delete",
     "role/pod-identity/apps/queue": "delete",
