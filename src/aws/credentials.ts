@@ -26,9 +26,9 @@ export const RENEW_CREDENTIALS =
   "Set or renew your AWS credentials (environment, --profile or SSO login), then run again.";
 
 const RENEW_BEFORE_MS = 30_000;
-/** So many calls may be waiting that each must not try a failing source again. */
-const FAILURE_STANDS_MS = 5000;
-const LONGEST_QUOTE = 1000;
+/** A failed fetch is cached for this long, so that waiting calls do not each retry the source. */
+const FAILURE_CACHE_MS = 5000;
+const MAX_QUOTE_LENGTH = 1000;
 
 /** Gives all of a run's clients the same keys, so that a process is run, or a person asked, only once. */
 export function sharedCredentials(source: CredentialSource, lifetime: Lifetime): CredentialProvider {
@@ -44,7 +44,7 @@ export function sharedCredentials(source: CredentialSource, lifetime: Lifetime):
       [state, staleAt] = ["fetched", Date.now() + Math.max(leftMs - RENEW_BEFORE_MS, leftMs / 2, 1000)];
       return keys;
     } catch (error) {
-      [state, staleAt] = ["failed", Date.now() + FAILURE_STANDS_MS];
+      [state, staleAt] = ["failed", Date.now() + FAILURE_CACHE_MS];
       throw error;
     }
   }
@@ -90,7 +90,7 @@ function causeOf(error: unknown): string {
   // Node puts the command line first, and that may hold a secret.
   const stderr = /^Command failed: .*\n?([^]*)/.exec(message)?.[1];
   if (stderr === undefined) return oneLine(message).replace(/\.$/, "");
-  const said = oneLine(stderr).slice(-LONGEST_QUOTE);
+  const said = oneLine(stderr).slice(-MAX_QUOTE_LENGTH);
   return said ? `the credential_process failed, saying "${said}"` : "the credential_process failed silently";
 }
 

@@ -252,5 +252,5 @@ export function addExamples(command: Command, examples: string[], closing = ""):
   return command.addHelpText("after", `\nExamples:\n${lines}\n${closing && `\n${closing}\n`}`);
 }
 
-/** Gives a command its work. It is loaded only then, so that `--help` stays quick. */
+/** Sets a command's action, which loads its code only when it runs, so that `--help` stays quick. */
 export type Bind = <Flags>(command: Command, run: (flags: Flags, args: string[]) => Promise<number>) => void;

@@ -2,8 +2,8 @@
 import { isAbsolute, relative, sep } from "node:path";
 import type { ClusterConfig } from "../model/config.ts";
 import { failsOn } from "../model/fail-on.ts";
-import { countOf } from "../model/field-values.ts";
 import { sortedSet } from "../model/json.ts";
+import { countOf } from "../model/words.ts";
 import { githubAnnotations } from "../report/annotations.ts";
 import { type AnnotatableReport, type Remark, remarksOf } from "../report/remarks.ts";
 import { sarifLog } from "../report/sarif.ts";

@@ -1,9 +1,9 @@
 import { broken, type Check, ok, unknown, warning } from "../inspect/link.ts";
 import type { IamPolicy, Statement } from "../kinds/shared/statement.ts";
 import { parseArn } from "../model/arn.ts";
-import { countOf } from "../model/field-values.ts";
 import { groupBy } from "../model/group.ts";
 import { sortedSet, stableJson, type StringMap } from "../model/json.ts";
+import { countOf } from "../model/words.ts";
 
 /** One action to simulate. IAM's simulator cannot take actions on different types of resource in one call. */
 export interface AwsRequest {

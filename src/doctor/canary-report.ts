@@ -92,7 +92,7 @@ export function answersOf(answers: ProbeResults): ProbeAnswer[] {
 }
 
 /** Messages are left out whole: a server may put any name in one, so none can be made safe by hiding the known ones. */
-export function sharedRun({ region, mode, steps, answers }: CanaryRun): RedactedRun {
+export function redactedRun({ region, mode, steps, answers }: CanaryRun): RedactedRun {
   return {
     region,
     mode,

@@ -1,6 +1,6 @@
 import { broken, ok } from "../inspect/link.ts";
-import { countOf } from "../model/field-values.ts";
 import type { Change, Report } from "../model/plan.ts";
+import { countOf } from "../model/words.ts";
 import { CANARY, CANARY_NAMESPACE } from "./canary-config.ts";
 import type { CanaryStep } from "./canary-report.ts";
 

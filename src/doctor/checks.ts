@@ -70,6 +70,6 @@ export function hasFault(links: Link[]): boolean {
 }
 
 /** Whether every check came to a verdict. */
-export function isSettled(links: Link[]): boolean {
+export function allChecked(links: Link[]): boolean {
   return links.every(({ status }) => status !== NOT_CHECKED && status !== "unknown");
 }

@@ -2,8 +2,8 @@ import { broken, type Check, ok, warning } from "../inspect/link.ts";
 import { writtenAccounts } from "../kinds/service-account/permissions.ts";
 import type { ClusterConfig } from "../model/config.ts";
 import { emrNamespaces } from "../model/config-parts.ts";
-import { countOf } from "../model/field-values.ts";
 import { sortedSet } from "../model/json.ts";
+import { countOf } from "../model/words.ts";
 import type { RbacObject } from "../permissions/rbac.ts";
 
 /** The `resourceAttributes` of an access review. With no namespace or name, it asks about all. */

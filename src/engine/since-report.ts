@@ -1,8 +1,7 @@
 import { statedAccount } from "../model/config-parts.ts";
 import { type ClusterConfig, countDeclared } from "../model/config.ts";
-import { countOf } from "../model/field-values.ts";
 import type { ClusterReport, Report, RunError } from "../model/plan.ts";
-import { someOf } from "../model/words.ts";
+import { countOf, someOf } from "../model/words.ts";
 import { isPending, summarize } from "../report/summary.ts";
 import type { FleetDeclaration } from "./fleet.ts";
 

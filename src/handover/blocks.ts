@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { commentLines } from "../inspect/export/yaml.ts";
-import { countOf } from "../model/field-values.ts";
+import { countOf } from "../model/words.ts";
 import type { Resource } from "./state.ts";
 
 function removed(address: string): string {

@@ -10,7 +10,7 @@ import type { KindRights, PermissionsRun } from "./shared/rights.ts";
 import type { WorkloadSpecs } from "./shared/workload-specs.ts";
 
 /** One cluster's file, with what several kinds need to know of it. */
-export interface Declaration {
+export interface ClusterDeclaration {
   /** With roles in place of permission sets. */
   config: ClusterConfig;
   sets: NamedSet[];
@@ -22,9 +22,9 @@ export interface Declaration {
 /** The pure side of one kind of object. Its readers and write handlers are in `registry.ts`. */
 export interface Kind {
   /** The goals of `plan` and `apply`. Only `auth-mode` gets `others`, to order its stages around them. */
-  declare(file: Declaration, others: Goal[]): Goal[];
+  declare(file: ClusterDeclaration, others: Goal[]): Goal[];
   /** The goals of `delete`. */
-  remove(file: Declaration, run: RunGoals): Goal[];
+  remove(file: ClusterDeclaration, run: RunGoals): Goal[];
   /** Where to look for objects that have our mark and are no longer in the file. */
   leftovers(context: ScanContext): Scan[];
   /** Its live objects, as a file could declare them. */

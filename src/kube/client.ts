@@ -5,7 +5,7 @@ import { CallError, isCallError, networkErrorKind, orAbsent, redact } from "../n
 import { allPages, type CallerOptions, callWithRetries } from "../net/caller.ts";
 import { exchange, type Reply } from "../net/exchange.ts";
 import type { KubeObject } from "../model/kube-object.ts";
-import { ExpiredListing, KUBERNETES, PassingRefusal, refusal } from "./refusals.ts";
+import { ExpiredListing, KUBERNETES, refusal, TransientRefusal } from "./refusals.ts";
 
 /** A private endpoint drops packets, so until it has answered once, there is little time to connect. */
 const FIRST_CONNECTION_MS = 5000;
@@ -94,7 +94,7 @@ export class KubeClient {
     await orAbsent(this.request("DELETE", path, { preconditions: { resourceVersion } }));
   }
 
-  /** The caller's way in is changing, which the API server learns of late and not all at once. */
+  /** The caller's own access is changing, and the API server may refuse it for a while, so denials are retried. */
   expectRefusals(): void {
     this.accessIsChanging = true;
   }
@@ -110,7 +110,7 @@ export class KubeClient {
       if (reply.status < 300) return JSON.parse(reply.body.toString()) as T;
       const error = refusal(name, reply, this.hasAdmitted);
       const mayPass = error.kind === "denied" && (reply.status === 401 || this.accessIsChanging);
-      throw mayPass && this.hasAdmitted ? new PassingRefusal(error) : error;
+      throw mayPass && this.hasAdmitted ? new TransientRefusal(error) : error;
     };
     const classify = (error: unknown): CallError => this.classify(error, name, connection);
     try {
@@ -119,7 +119,7 @@ export class KubeClient {
       const limitMs = this.hasAnswered ? undefined : FIRST_ANSWER_MS;
       return await callWithRetries({ name, send, classify, limitMs, reads: method === "GET" }, this.options);
     } catch (caught) {
-      const error = caught instanceof PassingRefusal ? caught.lasting : caught;
+      const error = caught instanceof TransientRefusal ? caught.lasting : caught;
       if (isCallError(error, "unreachable")) this.unreachable ??= error;
       this.hasRefused ||= isCallError(error, "denied");
       throw error;

@@ -37,7 +37,7 @@ const REFUSALS: Record<number, typeof CallError> = {
 };
 
 /** A denial of a caller who was let in a moment ago. It is retried like any passing fault before it counts. */
-export class PassingRefusal extends CallError {
+export class TransientRefusal extends CallError {
   readonly lasting: CallError;
 
   constructor(lasting: CallError) {

@@ -41,7 +41,3 @@ export function valueText(value: Json): string {
 export function textsIn(value: Json | undefined): string[] {
   return elements(value).map(valueText);
 }
-
-export function countOf(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}

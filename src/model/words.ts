@@ -10,3 +10,7 @@ export function backticksAround(text: string, least: number): string {
   for (const [run] of text.matchAll(/`+/g)) length = Math.max(length, run.length + 1);
   return "`".repeat(length);
 }
+
+export function countOf(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}

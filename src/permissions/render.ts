@@ -1,6 +1,6 @@
 import { Document, isScalar, visit } from "yaml";
 import type { IamPolicy } from "../kinds/shared/statement.ts";
-import { countOf } from "../model/field-values.ts";
+import { countOf } from "../model/words.ts";
 import { terminalText } from "../report/escape.ts";
 import { COMMANDS } from "./commands.ts";
 import type { AccountPermissions, ClusterPermissions, Permissions } from "./types.ts";

@@ -4,8 +4,8 @@ import type { RoleRef } from "../model/effect.ts";
 import { hasWildcard } from "../model/glob.ts";
 import { groupBy } from "../model/group.ts";
 import { type JsonObject, sortedSet } from "../model/json.ts";
-import { someOf } from "../model/words.ts";
-import { countOf, textsIn, valueText } from "../model/field-values.ts";
+import { countOf, someOf } from "../model/words.ts";
+import { textsIn, valueText } from "../model/field-values.ts";
 import { clausesOf } from "./statements.ts";
 
 export interface AwsGrantLine {

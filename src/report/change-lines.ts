@@ -1,5 +1,4 @@
 import {
-  countOf,
   difference,
   elements,
   isRef,
@@ -12,6 +11,7 @@ import { REFUSED } from "../model/goal.ts";
 import { isJsonObject, type Json } from "../model/json.ts";
 import { OWNER_MARK } from "../model/ownership.ts";
 import type { Action, Change, Field } from "../model/plan.ts";
+import { countOf } from "../model/words.ts";
 import { type Clause, clausesOf, clauseText, isStatement } from "./statements.ts";
 
 export type DiffSymbol = "+" | "-" | "~" | "#";

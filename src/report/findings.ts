@@ -1,6 +1,6 @@
 import { failsOn } from "../model/fail-on.ts";
-import { countOf } from "../model/field-values.ts";
 import { type Finding, type RunError, SEVERITIES, type Severity } from "../model/plan.ts";
+import { countOf } from "../model/words.ts";
 import { markdownCode, markdownText, terminalText } from "./escape.ts";
 import { foldErrors } from "./fold-errors.ts";
 import { painter, type Style } from "./paint.ts";

@@ -1,5 +1,5 @@
-import { countOf } from "../model/field-values.ts";
 import type { Action, Result } from "../model/plan.ts";
+import { countOf } from "../model/words.ts";
 import { PAST_TENSE } from "./change-lines.ts";
 import { terminalText } from "./escape.ts";
 import type { Paint, Style } from "./paint.ts";

@@ -1,5 +1,6 @@
-import { countOf, isUnreadable } from "../model/field-values.ts";
+import { isUnreadable } from "../model/field-values.ts";
 import type { Action, Change, ClusterReport, Report, Summary } from "../model/plan.ts";
+import { countOf } from "../model/words.ts";
 import { PAST_TENSE } from "./change-lines.ts";
 
 const WRITING_ACTIONS: Action[] = ["create", "update", "replace", "delete"];

@@ -1,5 +1,5 @@
-import { countOf } from "../model/field-values.ts";
 import type { ClusterReport, Report } from "../model/plan.ts";
+import { countOf } from "../model/words.ts";
 import { markdownText, terminalText } from "./escape.ts";
 import {
   errorsMarkdown,

@@ -1,6 +1,6 @@
 import { CANARY, CANARY_NAMESPACE } from "../../doctor/canary-config.ts";
-import { sharedRun } from "../../doctor/canary-report.ts";
-import { hasFault, isSettled } from "../../doctor/checks.ts";
+import { redactedRun } from "../../doctor/canary-report.ts";
+import { allChecked, hasFault } from "../../doctor/checks.ts";
 import { renderCanaryText, renderDoctorMarkdown, renderDoctorText } from "../../doctor/render.ts";
 import { runCanary } from "../../engine/doctor/canary.ts";
 import { type DoctorOptions, doctorFleet } from "../../engine/doctor/doctor.ts";
@@ -27,7 +27,7 @@ export function doctorCommand(flags: DoctorFlags): Promise<number> {
   if (flags.canary && flags.output === "markdown")
     throw new Failure("usage", "The canary prints text or json. Leave out -o, or give -o json.");
   if (flags.canary) return canaryCommand({ ...flags, anonymous: true });
-  return withSession(flags, "files or cluster", (session) => checkUp(session, flags));
+  return withSession(flags, "files or cluster", (session) => diagnose(session, flags));
 }
 
 async function canaryCommand(flags: DoctorFlags): Promise<number> {
@@ -43,7 +43,7 @@ function screenOf(flags: DoctorFlags): Screen {
   return { ...textOptions(flags), width: proseWidth(process.stdout) };
 }
 
-async function checkUp({ fleet, progress }: Session, flags: DoctorFlags): Promise<number> {
+async function diagnose({ fleet, progress }: Session, flags: DoctorFlags): Promise<number> {
   const report = await doctorFleet(fleet, flags);
   progress.close();
   if (report.clusters.length === 0) printErrors(report.errors, flags);
@@ -55,7 +55,7 @@ async function checkUp({ fleet, progress }: Session, flags: DoctorFlags): Promis
   if (report.errors.length > 0) return EXIT.failed;
   // A failed check leaves those that rest on it unmade, so it comes first.
   if (hasFault(links)) return EXIT.pending;
-  return isSettled(links) ? EXIT.ok : EXIT.failed;
+  return allChecked(links) ? EXIT.ok : EXIT.failed;
 }
 
 async function canary({ fleet, progress }: Session, flags: DoctorFlags): Promise<number> {
@@ -81,11 +81,11 @@ async function canary({ fleet, progress }: Session, flags: DoctorFlags): Promise
       version: IDRECON_VERSION,
       node: process.version,
       errors: [],
-      clusters: [sharedRun(run)],
+      clusters: [redactedRun(run)],
     });
   } else {
     process.stdout.write(renderCanaryText(config.name, run, screenOf(flags)));
   }
   if (!approved || hasFault(run.steps)) return EXIT.pending;
-  return isSettled(run.steps) ? EXIT.ok : EXIT.failed;
+  return allChecked(run.steps) ? EXIT.ok : EXIT.failed;
 }

@@ -2,7 +2,7 @@ import { handOverFromTerraform } from "../../engine/handover.ts";
 import { STANDARD_INPUT } from "../../engine/read-sources.ts";
 import type { Handover } from "../../handover/terraform.ts";
 import { Failure } from "../../model/failure.ts";
-import { countOf } from "../../model/field-values.ts";
+import { countOf } from "../../model/words.ts";
 import { terminalText } from "../../report/escape.ts";
 import { renderErrorsText, renderFindingsText, type TextOptions } from "../../report/findings.ts";
 import { EXIT } from "../exit-codes.ts";

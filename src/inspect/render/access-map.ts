@@ -1,8 +1,8 @@
 import { splitWorkloadKey } from "../../model/address.ts";
 import { nameInArn } from "../../model/arn.ts";
-import { countOf } from "../../model/field-values.ts";
 import { groupBy } from "../../model/group.ts";
 import { sortedSet } from "../../model/json.ts";
+import { countOf } from "../../model/words.ts";
 import type { PrincipalAccess } from "../audit/principals.ts";
 import type { RoleSummary, WorkloadAccess } from "../audit/workloads.ts";
 import { byImportance, policyNames, VIA_WORDS } from "./audit-words.ts";

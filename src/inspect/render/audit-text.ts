@@ -1,7 +1,7 @@
 import { parseArn } from "../../model/arn.ts";
-import { countOf } from "../../model/field-values.ts";
 import { groupBy } from "../../model/group.ts";
 import type { Finding } from "../../model/plan.ts";
+import { countOf } from "../../model/words.ts";
 import { terminalText } from "../../report/escape.ts";
 import { SEVERITY_STYLES } from "../../report/findings.ts";
 import { painter } from "../../report/paint.ts";

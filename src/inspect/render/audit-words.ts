@@ -1,7 +1,6 @@
 import { nameInArn } from "../../model/arn.ts";
-import { countOf } from "../../model/field-values.ts";
 import { type Finding, SEVERITIES } from "../../model/plan.ts";
-import { someOf } from "../../model/words.ts";
+import { countOf, someOf } from "../../model/words.ts";
 import { type Audit, countFindings } from "../audit/audit.ts";
 import type { Migration } from "../audit/migrations.ts";
 import type { PrincipalAccess } from "../audit/principals.ts";

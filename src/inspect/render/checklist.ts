@@ -1,4 +1,4 @@
-import { countOf } from "../../model/field-values.ts";
+import { countOf } from "../../model/words.ts";
 import { markdownMessage } from "../../report/findings.ts";
 import { painter, type Style } from "../../report/paint.ts";
 import type { Link, LinkStatus } from "../link.ts";

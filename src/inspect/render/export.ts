@@ -1,4 +1,4 @@
-import { countOf } from "../../model/field-values.ts";
+import { countOf } from "../../model/words.ts";
 import { markdownBlock, terminalText } from "../../report/escape.ts";
 import { renderErrorsText, renderFindingsText, type TextOptions } from "../../report/findings.ts";
 import type { Export } from "../export/export.ts";

@@ -1,8 +1,8 @@
 import type { Answer } from "../../access/ask/answer.ts";
 import { questionText } from "../../access/ask/question.ts";
-import { countOf } from "../../model/field-values.ts";
 import { stableJson } from "../../model/json.ts";
 import type { Finding } from "../../model/plan.ts";
+import { countOf } from "../../model/words.ts";
 import { markdownCode, markdownText, terminalText } from "../../report/escape.ts";
 import { markdownMessage } from "../../report/findings.ts";
 import { painter, type Style } from "../../report/paint.ts";

@@ -13,10 +13,10 @@ import {
 import { splitWorkloadKey, type WorkloadKey } from "../../model/address.ts";
 import { samePrincipal } from "../../model/arn.ts";
 import { CLOCK_MARGIN_MS } from "../../model/clock.ts";
-import { countOf } from "../../model/field-values.ts";
 import { matchesGlob } from "../../model/glob.ts";
 import { shellCommand } from "../../model/shell.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
+import { countOf } from "../../model/words.ts";
 import { broken, type Check, note, ok, warning } from "../link.ts";
 import type { Binding } from "./binding.ts";
 import { checkContainers, hasRoleOf } from "./containers.ts";

@@ -7,7 +7,7 @@ import { mayPrune } from "../../model/managers.ts";
 import { isMigratedBy, optionsAt, OWNER_MARK, ownerMark } from "../../model/ownership.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { whyKeptByEks } from "../cluster/kept-by-eks.ts";
-import { type Declaration, DECLARED, type Kind } from "../kind.ts";
+import { type ClusterDeclaration, DECLARED, type Kind } from "../kind.ts";
 import { declaredRoleFinder, specsAmong } from "../role/sources.ts";
 import { roleAddress } from "../role/spec.ts";
 import {
@@ -46,7 +46,7 @@ export const entryKind: Kind = {
   permissions: entryPermissions,
 };
 
-function entryGoals({ config, specs, options, cluster }: Declaration): Goal[] {
+function entryGoals({ config, specs, options, cluster }: ClusterDeclaration): Goal[] {
   const declaredRoleAt = declaredRoleFinder(specsAmong(specs.sources), cluster);
   const modePlanned = (config.authenticationMode ?? "CONFIG_MAP") !== "CONFIG_MAP";
   return (config.accessEntries ?? []).map((entry) => {
@@ -58,7 +58,7 @@ function entryGoals({ config, specs, options, cluster }: Declaration): Goal[] {
   });
 }
 
-function removalGoals({ config, options }: Declaration): Goal[] {
+function removalGoals({ config, options }: ClusterDeclaration): Goal[] {
   const declared = (config.accessEntries ?? []).map(({ principalArn }) => principalArn);
   const taken = new Set(declared.map(principalKey));
   const onlyMapped = mappedPrincipals(config).filter((arn) => !taken.has(principalKey(arn)));

@@ -7,7 +7,7 @@ import type { Finding } from "../../model/plan.ts";
 import { shellCommand } from "../../model/shell.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
-import type { Declaration } from "../kind.ts";
+import type { ClusterDeclaration } from "../kind.ts";
 import { type AgentSettings, agentToInstall, hasNodeGroups, ownAgent } from "../workload/agent.ts";
 import { awaitAddon } from "./diff.ts";
 import { addonFact, type AddonWrite } from "./live.ts";
@@ -50,7 +50,7 @@ export function agentGoal(listed: AgentSettings | undefined, marks: StringMap): 
   };
 }
 
-export function agentFindings({ config, specs }: Declaration, snapshot: Snapshot): Finding[] {
+export function agentFindings({ config, specs }: ClusterDeclaration, snapshot: Snapshot): Finding[] {
   const used = specs.associations.size > 0 || specs.addons.some(({ spec }) => spec.associations?.length);
   const listed = listedAgent(config);
   if (!used || listed) return [];

@@ -5,7 +5,7 @@ import { fixedGoal, type Goal, unchanged } from "../../model/goal.ts";
 import { mayPrune } from "../../model/managers.ts";
 import { isMigratedBy, optionsAt, OWNER_MARK } from "../../model/ownership.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
-import { type Declaration, DECLARED, type Kind } from "../kind.ts";
+import { type ClusterDeclaration, DECLARED, type Kind } from "../kind.ts";
 import { resolveRole } from "../role/resolve.ts";
 import {
   leftover,
@@ -46,7 +46,7 @@ export const associationKind: Kind = {
   permissions: associationPermissions,
 };
 
-function declaredGoal(spec: AssociationSpec, file: Declaration): Goal {
+function declaredGoal(spec: AssociationSpec, file: ClusterDeclaration): Goal {
   const { config, specs } = file;
   const options = optionsAt(file, addressOf("pod-identity", spec.key));
   const goal = associationGoal(spec, options, [addressOf("addon", AGENT)]);
@@ -55,7 +55,7 @@ function declaredGoal(spec: AssociationSpec, file: Declaration): Goal {
   return readsAccounts ? unlessItStrands(goal, listedAgent(config)) : goal;
 }
 
-function removalGoals({ specs, options }: Declaration): Goal[] {
+function removalGoals({ specs, options }: ClusterDeclaration): Goal[] {
   const removal = (key: WorkloadKey): Goal => associationRemovalGoal(key, DECLARED, options);
   const onlyIrsa = [...specs.irsaRoles.keys()].filter((key) => !specs.associations.has(key));
   return [

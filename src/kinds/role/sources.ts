@@ -2,7 +2,7 @@ import { parsePrincipal } from "../../model/arn.ts";
 import type { RoleChoice } from "../../model/config.ts";
 import { compareText } from "../../model/json.ts";
 import type { LiveCluster } from "../cluster/live.ts";
-import type { Declaration } from "../kind.ts";
+import type { ClusterDeclaration } from "../kind.ts";
 import { eksctlStackName, withoutIdentifyingTags } from "./names.ts";
 import { roleAddress, type RoleSource, type RoleSpec } from "./spec.ts";
 import { spelledAs } from "./tags.ts";
@@ -28,7 +28,7 @@ export function roleSource(
   };
 }
 
-export type SourceContext = Pick<Declaration, "config" | "options">;
+export type SourceContext = Pick<ClusterDeclaration, "config" | "options">;
 
 export function specsAmong(sources: (RoleSource | undefined)[]): RoleSpec[] {
   return sources.flatMap((source) => (source && "spec" in source ? [source.spec] : []));

@@ -34,7 +34,7 @@ export interface AnnotationPlan {
   blocked?: Blocked;
 }
 
-export function bindingOf(
+export function planAnnotation(
   key: WorkloadKey,
   spec: IrsaSpec,
   options: ReconcileOptions,

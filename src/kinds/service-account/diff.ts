@@ -19,7 +19,7 @@ import { roleNeeds, type RoleSource } from "../role/spec.ts";
 import { inTerminatingNamespace } from "../namespace/diff.ts";
 import { beingDeleted } from "../shared/deletion.ts";
 import { unprovenFindings } from "../workload/pod-checks.ts";
-import { bindingOf, type IrsaSpec, restartFindings } from "./binding.ts";
+import { type IrsaSpec, planAnnotation, restartFindings } from "./binding.ts";
 import {
   annotatedRole,
   EKSCTL,
@@ -66,7 +66,7 @@ function diffServiceAccount(
 ): Decision {
   snapshot.expect(serviceAccountFact, spec.key);
   if (spec.irsa) snapshot.expect(associationFact, spec.key);
-  const binding = spec.irsa && bindingOf(spec.key, spec.irsa, options, snapshot);
+  const binding = spec.irsa && planAnnotation(spec.key, spec.irsa, options, snapshot);
   const live = snapshot.get(serviceAccountFact, spec.key);
   if (live && spec.supersededBy && hasSupersededRole(live, spec.supersededBy, options, snapshot)) {
     return removeSupersededRole(live, options, snapshot);

@@ -3,12 +3,12 @@ import type { ClusterConfig } from "../../model/config.ts";
 import type { Goal } from "../../model/goal.ts";
 import type { StringMap } from "../../model/json.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import type { Declaration, RunGoals } from "../kind.ts";
+import type { ClusterDeclaration, RunGoals } from "../kind.ts";
 
 export const NOT_DECLARED = "is no longer in the file";
 export const UNMANAGED = "is not in the file, and the prune is exclusive";
 
-export interface ScanContext extends Declaration {
+export interface ScanContext extends ClusterDeclaration {
   /** The goals of what the file declares. */
   goals: Goal[];
   run: RunGoals;
@@ -80,7 +80,7 @@ const OTHER_FORM = {
 } as const;
 
 /** Whether a section's unmanaged objects are reported. An intruder may use either form, so a drift check has both. */
-export function watches(section: keyof typeof OTHER_FORM, { config, options }: Declaration): boolean {
+export function watches(section: keyof typeof OTHER_FORM, { config, options }: ClusterDeclaration): boolean {
   return Boolean(config[section] ?? (options.failsOnUnmanaged && config[OTHER_FORM[section]]));
 }
 

@@ -1,6 +1,6 @@
 import { agentFindings } from "../../kinds/addon/agent.ts";
 import { clusterFact, type LiveCluster } from "../../kinds/cluster/live.ts";
-import type { Declaration } from "../../kinds/kind.ts";
+import type { ClusterDeclaration } from "../../kinds/kind.ts";
 import { KINDS } from "../../kinds/kinds.ts";
 import { outdatedTagFindings, ownStackFindings } from "../../kinds/role/eksctl-hazards.ts";
 import { resolveSets } from "../../kinds/shared/permission-sets.ts";
@@ -80,7 +80,7 @@ function deletionFindings({ status }: LiveCluster): Finding[] {
 
 function removedSince(
   { before }: DeclaredEdits,
-  file: Declaration,
+  file: ClusterDeclaration,
   goals: Goal[],
   snapshot: Snapshot,
 ): GoalSet {
@@ -94,7 +94,7 @@ export function declarationOf(
   config: ClusterConfig,
   options: ReconcileOptions,
   snapshot: Snapshot,
-): Declaration {
+): ClusterDeclaration {
   return {
     ...resolveSets(config, snapshot),
     options,

@@ -2,7 +2,7 @@ import { lossText, widerThanRow } from "../../access/losses.ts";
 import { translateRow } from "../../access/translate-row.ts";
 import { diffEntry, entryGoal } from "../../kinds/access-entry/diff.ts";
 import { entryFact, entryIndex, liveEntry, type LiveEntry } from "../../kinds/access-entry/live.ts";
-import type { Declaration } from "../../kinds/kind.ts";
+import type { ClusterDeclaration } from "../../kinds/kind.ts";
 import { type Row, STANDARD } from "../../model/access.ts";
 import { addressOf } from "../../model/address.ts";
 import { principalKey, withoutRolePath } from "../../model/arn.ts";
@@ -13,7 +13,7 @@ import { attemptOptional, type Snapshot, Unreadable } from "../../model/snapshot
 const NO_MIGRATED_ENTRY = "was not migrated from this row";
 
 /** An entry hides its row. So one that a migration made from a row of ours follows the row that the file declares. */
-export function migratedEntryGoals({ config, options }: Declaration): Goal[] {
+export function migratedEntryGoals({ config, options }: ClusterDeclaration): Goal[] {
   const declared = new Set(config.accessEntries?.map(({ principalArn }) => principalKey(principalArn)));
   return (config.mappings ?? []).flatMap((mapping): Goal[] => {
     if (mapping.type !== "principal" || declared.has(principalKey(mapping.arn))) return [];

@@ -4,7 +4,7 @@ import { entryRemovalGoal } from "../../kinds/access-entry/remove.ts";
 import { mappingRemovalGoal } from "../../kinds/aws-auth/diff.ts";
 import { awsAuthFact, effectiveRows } from "../../kinds/aws-auth/live.ts";
 import { localPrincipal } from "../../kinds/iam/live.ts";
-import type { Declaration } from "../../kinds/kind.ts";
+import type { ClusterDeclaration } from "../../kinds/kind.ts";
 import type { NamedSet } from "../../kinds/shared/permission-sets.ts";
 import { type Address, addressOf, keyOf, kindOf } from "../../model/address.ts";
 import { rowKey } from "../../model/arn.ts";
@@ -18,7 +18,7 @@ import { subjectKey } from "./repairs.ts";
 const ROLE_IS_GONE = "its permission set's role is gone";
 
 /** For `plan` and `apply`. What an earlier role left goes once the present role has its access. */
-export function permissionSetGoals(file: Declaration, declared: Goal[], snapshot: Snapshot): Goal[] {
+export function permissionSetGoals(file: ClusterDeclaration, declared: Goal[], snapshot: Snapshot): Goal[] {
   return mapTogether(file.sets, (set) => {
     if (set.blocked) return [blockedGoal(set.address, "create", set.blocked)];
     if (file.options.isEdited?.(set.address) === false) return [];
@@ -32,7 +32,11 @@ export function permissionSetGoals(file: Declaration, declared: Goal[], snapshot
 }
 
 /** For `delete`, where a permission set that has no role is not an error. */
-export function permissionSetRemovals(file: Declaration, declared: Goal[], snapshot: Snapshot): Goal[] {
+export function permissionSetRemovals(
+  file: ClusterDeclaration,
+  declared: Goal[],
+  snapshot: Snapshot,
+): Goal[] {
   return mapTogether(file.sets, (set) => {
     if (set.blocked && !set.hasNoRole) return [blockedGoal(set.address, "delete", set.blocked)];
     const earlier = earlierRoleGoals(set, file, declared, snapshot);
@@ -43,7 +47,7 @@ export function permissionSetRemovals(file: Declaration, declared: Goal[], snaps
 }
 
 /** Whether a prune must leave an object to these goals: one of them removes it, or a blocked set may mean it. */
-export function isLeftToSets(address: Address, { sets }: Declaration, goals: Goal[]): boolean {
+export function isLeftToSets(address: Address, { sets }: ClusterDeclaration, goals: Goal[]): boolean {
   const matching = sets.filter(({ pattern }) => namesPrincipal(pattern, keyOf(address)));
   if (matching.length === 0) return false;
   return (
@@ -55,7 +59,12 @@ function blockedGoal(address: Address, action: Action, { code, message }: Blocke
   return fixedGoal(address, refused(action, code, message));
 }
 
-function earlierRoleGoals(set: NamedSet, file: Declaration, declared: Goal[], snapshot: Snapshot): Goal[] {
+function earlierRoleGoals(
+  set: NamedSet,
+  file: ClusterDeclaration,
+  declared: Goal[],
+  snapshot: Snapshot,
+): Goal[] {
   const { kind, pattern } = set;
   const isDeclared = (arn: string): boolean => {
     const subject = subjectKey({ address: addressOf(kind, arn) });

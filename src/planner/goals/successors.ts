@@ -2,7 +2,7 @@
 import { annotationBinding, associationBinding } from "../../access/workload/binding.ts";
 import { liveWorld } from "../../access/world.ts";
 import { addonNamespace } from "../../kinds/addon/live.ts";
-import type { Declaration, RunGoals } from "../../kinds/kind.ts";
+import type { ClusterDeclaration, RunGoals } from "../../kinds/kind.ts";
 import { roleAddress, type RoleSource } from "../../kinds/role/spec.ts";
 import {
   type Address,
@@ -28,7 +28,7 @@ interface DeclaredBinding {
 }
 
 /** Makes each of `goals` name its successors among the `declared` goals, whenever it takes access away. */
-export function withSuccessors(goals: Goal[], declared: Goal[], file: Declaration): Goal[] {
+export function withSuccessors(goals: Goal[], declared: Goal[], file: ClusterDeclaration): Goal[] {
   let successorsOf: ReturnType<typeof successorFinder> | undefined;
   return goals.map((goal) => {
     // An add-on's update is the only declared change that takes access away.
@@ -49,7 +49,7 @@ export function withSuccessors(goals: Goal[], declared: Goal[], file: Declaratio
 function successorFinder(
   declared: Goal[],
   removals: Goal[],
-  file: Declaration,
+  file: ClusterDeclaration,
 ): (goal: Goal, decision: Decision, snapshot: Snapshot) => Goal[] {
   const byId = new Map<string, Goal>(declared.map((goal) => [goalId(goal), goal]));
   const find: RunGoals = (address) => byId.get(address);
@@ -123,7 +123,7 @@ function everyAccountIn(namespace: string): WorkloadKey {
   return `${namespace}/*`;
 }
 
-function declaredBindings({ specs }: Declaration): DeclaredBinding[] {
+function declaredBindings({ specs }: ClusterDeclaration): DeclaredBinding[] {
   const irsa = [...specs.irsaRoles].flatMap(([key, role]): DeclaredBinding[] => {
     if (specs.accounts.get(key)?.irsa)
       return [{ key, role, via: "irsa", address: addressOf("service-account", key) }];

@@ -1,4 +1,4 @@
-import type { Declaration } from "../../kinds/kind.ts";
+import type { ClusterDeclaration } from "../../kinds/kind.ts";
 import { KINDS } from "../../kinds/kinds.ts";
 import type { Leftover, Scan, ScanContext, Unmanaged } from "../../kinds/shared/leftovers.ts";
 import { type Goal, type GoalSet, joinGoalSets, type ReconcileOptions } from "../../model/goal.ts";
@@ -9,7 +9,7 @@ import { isLeftToSets } from "./permission-sets.ts";
 import { goalFinder, subjectKey } from "./repairs.ts";
 
 /** Finds what has our mark and is no longer in the file: to prune it, or to warn that it stays. */
-export function scanUndeclared(file: Declaration, goals: Goal[], snapshot: Snapshot): GoalSet {
+export function scanUndeclared(file: ClusterDeclaration, goals: Goal[], snapshot: Snapshot): GoalSet {
   const context: ScanContext = {
     ...file,
     options: { ...file.options, sharedInRun: file.config.sharing?.documents ?? [] },
