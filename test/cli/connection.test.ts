@@ -1,4 +1,4 @@
-import { chmodSync } from "node:fs";
+import { chmodSync, readFileSync } from "node:fs";
 import { createServer, request } from "node:http";
 import type { AddressInfo } from "node:net";
 import { expect, it, onTestFinished } from "vitest";
@@ -91,6 +91,16 @@ it("sends the token of an exec plugin, and never prints it", async () => {
   expect([...tokens]).toEqual(["Bearer s3cret"]);
   expect(run.output).not.toContain("s3cret");
   expect(run.change("service-account/apps/reader").blocked?.code).toBe("unreadable");
+});
+
+it("ends an exec plugin that outlasts the run", async () => {
+  const bed = await startBed();
+  const note = bed.write("", "note");
+  const args = ["-c", "trap 'echo ended > \"$0\"; kill $!' TERM; sleep 30 & wait", note];
+  const exec = { apiVersion: "client.authentication.k8s.io/v1", command: "sh", args };
+  const flags = kubeconfig(bed, bed.sandbox.endpoint, { exec });
+  expect((await bed.plan(READER, "--timeout", "3s", ...flags)).output).toContain("Kubernetes token");
+  await expect.poll(() => readFileSync(note, "utf8")).toBe("ended\n");
 });
 
 it("names a context that the kubeconfig lacks", async () => {

@@ -127,8 +127,7 @@ describe("on a runner that has a role of its own", () => {
     expect((await report).errors).toMatchObject([
       { message: expect.stringContaining('profile "staging" (credential_process)') },
     ]);
-    await expect.poll(() => hung.killed).toBe(true);
-    expect([other.killed, bed.sandbox.calls]).toEqual([false, []]);
+    expect([hung.killed, other.killed, bed.sandbox.calls]).toEqual([true, false, []]);
   });
 
   it.each([
