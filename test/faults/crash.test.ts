@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { snapshotOf } from "../../src/sandbox/snapshot.ts";
 import { ALWAYS, type Call, isWrite, type Sandbox, type State } from "../support/index.ts";
 import { addClusters, BLUE, JOURNEY, podGrants } from "./support/blue-green.ts";
+import { endStateOf } from "./support/end-state.ts";
 import { runEngine } from "./support/host.ts";
 import { inSandbox, SCENARIOS, type Scenario, startOf } from "./support/scenarios.ts";
 import { common, missingGrants, grantsIn } from "./support/grants.ts";
@@ -59,7 +60,7 @@ function traverse(start: State, { command, deny }: Scenario) {
     const crashes = recordCrashes(sandbox);
     const { problems, plan } = await runEngine(sandbox, command, { deny });
     expect(problems).toEqual([]);
-    return { crashes, plan, end: sandbox.snapshot(), kept: common(before, grantsIn(sandbox)) };
+    return { crashes, plan, end: endStateOf(sandbox), kept: common(before, grantsIn(sandbox)) };
   });
 }
 
@@ -81,7 +82,7 @@ describe("a run that dies just before or just after any write", () => {
           expect((await runEngine(sandbox, command, { saved, deny })).problems, title).toEqual([]);
           sandbox.scene.settle();
           expect([...lost], title).toEqual([]);
-          expect(sandbox.snapshot(), title).toEqual(end);
+          expect(endStateOf(sandbox), title).toEqual(end);
           expect(await runEngine(sandbox, command), title).toMatchObject({ problems: [], writes: [] });
         });
       }

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { beforeAll, describe, expect, it } from "vitest";
 import { ALWAYS, ApiError, type Call, type Sandbox, type Snapshot, type State } from "../support/index.ts";
+import { endStateOf } from "./support/end-state.ts";
 import { FastLifetime, runEngine } from "./support/host.ts";
 import { endOf, inSandbox, SCENARIOS, scenario, startOf } from "./support/scenarios.ts";
 
@@ -70,7 +71,7 @@ describe.each(SCENARIOS)("$title", (each) => {
     inSandbox(start, async (sandbox) => {
       arm(sandbox);
       expect((await runEngine(sandbox, command)).problems).toEqual([]);
-      expect(sandbox.snapshot()).toEqual(end);
+      expect(endStateOf(sandbox)).toEqual(end);
     }),
   );
 
@@ -83,7 +84,7 @@ describe.each(SCENARIOS)("$title", (each) => {
         const run = () => runEngine(sandbox, command, { lifetime: new FastLifetime(4) });
         const runs = [run(), sleep(headStartMs).then(run)];
         expect((await Promise.all(runs)).flatMap(({ problems }) => problems)).toEqual([]);
-        expect(sandbox.snapshot()).toEqual(end);
+        expect(endStateOf(sandbox)).toEqual(end);
       }),
   );
 });

@@ -11,6 +11,7 @@ import {
   type RunningCli,
   startBed,
 } from "../support/index.ts";
+import { endStateOf } from "./support/end-state.ts";
 import { argumentsOf, runEngine } from "./support/host.ts";
 import { bedFor, endOf, scenario, startOf } from "./support/scenarios.ts";
 
@@ -48,11 +49,11 @@ describe("SIGKILL in the middle of the writes", () => {
       const { child, done } = bed.start(args);
       bed.faults.after(isWrite, () => child.kill("SIGKILL") && "hang", { nth: Math.ceil(writes / 2) });
       expect((await done).signal).toBe("SIGKILL");
-      expect(bed.sandbox.snapshot()).not.toEqual(snapshot);
+      expect(endStateOf(bed.sandbox)).not.toEqual(snapshot);
 
       const rerun = await bed.run(args);
       expect(rerun.code, rerun.output).toBe(0);
-      expect(bed.sandbox.snapshot()).toEqual(snapshot);
+      expect(endStateOf(bed.sandbox)).toEqual(snapshot);
     },
   );
 });

@@ -15,6 +15,7 @@ import {
   startSandbox,
   userArn,
 } from "../../support/index.ts";
+import { endStateOf } from "./end-state.ts";
 import { type Command, runEngine } from "./host.ts";
 import { EMPTY_SECTIONS, EVERY_KIND, EVERY_KIND_EDITED, furnish, SNS_FULL } from "./files.ts";
 
@@ -186,6 +187,6 @@ export function endOf(start: State, command: Command): Promise<{ snapshot: Snaps
     const { problems, writes } = await runEngine(sandbox, command);
     expect(problems).toEqual([]);
     expect(writes).not.toEqual([]);
-    return { snapshot: sandbox.snapshot(), writes: writes.length };
+    return { snapshot: endStateOf(sandbox), writes: writes.length };
   });
 }
