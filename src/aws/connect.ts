@@ -191,7 +191,6 @@ export class AwsConnector {
       defaultsMode: "standard",
       cacheMiddleware: true,
       logger: SILENT,
-      customUserAgent: "idrecon",
       ...(sandbox && { endpoint: simulated, useFipsEndpoint: false, useDualstackEndpoint: false }),
       ...(endpointOf && { ...endpointOf(service), ignoreConfiguredEndpointUrls: true }),
     };

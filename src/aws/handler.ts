@@ -57,7 +57,8 @@ export function createRequestHandler(network: NetworkSettings): RequestHandler {
       const agent =
         agents.get(origin) ?? agentFor(origin, network.proxyFor(origin), { ca: caBundle }, network);
       agents.set(origin, agent);
-      const { method, headers, body } = request;
+      const { method, body } = request;
+      const headers = { "user-agent": "idrecon", ...request.headers };
       const path = request.path + queryString(request.query ?? {});
       const reply = await exchange(
         origin,

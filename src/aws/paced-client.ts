@@ -12,7 +12,7 @@ interface Command {
 
 interface SdkClient {
   send(command: Command): Promise<unknown>;
-  middlewareStack: { add(middleware: unknown, options: object): void };
+  middlewareStack: { add(middleware: unknown, options: object): void; remove(name: string): void };
   config: { credentials: CredentialProvider };
 }
 
@@ -28,10 +28,20 @@ export function pacedClient<Client extends { send: unknown }>(
   options: PacedOptions,
 ): Pick<Client, "send"> {
   const sdk = client as unknown as SdkClient;
+  dropUnusedMiddleware(sdk);
   sdk.middlewareStack.add(carrySignal, { step: "deserialize", priority: "low" });
   const send = (command: Command): Promise<unknown> =>
     callWithKeys(sdkCall(sdk, service, command, options.sourceName), sdk.config.credentials, options);
   return { send } as Pick<Client, "send">;
+}
+
+/** These cost CPU time on every call (docs/performance.md). A test fails if an SDK release renames one. */
+function dropUnusedMiddleware({ middlewareStack }: SdkClient): void {
+  middlewareStack.remove("loggerMiddleware");
+  middlewareStack.remove("getUserAgentMiddleware");
+  // Signing is placed relative to the retry step, so that one is emptied instead.
+  const retry = { name: "retryMiddleware", step: "finalizeRequest", priority: "high", override: true };
+  middlewareStack.add((next: unknown) => next, retry);
 }
 
 /** Keys are fetched outside the attempts, as the time that a process or a person takes is not the endpoint's. */

@@ -96,6 +96,9 @@ function isAdmin(statement: JsonObject, limits: AwsLimit[]): boolean {
 }
 
 function escalates(grant: AwsGrant, statement: JsonObject, anyRole: string): boolean {
+  // Most statements are about other services, which is far cheaper to see than asking for each action.
+  const isRelated = ["iam:*", "eks:*"].some((actions) => awsGrantMayAllowSome(grant, actions, "*"));
+  if (!isRelated && grant.unknown === undefined) return false;
   // `*` on a bucket names these actions too, but can never apply to them.
   const onService = (action: string): boolean => {
     const { patterns, negated } = listed(statement, "Resource");

@@ -12,6 +12,7 @@ import { attemptOr, mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { type LiveRole, policyExistsFact, roleFact, trustQuotaFact } from "../iam/live.ts";
 import type { IamWrite } from "../iam/ops.ts";
+import { managedPolicyFact } from "../managed-policy/live.ts";
 import { oidcProviderFact } from "../oidc-provider/live.ts";
 import { without } from "./content.ts";
 import { roleAddress, type RoleSpec, usesOidc } from "./spec.ts";
@@ -32,7 +33,10 @@ export function iamRefusal(
   const missing = mapTogether(without(referenced(target), referenced(live)), (arn) => {
     const parsed = parseArn(arn);
     const reachable = parsed?.partition === partition && [account, "aws"].includes(parsed.account);
-    return reachable && snapshot.get(policyExistsFact, arn) ? [] : [arn];
+    if (!reachable) return [arn];
+    // The plan goes on to show what the policy grants.
+    snapshot.expect(managedPolicyFact, arn);
+    return snapshot.get(policyExistsFact, arn) ? [] : [arn];
   }).flat();
   if (missing.length > 0) {
     return {
