@@ -10,6 +10,11 @@ it("drops the SDK's logging and user agent, and adds no second retry step", () =
   const before = names();
   pacedClient(client, "sts", { lifetime: new Lifetime(1000), pacer: new Pacer(1) });
   const after = names();
-  expect(before.filter((name) => !after.includes(name))).toEqual(["loggerMiddleware", "getUserAgentMiddleware"]);
-  expect([before, after].map((all) => all.filter((name) => name === "retryMiddleware").length)).toEqual([1, 1]);
+  expect(before.filter((name) => !after.includes(name))).toEqual([
+    "loggerMiddleware",
+    "getUserAgentMiddleware",
+  ]);
+  expect([before, after].map((all) => all.filter((name) => name === "retryMiddleware").length)).toEqual([
+    1, 1,
+  ]);
 });

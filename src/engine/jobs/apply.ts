@@ -49,7 +49,10 @@ export function applyJob(options: ApplyOptions, input: Omit<FleetDeclaration, "c
     options: { ...options, force: [...force, ...override] },
     needsOwner: options.prune,
     mayMatchNothing: prune,
-    expect: (include ?? exclude ?? input.since) ? undefined : expectDeclared,
+    expect(config, snapshot) {
+      const isWhole = !(include ?? exclude ?? input.since);
+      if (isWhole) expectDeclared(config, reconcileOptions(config), snapshot);
+    },
     goalSet: (config, snapshot) =>
       declaredGoals(
         config,

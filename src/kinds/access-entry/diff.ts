@@ -15,7 +15,7 @@ import { claimFindings } from "../../model/managers.ts";
 import { claimMark, isOurs, keptFieldFindings, otherManager } from "../../model/ownership.ts";
 import { attemptOr, type Fact, type Snapshot } from "../../model/snapshot.ts";
 import { awsAuthFact, effectiveRow } from "../aws-auth/live.ts";
-import { clusterFact } from "../cluster/live.ts";
+import { clusterFact, fargateProfilesFact, nodeGroupsFact } from "../cluster/live.ts";
 import { stackFact } from "../stack/live.ts";
 import { baselineFindings, unstatedBaseline } from "./capability.ts";
 import { missingPrincipal, NO_ENTRY_API, unknownPolicy } from "./checks.ts";
@@ -118,7 +118,12 @@ function restoredState(spec: EntrySpec, arn: string, kept: LiveEntry | undefined
 
 function mayShadowRow(arn: string, snapshot: Snapshot): boolean {
   if (snapshot.get(clusterFact).mode === "API") return false;
-  return attemptOr(() => effectiveRow(snapshot.get(awsAuthFact), arn) !== undefined, true);
+  const awsAuth = attemptOr(() => snapshot.get(awsAuthFact), undefined);
+  if (awsAuth) return effectiveRow(awsAuth, arn) !== undefined;
+  // The lock-out guard then asks whether nodes use the role.
+  snapshot.expect(nodeGroupsFact);
+  snapshot.expect(fargateProfilesFact);
+  return true;
 }
 
 function create(arn: string, target: EntryState, snapshot: Snapshot): Decision {
