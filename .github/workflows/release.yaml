@@ -50,10 +50,13 @@ jobs:
         with: { name: release }
       # Node 24 comes with an npm that knows trusted publishing.
       - uses: actions/setup-node@v5
-        with: { node-version: 24, registry-url: "https://registry.npmjs.org" }
-      - run: npm publish ./idrecon-*.tgz --provenance --access public
+        with: { node-version: 24 }
+      - run: |
+          registry=$(npm config get registry)
+          if [ -n "$NPM_TOKEN" ]; then npm config set "${registry#https:}:_authToken" "$NPM_TOKEN"; fi
+          npm publish ./idrecon-*.tgz --provenance --access public
         env:
-          NODE_AUTH_TOKEN: ${{ secrets.NPM_TOKEN }}
+          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
 
   # npm takes a version only once, so this must be able to run again alone.
   attach:

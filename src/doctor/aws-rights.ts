@@ -1,5 +1,5 @@
 import { broken, type Check, ok, unknown, warning } from "../inspect/link.ts";
-import type { IamPolicy, Statement } from "../kinds/shared/statement.ts";
+import type { IamPolicy, Statement } from "../kinds/common/statement.ts";
 import { parseArn } from "../model/arn.ts";
 import { groupBy } from "../model/group.ts";
 import { sortedSet, stableJson, type StringMap } from "../model/json.ts";

@@ -1,6 +1,6 @@
 import { shortHash } from "../kinds/role/names.ts";
-import { ClusterArns } from "../kinds/shared/arns.ts";
-import { when } from "../kinds/shared/statement.ts";
+import { ClusterArns } from "../kinds/common/arns.ts";
+import { when } from "../kinds/common/statement.ts";
 import {
   type AssociationConfig,
   type ClusterConfig,

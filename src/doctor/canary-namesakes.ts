@@ -5,7 +5,7 @@ import { locateRole } from "../kinds/role/locate.ts";
 import { specsAmong } from "../kinds/role/sources.ts";
 import { roleAddress } from "../kinds/role/spec.ts";
 import { serviceAccountFact } from "../kinds/service-account/live.ts";
-import { workloadSpecs } from "../kinds/shared/workload-specs.ts";
+import { workloadSpecs } from "../kinds/common/workload-specs.ts";
 import { addressOf } from "../model/address.ts";
 import type { ClusterConfig } from "../model/config.ts";
 import { defaultOptions } from "../model/goal.ts";

@@ -2,12 +2,12 @@ import type { Address } from "../model/address.ts";
 import type { ClusterConfig } from "../model/config.ts";
 import type { Goal, ReconcileOptions } from "../model/goal.ts";
 import type { LiveCluster } from "./cluster/live.ts";
-import type { ExportContext } from "./shared/export-draft.ts";
-import type { Drafted } from "./shared/export-item.ts";
-import type { Scan, ScanContext } from "./shared/leftovers.ts";
-import type { NamedSet } from "./shared/permission-sets.ts";
-import type { KindRights, PermissionsRun } from "./shared/rights.ts";
-import type { WorkloadSpecs } from "./shared/workload-specs.ts";
+import type { ExportContext } from "./common/export-draft.ts";
+import type { Drafted } from "./common/export-item.ts";
+import type { Scan, ScanContext } from "./common/leftovers.ts";
+import type { NamedSet } from "./common/permission-sets.ts";
+import type { KindRights, PermissionsRun } from "./common/rights.ts";
+import type { WorkloadSpecs } from "./common/workload-specs.ts";
 
 /** One cluster's file, with what several kinds need to know of it. */
 export interface ClusterDeclaration {

@@ -3,7 +3,7 @@ import { associationFact } from "../kinds/association/live.ts";
 import { clusterFact } from "../kinds/cluster/live.ts";
 import { irsaFields } from "../kinds/role/export.ts";
 import { ownIrsaRole, ownPolicies } from "../kinds/role/own-role.ts";
-import type { Fields } from "../kinds/shared/export-item.ts";
+import type { Fields } from "../kinds/common/export-item.ts";
 import { serviceAccountFact } from "../kinds/service-account/live.ts";
 import { splitWorkloadKey, workloadKey } from "../model/address.ts";
 import { samePrincipal } from "../model/arn.ts";

@@ -1,5 +1,5 @@
-import { ClusterArns } from "../kinds/shared/arns.ts";
-import { type IamPolicy, when } from "../kinds/shared/statement.ts";
+import { ClusterArns } from "../kinds/common/arns.ts";
+import { type IamPolicy, when } from "../kinds/common/statement.ts";
 import type { ClusterConfig } from "../model/config.ts";
 import { groupBy } from "../model/group.ts";
 import { COMMANDS } from "./commands.ts";

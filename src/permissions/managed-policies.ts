@@ -1,4 +1,4 @@
-import type { IamPolicy, Statement } from "../kinds/shared/statement.ts";
+import type { IamPolicy, Statement } from "../kinds/common/statement.ts";
 import { groupBy } from "../model/group.ts";
 import { sortedSet, stableJson } from "../model/json.ts";
 

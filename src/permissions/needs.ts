@@ -18,8 +18,8 @@ import {
   ROLE_HANDLER,
   SETTLE_STACK,
   UPDATE_STACK,
-} from "../kinds/shared/rights.ts";
-import { allow, when } from "../kinds/shared/statement.ts";
+} from "../kinds/common/rights.ts";
+import { allow, when } from "../kinds/common/statement.ts";
 import { CLUSTER_TAG } from "../kinds/stack/live.ts";
 import type { KindName } from "../model/address.ts";
 import type { ClusterConfig } from "../model/config.ts";

@@ -1,5 +1,5 @@
-import type { PermissionsRun } from "../kinds/shared/rights.ts";
-import { when } from "../kinds/shared/statement.ts";
+import type { PermissionsRun } from "../kinds/common/rights.ts";
+import { when } from "../kinds/common/statement.ts";
 import { emrNamespaces } from "../model/config-parts.ts";
 import { MANAGED_POLICY_LIMIT } from "./managed-policies.ts";
 import type { ByCommand } from "./types.ts";

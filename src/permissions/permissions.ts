@@ -1,6 +1,6 @@
-import { ClusterArns, underAnyPath } from "../kinds/shared/arns.ts";
-import type { PermissionOptions, PermissionsRun, Rights } from "../kinds/shared/rights.ts";
-import { allow, mergedPolicy, when } from "../kinds/shared/statement.ts";
+import { ClusterArns, underAnyPath } from "../kinds/common/arns.ts";
+import type { PermissionOptions, PermissionsRun, Rights } from "../kinds/common/rights.ts";
+import { allow, mergedPolicy, when } from "../kinds/common/statement.ts";
 import type { ClusterConfig } from "../model/config.ts";
 import { stableJson } from "../model/json.ts";
 import type { CommandName } from "./commands.ts";

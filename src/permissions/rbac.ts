@@ -1,4 +1,4 @@
-import type { RbacRule } from "../kinds/shared/rights.ts";
+import type { RbacRule } from "../kinds/common/rights.ts";
 import { sortedSet } from "../model/json.ts";
 
 const RBAC = "rbac.authorization.k8s.io";

@@ -1,5 +1,5 @@
 import { Document, isScalar, visit } from "yaml";
-import type { IamPolicy } from "../kinds/shared/statement.ts";
+import type { IamPolicy } from "../kinds/common/statement.ts";
 import { countOf } from "../model/words.ts";
 import { terminalText } from "../report/escape.ts";
 import { COMMANDS } from "./commands.ts";

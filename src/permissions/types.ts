@@ -1,4 +1,4 @@
-import type { IamPolicy } from "../kinds/shared/statement.ts";
+import type { IamPolicy } from "../kinds/common/statement.ts";
 import type { CommandName } from "./commands.ts";
 import type { RbacObject } from "./rbac.ts";
 

@@ -1,4 +1,4 @@
-import { unsendable } from "../kinds/shared/unsendable.ts";
+import { unsendable } from "../kinds/common/unsendable.ts";
 import { type EffectIndex, indexEffects, signInEffect } from "../model/effect.ts";
 import { block, type Decision, type Goal, goalId, unreadable } from "../model/goal.ts";
 import { attempt, mapTogether, type Snapshot, Unreadable } from "../model/snapshot.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import type { IamPolicy } from "../../src/kinds/shared/statement.ts";
+import type { IamPolicy } from "../../src/kinds/common/statement.ts";
 import { managedPolicies } from "../../src/permissions/managed-policies.ts";
 import type { AccountPermissions } from "../../src/permissions/types.ts";
 import { ACCOUNT, association, clusterConfig, irsa, roleArn, startBed } from "../support/index.ts";

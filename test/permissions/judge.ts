@@ -1,6 +1,6 @@
 import { matchesGlob } from "../../src/model/glob.ts";
 import type { RbacObject } from "../../src/permissions/rbac.ts";
-import type { IamPolicy } from "../../src/kinds/shared/statement.ts";
+import type { IamPolicy } from "../../src/kinds/common/statement.ts";
 import type { Permissions } from "../../src/permissions/types.ts";
 import type { Call } from "../../src/sandbox/index.ts";
 import { ACCOUNT, type Bed, type Run } from "../support/index.ts";

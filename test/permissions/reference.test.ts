@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import type { PermissionOptions } from "../../src/kinds/shared/rights.ts";
-import type { Statement } from "../../src/kinds/shared/statement.ts";
+import type { PermissionOptions } from "../../src/kinds/common/rights.ts";
+import type { Statement } from "../../src/kinds/common/statement.ts";
 import { stableJson } from "../../src/model/json.ts";
 import { COMMANDS } from "../../src/permissions/commands.ts";
 import { ACCOUNT, REGION, roleArn } from "../support/index.ts";

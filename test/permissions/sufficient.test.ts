@@ -1,5 +1,5 @@
 import { beforeEach, describe, expect, test } from "vitest";
-import type { PermissionOptions } from "../../src/kinds/shared/rights.ts";
+import type { PermissionOptions } from "../../src/kinds/common/rights.ts";
 import type { CommandName } from "../../src/permissions/commands.ts";
 import { addMessyCluster, allowActions, podTrust, serviceTrust } from "../../src/sandbox/index.ts";
 import {

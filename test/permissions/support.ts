@@ -1,5 +1,5 @@
 import { loadConfigs } from "../../src/config/load.ts";
-import type { PermissionOptions } from "../../src/kinds/shared/rights.ts";
+import type { PermissionOptions } from "../../src/kinds/common/rights.ts";
 import type { CommandName } from "../../src/permissions/commands.ts";
 import { clusterPermissions } from "../../src/permissions/permissions.ts";
 import type { Permissions } from "../../src/permissions/types.ts";

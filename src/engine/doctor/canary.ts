@@ -14,7 +14,7 @@ import { broken, type Check, note, ok } from "../../inspect/link.ts";
 import { hasEntryApi } from "../../kinds/access-entry/live.ts";
 import { associationFact } from "../../kinds/association/live.ts";
 import { oidcProviderFact } from "../../kinds/oidc-provider/live.ts";
-import { when } from "../../kinds/shared/statement.ts";
+import { when } from "../../kinds/common/statement.ts";
 import type { StackWrite } from "../../kinds/stack/live.ts";
 import type { ClusterConfig } from "../../model/config.ts";
 import { asFailure, Failure } from "../../model/failure.ts";

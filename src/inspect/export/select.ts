@@ -1,4 +1,4 @@
-import type { Drafted, LeftOut } from "../../kinds/shared/export-item.ts";
+import type { Drafted, LeftOut } from "../../kinds/common/export-item.ts";
 import { OIDC_PROVIDER } from "../../model/address.ts";
 import { namesManager } from "../../model/managers.ts";
 import type { Finding } from "../../model/plan.ts";

@@ -1,6 +1,6 @@
 /* `export --successor`: the same identity, for a cluster that is to share this one's roles. */
 import { clusterName } from "../../config/schema/rules.ts";
-import type { ExportItem, Fields } from "../../kinds/shared/export-item.ts";
+import type { ExportItem, Fields } from "../../kinds/common/export-item.ts";
 import type { ClusterConfig } from "../../model/config.ts";
 import { Failure } from "../../model/failure.ts";
 import type { Finding } from "../../model/plan.ts";

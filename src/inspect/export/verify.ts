@@ -1,5 +1,5 @@
 import { loadConfigs } from "../../config/load.ts";
-import type { ExportItem } from "../../kinds/shared/export-item.ts";
+import type { ExportItem } from "../../kinds/common/export-item.ts";
 import { onlyClearsStack } from "../../kinds/stack/clear.ts";
 import { type Address, addressOf, AUTH_MODE, kindOf, workloadInAddress } from "../../model/address.ts";
 import type { ClusterConfig } from "../../model/config.ts";

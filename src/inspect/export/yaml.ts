@@ -1,6 +1,6 @@
 import { yamlLines } from "../../config/yaml-lines.ts";
 import { API_VERSION, KIND } from "../../config/schema/cluster-config.ts";
-import type { ExportItem, Fields, Section } from "../../kinds/shared/export-item.ts";
+import type { ExportItem, Fields, Section } from "../../kinds/common/export-item.ts";
 import type { ClusterConfig } from "../../model/config.ts";
 import { unlessEmpty } from "../../model/fields.ts";
 import { groupBy } from "../../model/group.ts";

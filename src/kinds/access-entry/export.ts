@@ -6,8 +6,8 @@ import { compareText, sortedSet } from "../../model/json.ts";
 import { OWNER_MARK } from "../../model/ownership.ts";
 import { whyKeptByEks } from "../cluster/kept-by-eks.ts";
 import { baselinePolicies } from "../other-access/live.ts";
-import { type ExportContext, leftOutIfForeign, ownerRemarks } from "../shared/export-draft.ts";
-import { type Drafted, item, owned, undeclarable } from "../shared/export-item.ts";
+import { type ExportContext, leftOutIfForeign, ownerRemarks } from "../common/export-draft.ts";
+import { type Drafted, item, owned, undeclarable } from "../common/export-item.ts";
 import { entryPrincipals, type LiveEntry, liveEntry, outlivedPrincipal, resolvePrincipal } from "./live.ts";
 import { customUsername } from "./state.ts";
 

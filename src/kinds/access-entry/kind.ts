@@ -20,8 +20,8 @@ import {
   UNMANAGED,
   type Unmanaged,
   watches,
-} from "../shared/leftovers.ts";
-import { onlyIfMigrated } from "../shared/migrated.ts";
+} from "../common/leftovers.ts";
+import { onlyIfMigrated } from "../common/migrated.ts";
 import { withDeadStackCleanup } from "./dead-stack.ts";
 import { entryGoal } from "./diff.ts";
 import { draftEntries } from "./export.ts";

@@ -1,5 +1,5 @@
 import { STANDARD } from "../../model/access.ts";
-import { underAnyPath } from "../shared/arns.ts";
+import { underAnyPath } from "../common/arns.ts";
 import {
   accessReads,
   dealsWith,
@@ -10,8 +10,8 @@ import {
   rightsOverMigrated,
   type Rights,
   SETTLE_STACK,
-} from "../shared/rights.ts";
-import { allow, type Statement } from "../shared/statement.ts";
+} from "../common/rights.ts";
+import { allow, type Statement } from "../common/statement.ts";
 
 const UPDATE_ENTRY = ["eks:UpdateAccessEntry", "eks:AssociateAccessPolicy", "eks:DisassociateAccessPolicy"];
 

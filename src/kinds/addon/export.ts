@@ -4,8 +4,8 @@ import { compareText } from "../../model/json.ts";
 import { mapTogether } from "../../model/snapshot.ts";
 import { associationFields, irsaFields, roleMadeFor } from "../role/export.ts";
 import type { RoleIdentity } from "../role/spec.ts";
-import { type ExportContext, leftOutIfForeign } from "../shared/export-draft.ts";
-import { type Drafted, type Fields, item } from "../shared/export-item.ts";
+import { type ExportContext, leftOutIfForeign } from "../common/export-draft.ts";
+import { type Drafted, type Fields, item } from "../common/export-item.ts";
 import { accountName } from "./diff.ts";
 import type { LiveAddon } from "./live.ts";
 

@@ -5,7 +5,7 @@ import { optionsAt, ownerMark } from "../../model/ownership.ts";
 import { DECLARED, type Kind, none } from "../kind.ts";
 import { roleGoal } from "../role/diff.ts";
 import { roleAddress } from "../role/spec.ts";
-import { rolesOfAddon } from "../shared/workload-specs.ts";
+import { rolesOfAddon } from "../common/workload-specs.ts";
 import type { AgentSettings } from "../workload/agent.ts";
 import { unlessItStrands } from "../workload/readiness.ts";
 import { agentGoal } from "./agent.ts";

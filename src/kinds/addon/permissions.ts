@@ -14,8 +14,8 @@ import {
   type PermissionsRun,
   type Rights,
   workloadReads,
-} from "../shared/rights.ts";
-import { allow, type Statement, when } from "../shared/statement.ts";
+} from "../common/rights.ts";
+import { allow, type Statement, when } from "../common/statement.ts";
 
 export function addonPermissions(run: PermissionsRun): KindRights {
   const { config } = run;

@@ -5,8 +5,8 @@ import { attemptOr, mapTogether } from "../../model/snapshot.ts";
 import { associationFields, roleMadeFor } from "../role/export.ts";
 import { isMadeByFile } from "../service-account/export.ts";
 import { annotatedRole, serviceAccountFact } from "../service-account/live.ts";
-import { type ExportContext, leftOutIfForeign, ownerRemarks, userMarks } from "../shared/export-draft.ts";
-import { type Drafted, type Fields, item } from "../shared/export-item.ts";
+import { type ExportContext, leftOutIfForeign, ownerRemarks, userMarks } from "../common/export-draft.ts";
+import { type Drafted, type Fields, item } from "../common/export-item.ts";
 import type { LiveAssociation } from "./live.ts";
 
 export function draftAssociations(draft: ExportContext): Drafted[] {

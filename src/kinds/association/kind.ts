@@ -16,8 +16,8 @@ import {
   UNMANAGED,
   type Unmanaged,
   watches,
-} from "../shared/leftovers.ts";
-import { onlyIfMigrated } from "../shared/migrated.ts";
+} from "../common/leftovers.ts";
+import { onlyIfMigrated } from "../common/migrated.ts";
 import { unlessItStrands } from "../workload/readiness.ts";
 import { associationGoal, associationRemovalGoal, type AssociationSpec } from "./diff.ts";
 import { draftAssociations } from "./export.ts";

@@ -13,8 +13,8 @@ import {
   rightsOverMigrated,
   type Rights,
   workloadReads,
-} from "../shared/rights.ts";
-import { allow, when } from "../shared/statement.ts";
+} from "../common/rights.ts";
+import { allow, when } from "../common/statement.ts";
 
 export function associationPermissions(run: PermissionsRun): KindRights {
   const { associations, serviceAccounts } = run.config;

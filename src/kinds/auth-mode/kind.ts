@@ -1,9 +1,9 @@
 import { AUTH_MODE } from "../../model/address.ts";
 import { fixedGoal, unchanged } from "../../model/goal.ts";
 import { type Kind, none } from "../kind.ts";
-import { item } from "../shared/export-item.ts";
-import { accessReads, dealsWith, NO_RIGHTS, type PermissionsRun, type Rights } from "../shared/rights.ts";
-import { allow } from "../shared/statement.ts";
+import { item } from "../common/export-item.ts";
+import { accessReads, dealsWith, NO_RIGHTS, type PermissionsRun, type Rights } from "../common/rights.ts";
+import { allow } from "../common/statement.ts";
 import { modeGoals } from "./diff.ts";
 
 export const modeKind: Kind = {

@@ -19,7 +19,7 @@ import type { Blocked, Field, Finding } from "../../model/plan.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { entryIndex } from "../access-entry/live.ts";
 import { clusterFact, laterMode } from "../cluster/live.ts";
-import { beingDeleted, deletionOf } from "../shared/deletion.ts";
+import { beingDeleted, deletionOf } from "../common/deletion.ts";
 import { editAwsAuth } from "./edit.ts";
 import {
   type AwsAuthEdit,

@@ -11,8 +11,8 @@ import { whyKeptByEks } from "../cluster/kept-by-eks.ts";
 import { rbacAddress } from "../rbac/diff.ts";
 import { emrNamespacesOf } from "../rbac/export.ts";
 import { EMR } from "../rbac/live.ts";
-import { type ExportContext, leftOutIfForeign, ownerRemarks } from "../shared/export-draft.ts";
-import { type Drafted, item, owned, undeclarable } from "../shared/export-item.ts";
+import { type ExportContext, leftOutIfForeign, ownerRemarks } from "../common/export-draft.ts";
+import { type Drafted, item, owned, undeclarable } from "../common/export-item.ts";
 import { awsAuthFact, canMatch, type LiveAwsAuth, marksOf } from "./live.ts";
 
 export function draftMappings(draft: ExportContext): Drafted[] {

@@ -18,7 +18,7 @@ import {
   UNMANAGED,
   type Unmanaged,
   watches,
-} from "../shared/leftovers.ts";
+} from "../common/leftovers.ts";
 import { accountGoal, mappingRemovalGoal, rowGoal, type RowSpec } from "./diff.ts";
 import { draftMappings } from "./export.ts";
 import { awsAuthFact, effectiveRows, marksOf } from "./live.ts";

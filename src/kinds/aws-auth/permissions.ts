@@ -8,8 +8,8 @@ import {
   onAwsAuth,
   type PermissionsRun,
   type Rights,
-} from "../shared/rights.ts";
-import { when } from "../shared/statement.ts";
+} from "../common/rights.ts";
+import { when } from "../common/statement.ts";
 
 export const WRITE_AWS_AUTH: Rights = {
   rules: [onAwsAuth("update"), { namespace: "kube-system", ...coreRule(["create"], "configmaps") }],

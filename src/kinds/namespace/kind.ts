@@ -2,8 +2,8 @@ import { splitWorkloadKey } from "../../model/address.ts";
 import { emrNamespaces } from "../../model/config-parts.ts";
 import { type Kind, none } from "../kind.ts";
 import { dealsWithServiceAccounts, writtenAccountNames } from "../service-account/permissions.ts";
-import { coreRule } from "../shared/rights.ts";
-import { when } from "../shared/statement.ts";
+import { coreRule } from "../common/rights.ts";
+import { when } from "../common/statement.ts";
 import { namespaceGoal } from "./diff.ts";
 
 /** A namespace is made for what the file puts in it, and is never removed. */

@@ -1,9 +1,9 @@
 import { OIDC_PROVIDER } from "../../model/address.ts";
 import { fixedGoal, unchanged } from "../../model/goal.ts";
 import { type Kind, none } from "../kind.ts";
-import { item } from "../shared/export-item.ts";
-import { dealsWith, NO_RIGHTS, providerReads } from "../shared/rights.ts";
-import { allow } from "../shared/statement.ts";
+import { item } from "../common/export-item.ts";
+import { dealsWith, NO_RIGHTS, providerReads } from "../common/rights.ts";
+import { allow } from "../common/statement.ts";
 import { oidcProviderGoal } from "./diff.ts";
 import { oidcProviderFact } from "./live.ts";
 

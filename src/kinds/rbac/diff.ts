@@ -15,7 +15,7 @@ import { claimFindings } from "../../model/managers.ts";
 import { claimMark, otherManager, OWNER_MARK, ownerMark } from "../../model/ownership.ts";
 import { mapTogether, type Snapshot } from "../../model/snapshot.ts";
 import { inTerminatingNamespace } from "../namespace/diff.ts";
-import { awaitingDeletion, beingDeleted } from "../shared/deletion.ts";
+import { awaitingDeletion, beingDeleted } from "../common/deletion.ts";
 import { missingRules } from "./emr-rules.ts";
 import { EMR, type LiveRbac, rbacFact, rbacKey, type RbacKind, type RbacWrite } from "./live.ts";
 

@@ -3,7 +3,7 @@ import { optionsAt } from "../../model/ownership.ts";
 import { attemptOr, type Snapshot } from "../../model/snapshot.ts";
 import { awsAuthFact, effectiveRows } from "../aws-auth/live.ts";
 import { DECLARED, type Kind, none } from "../kind.ts";
-import { leftover, NOT_DECLARED, type ScanContext, type ScanResult } from "../shared/leftovers.ts";
+import { leftover, NOT_DECLARED, type ScanContext, type ScanResult } from "../common/leftovers.ts";
 import { rbacAddress, rbacGoal, rbacRemovalGoal } from "./diff.ts";
 import { EMR, markedRbacFact } from "./live.ts";
 import { rbacPermissions } from "./permissions.ts";

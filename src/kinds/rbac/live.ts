@@ -1,7 +1,7 @@
 import type { JsonObject, StringMap } from "../../model/json.ts";
 import type { Tool } from "../../model/managers.ts";
 import { defineFact, type Fact } from "../../model/snapshot.ts";
-import type { Deletion } from "../shared/deletion.ts";
+import type { Deletion } from "../common/deletion.ts";
 
 /** The name of the Role, of the RoleBinding and of the user that EMR on EKS needs in a namespace. */
 export const EMR = "emr-containers";

@@ -1,6 +1,6 @@
 import { emrNamespaces } from "../../model/config-parts.ts";
-import { dealsWith, type KindRights, type PermissionsRun, type RbacRule } from "../shared/rights.ts";
-import { when } from "../shared/statement.ts";
+import { dealsWith, type KindRights, type PermissionsRun, type RbacRule } from "../common/rights.ts";
+import { when } from "../common/statement.ts";
 import { EMR } from "./live.ts";
 
 const OBJECTS = { apiGroups: ["rbac.authorization.k8s.io"], resources: ["roles", "rolebindings"] };

@@ -18,7 +18,7 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import { clusterFact, type LiveCluster } from "../cluster/live.ts";
 import { roleFact, rolePoliciesFact } from "../iam/live.ts";
 import type { IamWrite } from "../iam/ops.ts";
-import { unsendable } from "../shared/unsendable.ts";
+import { unsendable } from "../common/unsendable.ts";
 import { type LiveStack, stackFact, type StackWrite } from "../stack/live.ts";
 import { isBusy, settlingWrite, updatingWrite } from "../stack/status.ts";
 import { carryTrustIn } from "./carry-trust.ts";

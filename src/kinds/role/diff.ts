@@ -16,7 +16,7 @@ import type { Blocked } from "../../model/plan.ts";
 import { type Fact, type Snapshot } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
 import { roleFact, rolePoliciesFact } from "../iam/live.ts";
-import { unsendable } from "../shared/unsendable.ts";
+import { unsendable } from "../common/unsendable.ts";
 import { holdingStackFact, type LiveStack, stackFact, type StackWrite } from "../stack/live.ts";
 import { deletingWrite, holdsRole, isBusy, nextStep, stuckStack } from "../stack/status.ts";
 import { brokenMigrationFindings, contentFindings, missingProvider, iamRefusal } from "./checks.ts";

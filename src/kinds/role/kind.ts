@@ -9,7 +9,7 @@ import {
   NOT_DECLARED,
   type ScanContext,
   type ScanResult,
-} from "../shared/leftovers.ts";
+} from "../common/leftovers.ts";
 import { clusterOfStack, clusterStacksFact } from "../stack/live.ts";
 import { roleGoal } from "./diff.ts";
 import { handOverGoal, successorOf } from "./hand-over.ts";

@@ -1,7 +1,7 @@
 import type { WorkloadKey } from "../../model/address.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { clusterFact } from "../cluster/live.ts";
-import type { Fields } from "../shared/export-item.ts";
+import type { Fields } from "../common/export-item.ts";
 import { associationFields, madeRole, type MadeRole } from "./export.ts";
 import { isMadeFor, originOf } from "./holder.ts";
 import { usesOidc } from "./spec.ts";

@@ -1,7 +1,7 @@
 import { workloadRoles } from "../../model/config-parts.ts";
 import type { ClusterConfig, RoleChoice } from "../../model/config.ts";
 import { OWNER_MARK } from "../../model/ownership.ts";
-import { ClusterArns, underAnyPath } from "../shared/arns.ts";
+import { ClusterArns, underAnyPath } from "../common/arns.ts";
 import {
   dealsWith,
   DELETE_STACK,
@@ -15,8 +15,8 @@ import {
   SETTLE_STACK,
   UPDATE_STACK,
   workloadReads,
-} from "../shared/rights.ts";
-import { allow, type Condition, type Statement, when } from "../shared/statement.ts";
+} from "../common/rights.ts";
+import { allow, type Condition, type Statement, when } from "../common/statement.ts";
 import { CLUSTER_TAG } from "../stack/live.ts";
 
 const REMOVE_ROLE = ["iam:DeleteRole", "iam:DeleteRolePolicy", "iam:DetachRolePolicy"];

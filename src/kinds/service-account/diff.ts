@@ -17,7 +17,7 @@ import { associationFact } from "../association/live.ts";
 import { type ResolvedRole, resolveRole, roleField, roleRef } from "../role/resolve.ts";
 import { roleNeeds, type RoleSource } from "../role/spec.ts";
 import { inTerminatingNamespace } from "../namespace/diff.ts";
-import { beingDeleted } from "../shared/deletion.ts";
+import { beingDeleted } from "../common/deletion.ts";
 import { unprovenFindings } from "../workload/pod-checks.ts";
 import { type IrsaSpec, planAnnotation, restartFindings } from "./binding.ts";
 import {

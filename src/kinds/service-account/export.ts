@@ -12,8 +12,8 @@ import {
   leftOutIfForeign,
   ownerRemarks,
   userMarks,
-} from "../shared/export-draft.ts";
-import { type Drafted, type Fields, item } from "../shared/export-item.ts";
+} from "../common/export-draft.ts";
+import { type Drafted, type Fields, item } from "../common/export-item.ts";
 import {
   annotatedRole,
   EKSCTL,

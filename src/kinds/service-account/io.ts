@@ -4,7 +4,7 @@ import { toolOfObject } from "../../model/managers.ts";
 import { attemptOr } from "../../model/snapshot.ts";
 import { type Reader, reader } from "../../observer/observer.ts";
 import type { Cloud, Handlers } from "../cloud.ts";
-import { deletionOf } from "../shared/deletion.ts";
+import { deletionOf } from "../common/deletion.ts";
 import {
   type LiveServiceAccount,
   type ServiceAccountWrite,

@@ -17,8 +17,8 @@ import {
   sectionOfMigrated,
   type Unmanaged,
   watches,
-} from "../shared/leftovers.ts";
-import { claims } from "../shared/workload-specs.ts";
+} from "../common/leftovers.ts";
+import { claims } from "../common/workload-specs.ts";
 import { hasSupersededRole, serviceAccountGoal, removeSupersededRole } from "./diff.ts";
 import { draftServiceAccounts } from "./export.ts";
 import {

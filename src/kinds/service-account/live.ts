@@ -4,7 +4,7 @@ import type { StringMap } from "../../model/json.ts";
 import type { Tool } from "../../model/managers.ts";
 import { OWNER_MARK } from "../../model/ownership.ts";
 import { defineFact, type Fact, mapTogether, type Snapshot } from "../../model/snapshot.ts";
-import type { Deletion } from "../shared/deletion.ts";
+import type { Deletion } from "../common/deletion.ts";
 
 export const ROLE_ANNOTATION = "eks.amazonaws.com/role-arn";
 export const ROLE_FIELD: string = `annotations.${ROLE_ANNOTATION}`;

@@ -9,8 +9,8 @@ import {
   NO_RIGHTS,
   type PermissionsRun,
   workloadReads,
-} from "../shared/rights.ts";
-import { when } from "../shared/statement.ts";
+} from "../common/rights.ts";
+import { when } from "../common/statement.ts";
 
 export function serviceAccountPermissions(run: PermissionsRun): KindRights {
   // An annotated ServiceAccount that the file does not declare may be an add-on's.

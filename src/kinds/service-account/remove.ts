@@ -6,7 +6,7 @@ import { otherManager, OWNER_MARK, SHARED_MARK } from "../../model/ownership.ts"
 import type { Snapshot } from "../../model/snapshot.ts";
 import { resolveRole } from "../role/resolve.ts";
 import type { RoleSource } from "../role/spec.ts";
-import { awaitingDeletion } from "../shared/deletion.ts";
+import { awaitingDeletion } from "../common/deletion.ts";
 import {
   annotatedRole,
   EKSCTL,

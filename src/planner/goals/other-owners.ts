@@ -1,4 +1,4 @@
-import type { Scan } from "../../kinds/shared/leftovers.ts";
+import type { Scan } from "../../kinds/common/leftovers.ts";
 import { sortedSet } from "../../model/json.ts";
 import { OWNER_MARK } from "../../model/ownership.ts";
 import type { Finding } from "../../model/plan.ts";

@@ -5,7 +5,7 @@ import { mappingRemovalGoal } from "../../kinds/aws-auth/diff.ts";
 import { awsAuthFact, effectiveRows } from "../../kinds/aws-auth/live.ts";
 import { localPrincipal } from "../../kinds/iam/live.ts";
 import type { ClusterDeclaration } from "../../kinds/kind.ts";
-import type { NamedSet } from "../../kinds/shared/permission-sets.ts";
+import type { NamedSet } from "../../kinds/common/permission-sets.ts";
 import { type Address, addressOf, keyOf, kindOf } from "../../model/address.ts";
 import { rowKey } from "../../model/arn.ts";
 import { fixedGoal, type Goal, refused, unchanged, unreadable } from "../../model/goal.ts";

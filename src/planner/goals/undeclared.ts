@@ -1,6 +1,6 @@
 import type { ClusterDeclaration } from "../../kinds/kind.ts";
 import { KINDS } from "../../kinds/kinds.ts";
-import type { Leftover, Scan, ScanContext, Unmanaged } from "../../kinds/shared/leftovers.ts";
+import type { Leftover, Scan, ScanContext, Unmanaged } from "../../kinds/common/leftovers.ts";
 import { type Goal, type GoalSet, joinGoalSets, type ReconcileOptions } from "../../model/goal.ts";
 import type { Finding } from "../../model/plan.ts";
 import { attempt, mapTogether, type Snapshot, Unreadable } from "../../model/snapshot.ts";

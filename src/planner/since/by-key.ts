@@ -5,7 +5,7 @@ import { markedRbacFact, rbacFact, rbacKey } from "../../kinds/rbac/live.ts";
 import { locateRole } from "../../kinds/role/locate.ts";
 import { specsAmong } from "../../kinds/role/sources.ts";
 import { serviceAccountFact, serviceAccountIndexFact } from "../../kinds/service-account/live.ts";
-import { workloadSpecs } from "../../kinds/shared/workload-specs.ts";
+import { workloadSpecs } from "../../kinds/common/workload-specs.ts";
 import { clusterStacksFact } from "../../kinds/stack/live.ts";
 import { principalKey } from "../../model/arn.ts";
 import { declaredPrincipals, emrNamespaces } from "../../model/config-parts.ts";
