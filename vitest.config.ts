@@ -1,14 +1,18 @@
 import { defineConfig, type TestUserConfig } from "vitest/config";
 import { OFFLINE } from "./scripts/offline.mjs";
 
-/** These repeat a run for every write, every permission or many random inputs. */
+/** These repeat a run for every write, permission or random input, or follow a job through many runs. */
 const LONG = [
-  "test/faults/{crash,injected-faults,model,model-moves}.test.ts",
+  "test/faults/{crash,injected-faults,model,model-moves,process}.test.ts",
   "test/**/*-property.test.ts",
+  "test/action/action.test.ts",
   "test/config/fuzz.test.ts",
+  "test/docs/guides.test.ts",
   "test/doctor/canary.test.ts",
+  "test/fleet/{blue-green,runs}.test.ts",
   "test/permissions/sufficient.test.ts",
   "test/removal/moves.test.ts",
+  "test/workloads/{migrated-stacks,rollback}.test.ts",
 ];
 
 export const COMMON: TestUserConfig = {
