@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import type { Address, GoalId } from "../model/address.ts";
 import { block, type Decision, type GoalSet, type Goal, goalId } from "../model/goal.ts";
 import type { AccessDiff } from "../model/grant.ts";
@@ -14,6 +15,9 @@ import { proposedAccess } from "../planner/proposed-access.ts";
 import { chosenGoals, isExcluded, isSelected, type Selection } from "../planner/selection.ts";
 import { unusedStacks } from "../planner/unused-stacks.ts";
 import type { Guardrails } from "../rules/judge.ts";
+
+/** Enough to keep every service busy and to pay for its listings. Each waiting goal holds its calls in memory. */
+const MAX_GOALS_AT_ONCE = 600;
 
 export interface PlanRequest {
   goalSet: (snapshot: Snapshot) => GoalSet;
@@ -39,6 +43,7 @@ export async function planCluster(observer: Observer, request: PlanRequest): Pro
   const known = new Map<string, Goal>();
   const deciding = new Map<string, Promise<Decided>>();
   const leftOut: LeftOut = new Map();
+  const inTurn = pLimit(MAX_GOALS_AT_ONCE);
 
   function decideWithNeeds(goal: Goal | undefined): void {
     if (!goal || deciding.has(goalId(goal))) return;
@@ -47,12 +52,12 @@ export async function planCluster(observer: Observer, request: PlanRequest): Pro
       for (const id of needs) decideWithNeeds(known.get(id));
     };
     if (isExcluded(selection, goal.address)) leftOut.set(goalId(goal), "--exclude leaves out");
-    const decided = observer
-      .settle((snapshot) => request.replaced?.get(goalId(goal)) ?? decideGoal(goal, snapshot, true))
-      .then((decision) => {
-        follow(decision.needs);
-        return { goal, decision: block(decision, request.refused?.get(goalId(goal))) };
-      });
+    const decide = (snapshot: Snapshot): Decision =>
+      request.replaced?.get(goalId(goal)) ?? decideGoal(goal, snapshot, true);
+    const decided = inTurn(() => observer.settle(decide)).then((decision) => {
+      follow(decision.needs);
+      return { goal, decision: block(decision, request.refused?.get(goalId(goal))) };
+    });
     // It is awaited below, perhaps after it has failed.
     decided.catch(() => {});
     deciding.set(goalId(goal), decided);
