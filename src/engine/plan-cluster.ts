@@ -16,8 +16,8 @@ import { chosenGoals, isExcluded, isSelected, type Selection } from "../planner/
 import { unusedStacks } from "../planner/unused-stacks.ts";
 import type { Guardrails } from "../rules/judge.ts";
 
-/** Enough to keep every service busy and to pay for its listings. Each waiting goal holds its calls in memory. */
-const MAX_GOALS_AT_ONCE = 600;
+/** This many goals start at once, and the rest as many at a time: a waiting goal holds its calls in memory. */
+const GOALS_AT_ONCE = 400;
 
 export interface PlanRequest {
   goalSet: (snapshot: Snapshot) => GoalSet;
@@ -43,7 +43,7 @@ export async function planCluster(observer: Observer, request: PlanRequest): Pro
   const known = new Map<string, Goal>();
   const deciding = new Map<string, Promise<Decided>>();
   const leftOut: LeftOut = new Map();
-  const inTurn = pLimit(MAX_GOALS_AT_ONCE);
+  const inTurn = pLimit(GOALS_AT_ONCE);
 
   function decideWithNeeds(goal: Goal | undefined): void {
     if (!goal || deciding.has(goalId(goal))) return;
@@ -54,7 +54,9 @@ export async function planCluster(observer: Observer, request: PlanRequest): Pro
     if (isExcluded(selection, goal.address)) leftOut.set(goalId(goal), "--exclude leaves out");
     const decide = (snapshot: Snapshot): Decision =>
       request.replaced?.get(goalId(goal)) ?? decideGoal(goal, snapshot, true);
-    const decided = inTurn(() => observer.settle(decide)).then((decision) => {
+    const start = (): Promise<Decision> => observer.settle(decide);
+    const settled = deciding.size < GOALS_AT_ONCE ? start() : inTurn(start);
+    const decided = settled.then((decision) => {
       follow(decision.needs);
       return { goal, decision: block(decision, request.refused?.get(goalId(goal))) };
     });
